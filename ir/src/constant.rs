@@ -1,0 +1,68 @@
+//! Bit-exact constants.
+
+use crate::Type;
+use smallvec::SmallVec;
+
+/// The bits of one lane, zero-extended. Twice `i128`, so that a full product fits.
+pub type Word = ethnum::U256;
+
+/// The widest value that can be computed with. A wider constant is kept as text.
+pub const WORD_BITS: u32 = Word::BITS;
+
+/// A word whose low `width` bits are set.
+pub fn low_mask(width: u32) -> Word {
+    if width >= WORD_BITS { Word::MAX } else { (Word::ONE << width) - 1 }
+}
+
+/// Reads the low `width` bits of `word` as a signed number.
+pub fn signed(word: Word, width: u32) -> ethnum::I256 {
+    let unused = WORD_BITS - width.clamp(1, WORD_BITS);
+    (word << unused).as_i256() >> unused
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Lanes {
+    /// One word for a scalar or a splat; otherwise one for each lane, in row-major order.
+    Words(SmallVec<[Word; 1]>),
+    /// A value that is not computed with, such as a `dense_resource`, as written and without its type.
+    Opaque(Box<str>),
+}
+
+/// The value of a constant attribute. An `index` is stored in 64 bits.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Constant {
+    pub ty: Type,
+    pub lanes: Lanes,
+}
+
+impl Constant {
+    pub fn splat(ty: Type, word: Word) -> Constant {
+        Constant { ty, lanes: Lanes::Words(smallvec::smallvec![word]) }
+    }
+
+    /// Equal lanes are stored once, so that equal constants compare equal.
+    pub fn from_words(ty: Type, words: Vec<Word>) -> Constant {
+        match words.first() {
+            Some(first) if words.iter().all(|word| word == first) => Constant::splat(ty, *first),
+            _ => Constant { ty, lanes: Lanes::Words(words.into()) },
+        }
+    }
+
+    pub fn words(&self) -> Option<&[Word]> {
+        match &self.lanes {
+            Lanes::Words(words) => Some(words),
+            Lanes::Opaque(_) => None,
+        }
+    }
+
+    pub fn as_splat(&self) -> Option<Word> {
+        match self.words()? {
+            [word] => Some(*word),
+            _ => None,
+        }
+    }
+
+    pub fn lane(&self, index: usize) -> Option<Word> {
+        self.as_splat().or_else(|| self.words()?.get(index).copied())
+    }
+}

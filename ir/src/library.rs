@@ -1,0 +1,177 @@
+//! Sets of definitions, and the registry that joins them at run time.
+
+use crate::{FnDef, FnKey, OpDef, OpKey, PassDef, Rule, Structure, TargetDef};
+use rustc_hash::FxHashMap;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::sync::{Arc, OnceLock};
+
+/// A definition that is decoded when it is first used, so that start-up pays only for what it needs.
+#[derive(Debug)]
+pub struct Lazy<T> {
+    bytes: &'static [u8],
+    value: OnceLock<Box<T>>,
+}
+
+impl<T> From<T> for Lazy<T> {
+    fn from(value: T) -> Self {
+        Lazy { bytes: &[], value: OnceLock::from(Box::new(value)) }
+    }
+}
+
+impl<T: DeserializeOwned> std::ops::Deref for Lazy<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.value
+            .get_or_init(|| postcard::from_bytes(self.bytes).expect("the macro encoded this table"))
+    }
+}
+
+impl<T: Serialize + DeserializeOwned> Serialize for Lazy<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer
+            .serialize_bytes(&postcard::to_stdvec::<T>(self).map_err(serde::ser::Error::custom)?)
+    }
+}
+
+impl<T> Deserialize<'static> for Lazy<T> {
+    fn deserialize<D: Deserializer<'static>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Lazy { bytes: Deserialize::deserialize(deserializer)?, value: OnceLock::new() })
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static, Lazy<T>: Deserialize<'de>, K: Deserialize<'de>"))]
+#[serde(bound(serialize = "Lazy<T>: Serialize, K: Serialize"))]
+pub struct Entry<K, T> {
+    pub key: K,
+    /// A hash of the definition and all that it uses.
+    pub digest: u64,
+    pub def: Lazy<T>,
+}
+
+/// Everything that one set of `.rules` files defines or imports.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(bound(
+    deserialize = "'de: 'static, Lazy<OpDef>: Deserialize<'de>, Lazy<FnDef>: Deserialize<'de>, \
+    Lazy<Rule>: Deserialize<'de>, Lazy<TargetDef>: Deserialize<'de>"
+))]
+pub struct Library {
+    pub ops: Vec<Entry<OpKey, OpDef>>,
+    pub functions: Vec<Entry<FnKey, FnDef>>,
+    pub targets: Vec<Entry<String, TargetDef>>,
+    /// Rules and transfer functions, each keyed by the op at its root.
+    pub rules: Vec<Entry<OpKey, Rule>>,
+    /// Which of `rules` are transfer functions.
+    pub transfers: Vec<usize>,
+    pub passes: Vec<PassDef>,
+    pub structures: Vec<(OpKey, Structure)>,
+}
+
+impl Library {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("every definition can be encoded")
+    }
+
+    /// Opens the output of [`Library::to_bytes`].
+    pub fn from_static(bytes: &'static [u8]) -> Library {
+        postcard::from_bytes(bytes).expect("the macro encoded this table")
+    }
+}
+
+/// Two libraries define one name differently.
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is defined twice, with different meanings")]
+pub struct Conflict(pub String);
+
+/// The definitions of several libraries, by key.
+#[derive(Clone, Debug, Default)]
+pub struct Registry {
+    libraries: Vec<Arc<Library>>,
+    ops: FxHashMap<OpKey, (usize, usize)>,
+    functions: FxHashMap<FnKey, (usize, usize)>,
+    structures: FxHashMap<OpKey, Structure>,
+}
+
+impl Registry {
+    pub fn of(library: Arc<Library>) -> Registry {
+        let mut registry = Registry::default();
+        registry.insert(library);
+        registry
+    }
+
+    /// Adds a library, unless it disagrees with what is here: its proofs would not hold of these ops.
+    pub fn add(&mut self, library: Arc<Library>) -> Result<(), Conflict> {
+        for entry in &library.ops {
+            if self.op_entry(entry.key).is_some_and(|known| known.digest != entry.digest) {
+                return Err(Conflict(entry.def.name.clone()));
+            }
+        }
+        for entry in &library.targets {
+            if self.target_entry(&entry.key).is_some_and(|known| known.digest != entry.digest) {
+                return Err(Conflict(entry.key.clone()));
+            }
+        }
+        self.insert(library);
+        Ok(())
+    }
+
+    fn insert(&mut self, library: Arc<Library>) {
+        let at = self.libraries.len();
+        self.ops.reserve(library.ops.len());
+        for (index, entry) in library.ops.iter().enumerate() {
+            self.ops.entry(entry.key).or_insert((at, index));
+        }
+        let functions = library.functions.iter().enumerate();
+        self.functions.extend(functions.map(|(index, entry)| (entry.key, (at, index))));
+        self.structures.extend(library.structures.iter().copied());
+        self.libraries.push(library);
+    }
+
+    fn op_entry(&self, key: OpKey) -> Option<&Entry<OpKey, OpDef>> {
+        self.ops.get(&key).map(|&(library, index)| &self.libraries[library].ops[index])
+    }
+
+    fn target_entry(&self, name: &str) -> Option<&Entry<String, TargetDef>> {
+        self.libraries.iter().flat_map(|library| &library.targets).find(|entry| entry.key == name)
+    }
+
+    pub fn libraries(&self) -> &[Arc<Library>] {
+        &self.libraries
+    }
+
+    /// The definition behind a key that came from this registry.
+    pub fn op(&self, key: OpKey) -> &OpDef {
+        &self.op_entry(key).expect("the op is registered").def
+    }
+
+    pub fn find_op(&self, name: &str) -> Option<&OpDef> {
+        self.op_entry(OpKey::of(name)).map(|entry| &*entry.def).filter(|def| def.name == name)
+    }
+
+    /// Every op and extern, in the order defined.
+    pub fn ops(&self) -> impl Iterator<Item = &OpDef> {
+        let mut places: Vec<_> = self.ops.values().copied().collect();
+        places.sort_unstable();
+        places.into_iter().map(|(library, index)| &*self.libraries[library].ops[index].def)
+    }
+
+    pub fn function(&self, key: FnKey) -> &FnDef {
+        let (library, index) = self.functions[&key];
+        &self.libraries[library].functions[index].def
+    }
+
+    /// The target that a pass or rule of this registry names.
+    pub fn target(&self, name: &str) -> &TargetDef {
+        &self.target_entry(name).expect("the target is registered").def
+    }
+
+    pub fn targets(&self) -> impl Iterator<Item = &TargetDef> {
+        self.libraries.iter().flat_map(|library| &library.targets).map(|entry| &*entry.def)
+    }
+
+    pub fn structure(&self, op_name: &str) -> Structure {
+        self.structures.get(&OpKey::of(op_name)).copied().unwrap_or_default()
+    }
+}

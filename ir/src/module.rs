@@ -1,0 +1,126 @@
+//! Programs: ops in blocks in regions. Text is not copied; it is a range of the source.
+
+use crate::{Constant, Modes, OpKey, Structure, Symbol, Type};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// A byte range of the MLIR source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Text {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Text {
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
+    pub fn of(self, source: &str) -> &str {
+        &source[self.start as usize..self.end as usize]
+    }
+}
+
+/// An SSA value: an index into [`Body::values`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(pub u32);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ValueInfo {
+    /// Known for every value that a known op defines or uses.
+    pub ty: Option<Type>,
+    /// Its name as written. A value made by a rewrite has none, and the printer invents one.
+    pub name: Text,
+    /// For `%name#1`, which of the group it is.
+    pub member: Option<u32>,
+}
+
+/// A region and all the values in it: a whole file, or one op that is isolated from above.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    pub values: Vec<ValueInfo>,
+    pub region: Region,
+}
+
+impl Body {
+    /// Makes a value with no name.
+    pub fn new_value(&mut self, ty: Type) -> Value {
+        self.values.push(ValueInfo { ty: Some(ty), ..ValueInfo::default() });
+        Value(self.values.len() as u32 - 1)
+    }
+
+    pub fn type_of(&self, value: Value) -> Option<Type> {
+        self.values[value.0 as usize].ty
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Region {
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// `^bb1(%x: i32):` as written; empty for an entry block with no label.
+    pub header: Text,
+    pub args: Vec<Value>,
+    pub ops: Vec<Op>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Op {
+    Known(KnownOp),
+    Foreign(Box<ForeignOp>),
+}
+
+/// The attributes that most ops lack.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Attributes {
+    /// One for each `attr` param.
+    pub constants: SmallVec<[Constant; 1]>,
+    pub position: Vec<i64>,
+    /// The entries of the dictionary that the definition does not know, as written.
+    pub discardable: Option<Box<str>>,
+}
+
+/// An op that a `.rules` file defines. It has no effect but its results and undefined behaviour.
+#[derive(Clone, Debug)]
+pub struct KnownOp {
+    pub op: OpKey,
+    pub modes: Modes,
+    pub attributes: Option<Arc<Attributes>>,
+    pub operands: SmallVec<[Value; 4]>,
+    /// As in MLIR: a packed op has one, of a struct type.
+    pub results: SmallVec<[Value; 4]>,
+    /// Where this op was written, or the op that it replaces.
+    pub origin: Text,
+    /// The trailing `loc(...)` of that op, if any.
+    pub location: Text,
+    /// Whether a rewrite made it.
+    pub is_new: bool,
+}
+
+/// Any other op, kept as it was written.
+#[derive(Clone, Debug)]
+pub struct ForeignOp {
+    /// Its full name, such as `func.return` for `return`.
+    pub name: Symbol,
+    pub structure: Structure,
+    pub origin: Text,
+    pub results: Vec<Value>,
+    /// The whole op in order, from the names of its results on.
+    pub pieces: Vec<Piece>,
+    /// Those of its attributes that name a target's features: each one's name and text, aliases resolved.
+    pub target_attributes: Vec<(Symbol, Symbol)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Piece {
+    Text(Text),
+    /// Text that is not in the source.
+    Made(Box<str>),
+    Use(Value),
+    /// A value that the op's own syntax defines for its regions, such as a loop's counter.
+    Argument(Value),
+    Region(Region),
+}

@@ -1,0 +1,273 @@
+//! Op definitions: signature, syntax and meaning.
+
+use crate::{Aggregate, Binding, Expr, Scalar, ShapeSet, Span, TypeSet};
+use serde::{Deserialize, Serialize};
+
+/// An op's identity: the hash of its name, so that separately compiled matchers agree on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct OpKey(pub u64);
+
+impl OpKey {
+    /// FNV-1a. An extern's name starts with `@`.
+    pub const fn of(name: &str) -> OpKey {
+        let (bytes, mut hash, mut at) = (name.as_bytes(), 0xcbf2_9ce4_8422_2325u64, 0);
+        while at < bytes.len() {
+            hash = (hash ^ bytes[at] as u64).wrapping_mul(0x0100_0000_01b3);
+            at += 1;
+        }
+        OpKey(hash)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OpDef {
+    /// `arith.addi`, or `@__nv_isinff` for an extern.
+    pub name: String,
+    pub span: Span,
+    pub type_vars: Vec<TypeVar>,
+    /// Operands and `attr`s, as declared. A list of an op's "types" is these, then the results.
+    pub params: Vec<Param>,
+    pub results: Vec<Param>,
+    /// Whether the last operand repeats.
+    pub variadic: bool,
+    pub shapes: ShapeSet,
+    pub modes: Vec<ModeDef>,
+    /// The flags and enums of `modes`, one by one.
+    pub fields: Vec<Field>,
+    pub position: Option<Spelling>,
+    pub syntax: Option<Vec<SyntaxPiece>>,
+    /// `where` clauses, each with its message.
+    pub conditions: Vec<(Expr, Option<String>)>,
+    pub requires: Vec<Expr>,
+    pub meaning: Meaning,
+    pub commutative: bool,
+    pub partial: bool,
+    /// The struct that holds the results in MLIR, and the op that takes it apart.
+    pub packed: Option<(Aggregate, OpKey)>,
+    pub cost: u32,
+    /// The ops that make constants for this op's dialect, in order of preference.
+    pub constants: Vec<OpKey>,
+    pub assumes: Vec<String>,
+}
+
+impl OpDef {
+    pub fn key(&self) -> OpKey {
+        OpKey::of(&self.name)
+    }
+
+    /// An extern's symbol.
+    pub fn callee(&self) -> Option<&str> {
+        self.name.strip_prefix('@')
+    }
+
+    pub fn dialect(&self) -> &str {
+        self.name.split_once('.').map_or("", |(dialect, _)| dialect)
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = &Param> {
+        self.params.iter().filter(|param| !param.is_attr)
+    }
+
+    pub fn attrs(&self) -> impl Iterator<Item = &Param> {
+        self.params.iter().filter(|param| param.is_attr)
+    }
+
+    /// The params, then the results.
+    pub fn signature(&self) -> impl Iterator<Item = &Param> {
+        self.params.iter().chain(&self.results)
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// Whether executing it can be undefined behaviour.
+    pub fn may_be_undefined(&self) -> bool {
+        matches!(&self.meaning, Meaning::Lanewise(body) if !body.ub.is_empty())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TypeVar {
+    pub name: String,
+    pub set: TypeSet,
+    /// How the verifier describes the set.
+    pub description: Option<String>,
+}
+
+/// An element type in a signature or a pattern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Elem {
+    Var(usize),
+    Fixed(Scalar),
+}
+
+/// How a param's shape relates to its op's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Extent {
+    Same,
+    Scalar,
+    SameOrScalar,
+    Broadcast,
+    /// Unrelated, as in lane moves and casts.
+    Free,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Param {
+    pub name: String,
+    pub elem: Elem,
+    pub extent: Extent,
+    pub is_attr: bool,
+    pub span: Span,
+}
+
+/// How a mode or a position is written. In a template, `$` stands for names and `#` for numbers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Spelling {
+    pub property: String,
+    pub custom: String,
+    /// Empty for a unit attribute.
+    pub generic: String,
+    /// The template of one number in a position.
+    pub each: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ModeDef {
+    pub name: String,
+    pub kind: ModeKind,
+    pub spelling: Spelling,
+    /// Its entries in [`OpDef::fields`].
+    pub fields: std::ops::Range<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ModeKind {
+    Flag,
+    /// Each flag's bit in the mask that `#` stands for, and the word for all of them.
+    Flags {
+        masks: Vec<u64>,
+        all: Option<String>,
+    },
+    /// Each case's number.
+    Enum {
+        numbers: Vec<u64>,
+    },
+}
+
+/// The packed values of all an op's [`Field`]s.
+pub type Modes = u32;
+
+/// One flag or enum in [`Modes`]. An enum holds its case's position plus one, or zero when absent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Field {
+    pub name: String,
+    /// Empty for a flag.
+    pub cases: Vec<String>,
+    /// Whether zero is a valid value.
+    pub optional: bool,
+    pub offset: u32,
+}
+
+impl Field {
+    pub fn is_flag(&self) -> bool {
+        self.cases.is_empty()
+    }
+
+    pub fn largest(&self) -> u32 {
+        self.cases.len().max(1) as u32
+    }
+
+    pub fn width(&self) -> u32 {
+        self.largest().ilog2() + 1
+    }
+
+    pub fn values(&self) -> std::ops::RangeInclusive<u32> {
+        u32::from(!self.optional)..=self.largest()
+    }
+
+    pub fn mask(&self) -> Modes {
+        ((1 << self.width()) - 1) << self.offset
+    }
+
+    pub fn get(&self, modes: Modes) -> u32 {
+        (modes & self.mask()) >> self.offset
+    }
+
+    pub fn set(&self, modes: Modes, value: u32) -> Modes {
+        modes & !self.mask() | value << self.offset
+    }
+
+    /// The value that stands for the case `name`.
+    pub fn case(&self, name: &str) -> Option<u32> {
+        self.cases.iter().position(|case| case == name).map(|position| position as u32 + 1)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SyntaxPiece {
+    /// One token: a word, `->`, or a punctuation mark.
+    Literal(String),
+    Space,
+    /// An operand (all the rest, if it repeats), or an `attr` with its type; by position in `params`.
+    Param(usize),
+    /// An `attr` without its type.
+    Bare(usize),
+    /// The type of an entry of [`OpDef::signature`].
+    Type(usize),
+    /// The struct that holds a packed op's results.
+    PackedType,
+    Mode(usize),
+    Position,
+    AttrDict,
+    Optional(Vec<SyntaxPiece>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Meaning {
+    Lanewise(Box<OpBody>),
+    Constant,
+    Poison,
+    Cast,
+    Move(Move),
+}
+
+/// The ways to move lanes and fields without changing them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Move {
+    Extract,
+    Insert,
+    Broadcast,
+    Construct,
+    Shuffle,
+    Reshape,
+}
+
+/// What an op does to one lane.
+///
+/// Its environment holds the type variables, the params, the results, the fields, then `lets`.
+/// `where` and `requires` see the same but for `lets`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct OpBody {
+    pub lets: Vec<Binding>,
+    pub ub: Vec<Expr>,
+    pub poison: Vec<Expr>,
+    /// One for each result, or none if the op is defined by `ensures`.
+    pub values: Vec<Expr>,
+    pub allow: Vec<Expr>,
+    pub ensures: Vec<Expr>,
+    pub bitwise: bool,
+    /// The params whose poison does not spread by itself.
+    pub lazy: Vec<usize>,
+}
+
+/// What the text of an op that Plumb does not define cannot show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Structure {
+    pub symbol_table: bool,
+    pub isolated: bool,
+    pub graph: bool,
+    pub function: bool,
+    pub pure: bool,
+}

@@ -1,0 +1,118 @@
+//! Targets: which types and shapes are native, and what holds the others.
+
+use crate::{Expr, OpKey, Scalar, Shape, ShapeSet, TypeSet};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// The target of a pass that names none.
+pub const DEFAULT_TARGET: &str = "builtin";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TargetDef {
+    pub name: String,
+    /// The attribute of an enclosing op whose words are the features.
+    pub attribute: Option<String>,
+    pub default_features: Vec<String>,
+    pub implications: Vec<(String, String)>,
+    /// Features that a pass option sets, with their defaults. `-` in a name is `_` in the feature.
+    pub options: Vec<(String, bool)>,
+    /// `None` leaves the width open: rules must then hold at both 32 and 64 bits.
+    pub index_bits: Option<u32>,
+    pub index_option: Option<String>,
+    pub types: Vec<TypeLine>,
+    pub shapes: Vec<ShapeLine>,
+    pub lanes: Option<MoveOps>,
+    pub rows: Option<MoveOps>,
+    pub splat: Option<OpKey>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TypeLine {
+    pub set: TypeSet,
+    pub container: Container,
+    pub condition: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Container {
+    Itself,
+    Fixed(Scalar),
+    /// The signless integer of the same width.
+    Int,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ShapeLine {
+    pub set: ShapeSet,
+    pub form: ShapeForm,
+    pub condition: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ShapeForm {
+    Native,
+    Scalar,
+    Vector1d,
+    Rows,
+    SpirvArray,
+}
+
+/// The ops that take a value apart and put one together.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct MoveOps {
+    pub extract: OpKey,
+    pub insert: OpKey,
+    /// Makes the value that the first part is inserted into.
+    pub start: OpKey,
+}
+
+/// How a rule's result is applied to values of the root's shape. Scalar operands are never split.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// The shape that values are cast to first; the root's own, if it is native.
+    pub held: Shape,
+    /// What the `rows` ops leave of `held`: its innermost vector if it is an LLVM array, or else itself.
+    pub row: Shape,
+    /// The shape that the result is built in: `row`, or scalar where the `lanes` ops split it further.
+    pub piece: Shape,
+}
+
+/// What is known of the machine that a pass lowers to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features(pub BTreeSet<String>);
+
+impl TargetDef {
+    /// The features that the text of [`TargetDef::attribute`] names, or the defaults, with the options
+    /// that `option` leaves on and all that they imply.
+    pub fn features(
+        &self,
+        attribute: Option<&str>,
+        option: impl Fn(&str) -> Option<bool>,
+    ) -> Features {
+        let mut features: BTreeSet<String> = match attribute {
+            Some(text) => text
+                .split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '.'))
+                .map(|word| word.replace('.', "_"))
+                .collect(),
+            None => self.default_features.iter().cloned().collect(),
+        };
+        for (name, default) in &self.options {
+            if option(name).unwrap_or(*default) {
+                features.insert(name.replace('-', "_"));
+            }
+        }
+        self.close(&mut features);
+        Features(features)
+    }
+
+    /// Adds every feature that `features` imply.
+    pub fn close(&self, features: &mut BTreeSet<String>) {
+        while let Some((_, implied)) = self
+            .implications
+            .iter()
+            .find(|(from, to)| features.contains(from) && !features.contains(to))
+        {
+            features.insert(implied.clone());
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Terms: shared expressions over the primitives, which the evaluator runs and the prover encodes.
+
+use crate::{FloatPrim, Prim, Word, low_mask};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// An index into [`Terms`]. A term's operands come before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Term(u32);
+
+impl Term {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum TermKind {
+    Const(Word),
+    /// The variable with this number, counted from zero in the order made.
+    Var(usize),
+    Apply(Prim, SmallVec<[Term; 4]>),
+}
+
+/// An arena in which equal terms are one term.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    nodes: Vec<(TermKind, u32)>,
+    shared: FxHashMap<(TermKind, u32), Term>,
+    vars: Vec<Term>,
+}
+
+impl Terms {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+    }
+
+    pub fn kind(&self, term: Term) -> &TermKind {
+        &self.nodes[term.index()].0
+    }
+
+    pub fn width(&self, term: Term) -> u32 {
+        self.nodes[term.index()].1
+    }
+
+    pub fn vars(&self) -> &[Term] {
+        &self.vars
+    }
+
+    pub fn as_const(&self, term: Term) -> Option<Word> {
+        match self.kind(term) {
+            TermKind::Const(word) => Some(*word),
+            _ => None,
+        }
+    }
+
+    pub fn as_bool(&self, term: Term) -> Option<bool> {
+        self.as_const(term).map(|word| word != 0)
+    }
+
+    fn intern(&mut self, kind: TermKind, width: u32) -> Term {
+        *self.shared.entry((kind, width)).or_insert_with_key(|node| {
+            self.nodes.push(node.clone());
+            Term(self.nodes.len() as u32 - 1)
+        })
+    }
+
+    pub fn var(&mut self, width: u32) -> Term {
+        let term = self.intern(TermKind::Var(self.vars.len()), width);
+        self.vars.push(term);
+        term
+    }
+
+    pub fn constant(&mut self, width: u32, word: impl Into<Word>) -> Term {
+        self.intern(TermKind::Const(word.into() & low_mask(width)), width)
+    }
+
+    pub fn bool(&mut self, value: bool) -> Term {
+        self.constant(1, value)
+    }
+
+    /// Applies a primitive, folding constants and identities that hold at every width.
+    pub fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
+        let mut args = SmallVec::<[Term; 4]>::from_slice(args);
+        if let Prim::Float(float, kind) = prim
+            && !matches!(float, FloatPrim::FromSigned | FloatPrim::FromUnsigned)
+        {
+            // No float primitive can see which NaN an operand is.
+            for arg in &mut args {
+                if let TermKind::Apply(Prim::Float(FloatPrim::AnyNan, of), inner) = self.kind(*arg)
+                    && *of == kind
+                    && float != FloatPrim::AnyNan
+                    && float != FloatPrim::Libm(crate::LibmFn::Powi)
+                {
+                    *arg = inner[0];
+                }
+            }
+        }
+        let width = prim.result_width(self.width(args[args.len() - 1]));
+        let words: Option<SmallVec<[Word; 4]>> =
+            args.iter().map(|arg| self.as_const(*arg)).collect();
+        if let Some(words) = words.filter(|_| prim.is_exact()) {
+            return self.constant(width, prim.eval(self.width(args[0]), &words));
+        }
+        let order = |term: Term| (self.as_const(term).is_some(), term);
+        if prim.is_commutative() && order(args[0]) > order(args[1]) {
+            args.swap(0, 1);
+        }
+        self.identity(prim, &args, width)
+            .unwrap_or_else(|| self.intern(TermKind::Apply(prim, args), width))
+    }
+
+    fn identity(&mut self, prim: Prim, args: &[Term], width: u32) -> Option<Term> {
+        let first = args[0];
+        let second = args.get(1).and_then(|arg| self.as_const(*arg));
+        let (zero, ones) =
+            (second == Some(Word::ZERO), second == Some(low_mask(self.width(first))));
+        let same = args.get(1) == Some(&first);
+        match prim {
+            Prim::Not => match self.kind(first) {
+                TermKind::Apply(Prim::Not, inner) => Some(inner[0]),
+                _ => None,
+            },
+            Prim::And if ones || same => Some(first),
+            Prim::Or if zero || same => Some(first),
+            Prim::And | Prim::Mul if zero => Some(args[1]),
+            Prim::Or if ones => Some(args[1]),
+            Prim::Xor | Prim::Add | Prim::Sub | Prim::Shl | Prim::LShr | Prim::AShr if zero => {
+                Some(first)
+            }
+            Prim::Xor if ones => Some(self.not(first)),
+            Prim::Xor | Prim::Sub | Prim::Ult | Prim::Slt if same => {
+                Some(self.constant(width, 0u8))
+            }
+            Prim::Eq if same => Some(self.bool(true)),
+            Prim::Eq if self.width(first) == 1 && second.is_some() => {
+                Some(if ones { first } else { self.not(first) })
+            }
+            Prim::Ite => match self.as_bool(first) {
+                Some(condition) => Some(args[if condition { 1 } else { 2 }]),
+                None if args[1] == args[2] => Some(args[1]),
+                None if width == 1 && second.is_some() && self.as_const(args[2]).is_some() => {
+                    Some(if ones { first } else { self.not(first) })
+                }
+                None => None,
+            },
+            Prim::ZExt(_) | Prim::SExt(_) | Prim::Trunc(_) if width == self.width(first) => {
+                Some(first)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn not(&mut self, a: Term) -> Term {
+        self.apply(Prim::Not, &[a])
+    }
+
+    pub fn and(&mut self, a: Term, b: Term) -> Term {
+        self.apply(Prim::And, &[a, b])
+    }
+
+    pub fn or(&mut self, a: Term, b: Term) -> Term {
+        self.apply(Prim::Or, &[a, b])
+    }
+
+    pub fn eq(&mut self, a: Term, b: Term) -> Term {
+        self.apply(Prim::Eq, &[a, b])
+    }
+
+    pub fn ite(&mut self, condition: Term, then: Term, otherwise: Term) -> Term {
+        self.apply(Prim::Ite, &[condition, then, otherwise])
+    }
+
+    /// Whether `term` is the constant `word`.
+    pub fn is(&mut self, term: Term, word: impl Into<Word>) -> Term {
+        let constant = self.constant(self.width(term), word);
+        self.eq(term, constant)
+    }
+
+    /// Zero-extends or truncates.
+    pub fn resize(&mut self, term: Term, width: u32) -> Term {
+        self.apply(
+            if width < self.width(term) { Prim::Trunc(width) } else { Prim::ZExt(width) },
+            &[term],
+        )
+    }
+
+    /// `roots` and all that they are made of, operands first.
+    pub fn reachable(&self, roots: &[Term]) -> Vec<Term> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut pending = roots.to_vec();
+        while let Some(term) = pending.pop() {
+            if seen.insert(term)
+                && let TermKind::Apply(_, args) = self.kind(term)
+            {
+                pending.extend(args);
+            }
+        }
+        let mut found: Vec<Term> = seen.into_iter().collect();
+        found.sort_unstable();
+        found
+    }
+
+    /// `root`, with the first of each pair replaced by the second.
+    pub fn substitute(&mut self, root: Term, pairs: &[(Term, Term)]) -> Term {
+        let mut replaced: FxHashMap<Term, Term> = pairs.iter().copied().collect();
+        for term in self.reachable(&[root]) {
+            if let TermKind::Apply(prim, args) = self.kind(term)
+                && !replaced.contains_key(&term)
+                && args.iter().any(|arg| replaced.contains_key(arg))
+            {
+                let args: SmallVec<[Term; 4]> =
+                    args.iter().map(|arg| *replaced.get(arg).unwrap_or(arg)).collect();
+                let rebuilt = self.apply(*prim, &args);
+                replaced.insert(term, rebuilt);
+            }
+        }
+        replaced.get(&root).copied().unwrap_or(root)
+    }
+
+    /// Evaluates `order`, which [`Terms::reachable`] gave, into `values`, indexed by [`Term::index`].
+    /// The caller has put each variable's value there.
+    pub fn eval(&self, order: &[Term], values: &mut [Word]) {
+        for term in order {
+            values[term.index()] = match self.kind(*term) {
+                TermKind::Const(word) => *word,
+                TermKind::Var(_) => values[term.index()] & low_mask(self.width(*term)),
+                TermKind::Apply(prim, args) => {
+                    let words: SmallVec<[Word; 4]> =
+                        args.iter().map(|arg| values[arg.index()]).collect();
+                    prim.eval(self.width(args[0]), &words)
+                }
+            };
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The macro that compiles proved rules into native matchers.

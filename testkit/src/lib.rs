@@ -1,0 +1,3 @@
+//! Drivers for the real tools that Plumb is tested against. A missing tool is a failure.
+
+pub mod tool;

@@ -1,0 +1,1 @@
+//! Translation validation and audits of MLIR rewrites.

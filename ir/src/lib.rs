@@ -3,6 +3,7 @@
 //! This crate is internal to Plumb; its API may change in any release.
 
 mod constant;
+mod elaborate;
 mod expr;
 mod float;
 mod library;
@@ -17,6 +18,7 @@ mod term;
 mod types;
 
 pub use constant::*;
+pub use elaborate::*;
 pub use expr::*;
 pub use float::*;
 pub use library::*;

@@ -90,11 +90,11 @@ impl Terms {
             && !matches!(float, FloatPrim::FromSigned | FloatPrim::FromUnsigned)
         {
             // No float primitive can see which NaN an operand is.
-            for arg in &mut args {
+            let floats = if float == FloatPrim::Libm(crate::LibmFn::Powi) { 1 } else { args.len() };
+            for arg in &mut args[..floats] {
                 if let TermKind::Apply(Prim::Float(FloatPrim::AnyNan, of), inner) = self.kind(*arg)
                     && *of == kind
                     && float != FloatPrim::AnyNan
-                    && float != FloatPrim::Libm(crate::LibmFn::Powi)
                 {
                     *arg = inner[0];
                 }
@@ -129,6 +129,9 @@ impl Terms {
             Prim::Or if zero || same => Some(first),
             Prim::And | Prim::Mul if zero => Some(args[1]),
             Prim::Or if ones => Some(args[1]),
+            Prim::And | Prim::Or if self.are_complements(first, args[1]) => {
+                Some(self.constant(width, if prim == Prim::Or { Word::MAX } else { Word::ZERO }))
+            }
             Prim::Xor | Prim::Add | Prim::Sub | Prim::Shl | Prim::LShr | Prim::AShr if zero => {
                 Some(first)
             }
@@ -153,6 +156,10 @@ impl Terms {
             }
             _ => None,
         }
+    }
+
+    fn are_complements(&self, one: Term, other: Term) -> bool {
+        matches!(self.kind(one.max(other)), TermKind::Apply(Prim::Not, inner) if inner[0] == one.min(other))
     }
 
     pub fn not(&mut self, a: Term) -> Term {

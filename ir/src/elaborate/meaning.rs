@@ -1,0 +1,324 @@
+//! What an op does to one lane, as terms.
+
+use super::value::{Val, field_value};
+use super::{Elaborator, Machine, Refusal, Result, typing};
+use crate::{
+    Expr, FloatKind, FloatPrim, Meaning, Modes, OpBody, OpDef, Prim, Term, TermKind, Terms, Type,
+    Word, low_mask,
+};
+
+/// One lane of a value. The bits of a poison lane mean nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Lane {
+    pub bits: Term,
+    pub poison: Term,
+}
+
+impl Lane {
+    /// A lane that is not poison.
+    pub fn defined(terms: &mut Terms, bits: Term) -> Lane {
+        Lane { bits, poison: terms.bool(false) }
+    }
+
+    /// Any value, or poison.
+    pub fn free(terms: &mut Terms, width: u32) -> Lane {
+        Lane { bits: terms.var(width), poison: terms.var(1) }
+    }
+}
+
+/// All that an op may do on given operands.
+#[derive(Clone, Debug)]
+pub struct Behaviour {
+    /// Holds only where the op is undefined. It tries corner values for a poison operand.
+    pub ub: Term,
+    /// Wherever the op is undefined, some value of this term's own variables makes it hold.
+    pub may_be_ub: Term,
+    pub poison: Term,
+    /// One value that each result may take.
+    pub values: Vec<Term>,
+    /// That `values` satisfies the op's `ensures`, which a proof that uses the op must show.
+    pub witnessed: Term,
+    /// The format of each result whose NaNs have any sign and payload.
+    free_nans: Vec<Option<FloatKind>>,
+    /// A variable, and the condition under which the only result may be it instead.
+    other: Option<(Term, Term)>,
+}
+
+impl Behaviour {
+    /// Exactly this lane, and never undefined.
+    pub fn exactly(terms: &mut Terms, lane: Lane) -> Behaviour {
+        let (never, witnessed) = (terms.bool(false), terms.bool(true));
+        let (values, free_nans) = (vec![lane.bits], vec![None]);
+        Behaviour {
+            ub: never,
+            may_be_ub: never,
+            poison: lane.poison,
+            values,
+            witnessed,
+            free_nans,
+            other: None,
+        }
+    }
+
+    /// The results, with new variables for whatever the op leaves open.
+    pub fn choose(&self, terms: &mut Terms) -> Vec<Lane> {
+        let results = self.values.iter().zip(&self.free_nans).map(|(&value, free_nan)| {
+            let mut bits = value;
+            if let Some(kind) = *free_nan {
+                let is_nan = terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[value]);
+                if terms.as_bool(is_nan) != Some(false) {
+                    let payload = terms.var(kind.bits());
+                    bits = terms.apply(Prim::Float(FloatPrim::AnyNan, kind), &[value, payload]);
+                }
+            }
+            if let Some((probe, allowed)) = self.other {
+                let choice = terms.var(terms.width(value));
+                let allowed = terms.substitute(allowed, &[(probe, choice)]);
+                bits = terms.ite(allowed, choice, bits);
+            }
+            Lane { bits, poison: self.poison }
+        });
+        results.collect()
+    }
+
+    /// Whether result `index` may be `candidate`, where it is not poison.
+    pub fn admits(&self, terms: &mut Terms, index: usize, candidate: Term) -> Term {
+        let value = self.values[index];
+        let payload_aside = match (terms.kind(candidate), self.free_nans[index]) {
+            (TermKind::Apply(Prim::Float(FloatPrim::AnyNan, of), args), Some(kind))
+                if *of == kind =>
+            {
+                args[0]
+            }
+            _ => candidate,
+        };
+        let mut admitted = terms.eq(value, payload_aside);
+        if let Some(kind) = self.free_nans[index] {
+            let [value, candidate] = [value, candidate]
+                .map(|term| terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[term]));
+            let both = terms.and(value, candidate);
+            admitted = terms.or(admitted, both);
+        }
+        if let Some((probe, allowed)) = self.other {
+            let allowed = terms.substitute(allowed, &[(probe, candidate)]);
+            admitted = terms.or(admitted, allowed);
+        }
+        admitted
+    }
+}
+
+/// A constant for each of an op's fields.
+pub fn mode_terms(terms: &mut Terms, def: &OpDef, modes: Modes) -> Vec<Term> {
+    def.fields.iter().map(|field| terms.constant(field.width(), field.get(modes))).collect()
+}
+
+/// A term for each of an op's fields: a variable, unless `mask` fixes it to `value`.
+/// With them comes the condition that each enum holds one of its cases.
+pub fn symbolic_modes(
+    terms: &mut Terms,
+    def: &OpDef,
+    mask: Modes,
+    value: Modes,
+) -> (Vec<Term>, Term) {
+    let mut valid = terms.bool(true);
+    let fields = def.fields.iter().map(|field| {
+        if mask & field.mask() != 0 {
+            return terms.constant(field.width(), field.get(value));
+        }
+        let var = terms.var(field.width());
+        if !field.is_flag() {
+            let is_case = field.values().fold(terms.bool(false), |any, case| {
+                let is = terms.is(var, case);
+                terms.or(any, is)
+            });
+            valid = terms.and(valid, is_case);
+        }
+        var
+    });
+    (fields.collect(), valid)
+}
+
+/// The behaviour of a lanewise, constant or poison op. `types` are verified, and `args` has a lane for each param.
+pub fn behaviour(
+    machine: Machine<'_>,
+    terms: &mut Terms,
+    def: &OpDef,
+    types: &[Type],
+    modes: &[Term],
+    args: &[Lane],
+) -> Result<Behaviour> {
+    let elaborator = Elaborator::new(machine, terms);
+    for ty in types {
+        elaborator.width(ty.elem(), def.span)?;
+    }
+    let lane = match &def.meaning {
+        Meaning::Lanewise(body) => {
+            return Lanewise { elaborator, def, body, types, modes }.behaviour(args);
+        }
+        Meaning::Constant => args[0],
+        Meaning::Poison => Lane {
+            bits: terms.constant(machine.bits(types[0].elem()), 0u8),
+            poison: terms.bool(true),
+        },
+        Meaning::Cast | Meaning::Move(_) => {
+            return Err(Refusal::error(
+                def.span,
+                format!("`{}` does not work lane by lane", def.name),
+            ));
+        }
+    };
+    Ok(Behaviour::exactly(terms, lane))
+}
+
+struct Lanewise<'a, 't> {
+    elaborator: Elaborator<'a, 't>,
+    def: &'a OpDef,
+    body: &'a OpBody,
+    types: &'a [Type],
+    modes: &'a [Term],
+}
+
+impl<'a> Lanewise<'a, '_> {
+    fn terms(&mut self) -> &mut Terms {
+        self.elaborator.terms
+    }
+
+    fn environment(&mut self, args: &[Lane], results: &[Lane]) -> Result<Vec<Val<'a>>> {
+        let mut env: Vec<_> =
+            typing::variables(self.def, self.types).into_iter().map(Val::Type).collect();
+        env.extend(
+            args.iter()
+                .chain(results)
+                .zip(self.types)
+                .map(|(lane, ty)| Val::Param(Some(*lane), *ty)),
+        );
+        env.extend(
+            self.modes.iter().zip(&self.def.fields).map(|(term, field)| field_value(*term, field)),
+        );
+        for binding in &self.body.lets {
+            self.elaborator.bind(binding, &mut env)?;
+        }
+        Ok(env)
+    }
+
+    fn join(&mut self, prim: Prim, conditions: &'a [Expr], env: &[Val<'a>]) -> Result<Term> {
+        conditions.iter().try_fold(self.terms().bool(prim == Prim::And), |joined, condition| {
+            let condition = self.elaborator.condition(condition, env)?;
+            Ok(self.terms().apply(prim, &[joined, condition]))
+        })
+    }
+
+    fn behaviour(mut self, args: &[Lane]) -> Result<Behaviour> {
+        let (def, body) = (self.def, self.body);
+        let elems: Vec<_> = self.types[args.len()..].iter().map(|ty| ty.elem()).collect();
+        let probes: Vec<_> = elems
+            .iter()
+            .map(|elem| {
+                let bits = self.elaborator.terms.var(self.elaborator.machine.bits(*elem));
+                Lane::defined(self.terms(), bits)
+            })
+            .collect();
+        let probe = probes[0].bits;
+        let env = self.environment(args, &probes)?;
+
+        let mut poison = self.join(Prim::Or, &body.poison, &env)?;
+        for (_, arg) in args.iter().enumerate().filter(|(index, _)| !body.lazy.contains(index)) {
+            poison = self.terms().or(poison, arg.poison);
+        }
+        let (ub, may_be_ub) = self.undefined(args, &probes)?;
+        let mut allowed = self.join(Prim::Or, &body.allow, &env)?;
+        let mut witnessed = self.terms().bool(true);
+        let mut values = self.values(&env, &elems)?;
+        if values.is_empty() {
+            let ensures = self.join(Prim::And, &body.ensures, &env)?;
+            let terms = self.terms();
+            let [zero, one] = [0u8, 1].map(|word| terms.constant(terms.width(probe), word));
+            let [by_zero, by_one] =
+                [zero, one].map(|word| terms.substitute(ensures, &[(probe, word)]));
+            values.push(terms.ite(by_zero, zero, one));
+            witnessed =
+                [by_one, ub, poison].into_iter().fold(by_zero, |any, term| terms.or(any, term));
+            allowed = terms.or(allowed, ensures);
+        }
+        let terms = self.terms();
+        let used = terms.reachable(&[&values[..], &[poison, ub]].concat());
+        if probes.iter().any(|probe| used.binary_search(&probe.bits).is_ok()) {
+            return Err(Refusal::error(
+                def.span,
+                "only `allow` and `ensures` may read an op's result",
+            ));
+        }
+        let free_nans = elems
+            .iter()
+            .map(|elem| elem.float().filter(|kind| !body.bitwise && kind.is_modelled()))
+            .collect();
+        let other = (terms.as_bool(allowed) != Some(false)).then_some((probe, allowed));
+        Ok(Behaviour { ub, may_be_ub, poison, values, witnessed, free_nans, other })
+    }
+
+    fn values(&mut self, env: &[Val<'a>], elems: &[crate::Scalar]) -> Result<Vec<Term>> {
+        let mut values = self.elaborator.eval_all(&self.body.values, env)?;
+        if let [(Val::Tuple(parts), span)] = &values[..] {
+            values = parts.iter().map(|part| (part.clone(), *span)).collect();
+        }
+        if !values.is_empty() && values.len() != elems.len() {
+            return Err(Refusal::error(
+                values[0].1,
+                format!("expected a value for each of the {} results", elems.len()),
+            ));
+        }
+        values
+            .into_iter()
+            .zip(elems)
+            .map(|((value, span), elem)| self.elaborator.bits_as(value, *elem, span))
+            .collect()
+    }
+
+    /// A `ub` condition that could hold for some value of a poison operand holds.
+    fn undefined(&mut self, args: &[Lane], probes: &[Lane]) -> Result<(Term, Term)> {
+        if self.body.ub.is_empty() {
+            let never = self.terms().bool(false);
+            return Ok((never, never));
+        }
+        let terms = self.terms();
+        let stand_in = |arg: &Lane| match terms.as_bool(arg.poison) {
+            Some(false) => *arg,
+            _ => Lane { bits: terms.var(terms.width(arg.bits)), ..*arg },
+        };
+        let stand_ins: Vec<_> = args.iter().map(stand_in).collect();
+        let env = self.environment(&stand_ins, probes)?;
+        let condition = self.join(Prim::Or, &self.body.ub, &env)?;
+
+        let terms = self.terms();
+        let parts = terms.reachable(&[condition]);
+        let (mut ub, mut with_any) = (condition, condition);
+        for (arg, stand_in) in args.iter().zip(&stand_ins) {
+            if arg == stand_in || parts.binary_search(&stand_in.bits).is_err() {
+                continue;
+            }
+            let width = terms.width(arg.bits);
+            let mut corners = vec![Word::ZERO, low_mask(width), Word::ONE << (width - 1)];
+            for part in parts.iter().filter(|part| terms.width(**part) == width) {
+                if let TermKind::Const(word) = terms.kind(*part)
+                    && !corners.contains(word)
+                    && corners.len() < 8
+                {
+                    corners.push(*word);
+                }
+            }
+            let at_a_corner = corners.into_iter().fold(terms.bool(false), |any, corner| {
+                let corner = terms.constant(width, corner);
+                let here = terms.substitute(ub, &[(stand_in.bits, corner)]);
+                terms.or(any, here)
+            });
+            let as_given = terms.substitute(ub, &[(stand_in.bits, arg.bits)]);
+            let when_poison = terms.and(arg.poison, at_a_corner);
+            ub = terms.or(as_given, when_poison);
+
+            let any = terms.var(width);
+            let bits = terms.ite(arg.poison, any, arg.bits);
+            with_any = terms.substitute(with_any, &[(stand_in.bits, bits)]);
+        }
+        Ok((ub, terms.or(ub, with_any)))
+    }
+}

@@ -3,25 +3,14 @@
 mod device;
 mod shader;
 
+pub use crate::job::{Job, functions};
+
 use crate::tool;
-use plumb_ir::{Type, Word};
+use plumb_ir::Word;
 use shader::Shader;
 
 /// The driver's compile time grows faster than a shader does.
 const JOBS_IN_A_SHADER: usize = 24;
-
-/// A function and the inputs to run it on.
-#[derive(Clone, Debug)]
-pub struct Job {
-    /// A `func.func` of one block, one op to a line: `spirv` ops, and casts at its boundary.
-    pub function: String,
-    /// The types that hold its arguments on the device.
-    pub arguments: Vec<Type>,
-    /// The types that hold its results on the device.
-    pub results: Vec<Type>,
-    /// For each call, the lanes of all its arguments. Neighbouring jobs with equal rows run faster.
-    pub rows: Vec<Vec<Word>>,
-}
 
 /// For each job and each of its rows, the lanes of all the results. Every shader must pass `spirv-val`.
 pub fn run(jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
@@ -32,11 +21,6 @@ pub fn run(jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
         shader.outputs(&buffer)
     });
     outputs.collect()
-}
-
-/// Each `func.func` of `module`, as printed by `plumb opt` or `mlir-opt`.
-pub fn functions(module: &str) -> Vec<String> {
-    module.split("func.func ").skip(1).map(|rest| format!("func.func {rest}")).collect()
 }
 
 fn assemble(module: &str) -> Vec<u32> {

@@ -1,0 +1,58 @@
+//! A function and its inputs, which the CPU runner and the Vulkan driver both take.
+
+use plumb_ir::{Scalar, Type, Word};
+
+/// A function and the inputs to run it on.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// A `func.func`, one op to a line. For Vulkan it is one block of `spirv` ops and boundary casts.
+    pub function: String,
+    /// The types that hold its arguments on the device.
+    pub arguments: Vec<Type>,
+    /// The types that hold its results on the device.
+    pub results: Vec<Type>,
+    /// For each call, the lanes of all its arguments. On Vulkan, neighbours with equal rows run faster.
+    pub rows: Vec<Vec<Word>>,
+}
+
+impl Job {
+    /// Panics at the first row whose results differ. Any NaN stands for any other.
+    pub fn assert_same_results(&self, expected: &[Vec<Word>], actual: &[Vec<Word>]) {
+        assert_eq!((expected.len(), actual.len()), (self.rows.len(), self.rows.len()));
+        let elems = lanes(&self.results);
+        for ((row, expected), actual) in self.rows.iter().zip(expected).zip(actual) {
+            let same = |lane: usize| {
+                let is_nan =
+                    |word| elems[lane].float().is_some_and(|kind| kind.to_f64(word).is_nan());
+                expected[lane] == actual[lane] || is_nan(expected[lane]) && is_nan(actual[lane])
+            };
+            assert!(
+                (0..elems.len()).all(same),
+                "on {row:x?}, expected {expected:x?} but got {actual:x?} from\n{}",
+                self.function
+            );
+        }
+    }
+}
+
+/// The element type of each lane of `types`, in order.
+pub fn lanes(types: &[Type]) -> Vec<Scalar> {
+    let of_one = |ty: &Type| vec![ty.elem(); ty.shape().lanes().expect("a fixed shape") as usize];
+    types.iter().flat_map(of_one).collect()
+}
+
+/// Each `func.func` of `module`, as printed by `plumb opt` or `mlir-opt`.
+pub fn functions(module: &str) -> Vec<String> {
+    let whole = |rest: &str| {
+        let (mut text, mut depth) = (String::from("func.func "), 0);
+        for line in rest.split_inclusive('\n') {
+            text += line;
+            depth += line.matches('{').count() as isize - line.matches('}').count() as isize;
+            if depth <= 0 {
+                break;
+            }
+        }
+        text
+    };
+    module.split("func.func ").skip(1).map(whole).collect()
+}

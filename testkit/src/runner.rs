@@ -1,0 +1,226 @@
+//! Running functions on the CPU, with `mlir-runner-22`.
+
+use crate::job::{Job, lanes};
+use crate::tool;
+use crate::values::INDEX_BITS;
+use plumb_ir::{Scalar, Shape, Type, Word, low_mask};
+use std::fmt::Write;
+
+/// MLIR's own lowering of whatever is not yet in the llvm dialect.
+const LOWERING: &[&str] = &["--convert-to-llvm", "--reconcile-unrealized-casts"];
+
+/// These hold the conversions of `f16` and `bf16`, and the division of `i128`.
+const LIBRARIES: &str =
+    "--shared-libs=libgcc_s.so.1,/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so";
+
+/// Calls a function once for each row that it reads, and writes the rows of results.
+const DRIVER: &str = r#"
+llvm.func @fdopen(i32, !llvm.ptr) -> !llvm.ptr
+llvm.func @fread(!llvm.ptr, i64, i64, !llvm.ptr) -> i64
+llvm.func @fwrite(!llvm.ptr, i64, i64, !llvm.ptr) -> i64
+llvm.func @fflush(!llvm.ptr) -> i32
+llvm.mlir.global private constant @reading("r\00")
+llvm.mlir.global private constant @writing("w\00")
+llvm.func @drive(%call: !llvm.ptr, %rows: i64, %taken: i64, %given: i64, %from: !llvm.ptr, %to: !llvm.ptr) {
+  %zero = llvm.mlir.constant(0) : i64
+  %one = llvm.mlir.constant(1) : i64
+  %in = llvm.alloca %taken x i8 : (i64) -> !llvm.ptr
+  %out = llvm.alloca %given x i8 : (i64) -> !llvm.ptr
+  llvm.br ^test(%zero : i64)
+^test(%row: i64):
+  %more = llvm.icmp "ult" %row, %rows : i64
+  llvm.cond_br %more, ^step, ^done
+^step:
+  %read = llvm.call @fread(%in, %taken, %one, %from) : (!llvm.ptr, i64, i64, !llvm.ptr) -> i64
+  llvm.call %call(%in, %out) : !llvm.ptr, (!llvm.ptr, !llvm.ptr) -> ()
+  %written = llvm.call @fwrite(%out, %given, %one, %to) : (!llvm.ptr, i64, i64, !llvm.ptr) -> i64
+  %next = llvm.add %row, %one : i64
+  llvm.br ^test(%next : i64)
+^done:
+  %flushed = llvm.call @fflush(%to) : (!llvm.ptr) -> i32
+  llvm.return
+}
+llvm.func @main() {
+  %stdin = llvm.mlir.constant(0 : i32) : i32
+  %stdout = llvm.mlir.constant(1 : i32) : i32
+  %reading = llvm.mlir.addressof @reading : !llvm.ptr
+  %writing = llvm.mlir.addressof @writing : !llvm.ptr
+  %from = llvm.call @fdopen(%stdin, %reading) : (i32, !llvm.ptr) -> !llvm.ptr
+  %to = llvm.call @fdopen(%stdout, %writing) : (i32, !llvm.ptr) -> !llvm.ptr
+"#;
+
+/// For each job and each of its rows, the lanes of all the results. Arguments and results are scalars or
+/// fixed vectors. A row must not be undefined behaviour: a division by zero ends the whole run.
+pub fn run(jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
+    run_after(&[], jobs)
+}
+
+/// The same, with `passes` of `mlir-opt-22` run first.
+pub fn run_after(passes: &[&str], jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
+    let mut input = Vec::new();
+    for job in jobs {
+        let sizes: Vec<usize> = lanes(&job.arguments).into_iter().map(size).collect();
+        for row in &job.rows {
+            assert_eq!(row.len(), sizes.len(), "a row does not fit\n{}", job.function);
+            for (word, size) in row.iter().zip(&sizes) {
+                input.extend_from_slice(&word.to_le_bytes()[..*size]);
+            }
+        }
+    }
+    let program = tempfile::NamedTempFile::new().expect("a temporary file can be made");
+    std::fs::write(&program, program_text(passes, jobs)).expect("the program can be written");
+    let path = program.path().to_str().expect("the path is UTF-8");
+    let output =
+        tool::run("mlir-runner-22", &[path, "--entry-point-result=void", LIBRARIES], input);
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "mlir-runner-22 failed, {}:\n{errors}", output.status);
+
+    let mut rest = &output.stdout[..];
+    let mut take = |elem: &Scalar| {
+        let mut bytes = [0; 32];
+        let taken = rest.split_off(..size(*elem)).expect("the runner wrote every row");
+        bytes[..taken.len()].copy_from_slice(taken);
+        Word::from_le_bytes(bytes) & low_mask(elem.bits(INDEX_BITS))
+    };
+    let results = jobs.iter().map(|job| {
+        let elems = lanes(&job.results);
+        job.rows.iter().map(|_| elems.iter().map(&mut take).collect()).collect()
+    });
+    results.collect()
+}
+
+fn size(elem: Scalar) -> usize {
+    elem.bits(INDEX_BITS).div_ceil(8) as usize
+}
+
+fn program_text(passes: &[&str], jobs: &[Job]) -> String {
+    let renamed = jobs.iter().enumerate().map(|(number, job)| {
+        let (_, rest) = job.function.split_once('(').expect("the function has a signature");
+        format!("func.func @job{number}({rest}\n")
+    });
+    let lowered =
+        tool::output_of("mlir-opt-22", &[passes, LOWERING].concat(), renamed.collect::<String>());
+    let mut text = lowered.trim_end().strip_suffix('}').expect("a module was printed").to_owned();
+    text.extend(jobs.iter().enumerate().map(|(number, job)| Caller::of(number, job)));
+    text += DRIVER;
+    for (number, job) in jobs.iter().enumerate() {
+        let bytes = |types| lanes(types).into_iter().map(size).sum::<usize>();
+        let (rows, taken, given) = (job.rows.len(), bytes(&job.arguments), bytes(&job.results));
+        let _ = writeln!(
+            text,
+            "%call{number} = llvm.mlir.addressof @call{number} : !llvm.ptr
+            %rows{number} = llvm.mlir.constant({rows}) : i64
+            %taken{number} = llvm.mlir.constant({taken}) : i64
+            %given{number} = llvm.mlir.constant({given}) : i64
+            llvm.call @drive(%call{number}, %rows{number}, %taken{number}, %given{number}, %from, %to)
+              : (!llvm.ptr, i64, i64, i64, !llvm.ptr, !llvm.ptr) -> ()"
+        );
+    }
+    text + "llvm.return\n}\n}\n"
+}
+
+/// The type that stands for `ty` in the llvm dialect.
+fn lowered(ty: Type) -> Type {
+    let elem = match ty.elem() {
+        Scalar::Float(kind) if kind.bits() > 8 => ty.elem(),
+        other => Scalar::int(other.bits(INDEX_BITS)),
+    };
+    let Shape::Vector(dims) = ty.shape() else { return ty.with_elem(elem) };
+    let mut sizes = dims.iter().rev().map(|dim| dim.fixed().expect("a fixed vector"));
+    let row = Shape::vector(&[sizes.next().unwrap_or(1)]);
+    Type::new(sizes.fold(row, |inner, size| Shape::LlvmArray(size, Box::new(inner))), elem)
+}
+
+/// Writes the function that loads one row, calls a job's function, and stores its results.
+#[derive(Default)]
+struct Caller {
+    body: String,
+    values: usize,
+    offset: usize,
+}
+
+impl Caller {
+    fn of(number: usize, job: &Job) -> String {
+        let mut caller = Caller::default();
+        let arguments: Vec<Type> = job.arguments.iter().copied().map(lowered).collect();
+        let results: Vec<Type> = job.results.iter().copied().map(lowered).collect();
+        let operands: Vec<String> = arguments.iter().map(|ty| caller.load(*ty)).collect();
+        let returned = match results[..] {
+            [only] => only,
+            _ => Type::aggregate(plumb_ir::Aggregate::LlvmStruct, results.clone()),
+        };
+        let types: Vec<&str> = arguments.iter().map(|ty| ty.text()).collect();
+        let (operands, types) = (operands.join(", "), types.join(", "));
+        let result =
+            caller.op(format!("llvm.call @job{number}({operands}) : ({types}) -> {returned}"));
+        caller.offset = 0;
+        caller.store(&result, returned);
+        format!(
+            "llvm.func @call{number}(%in: !llvm.ptr, %out: !llvm.ptr) {{\n{}llvm.return\n}}\n",
+            caller.body
+        )
+    }
+
+    fn op(&mut self, text: String) -> String {
+        self.values += 1;
+        let _ = writeln!(self.body, "%{} = {text}", self.values);
+        format!("%{}", self.values)
+    }
+
+    fn next_address(&mut self, base: &str, elem: Scalar) -> String {
+        let offset = self.offset;
+        self.offset += size(elem);
+        self.op(format!("llvm.getelementptr {base}[{offset}] : (!llvm.ptr) -> !llvm.ptr, i8"))
+    }
+
+    fn lane(&mut self, position: usize) -> String {
+        self.op(format!("llvm.mlir.constant({position}) : i64"))
+    }
+
+    fn load(&mut self, ty: Type) -> String {
+        let Some(parts) = parts(ty) else {
+            let address = self.next_address("%in", ty.elem());
+            return self.op(format!("llvm.load {address} {{alignment = 1}} : !llvm.ptr -> {ty}"));
+        };
+        let mut whole = self.op(format!("llvm.mlir.poison : {ty}"));
+        for (position, part) in parts.into_iter().enumerate() {
+            let part = self.load(part);
+            whole = if matches!(ty.shape(), Shape::Vector(_)) {
+                let lane = self.lane(position);
+                self.op(format!("llvm.insertelement {part}, {whole}[{lane} : i64] : {ty}"))
+            } else {
+                self.op(format!("llvm.insertvalue {part}, {whole}[{position}] : {ty}"))
+            };
+        }
+        whole
+    }
+
+    fn store(&mut self, value: &str, ty: Type) {
+        let Some(parts) = parts(ty) else {
+            let address = self.next_address("%out", ty.elem());
+            let _ = writeln!(
+                self.body,
+                "llvm.store {value}, {address} {{alignment = 1}} : {ty}, !llvm.ptr"
+            );
+            return;
+        };
+        for (position, part_type) in parts.into_iter().enumerate() {
+            let part = if matches!(ty.shape(), Shape::Vector(_)) {
+                let lane = self.lane(position);
+                self.op(format!("llvm.extractelement {value}[{lane} : i64] : {ty}"))
+            } else {
+                self.op(format!("llvm.extractvalue {value}[{position}] : {ty}"))
+            };
+            self.store(&part, part_type);
+        }
+    }
+}
+
+/// The fields, rows or lanes of a type of the llvm dialect; `None` for a scalar.
+fn parts(ty: Type) -> Option<Vec<Type>> {
+    match ty.shape() {
+        Shape::Scalar => ty.fields().map(|(_, fields)| fields.to_vec()),
+        Shape::LlvmArray(size, inner) => Some(vec![ty.with_shape(inner); *size as usize]),
+        _ => Some(lanes(&[ty]).into_iter().map(Type::scalar).collect()),
+    }
+}

@@ -1,0 +1,3 @@
+//! The op definitions, against tools that know nothing of them.
+
+mod harness;

@@ -369,7 +369,7 @@ impl<'a> Elaborator<'a, '_> {
         {
             return Ok(*term);
         }
-        let case = self.renumber(value, field.width(), |name| field.case(name), span)?;
+        let case = self.renumber(value, field.width(), &|name| field.case(name), span)?;
         Ok(match value {
             Val::Enum(term, source) if source.optional && field.optional => {
                 let (is_absent, absent) =

@@ -126,7 +126,7 @@ impl<'a> Elaborator<'a, '_> {
             Rounding::ALL.iter().find(|mode| mode.name() == name).map(|mode| *mode as u32)
         };
         match arg {
-            Some((value, span)) => self.renumber(value, Rounding::BITS, number, *span),
+            Some((value, span)) => self.renumber(value, Rounding::BITS, &number, *span),
             None => Ok(self.terms.constant(Rounding::BITS, Rounding::NearestEven as u32)),
         }
     }

@@ -232,8 +232,8 @@ impl<'a> Elaborator<'a, '_> {
             (Val::Enum(term, field), Val::Case(name))
             | (Val::Case(name), Val::Enum(term, field)) => self.is_case(*term, field, name, span),
             (left @ Val::Enum(_, field), right @ Val::Enum(..)) => {
-                let left = self.renumber(left, field.width(), |name| field.case(name), span)?;
-                let right = self.renumber(right, field.width(), |name| field.case(name), span)?;
+                let left = self.renumber(left, field.width(), &|name| field.case(name), span)?;
+                let right = self.renumber(right, field.width(), &|name| field.case(name), span)?;
                 Ok(self.terms.eq(left, right))
             }
             _ => match self.alike(values, None)? {
@@ -306,6 +306,11 @@ impl<'a> Elaborator<'a, '_> {
             let message = "a choice between values of the program may depend only on types and features: \
                 write two rules with guards, or build a select";
             return Err(Refusal::error(*span, message));
+        }
+        if let (Val::Case(_) | Val::Enum(..) | Val::Choice(..), _) = values[0] {
+            let arms =
+                choices.iter().zip(&values).map(|((when, _), (arm, _))| (*when, arm.clone()));
+            return Ok(Some(Val::Choice(arms.collect(), values[choices.len()].0.clone().into())));
         }
         Ok(self.alike(&values, want)?.map(|(terms, scalar)| {
             let arms = choices.iter().zip(&terms).rev();

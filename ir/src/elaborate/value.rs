@@ -13,6 +13,8 @@ pub(super) enum Val<'a> {
     Type(Scalar),
     Case(&'a str),
     Enum(Term, &'a Field),
+    /// A case of an enum: the first whose condition holds, or else the last.
+    Choice(Rc<[(Term, Val<'a>)]>, Rc<Val<'a>>),
     Modes(&'a OpDef, Rc<[Term]>),
     Tuple(Rc<[Val<'a>]>),
     Bits(Term, Scalar),
@@ -41,6 +43,7 @@ impl Val<'_> {
             Val::Type(scalar) => format!("the type {scalar}"),
             Val::Case(name) => format!("the case `{name}`"),
             Val::Enum(_, field) => format!("the enum `{}`", field.name),
+            Val::Choice(..) => "a choice of cases, which only a mode or a rounding can take".into(),
             Val::Modes(..) => "an op's modes".into(),
             Val::Tuple(parts) => format!("a tuple of {}", parts.len()),
             Val::Bits(_, scalar) => format!("a value of type {scalar}"),
@@ -229,7 +232,7 @@ impl<'a> Elaborator<'a, '_> {
         &mut self,
         value: &Val<'a>,
         width: u32,
-        number: impl Fn(&str) -> Option<u32>,
+        number: &dyn Fn(&str) -> Option<u32>,
         span: Span,
     ) -> Result<Term> {
         let numbered = |terms: &mut crate::Terms, name: &str| match number(name) {
@@ -244,6 +247,14 @@ impl<'a> Elaborator<'a, '_> {
                     let (is, number) =
                         (self.is_case(*term, field, name, span)?, numbered(self.terms, name)?);
                     result = self.terms.ite(is, number, result);
+                }
+                Ok(result)
+            }
+            Val::Choice(arms, last) => {
+                let mut result = self.renumber(last, width, number, span)?;
+                for (condition, arm) in arms.iter().rev() {
+                    let chosen = self.renumber(arm, width, number, span)?;
+                    result = self.terms.ite(*condition, chosen, result);
                 }
                 Ok(result)
             }

@@ -1,0 +1,36 @@
+//! Naming and writing the files that a run leaves.
+
+use sha2::{Digest, Sha256};
+use std::io::Write;
+use std::path::Path;
+
+/// The longest label that is kept whole in a file's name.
+const MAX_NAME: usize = 120;
+
+/// `label` as part of a file name: no separator, no leading dot, nothing that a shell would read.
+pub fn safe_name(label: &str) -> String {
+    let words = label.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_'));
+    let mut name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    name.truncate(MAX_NAME);
+    name
+}
+
+/// Eight hex digits that tell texts apart.
+pub fn short_hash(text: &str) -> String {
+    Sha256::digest(text)[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Replaces the file at `path` in one step, making its folder if need be.
+pub fn write(path: &Path, text: &str) -> Result<(), String> {
+    let replace = || -> std::io::Result<()> {
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let folder = target.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let open = |path: &Path| std::fs::File::create_new(path);
+        let mut file = tempfile::Builder::new().make_in(folder, open)?;
+        file.write_all(text.as_bytes())?;
+        file.persist(target)?;
+        Ok(())
+    };
+    replace().map_err(|error| format!("cannot write {}: {error}", path.display()))
+}

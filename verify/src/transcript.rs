@@ -1,0 +1,50 @@
+//! The files of `--emit-smt`.
+
+use crate::solver::{Outcome, Script};
+use crate::{Answer, files};
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+pub(crate) struct Transcript {
+    folder: PathBuf,
+    error: OnceLock<String>,
+}
+
+impl Transcript {
+    pub fn new(folder: PathBuf) -> Transcript {
+        Transcript { folder, error: OnceLock::new() }
+    }
+
+    /// Writes a goal as it was asked, however it was decided.
+    pub fn write_goal(&self, label: &dyn Display, script: &Script, answer: &Answer) {
+        let status = match answer {
+            Answer::Impossible(_) => "unsat",
+            Answer::Possible(_) => "sat",
+            Answer::Undecided(_) => "unknown",
+        };
+        self.write("goals", &label.to_string(), script, status);
+    }
+
+    /// Writes the very text that Z3 was given.
+    pub fn write_solved(&self, script: &Script, outcome: &Outcome) {
+        let status = match outcome {
+            Outcome::Unsat => "unsat",
+            Outcome::Sat(_) => "sat",
+            Outcome::Unknown => "unknown",
+        };
+        self.write("solved", "query", script, status);
+    }
+
+    fn write(&self, kind: &str, label: &str, script: &Script, status: &str) {
+        let name = format!("{}-{}.smt2", files::safe_name(label), files::short_hash(&script.text));
+        let text = format!("{}; answer: {status}\n", script.text);
+        if let Err(error) = files::write(&self.folder.join(kind).join(name), &text) {
+            self.error.get_or_init(|| error);
+        }
+    }
+
+    pub fn error(&self) -> Option<&str> {
+        self.error.get().map(String::as_str)
+    }
+}

@@ -230,7 +230,7 @@ fn confirm(terms: &Terms, goal: Term, values: &[Word]) -> Answer {
         let message = "its counterexample does not hold on the evaluator";
         return Answer::Undecided(Undecided::Solver(message.into()));
     }
-    Sampler::new(&query, 0).shrink(&query, &mut values);
+    Sampler::new(&query).shrink(&query, &mut values);
     Answer::Possible(Model(origin.restore(&values)))
 }
 

@@ -5,8 +5,11 @@
 mod bits;
 mod decide;
 pub mod files;
+pub mod report;
+mod rule;
 mod solver;
 mod transcript;
 
 pub use decide::*;
+pub use rule::{Judgement, Refutation};
 pub use solver::{MissingSolver, solver_library};

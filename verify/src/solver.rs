@@ -31,7 +31,11 @@ impl Script {
             TermKind::Var(number) => Some(*number),
             _ => None,
         };
-        Script { text, declared: order.iter().filter_map(number).collect(), var_count: terms.vars().len() }
+        Script {
+            text,
+            declared: order.iter().filter_map(number).collect(),
+            var_count: terms.vars().len(),
+        }
     }
 
     fn model_request(&self) -> String {

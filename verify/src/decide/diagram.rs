@@ -149,7 +149,8 @@ impl Diagram {
         self.steps_left = self.steps_left.checked_sub(1).ok_or(Exhausted)?;
         let (a, b, c) = (self.top(test), self.top(then), self.top(otherwise));
         let level = a.level.min(b.level).min(c.level);
-        let split = |edge, top: Node| if top.level == level { [top.low, top.high] } else { [edge; 2] };
+        let split =
+            |edge, top: Node| if top.level == level { [top.low, top.high] } else { [edge; 2] };
         let (a, b, c) = (split(test, a), split(then, b), split(otherwise, c));
         let low = self.choose(a[0], b[0], c[0])?;
         let high = self.choose(a[1], b[1], c[1])?;

@@ -212,11 +212,14 @@ fn quotient_times_divisor<'a>(site: Bits<'a>, product: Bits<'a>) -> Vec<Bits<'a>
     if !is_division(site) || product.arg(0).width() != site.width() {
         return Vec::new();
     }
-    let ([quotient, remainder, overflows], a, b) = (division_family(site), site.arg(0), site.arg(1));
+    let ([quotient, remainder, overflows], a, b) =
+        (division_family(site), site.arg(0), site.arg(1));
     let claim = match product.prim() {
         Some(Prim::Mul) => product.equals(a - a.with(remainder, b)),
         Some(prim) if prim == overflows && prim == Prim::UMulOverflows => !product,
-        Some(prim) if prim == overflows => !product | (a.equals(a.sign_mask()) & b.equals(b.ones())),
+        Some(prim) if prim == overflows => {
+            !product | (a.equals(a.sign_mask()) & b.equals(b.ones()))
+        }
         _ => return Vec::new(),
     };
     vec![has_factors(product, a.with(quotient, b), b).implies(claim)]
@@ -364,7 +367,8 @@ fn float_neutral(site: Bits<'_>) -> Vec<Bits<'_>> {
         let (is_zero, is_one) = (magnitude(b).is_zero(), magnitude(b).is(one));
         if prim == FloatPrim::Add {
             let zero = site.arg(2).is(Rounding::Downward as u8).select(a | b, a & b);
-            return is_zero.implies(site.equals(magnitude(a).is_zero().select(zero, a.canonical(kind))));
+            return is_zero
+                .implies(site.equals(magnitude(a).is_zero().select(zero, a.canonical(kind))));
         }
         let scaled = is_one.implies(site.equals((a ^ (b & b.sign_mask())).canonical(kind)));
         let is_finite = magnitude(a).ult(a.like(kind.infinity().unwrap_or(Word::MAX)));

@@ -56,7 +56,7 @@ impl Attempt<'_> {
             Some(true) => return Finding::Solution(vec![Word::ZERO; query.terms.vars().len()]),
             None => {}
         }
-        let mut ladder = Ladder { attempt: self, query, sampler: Sampler::new(query, 0) };
+        let mut ladder = Ladder { attempt: self, query, sampler: Sampler::new(query) };
         match ladder.climb() {
             Break(finding) => finding,
             Continue(()) => Finding::Undecided(Undecided::Budget),
@@ -147,7 +147,8 @@ impl Ladder<'_> {
 
     fn split(&mut self) -> Step {
         let attempt = Attempt { splits: self.attempt.splits + 1, ..self.attempt };
-        let Some((var, values)) = cases::few_values(self.query).filter(|_| attempt.splits <= MAX_SPLITS)
+        let Some((var, values)) =
+            cases::few_values(self.query).filter(|_| attempt.splits <= MAX_SPLITS)
         else {
             return Continue(());
         };
@@ -159,7 +160,9 @@ impl Ladder<'_> {
             let (case, origin) = Query::normalised(&terms, goal);
             match attempt.decide(&case) {
                 Finding::Impossible(part) => proof = proof.and(part),
-                Finding::Solution(values) => return Break(Finding::Solution(origin.restore(&values))),
+                Finding::Solution(values) => {
+                    return Break(Finding::Solution(origin.restore(&values)));
+                }
                 undecided => return Break(undecided),
             }
         }
@@ -184,7 +187,8 @@ impl Ladder<'_> {
             return None;
         }
         let abstraction = Abstraction::of(arena.get(self.query.goal), detail);
-        (detail != Detail::Assumptions || abstraction.assumes_double_rounding).then_some(abstraction)
+        (detail != Detail::Assumptions || abstraction.assumes_double_rounding)
+            .then_some(abstraction)
     }
 
     /// Adds one fact at a time, each of which the last solution broke. Goes on with whether the
@@ -228,7 +232,8 @@ impl Ladder<'_> {
     fn solver(&mut self, method: Method, share: u32) -> Step {
         let arena = self.query.arena();
         let goal = expand(&[arena.get(self.query.goal)])[0].term;
-        let encode = if method == Method::Integers { Script::integers } else { Script::bit_vectors };
+        let encode =
+            if method == Method::Integers { Script::integers } else { Script::bit_vectors };
         let script = encode(&arena.terms(), goal);
         match self.run(&script, share)? {
             Outcome::Unsat => proved(method, false),
@@ -239,9 +244,8 @@ impl Ladder<'_> {
                     return Continue(());
                 }
                 self.sample(5000)?;
-                let is_uninterpreted = |prim| {
-                    matches!(prim, plumb_ir::Prim::Float(plumb_ir::FloatPrim::Libm(_), _))
-                };
+                let is_uninterpreted =
+                    |prim| matches!(prim, plumb_ir::Prim::Float(plumb_ir::FloatPrim::Libm(_), _));
                 Break(Finding::Undecided(if self.query.prims().any(is_uninterpreted) {
                     Undecided::Uninterpreted
                 } else {

@@ -49,11 +49,6 @@ fn exact_log2(x: Bits<'_>) -> Option<u32> {
 }
 
 impl Normaliser {
-    pub fn all<'a>(&mut self, roots: &[Bits<'a>]) -> Vec<Bits<'a>> {
-        let Some(first) = roots.first() else { return Vec::new() };
-        first.arena.rebuild(roots, |old, args| self.normal(old.with_args(args)))
-    }
-
     /// The normal form of `x`, most of whose operands are normal already.
     pub fn normal<'a>(&mut self, x: Bits<'a>) -> Bits<'a> {
         if let Some(done) = self.done.get(&x.term) {
@@ -78,7 +73,6 @@ impl Normaliser {
 fn rewrite<'a>(x: Bits<'a>, args: &[Bits<'a>]) -> Option<Bits<'a>> {
     let (prim, width) = (x.prim()?, x.width());
     let (a, b) = (args[0], args[args.len() - 1]);
-    let negates = |a: Bits, b: Bits| a.prim() == Some(Prim::Not) && a.arg(0) == b;
     match prim {
         Prim::Float(prim, kind) => rewrite_float(prim, kind, args),
         Prim::Trunc(_) => truncate(a, width),
@@ -86,8 +80,6 @@ fn rewrite<'a>(x: Bits<'a>, args: &[Bits<'a>]) -> Option<Bits<'a>> {
             let (inner, signed) = before_extension(a)?;
             (!signed || prim == Prim::SExt(width)).then(|| extend(inner, signed, width))
         }
-        Prim::And if negates(a, b) || negates(b, a) => Some(x.like(0u8)),
-        Prim::Or if negates(a, b) || negates(b, a) => Some(x.ones()),
         Prim::And => {
             let mask = b.as_const()?;
             (mask == low_mask(mask.count_ones())).then(|| a.resize(mask.count_ones()).resize(width))
@@ -207,8 +199,9 @@ fn divide<'a>(prim: Prim, a: Bits<'a>, b: Bits<'a>) -> Option<Bits<'a>> {
         (Prim::URem | Prim::SRem, false) => (x % y).resize(width),
         (Prim::SRem, true) => x.with(prim, y).sext(width),
         // Only the least value's quotient by -1, or at one bit by 0, needs one more bit.
-        (Prim::SDiv, true) if x.width() > 1 => (x.equals(x.sign_mask()) & y.equals(y.ones()))
-            .select(-a, x.with(prim, y).sext(width)),
+        (Prim::SDiv, true) if x.width() > 1 => {
+            (x.equals(x.sign_mask()) & y.equals(y.ones())).select(-a, x.with(prim, y).sext(width))
+        }
         _ => return None,
     })
 }

@@ -1,4 +1,4 @@
-//! A goal in an arena of its own, with nothing left of where it came from.
+//! A goal with the terms that it is made of.
 
 use super::normalise::Normaliser;
 use crate::bits::{Arena, Bits, Operands};
@@ -10,12 +10,12 @@ use std::hash::{Hash, Hasher};
 /// How many times what the goal asserts is put back into it.
 const MAX_ROUNDS: usize = 6;
 
-/// Asks for values of the variables that make `goal` true. Every term is part of the goal.
+/// Asks for values of the variables that make `goal` true.
 #[derive(Clone)]
 pub(crate) struct Query {
     pub terms: Terms,
     pub goal: Term,
-    /// Every term, operands first.
+    /// The goal's terms, operands first.
     pub order: Vec<Term>,
 }
 
@@ -51,6 +51,11 @@ fn number_of(terms: &Terms, var: Term) -> usize {
 }
 
 impl Query {
+    /// Takes `terms` whole, so that its variables keep their numbers.
+    pub fn within(terms: Terms, goal: Term) -> Query {
+        Query { order: terms.reachable(&[goal]), terms, goal }
+    }
+
     /// Copies `goal` as it is.
     pub fn copy(source: &Terms, goal: Term) -> (Query, Origin) {
         let (mut terms, mut numbers) = (Terms::default(), Vec::new());
@@ -69,10 +74,8 @@ impl Query {
             };
             copies.insert(term, copy);
         }
-        let goal = copies[&goal];
-        let order = terms.reachable(&[goal]);
         let origin = Origin { forced: vec![Word::ZERO; source.vars().len()], numbers };
-        (Query { terms, goal, order }, origin)
+        (Query::within(terms, copies[&goal]), origin)
     }
 
     /// Copies `goal` in normal form, without the variables whose values it forces.
@@ -172,5 +175,6 @@ fn propagate<'a>(goal: Bits<'a>, normaliser: &mut Normaliser, forced: &mut [Word
             .collect();
         normaliser.normal(old.with_args(&args))
     });
-    arena.all(rebuilt.iter().zip(literals).map(|(new, (_, truth))| if truth { *new } else { !*new }))
+    arena
+        .all(rebuilt.iter().zip(literals).map(|(new, (_, truth))| if truth { *new } else { !*new }))
 }

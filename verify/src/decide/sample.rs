@@ -42,7 +42,7 @@ pub(crate) struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(query: &Query, seed: u64) -> Sampler {
+    pub fn new(query: &Query) -> Sampler {
         let mut kinds = Vec::new();
         for prim in query.prims() {
             match prim {
@@ -54,12 +54,13 @@ impl Sampler {
         let widths: Vec<u32> = query.var_widths().collect();
         let format = |width: &u32| kinds.iter().copied().find(|kind| kind.bits() == *width);
         let formats: Vec<_> = widths.iter().map(format).collect();
-        let corners = widths.iter().zip(&formats).map(|(width, format)| {
-            format.map_or_else(|| integer_corners(*width), float_corners)
-        });
+        let corners = widths
+            .iter()
+            .zip(&formats)
+            .map(|(width, format)| format.map_or_else(|| integer_corners(*width), float_corners));
         let wide = query.order.iter().filter(|term| query.terms.width(**term) > 1);
         Sampler {
-            rng: Rng::with_seed(seed),
+            rng: Rng::with_seed(0),
             corners: corners.collect(),
             constants: wide.filter_map(|term| query.terms.as_const(*term)).collect(),
             widths,
@@ -86,7 +87,9 @@ impl Sampler {
         let mut pick = |words: &[Word]| rng.choice(words).copied().unwrap_or(random);
         let (corner, constant, other) =
             (pick(&self.corners[number]), pick(&self.constants), pick(others));
-        let near = |word: Word, rng: &mut Rng| word.wrapping_add(rng.u8(..3).into()).wrapping_sub(Word::ONE);
+        let near = |word: Word, rng: &mut Rng| {
+            word.wrapping_add(rng.u8(..3).into()).wrapping_sub(Word::ONE)
+        };
         let value = match (rng.u8(..16), self.formats[number]) {
             (0..=5, _) => corner,
             (6, _) => near(constant, rng),
@@ -113,7 +116,12 @@ impl Sampler {
     }
 
     /// Tries `start`, and `count` inputs that differ from it in one variable.
-    pub fn search_near(&mut self, query: &Query, start: &[Word], count: usize) -> Option<Vec<Word>> {
+    pub fn search_near(
+        &mut self,
+        query: &Query,
+        start: &[Word],
+        count: usize,
+    ) -> Option<Vec<Word>> {
         let (start, mut scratch) = (&start[..self.widths.len()], Vec::new());
         let changed = (0..if start.is_empty() { 0 } else { count }).map(|_| {
             let (mut values, number) = (start.to_vec(), self.rng.usize(..start.len()));

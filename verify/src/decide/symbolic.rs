@@ -29,23 +29,26 @@ impl Order {
         let steering: FxHashSet<Term> = arena.reachable(&amounts).iter().map(|x| x.term).collect();
         let used: FxHashSet<Term> = all.iter().map(|x| x.term).collect();
         let terms = arena.terms();
-        let mut orders = [true, false].map(|amounts_first| {
-            let mut places = Vec::new();
-            for (number, var) in terms.vars().iter().enumerate().filter(|(_, v)| used.contains(v)) {
-                let width = terms.width(*var);
-                let group = match width {
-                    1 => 0,
-                    2..=3 => 1,
-                    _ => 3 - u8::from(amounts_first && steering.contains(var)),
-                };
-                places.extend((0..width).map(|bit| (group, Reverse(bit), number)));
-            }
-            places.sort_unstable();
-            Order(places.into_iter().map(|(_, bit, number)| (number, bit.0)).collect())
-        })
-        .into_iter()
-        .filter(|order| order.0.len() <= MAX_LEVELS)
-        .collect::<Vec<_>>();
+        let mut orders = [true, false]
+            .map(|amounts_first| {
+                let mut places = Vec::new();
+                for (number, var) in
+                    terms.vars().iter().enumerate().filter(|(_, v)| used.contains(v))
+                {
+                    let width = terms.width(*var);
+                    let group = match width {
+                        1 => 0,
+                        2..=3 => 1,
+                        _ => 3 - u8::from(amounts_first && steering.contains(var)),
+                    };
+                    places.extend((0..width).map(|bit| (group, Reverse(bit), number)));
+                }
+                places.sort_unstable();
+                Order(places.into_iter().map(|(_, bit, number)| (number, bit.0)).collect())
+            })
+            .into_iter()
+            .filter(|order| order.0.len() <= MAX_LEVELS)
+            .collect::<Vec<_>>();
         orders.dedup();
         orders
     }
@@ -111,7 +114,8 @@ impl Solutions {
         if let Some(word) = term.as_const() {
             return Ok((0..width as u32).map(|bit| Edge::of(word >> bit & 1 == 1)).collect());
         }
-        let args: Vec<Rc<Wires>> = term.args().iter().map(|x| self.wires[&x.term].clone()).collect();
+        let args: Vec<Rc<Wires>> =
+            term.args().iter().map(|x| self.wires[&x.term].clone()).collect();
         let (a, b) = (&args[0][..], &args[args.len() - 1][..]);
         let circuit = &mut self.diagram;
         let sign = |wires: &[Edge]| wires[wires.len() - 1];

@@ -73,7 +73,9 @@ impl Encoder<'_> {
                 self.has_floats = true;
                 let (float, value) = (to_float(&name, *kind), self.arithmetic(*prim, *kind, args));
                 let bits = canonical(&name, *kind);
-                format!("(declare-const {name} {sort})\n(assert (and (= {float} {value}) (= {name} {bits})))")
+                format!(
+                    "(declare-const {name} {sort})\n(assert (and (= {float} {value}) (= {name} {bits})))"
+                )
             }
             TermKind::Apply(prim, args) => {
                 let value = self.integer(*prim, args, self.terms.width(term));
@@ -121,7 +123,12 @@ impl Encoder<'_> {
             Prim::ZExt(_) => &format!("(_ zero_extend {})", width - from),
             Prim::SExt(_) => &format!("(_ sign_extend {})", width - from),
             Prim::Trunc(_) => &format!("(_ extract {} 0)", width - 1),
-            Prim::Pow | Prim::Clz | Prim::Ctz | Prim::Popcount | Prim::ReverseBits | Prim::Float(..) => {
+            Prim::Pow
+            | Prim::Clz
+            | Prim::Ctz
+            | Prim::Popcount
+            | Prim::ReverseBits
+            | Prim::Float(..) => {
                 unreachable!("{prim:?} is expanded before it is encoded")
             }
         };

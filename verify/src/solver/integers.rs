@@ -12,10 +12,14 @@ impl Script {
     pub fn integers(terms: &Terms, goal: Term) -> Script {
         let order = terms.reachable(&[goal]);
         let is_signed = |term: &Term| {
-            matches!(terms.kind(*term), TermKind::Apply(Prim::SDiv | Prim::SRem | Prim::SMulOverflows, _))
+            matches!(
+                terms.kind(*term),
+                TermKind::Apply(Prim::SDiv | Prim::SRem | Prim::SMulOverflows, _)
+            )
         };
         let prefers_signed = order.iter().any(is_signed);
-        let mut encoder = Encoder { terms, body: String::new(), prefers_signed, divisions: BTreeSet::new() };
+        let mut encoder =
+            Encoder { terms, body: String::new(), prefers_signed, divisions: BTreeSet::new() };
         order.iter().for_each(|term| encoder.define(*term));
         // After a `push`, Z3 skips a preprocessor that is bounded by the clock.
         let (body, goal) = (&encoder.body, encoder.name(goal));
@@ -94,7 +98,8 @@ impl Encoder<'_> {
         let (x, y) = (self.signed(first), self.signed(last));
         let (from, modulus) = (self.terms.width(first), power(width));
         let names = args.iter().map(|arg| self.name(*arg)).collect::<Vec<_>>().join(" ");
-        let places = self.terms.as_const(last).map(|places| power(places.min(width.into()).as_u32()));
+        let places =
+            self.terms.as_const(last).map(|places| power(places.min(width.into()).as_u32()));
         let lifted = |value: &str| format!("(ite (< {value} 0) (+ {value} {modulus}) {value})");
         let number = match prim {
             Prim::Eq => return Some(format!("(= {names})")),
@@ -138,7 +143,8 @@ impl Encoder<'_> {
         let id = format!("{}_{}_{is_signed}", args[0].index(), args[1].index());
         if self.divisions.insert(id.clone()) {
             let read = if is_signed { Self::signed } else { Self::unsigned };
-            let (a, b, q, r) = (read(self, args[0]), read(self, args[1]), format!("q{id}"), format!("r{id}"));
+            let (a, b, q, r) =
+                (read(self, args[0]), read(self, args[1]), format!("q{id}"), format!("r{id}"));
             let bounds = format!(
                 "(< (abs {r}) (abs {b})) (<= (abs {q}) (abs {a})) (ite (< {a} 0) (<= {r} 0) (>= {r} 0))"
             );

@@ -28,7 +28,9 @@ fn open(path: &Path) -> Result<Solver, MissingSolver> {
     if solver.version < OLDEST {
         let (found, oldest) = (dotted(solver.version), dotted(OLDEST));
         let path = path.display();
-        return Err(MissingSolver(format!("{path} is Z3 {found}, and {oldest} or later is needed")));
+        return Err(MissingSolver(format!(
+            "{path} is Z3 {found}, and {oldest} or later is needed"
+        )));
     }
     Ok(solver)
 }

@@ -37,7 +37,12 @@ impl Solver {
         unsafe {
             let library = libloading::Library::new(path)?;
             let [mut major, mut minor, mut build, mut revision] = [0; 4];
-            library.get::<Version>(b"Z3_get_version")?(&mut major, &mut minor, &mut build, &mut revision);
+            library.get::<Version>(b"Z3_get_version")?(
+                &mut major,
+                &mut minor,
+                &mut build,
+                &mut revision,
+            );
             let set_global: unsafe extern "C" fn(*const c_char, *const c_char) =
                 *library.get(b"Z3_global_param_set")?;
             // Left on, Z3 would take over SIGINT while it solves.
@@ -83,7 +88,9 @@ impl Solver {
                 script.read_model(&reply).map(Outcome::Sat).ok_or_else(|| failed(&reply))
             }
             "unknown" => Ok(Outcome::Unknown),
-            reply if reply.contains("resource limit") || reply.contains("canceled") => Ok(Outcome::Unknown),
+            reply if reply.contains("resource limit") || reply.contains("canceled") => {
+                Ok(Outcome::Unknown)
+            }
             reply => Err(failed(reply)),
         }
     }
@@ -124,7 +131,11 @@ impl<'a> Context<'a> {
         // SAFETY: the reply is a C string that lives until the context's next call, and is copied here.
         unsafe {
             let reply = (self.solver.evaluate)(self.handle, text.as_ptr());
-            if reply.is_null() { String::new() } else { CStr::from_ptr(reply).to_string_lossy().into() }
+            if reply.is_null() {
+                String::new()
+            } else {
+                CStr::from_ptr(reply).to_string_lossy().into()
+            }
         }
     }
 

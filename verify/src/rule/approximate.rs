@@ -1,0 +1,109 @@
+//! Tests an approximate rule against its stated error, on inputs in its stated range.
+
+use super::{Case, Judgement, faults};
+use crate::report::Difference;
+use crate::{Answer, Effort, Model, Proof, Query, Sampler};
+use plumb_ir::{Approximation, ErrorUnit, FloatKind, Word};
+
+/// How many inputs in range are wanted, how many are too few, and how many may be drawn to find them.
+const SAMPLES: usize = 2000;
+const TOO_FEW: usize = 50;
+const DRAWS: usize = 20 * SAMPLES;
+
+impl Case<'_> {
+    pub(super) fn test(&mut self) -> Result<Proof, Judgement> {
+        let plan = &self.instance.plan;
+        let (Some(stated), Some(kind)) = (&self.rule.approximate, plan.types[0].elem().float())
+        else {
+            return Err(Judgement::Invalid("only a float result can be approximate".into()));
+        };
+        let matters = self.matters();
+        let in_range = self.sides.terms.and(matters, plan.range);
+        let start = match self.decide(in_range, Effort::Quick, "range") {
+            Answer::Possible(model) => model,
+            Answer::Undecided(reason) => return Err(self.undecided(&reason)),
+            Answer::Impossible(_) if self.sides.terms.as_bool(plan.range) == Some(true) => {
+                return Ok(Proof::default());
+            }
+            Answer::Impossible(_) => {
+                let setting = super::explain::setting(self);
+                return Err(Judgement::Invalid(format!(
+                    "no input is in its range, where {setting}"
+                )));
+            }
+        };
+
+        let (sides, mut roots) = (&self.sides, vec![in_range]);
+        let [ub, poison, _] = faults(sides.forward);
+        let pairs: Vec<_> = (sides.left.results.iter().zip(&sides.right.results))
+            .map(|((left, at), (right, index))| {
+                [left.behaviour.values[*at], right.behaviour.values[*index]]
+            })
+            .collect();
+        roots.extend([ub.2, poison.2].iter().chain(pairs.as_flattened()));
+        let order = sides.terms.reachable(&roots);
+        let range = Query::within(sides.terms.clone(), in_range);
+        let mut sampler = Sampler::new(&Query { order: order.clone(), ..range.clone() });
+        let (mut scratch, mut tested) = (Vec::new(), 0);
+        for _ in 0..DRAWS {
+            // Flags and poison stay as they were found, and most draws are then in range.
+            let mut values = sampler.draw();
+            for (number, width) in range.var_widths().enumerate() {
+                if width <= plumb_ir::Rounding::BITS {
+                    values[number] = start.0[number];
+                }
+            }
+            if !range.holds(&values, &mut scratch) {
+                continue;
+            }
+            sides.terms.eval(&order, &mut scratch);
+            if let Some((difference, ..)) = [ub, poison].iter().find(|x| scratch[x.2.index()] != 0)
+            {
+                return Err(self.refute(Model(values), *difference, None));
+            }
+            for pair in &pairs {
+                let [exact, found] = pair.map(|term| scratch[term.index()]);
+                if let Some(summary) = excess(stated, kind, exact, found) {
+                    return Err(self.refute(Model(values), Difference::Value, Some(summary)));
+                }
+            }
+            tested += 1;
+            if tested == SAMPLES {
+                break;
+            }
+        }
+        if tested < TOO_FEW {
+            let setting = super::explain::setting(self);
+            return Err(Judgement::Undecided(format!(
+                "only {tested} of {DRAWS} inputs were in its range, which is too few to test it, where {setting}"
+            )));
+        }
+        self.claims(Effort::Full)
+    }
+}
+
+/// Says how `found` misses `exact` by more than is stated, if it does.
+fn excess(stated: &Approximation, kind: FloatKind, exact: Word, found: Word) -> Option<String> {
+    let (exact, found) = (kind.to_f64(exact), kind.to_f64(found));
+    if exact == found || (exact.is_nan() && found.is_nan()) {
+        return None;
+    }
+    let least_exponent = 1 - kind.max_exponent() as i32;
+    let exponent = ((exact.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(least_exponent);
+    // Scaling in two steps keeps the last place of a subnormal f64 from vanishing.
+    let last_place = power_of_two(exponent.min(1023)) * power_of_two(1 - kind.precision() as i32);
+    let (scale, unit) = match stated.unit {
+        ErrorUnit::Ulp => (last_place, "ulp"),
+        ErrorUnit::Absolute => (1.0, "absolute"),
+        ErrorUnit::Relative => (exact.abs(), "relative"),
+    };
+    let (error, allowed) = ((found - exact).abs() / scale, stated.error);
+    let error = if error.is_nan() { f64::INFINITY } else { error };
+    (error > allowed).then(|| {
+        format!("the error is {error:.3e} {unit}, and the rule states {allowed}: {exact:?} becomes {found:?}")
+    })
+}
+
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}

@@ -1,0 +1,521 @@
+//! A position in the source, and MLIR's tokens. Nothing is copied.
+
+use crate::Diagnostic;
+use memchr::{memchr, memchr2, memchr3};
+use plumb_ir::Text;
+use smallvec::SmallVec;
+
+/// Why reading stopped.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    /// The text is wrong.
+    Invalid(Box<Diagnostic>),
+    /// The text may be right, but it says something that a known op cannot hold.
+    Unsupported,
+}
+
+pub(crate) type Parsed<T> = Result<T, Stop>;
+
+#[cold]
+pub(crate) fn invalid<T>(at: usize, message: impl Into<String>) -> Parsed<T> {
+    Err(Stop::Invalid(Box::new(Diagnostic::error(at as u32, message))))
+}
+
+const WORD: u8 = 1;
+const NAME: u8 = 2;
+const SPACE: u8 = 4;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        classes[byte] = match byte as u8 {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | b'.' => WORD | NAME,
+            b'-' => NAME,
+            b' ' | b'\t' | b'\n' | b'\r' | 0 => SPACE,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline]
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    CLASSES[byte as usize] & WORD != 0
+}
+
+#[inline]
+pub(crate) fn starts_word(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() || byte == b'_'
+}
+
+/// A use of a value: `%name` or `%name#1`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ValueUse {
+    pub name: Text,
+    pub member: Option<u32>,
+}
+
+/// Always at the start of a token, or at the end.
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor<'s> {
+    /// The source, cut off at the end of what is being read.
+    pub text: &'s str,
+    pub at: usize,
+    /// The end of the last token.
+    pub last: usize,
+}
+
+impl<'s> Cursor<'s> {
+    pub fn over(source: &'s str, range: Text) -> Cursor<'s> {
+        let mut cursor = Cursor { text: &source[..range.end as usize], at: 0, last: 0 };
+        cursor.advance_to(range.start as usize);
+        cursor
+    }
+
+    pub fn new(text: &'s str) -> Cursor<'s> {
+        Cursor::over(text, Text { start: 0, end: text.len() as u32 })
+    }
+
+    #[inline]
+    pub fn byte(&self, at: usize) -> u8 {
+        self.text.as_bytes().get(at).copied().unwrap_or(0)
+    }
+
+    /// The next token's first byte, or zero at the end.
+    #[inline]
+    pub fn peek(&self) -> u8 {
+        self.byte(self.at)
+    }
+
+    pub fn rest(&self) -> &'s [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    /// The text from `start` to the end of the last token.
+    #[inline]
+    pub fn since(&self, start: usize) -> Text {
+        Text { start: start as u32, end: self.last.max(start) as u32 }
+    }
+
+    pub fn at_line_start(&self) -> bool {
+        self.text.as_bytes()[self.last..self.at].contains(&b'\n')
+    }
+
+    /// Whether the next token touches the last.
+    pub fn is_glued(&self) -> bool {
+        self.last == self.at
+    }
+
+    /// Ends a token at `end`, and skips the space and comments after it.
+    #[inline]
+    pub fn advance_to(&mut self, end: usize) {
+        let bytes = self.text.as_bytes();
+        self.last = end;
+        let mut at = end;
+        while let Some(&byte) = bytes.get(at) {
+            if CLASSES[byte as usize] & SPACE != 0 {
+                at += 1;
+            } else if byte == b'/' && bytes.get(at + 1) == Some(&b'/') {
+                at = line_end(bytes, at);
+            } else {
+                break;
+            }
+        }
+        self.at = at;
+    }
+
+    #[inline]
+    pub fn bump(&mut self) {
+        self.advance_to(self.at + 1);
+    }
+
+    #[inline]
+    fn run_end(&self, from: usize, class: u8) -> usize {
+        let bytes = self.text.as_bytes();
+        let mut at = from;
+        while at < bytes.len() && CLASSES[bytes[at] as usize] & class != 0 {
+            at += 1;
+        }
+        at
+    }
+
+    #[inline]
+    fn digits_end(&self, mut at: usize) -> usize {
+        while self.byte(at).is_ascii_digit() {
+            at += 1;
+        }
+        at
+    }
+
+    #[inline]
+    fn take(&mut self, end: usize) -> &'s str {
+        let token = &self.text[self.at..end];
+        self.advance_to(end);
+        token
+    }
+
+    /// Like MLIR, points after the last token, since the next one may be lines away.
+    #[cold]
+    pub fn expected<T>(&self, what: &str) -> Parsed<T> {
+        invalid(self.last, ["expected ", what].concat())
+    }
+
+    #[inline]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == byte;
+        if found {
+            self.bump();
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, byte: u8) -> Parsed<()> {
+        if self.eat(byte) { Ok(()) } else { self.expected(&format!("'{}'", byte as char)) }
+    }
+
+    /// Takes a word or a run of punctuation.
+    #[inline]
+    pub fn eat_token(&mut self, token: &str) -> bool {
+        let end = self.at + token.len();
+        let found = match *token.as_bytes() {
+            [only] if !is_word_byte(only) => self.peek() == only,
+            [.., last] => {
+                self.rest().starts_with(token.as_bytes())
+                    && !(is_word_byte(last) && is_word_byte(self.byte(end)))
+            }
+            [] => false,
+        };
+        if found {
+            self.advance_to(end);
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect_token(&mut self, token: &str) -> Parsed<()> {
+        if self.eat_token(token) { Ok(()) } else { self.expected(&["'", token, "'"].concat()) }
+    }
+
+    #[inline]
+    pub fn word(&mut self) -> Option<&'s str> {
+        starts_word(self.peek()).then(|| self.take(self.run_end(self.at, WORD)))
+    }
+
+    /// A name with its sigil: `%x`, `^bb1`, `#map`, `!llvm.ptr`.
+    #[inline]
+    pub fn name(&mut self, sigil: u8) -> Option<&'s str> {
+        if self.peek() != sigil {
+            return None;
+        }
+        let start = self.at + 1;
+        let numeric = self.byte(start).is_ascii_digit();
+        let end = if numeric { self.digits_end(start) } else { self.run_end(start, NAME) };
+        (end > start).then(|| self.take(end))
+    }
+
+    #[inline]
+    pub fn value_use(&mut self) -> Parsed<ValueUse> {
+        let start = self.at;
+        if self.name(b'%').is_none() {
+            return self.expected("SSA operand");
+        }
+        let name = self.since(start);
+        if self.peek() != b'#' || !self.byte(self.at + 1).is_ascii_digit() {
+            return Ok(ValueUse { name, member: None });
+        }
+        match self.take(self.digits_end(self.at + 1))[1..].parse() {
+            Ok(member) => Ok(ValueUse { name, member: Some(member) }),
+            Err(_) => invalid(start, "invalid SSA value result number"),
+        }
+    }
+
+    /// Decimal digits, whatever follows them, as in a shape.
+    pub fn digits(&mut self) -> Option<&'s str> {
+        self.peek().is_ascii_digit().then(|| self.take(self.digits_end(self.at)))
+    }
+
+    /// An integer or float literal, without its sign.
+    pub fn number(&mut self) -> Option<&'s str> {
+        let mut end = self.digits_end(self.at);
+        if end == self.at {
+            return None;
+        }
+        if self.rest().starts_with(b"0x") && self.byte(end + 1).is_ascii_hexdigit() {
+            end += 1;
+            while self.byte(end).is_ascii_hexdigit() {
+                end += 1;
+            }
+        } else if self.byte(end) == b'.' {
+            end = self.digits_end(end + 1);
+            let sign = usize::from(matches!(self.byte(end + 1), b'+' | b'-'));
+            if matches!(self.byte(end), b'e' | b'E') && self.byte(end + 1 + sign).is_ascii_digit() {
+                end = self.digits_end(end + 1 + sign);
+            }
+        }
+        Some(self.take(end))
+    }
+
+    /// What stands between the quotes, escapes and all.
+    pub fn string(&mut self) -> Parsed<&'s str> {
+        if self.peek() != b'"' {
+            return self.expected("string");
+        }
+        match string_end(self.text.as_bytes(), self.at) {
+            Some(end) => Ok(self.take(end).strip_prefix('"').map_or("", |s| &s[..s.len() - 1])),
+            None => invalid(self.at, "expected '\"' in string literal"),
+        }
+    }
+
+    /// A word or a string, as an attribute or symbol is named.
+    pub fn key(&mut self) -> Option<&'s str> {
+        self.word().or_else(|| (self.peek() == b'"').then(|| self.string().ok())?)
+    }
+
+    /// Skips any one token.
+    pub fn skip_token(&mut self) -> Parsed<()> {
+        match self.peek() {
+            0 => return self.expected("more text before the end of the input"),
+            b'"' => return self.string().map(drop),
+            b'-' if self.byte(self.at + 1) == b'>' => self.advance_to(self.at + 2),
+            sigil @ (b'%' | b'^' | b'#' | b'!') if self.name(sigil).is_some() => {}
+            b'@' => self.advance_to(self.run_end(self.at + 1, WORD)),
+            byte if is_word_byte(byte) => self.advance_to(self.run_end(self.at, WORD)),
+            byte if byte.is_ascii_graphic() => self.bump(),
+            _ => return self.unexpected_character(),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub fn unexpected_character<T>(&self) -> Parsed<T> {
+        let found = self.text[self.at..].chars().next().unwrap_or_default();
+        invalid(self.at, format!("unexpected character {found:?} (U+{:04X})", found as u32))
+    }
+
+    /// Skips from an opening bracket to its partner. A `<` need not have one unless it is the first.
+    pub fn skip_brackets(&mut self) -> Parsed<()> {
+        let (start, bytes) = (self.at, self.text.as_bytes());
+        let mut closers = SmallVec::<[u8; 16]>::new();
+        let mut at = start;
+        while let Some(&byte) = bytes.get(at) {
+            match byte {
+                b'(' | b'[' | b'{' | b'<' => closers.push(closer_of(byte)),
+                b'>' if closers.last() == Some(&b'>') && bytes[at - 1] != b'-' => {
+                    closers.pop();
+                }
+                b')' | b']' | b'}' => {
+                    while closers.len() > 1 && closers.last() == Some(&b'>') {
+                        closers.pop();
+                    }
+                    if closers.pop() != Some(byte) {
+                        return invalid(at, format!("unbalanced '{}'", byte as char));
+                    }
+                }
+                b'"' => match string_end(bytes, at) {
+                    Some(end) => at = end - 1,
+                    None => return invalid(at, "expected '\"' in string literal"),
+                },
+                b'/' if self.byte(at + 1) == b'/' => at = line_end(bytes, at) - 1,
+                _ => {}
+            }
+            at += 1;
+            if closers.is_empty() {
+                self.advance_to(at);
+                return Ok(());
+            }
+        }
+        invalid(start, format!("unbalanced '{}'", self.byte(start) as char))
+    }
+
+    /// Skips from a `{` to its `}`, looking at nothing else, and so at the speed of `memchr`.
+    pub fn skip_braces(&mut self) -> Parsed<()> {
+        let bytes = self.text.as_bytes();
+        let (mut at, mut depth) = (self.at, 0usize);
+        while let Some(offset) = memchr3(b'{', b'}', b'"', &bytes[at..]) {
+            let found = at + offset;
+            if let Some(slash) = memchr(b'/', &bytes[at..found]).map(|offset| at + offset) {
+                at = if self.byte(slash + 1) == b'/' { line_end(bytes, slash) } else { slash + 1 };
+                continue;
+            }
+            at = found + 1;
+            match bytes[found] {
+                b'{' => depth += 1,
+                b'}' => depth -= 1,
+                _ => at = string_end(bytes, found).unwrap_or(bytes.len()),
+            }
+            if depth == 0 {
+                self.advance_to(at);
+                return Ok(());
+            }
+        }
+        invalid(self.at, "unbalanced '{'")
+    }
+
+    /// Skips `%a, %b:2 =`, if that is what stands here.
+    pub fn skip_results(&mut self) -> bool {
+        let mut ahead = *self;
+        while ahead.name(b'%').is_some() && (!ahead.eat(b':') || ahead.digits().is_some()) {
+            if ahead.eat(b'=') {
+                *self = ahead;
+                return true;
+            }
+            if !ahead.eat(b',') {
+                break;
+            }
+        }
+        false
+    }
+
+    pub fn skip_type(&mut self) -> Parsed<()> {
+        if self.peek() == b'(' {
+            self.skip_brackets()?;
+            self.expect_token("->")?;
+            if self.peek() == b'(' {
+                return self.skip_brackets();
+            }
+        }
+        if self.word().or_else(|| self.name(b'!')).is_none() {
+            return self.expected("non-function type");
+        }
+        if self.peek() == b'<' { self.skip_brackets() } else { Ok(()) }
+    }
+
+    /// Skips an attribute's value, but not the type after it.
+    pub fn skip_literal(&mut self) -> Parsed<()> {
+        match self.peek() {
+            b'[' | b'{' => return self.skip_brackets(),
+            b'(' | b'!' => return self.skip_type(),
+            b'"' => return self.string().map(drop),
+            b'@' => {
+                while self.eat(b'@') && self.key().is_some() && self.eat_token("::") {}
+                return Ok(());
+            }
+            b'-' | b'0'..=b'9' => {
+                self.eat(b'-');
+                return self.number().map_or_else(|| self.expected("a number"), |_| Ok(()));
+            }
+            _ => {}
+        }
+        match self.word().or_else(|| self.name(b'#')) {
+            None => return self.expected("attribute value"),
+            Some("loc") if self.peek() == b'(' => return self.skip_brackets(),
+            Some("distinct") if self.peek() == b'[' => self.skip_brackets()?,
+            Some(_) => {}
+        }
+        if self.peek() == b'<' { self.skip_brackets() } else { Ok(()) }
+    }
+
+    pub fn skip_attribute(&mut self) -> Parsed<Text> {
+        let start = self.at;
+        self.skip_literal()?;
+        if self.eat(b':') {
+            self.skip_type()?;
+        }
+        Ok(self.since(start))
+    }
+
+    /// A trailing `loc(...)`, or empty text.
+    #[inline]
+    pub fn location(&mut self) -> Parsed<Text> {
+        let start = self.at;
+        if self.peek() != b'l' || !self.eat_token("loc") {
+            return Ok(Text::default());
+        }
+        if self.peek() != b'(' {
+            return self.expected("'(' in location");
+        }
+        self.skip_brackets()?;
+        Ok(self.since(start))
+    }
+
+    /// The next entry of a dictionary whose `{` is behind: its name and its value, which is empty for
+    /// a unit attribute. Takes the `}` after the last.
+    pub fn dictionary_entry(&mut self) -> Parsed<Option<Entry<'s>>> {
+        if self.eat(b'}') {
+            return Ok(None);
+        }
+        let start = self.at;
+        let Some(key) = self.key() else { return self.expected("attribute name") };
+        let value = if self.eat(b'=') { self.skip_attribute()? } else { Text::default() };
+        let whole = self.since(start);
+        if self.peek() != b'}' && !self.eat(b',') {
+            return self.expected("',' or '}' in attribute dictionary");
+        }
+        Ok(Some(Entry { key, value, whole }))
+    }
+}
+
+pub(crate) struct Entry<'s> {
+    pub key: &'s str,
+    pub value: Text,
+    pub whole: Text,
+}
+
+pub(crate) fn closer_of(opener: u8) -> u8 {
+    match opener {
+        b'(' => b')',
+        b'[' => b']',
+        b'{' => b'}',
+        _ => b'>',
+    }
+}
+
+fn line_end(bytes: &[u8], from: usize) -> usize {
+    memchr2(b'\n', b'\r', &bytes[from..]).map_or(bytes.len(), |offset| from + offset)
+}
+
+/// The offset after the string whose opening quote is at `quote`.
+fn string_end(bytes: &[u8], quote: usize) -> Option<usize> {
+    let mut at = quote + 1;
+    loop {
+        at += memchr3(b'"', b'\\', b'\n', bytes.get(at..)?)?;
+        match bytes[at] {
+            b'"' => return Some(at + 1),
+            b'\\' if bytes.get(at + 1) != Some(&b'\n') => at += 2,
+            _ => return None,
+        }
+    }
+}
+
+/// The comments in `text`, which must start outside any string.
+pub(crate) fn comments(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        loop {
+            let found = at + memchr2(b'"', b'/', &bytes[at..])?;
+            at = found + 1;
+            if bytes[found] == b'"' {
+                at = string_end(bytes, found)?;
+            } else if bytes.get(at) == Some(&b'/') {
+                at = line_end(bytes, found);
+                return Some(found..at);
+            }
+        }
+    })
+}
+
+/// Appends `text` without its comments and the carriage returns of its line ends.
+#[inline]
+pub(crate) fn push_code(out: &mut String, text: &str) {
+    if !text.bytes().any(|byte| byte == b'/' || byte == b'\r') {
+        return out.push_str(text);
+    }
+    let mut code = String::new();
+    let mut from = 0;
+    for comment in comments(text) {
+        code.push_str(text[from..comment.start].trim_end());
+        from = comment.end;
+    }
+    code.push_str(&text[from..]);
+    out.push_str(&code.replace("\r\n", "\n"));
+}
+
+/// `text` without its comments.
+pub(crate) fn code(text: &str) -> String {
+    let mut out = String::new();
+    push_code(&mut out, text);
+    out
+}

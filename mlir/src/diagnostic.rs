@@ -1,0 +1,89 @@
+//! Messages about a place in the source, in `mlir-opt`'s format.
+
+use plumb_ir::Text;
+use std::fmt::{self, Display};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+    Remark,
+    Note,
+}
+
+impl Severity {
+    pub const ALL: [Severity; 4] = [Self::Error, Self::Warning, Self::Remark, Self::Note];
+
+    pub fn name(self) -> &'static str {
+        ["error", "warning", "remark", "note"][self as usize]
+    }
+}
+
+impl Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// A byte offset in the source.
+    pub at: u32,
+    pub message: String,
+}
+
+impl Diagnostic {
+    pub fn error(at: u32, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { severity: Severity::Error, at, message: message.into() }
+    }
+
+    /// A message about the op written at `origin`. As in MLIR, it points at the op's name.
+    pub fn on_op(severity: Severity, source: &str, origin: Text, message: String) -> Diagnostic {
+        let mut cursor = crate::cursor::Cursor::over(source, origin);
+        cursor.skip_results();
+        Diagnostic { severity, at: cursor.at as u32, message }
+    }
+
+    /// `file:line:col: error: message`, the line itself and a caret.
+    pub fn render(&self, file: &str, lines: &Lines) -> String {
+        /// How much of a long line is shown on each side of the caret.
+        const CONTEXT: usize = 100;
+        let (line, column) = lines.position(self.at);
+        let text = lines.line(line);
+        let caret = text.floor_char_boundary(column - 1);
+        let before = &text[text.floor_char_boundary(caret.saturating_sub(CONTEXT))..caret];
+        let after = &text[caret..text.floor_char_boundary(caret + CONTEXT)];
+        let padding: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+        let Diagnostic { severity, message, .. } = self;
+        format!("{file}:{line}:{column}: {severity}: {message}\n{before}{after}\n{padding}^\n")
+    }
+}
+
+/// Where each line of a source starts.
+pub struct Lines<'s> {
+    source: &'s str,
+    starts: Vec<u32>,
+}
+
+impl<'s> Lines<'s> {
+    pub fn of(source: &'s str) -> Lines<'s> {
+        let breaks = memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at as u32 + 1);
+        Lines { source, starts: std::iter::once(0).chain(breaks).collect() }
+    }
+
+    /// The line and the column in bytes, both from 1.
+    pub fn position(&self, at: u32) -> (usize, usize) {
+        let line = self.starts.partition_point(|&start| start <= at);
+        (line, (at - self.starts[line - 1]) as usize + 1)
+    }
+
+    pub(crate) fn start(&self, line: usize) -> u32 {
+        self.starts[line - 1]
+    }
+
+    pub(crate) fn line(&self, line: usize) -> &'s str {
+        self.source[self.start(line) as usize..].lines().next().unwrap_or("")
+    }
+}

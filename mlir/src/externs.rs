@@ -1,0 +1,162 @@
+//! Declaring the externs that rewrites call, once in each symbol table.
+
+use crate::made::foreign;
+use crate::{Diagnostic, Mlir, Module, Severity, Signature};
+use plumb_ir::{Aggregate, Elem, Op, OpDef, OpKey, Param, Piece, Region, Symbol, Text, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) const CALL: &str = "llvm.call";
+const FUNCTION: &str = "llvm.func";
+
+/// An extern, and the op whose rewrite first called it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Call {
+    callee: OpKey,
+    origin: Text,
+}
+
+/// The ops in one symbol table.
+#[derive(Default)]
+pub(crate) struct SymbolTable<'s> {
+    /// Each op's name and text. Their symbols are read only if an extern is called.
+    pub ops: Vec<(Symbol, Text)>,
+    symbols: Option<FxHashMap<&'s str, (Symbol, Text)>>,
+    settled: FxHashSet<OpKey>,
+}
+
+impl<'s> SymbolTable<'s> {
+    pub fn of(region: &Region) -> SymbolTable<'s> {
+        let ops = region.blocks.iter().flat_map(|block| &block.ops).filter_map(|op| match op {
+            Op::Foreign(op) => Some((op.name, op.origin)),
+            Op::Known(_) => None,
+        });
+        SymbolTable::with(ops.collect())
+    }
+
+    pub fn with(ops: Vec<(Symbol, Text)>) -> SymbolTable<'s> {
+        SymbolTable { ops, ..SymbolTable::default() }
+    }
+
+    /// The declaration that `call` needs, unless the table has it.
+    pub fn declare(
+        &mut self,
+        mlir: Mlir<'s>,
+        module: &Module,
+        call: Call,
+    ) -> Result<Option<String>, Diagnostic> {
+        if !self.settled.insert(call.callee) {
+            return Ok(None);
+        }
+        let def = mlir.registry.op(call.callee);
+        let signature = signature_of(def);
+        let arguments: Vec<_> = signature.arguments.iter().map(|ty| ty.text()).collect();
+        let result = signature.results.first().map(|ty| format!(" -> {ty}")).unwrap_or_default();
+        let declaration = format!("{FUNCTION} {}({}){result}", def.name, arguments.join(", "));
+
+        let symbols = self.symbols.get_or_insert_with(|| {
+            self.ops.iter().filter_map(|&op| Some((mlir.symbol_in(op.1)?, op))).collect()
+        });
+        let Some(&(name, origin)) = def.callee().and_then(|callee| symbols.get(callee)) else {
+            return Ok(Some(declaration));
+        };
+        if name.as_str() == FUNCTION && mlir.signature_in(module, origin) == Some(signature) {
+            return Ok(None);
+        }
+        let message = format!(
+            "this op needs '{declaration}', but the name '{}' is taken by a different '{name}'",
+            def.name
+        );
+        Err(Diagnostic::on_op(Severity::Error, mlir.source, call.origin, message))
+    }
+}
+
+fn signature_of(def: &OpDef) -> Signature {
+    let types = |params: &[Param]| -> Vec<Type> {
+        let fixed = |param: &Param| match param.elem {
+            Elem::Fixed(scalar) => Some(Type::scalar(scalar)),
+            Elem::Var(_) => None,
+        };
+        params.iter().filter_map(fixed).collect()
+    };
+    let mut results = types(&def.results);
+    if results.len() > 1 {
+        results = vec![Type::aggregate(Aggregate::LlvmStruct, results)];
+    }
+    Signature { arguments: types(&def.params), results }
+}
+
+/// Walks a module, and puts each declaration before the first op in its table that needs it.
+pub(crate) struct Declarer<'a, 's> {
+    pub mlir: Mlir<'s>,
+    /// For its aliases.
+    pub module: &'a Module,
+    pub errors: Vec<Diagnostic>,
+}
+
+impl Declarer<'_, '_> {
+    /// Declares the externs of a region that is a symbol table.
+    pub fn table(&mut self, region: &mut Region) {
+        let mut table = SymbolTable::of(region);
+        for block in &mut region.blocks {
+            let mut declarations = Vec::new();
+            for (index, op) in block.ops.iter_mut().enumerate() {
+                let mut calls = Vec::new();
+                self.op(op, &mut calls);
+                for call in calls {
+                    match table.declare(self.mlir, self.module, call) {
+                        Ok(text) => declarations.extend(text.map(|text| (index, text))),
+                        Err(error) => self.errors.push(error),
+                    }
+                }
+            }
+            for (index, text) in declarations.into_iter().rev() {
+                let structure = self.mlir.registry.structure(FUNCTION);
+                block
+                    .ops
+                    .insert(index, foreign(FUNCTION, structure, vec![Piece::Made(text.into())]));
+            }
+        }
+    }
+
+    /// Adds to `calls` the new calls in `region` that belong to a symbol table around it.
+    pub fn region(&mut self, region: &mut Region, calls: &mut Vec<Call>) {
+        for op in region.blocks.iter_mut().flat_map(|block| &mut block.ops) {
+            self.op(op, calls);
+        }
+    }
+
+    #[inline]
+    fn op(&mut self, op: &mut Op, calls: &mut Vec<Call>) {
+        match op {
+            Op::Known(op) => {
+                if op.is_new
+                    && self.mlir.registry.op(op.op).callee().is_some()
+                    && calls.iter().all(|call| call.callee != op.op)
+                {
+                    calls.push(Call { callee: op.op, origin: op.origin });
+                }
+            }
+            Op::Foreign(op) => {
+                for piece in &mut op.pieces {
+                    match piece {
+                        Piece::Region(region) if op.structure.symbol_table => self.table(region),
+                        Piece::Region(region) => self.region(region, calls),
+                        _ => {}
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Mlir<'_> {
+    /// Declares the externs that rewrites have called. Do this once, after the last pass.
+    pub fn declare_externs(self, module: &mut Module) -> Result<(), Vec<Diagnostic>> {
+        let mut region = std::mem::take(&mut module.body.region);
+        let mut declarer = Declarer { mlir: self, module, errors: Vec::new() };
+        declarer.table(&mut region);
+        let errors = declarer.errors;
+        module.body.region = region;
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
+    }
+}

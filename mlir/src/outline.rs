@@ -1,0 +1,130 @@
+//! A file split into *units*: the ops in its modules, each of which can be read, rewritten, printed and
+//! dropped on its own. That holds when the modules themselves define no value.
+
+use crate::externs::{Call, Declarer, SymbolTable};
+use crate::print::Printer;
+use crate::{Diagnostic, Mlir, Module, Parser, PrintOptions};
+use plumb_ir::{Op, Piece, Region, Symbol, Text};
+use std::sync::Arc;
+
+/// An op in a module that is not a module itself: usually a function.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub range: Text,
+    /// The modules around it, outermost first.
+    pub enclosing: Arc<[Enclosing]>,
+    table: usize,
+}
+
+/// A module around a [`Unit`].
+#[derive(Clone, Debug)]
+pub struct Enclosing {
+    pub name: Symbol,
+    pub target_attributes: Vec<(Symbol, Symbol)>,
+}
+
+/// The externs that a unit's module must declare.
+#[derive(Debug, Default)]
+pub struct Callees(Vec<Call>);
+
+pub struct Outline<'s> {
+    mlir: Mlir<'s>,
+    module: Module,
+    units: Vec<Unit>,
+    /// The ops of each module.
+    tables: Vec<Vec<(Symbol, Text)>>,
+}
+
+impl<'s> Outline<'s> {
+    /// Skims `range`. `None` if it cannot be split or has an error; [`Parser::parse`] says which.
+    pub fn of(mlir: Mlir<'s>, parser: &mut Parser<'s>, range: Text) -> Option<Outline<'s>> {
+        let module = parser.parse_outline(range)?;
+        let mut outline =
+            Outline { mlir, module: Module::default(), units: Vec::new(), tables: Vec::new() };
+        outline.collect(&module.body.region, Arc::new([]));
+        Some(Outline { module, ..outline })
+    }
+
+    fn collect(&mut self, region: &Region, enclosing: Arc<[Enclosing]>) {
+        let table = self.tables.len();
+        self.tables.push(SymbolTable::of(region).ops);
+        for op in region.blocks.iter().flat_map(|block| &block.ops) {
+            let Op::Foreign(op) = op else { continue };
+            if op.pieces.is_empty() {
+                self.units.push(Unit { range: op.origin, enclosing: enclosing.clone(), table });
+            }
+            for piece in &op.pieces {
+                if let Piece::Region(region) = piece {
+                    let this = Enclosing {
+                        name: op.name,
+                        target_attributes: op.target_attributes.clone(),
+                    };
+                    self.collect(region, enclosing.iter().cloned().chain([this]).collect());
+                }
+            }
+        }
+    }
+
+    /// The units, in the order written.
+    pub fn units(&self) -> &[Unit] {
+        &self.units
+    }
+
+    /// Reads a unit, as a module that holds it alone.
+    pub fn parse(&self, parser: &mut Parser<'s>, unit: &Unit) -> Result<Module, Diagnostic> {
+        parser.parse_unit(unit.range, &self.module.aliases)
+    }
+
+    /// Declares the externs that belong to a symbol table inside a rewritten unit, and gives the others.
+    pub fn callees(&self, unit: &mut Module) -> Result<Callees, Vec<Diagnostic>> {
+        let mut declarer = Declarer { mlir: self.mlir, module: &self.module, errors: Vec::new() };
+        let mut calls = Vec::new();
+        declarer.region(&mut unit.body.region, &mut calls);
+        if declarer.errors.is_empty() { Ok(Callees(calls)) } else { Err(declarer.errors) }
+    }
+
+    /// Appends the text of `module`, which `unit` was read into.
+    pub fn print(&self, unit: &Unit, module: &Module, options: PrintOptions, out: &mut String) {
+        let mut printer = Printer::new(self.mlir, &module.body, options, std::mem::take(out));
+        printer.module(module, unit.enclosing.len());
+        *out = printer.out;
+    }
+
+    /// The text around the units.
+    pub fn frame(&self, options: PrintOptions) -> Frame<'_, 's> {
+        let mut printer = Printer::new(self.mlir, &self.module.body, options, String::new());
+        printer.module(&self.module, 0);
+        let tables = self.tables.iter().map(|ops| SymbolTable::with(ops.clone())).collect();
+        Frame { outline: self, text: printer.out, gaps: printer.gaps, tables }
+    }
+}
+
+/// The text of an [`Outline`] that lies between its units.
+pub struct Frame<'o, 's> {
+    outline: &'o Outline<'s>,
+    text: String,
+    gaps: Vec<usize>,
+    tables: Vec<SymbolTable<'s>>,
+}
+
+impl Frame<'_, '_> {
+    /// The text between the unit at `index` and the one before it, with the declarations that it is
+    /// the first to need. Ask for the units in order.
+    pub fn before(&mut self, index: usize, callees: &Callees) -> Result<String, Diagnostic> {
+        let Outline { mlir, module, units, .. } = self.outline;
+        let start = index.checked_sub(1).map_or(0, |previous| self.gaps[previous]);
+        let mut text = self.text[start..self.gaps[index]].to_owned();
+        let unit = &units[index];
+        for &call in &callees.0 {
+            if let Some(declaration) = self.tables[unit.table].declare(*mlir, module, call)? {
+                text.extend([&"  ".repeat(unit.enclosing.len()), &declaration, "\n"]);
+            }
+        }
+        Ok(text)
+    }
+
+    /// The text after the last unit.
+    pub fn end(&self) -> &str {
+        &self.text[self.gaps.last().map_or(0, |gap| *gap)..]
+    }
+}

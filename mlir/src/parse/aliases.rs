@@ -1,0 +1,48 @@
+//! Type and attribute aliases.
+
+use crate::cursor::{Cursor, Parsed, invalid};
+use crate::limits;
+use plumb_ir::{Text, Type};
+use rustc_hash::FxHashMap;
+
+/// Each alias by its name, sigil included.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Aliases {
+    pub types: FxHashMap<Box<str>, Type>,
+    pub attributes: FxHashMap<Box<str>, Text>,
+}
+
+impl Aliases {
+    /// The attribute that `value` stands for, which is `value` itself unless it is an alias.
+    pub fn resolve(&self, source: &str, value: Text) -> Text {
+        self.attributes.get(value.of(source)).copied().unwrap_or(value)
+    }
+
+    /// The text of `value` with every attribute alias in it replaced, and one space for any gap.
+    pub fn expand(&self, source: &str, value: Text) -> Parsed<String> {
+        let mut out = String::new();
+        let mut open = vec![Cursor::over(source, value)];
+        while let Some(cursor) = open.last_mut() {
+            if cursor.peek() == 0 {
+                open.pop();
+                continue;
+            }
+            if !cursor.is_glued() {
+                out.push(' ');
+            }
+            let start = cursor.at;
+            cursor.skip_token()?;
+            let token = cursor.since(start).of(source);
+            match self.attributes.get(token).filter(|_| cursor.peek() != b'<') {
+                Some(&text) => open.push(Cursor::over(source, text)),
+                None => out.push_str(token),
+            }
+            if out.len() > limits::TARGET_BYTES || open.len() > limits::NESTING {
+                let limit = limits::TARGET_BYTES >> 20;
+                let message = format!("this attribute expands past the limit of {limit} MiB");
+                return invalid(value.start as usize, message);
+            }
+        }
+        Ok(out)
+    }
+}

@@ -1,0 +1,213 @@
+//! Constants, in every builtin spelling.
+
+use crate::cursor::{Cursor, Parsed, Stop, code, invalid};
+use crate::limits;
+use plumb_ir::{
+    Constant, Dim, FloatKind, Lanes, Rounding, Scalar, Shape, Signedness, Type, WORD_BITS, Word,
+    low_mask,
+};
+
+/// The type that MLIR gives the literal at `cursor` when none is written.
+pub(crate) fn default_type(mut cursor: Cursor) -> Parsed<Scalar> {
+    cursor.eat(b'-');
+    match cursor.number().or_else(|| cursor.word()) {
+        Some("true" | "false") => Ok(Scalar::BOOL),
+        Some("dense" | "dense_resource" | "sparse") => {
+            cursor.skip_brackets()?;
+            cursor.expected("':'")
+        }
+        Some(token) if !token.as_bytes()[0].is_ascii_digit() => Err(Stop::Unsupported),
+        Some(token) if token.contains('.') => Ok(Scalar::Float(FloatKind::F64)),
+        Some(_) => Ok(Scalar::int(64)),
+        None => Err(Stop::Unsupported),
+    }
+}
+
+/// Reads all of `cursor`, which is a literal without its type, as a constant of type `ty`.
+pub(crate) fn read(mut cursor: Cursor, ty: Type) -> Parsed<Constant> {
+    let start = cursor.at;
+    let kept = || Ok(Constant { ty, lanes: Lanes::Opaque(code(&cursor.text[start..]).into()) });
+    let is_number = matches!(cursor.peek(), b'-' | b'0'..=b'9');
+    let mut body = cursor;
+    match body.word() {
+        Some("dense" | "dense_resource" | "sparse") if ty.is_scalar() => {
+            invalid(start, "elements literal must be a shaped type")
+        }
+        Some("dense" | "dense_resource" | "sparse") if !ty.shape().has_constants() => {
+            invalid(start, "elements literal type must have static shape")
+        }
+        Some("dense") if is_computable(ty.elem()) => match dense(body, ty) {
+            Err(Stop::Unsupported) => kept(),
+            other => other,
+        },
+        Some("dense" | "dense_resource" | "sparse") => kept(),
+        word if !is_number && !matches!(word, Some("true" | "false")) => Err(Stop::Unsupported),
+        _ if !ty.is_scalar() || matches!(ty.elem(), Scalar::Opaque(_)) => {
+            invalid(start, "a number is not valid for the specified type")
+        }
+        _ if !is_computable(ty.elem()) => kept(),
+        _ => {
+            let text = cursor.text;
+            match lane(&mut cursor, ty.elem()) {
+                Ok(word) => Ok(Constant::splat(ty, word)),
+                Err(Stop::Unsupported) => {
+                    Ok(Constant { ty, lanes: Lanes::Opaque(code(&text[start..]).into()) })
+                }
+                Err(stop) => Err(stop),
+            }
+        }
+    }
+}
+
+fn is_computable(elem: Scalar) -> bool {
+    match elem {
+        Scalar::Int(width, _) => (1..=WORD_BITS).contains(&width),
+        Scalar::Index | Scalar::Float(_) => true,
+        Scalar::Opaque(_) => false,
+    }
+}
+
+fn dense(mut cursor: Cursor, ty: Type) -> Parsed<Constant> {
+    cursor.expect(b'<')?;
+    let lanes = || ty.shape().lanes().filter(|lanes| (1..=limits::CONSTANT_LANES).contains(lanes));
+    let constant = match cursor.peek() {
+        b'>' if ty.shape().lanes() == Some(0) => return Err(Stop::Unsupported),
+        b'"' => Constant::from_words(ty, blob(&mut cursor, ty.elem(), lanes())?),
+        b'[' => {
+            let (Some(lanes), Shape::Vector(dims) | Shape::Tensor { dims, .. }) =
+                (lanes(), ty.shape())
+            else {
+                return Err(Stop::Unsupported);
+            };
+            let mut words = Vec::with_capacity((lanes as usize).min(cursor.rest().len()));
+            list(&mut cursor, ty, dims, &mut words)?;
+            Constant::from_words(ty, words)
+        }
+        _ => Constant::splat(ty, lane(&mut cursor, ty.elem())?),
+    };
+    cursor.expect(b'>')?;
+    Ok(constant)
+}
+
+fn list(cursor: &mut Cursor, ty: Type, dims: &[Dim], words: &mut Vec<Word>) -> Parsed<()> {
+    let mismatch =
+        |at| invalid(at, format!("the shape of the elements literal does not match '{ty}'"));
+    let Some((size, inner)) = dims.split_first() else {
+        if cursor.peek() == b'[' {
+            return mismatch(cursor.at);
+        }
+        words.push(lane(cursor, ty.elem())?);
+        return Ok(());
+    };
+    for index in 0..size.fixed().unwrap_or(0) {
+        if !cursor.eat(if index == 0 { b'[' } else { b',' }) {
+            return mismatch(cursor.at);
+        }
+        list(cursor, ty, inner, words)?;
+    }
+    if cursor.eat(b']') { Ok(()) } else { mismatch(cursor.at) }
+}
+
+/// `"0x..."`: the little-endian bytes of one lane or of all. MLIR 22 packs eight `i1` in a byte.
+fn blob(cursor: &mut Cursor, elem: Scalar, lanes: Option<u64>) -> Parsed<Vec<Word>> {
+    let at = cursor.at;
+    let width = elem.bits(64);
+    let size = width.div_ceil(8) as usize;
+    let digits = cursor.string()?.strip_prefix("0x").unwrap_or("?").as_bytes();
+    if digits.len() % 2 != 0 || !digits.iter().all(u8::is_ascii_hexdigit) {
+        return invalid(at, "expected string containing hex digits starting with `0x`");
+    }
+    let nibble = |digit: u8| (digit as char).to_digit(16).unwrap_or(0) as u8;
+    let byte = |index: usize| nibble(digits[2 * index]) << 4 | nibble(digits[2 * index + 1]);
+    let word = |lane: usize| {
+        let bytes = (0..size).rev().map(|index| byte(lane * size + index));
+        bytes.fold(Word::ZERO, |word, byte| word << 8 | Word::from(byte))
+    };
+    let (length, lanes) = (digits.len() / 2, lanes.map(|lanes| lanes as usize));
+    let words: Vec<_> = match lanes {
+        _ if width == 1 && length == 1 && matches!(byte(0), 0 | 0xFF) => vec![word(0) & 1],
+        Some(lanes) if width == 1 && length == lanes.div_ceil(8) => {
+            (0..lanes).map(|lane| Word::from(byte(lane / 8) >> (lane % 8) & 1)).collect()
+        }
+        _ if width == 1 => return Err(Stop::Unsupported),
+        _ if length == size => vec![word(0)],
+        Some(lanes) if length == lanes * size => (0..lanes).map(word).collect(),
+        Some(_) => return invalid(at, "elements hex data size is invalid for provided type"),
+        None => return Err(Stop::Unsupported),
+    };
+    let fits = words.iter().all(|word| *word <= low_mask(width));
+    if fits { Ok(words) } else { Err(Stop::Unsupported) }
+}
+
+fn lane(cursor: &mut Cursor, elem: Scalar) -> Parsed<Word> {
+    let at = cursor.at;
+    let negative = cursor.eat(b'-');
+    let Some(token) = cursor.number() else {
+        return match cursor.word().filter(|_| !negative) {
+            Some(word @ ("true" | "false")) if matches!(elem, Scalar::Int(1, _)) => {
+                Ok(Word::from(word == "true"))
+            }
+            Some("true" | "false") => invalid(at, "expected i1 type for 'true' or 'false' values"),
+            _ => invalid(at, "expected element literal of primitive type"),
+        };
+    };
+    let width = elem.bits(64);
+    match elem {
+        Scalar::Float(kind) if token.contains('.') => {
+            let value: f64 = token.parse().map_err(|_| Stop::Unsupported)?;
+            float_bits(kind, if negative { -value } else { value }).ok_or(Stop::Unsupported)
+        }
+        Scalar::Float(_) if !token.starts_with("0x") => invalid(
+            at,
+            "unexpected decimal integer literal for a floating point value; add a trailing dot",
+        ),
+        Scalar::Float(_) if negative => {
+            invalid(at, "hexadecimal float literal should not have a leading minus")
+        }
+        Scalar::Float(_) => integer(token)
+            .filter(|bits| *bits <= low_mask(width))
+            .map_or_else(|| invalid(at, "hexadecimal float constant out of range for type"), Ok),
+        _ if token.contains('.') => {
+            invalid(at, "floating point value not valid for specified type")
+        }
+        Scalar::Int(_, Signedness::Unsigned) if negative => {
+            invalid(at, "negative integer literal not valid for unsigned integer type")
+        }
+        _ => {
+            let is_signed = matches!(elem, Scalar::Index | Scalar::Int(_, Signedness::Signed));
+            let largest = match (negative, is_signed) {
+                (true, _) => Word::ONE << (width - 1),
+                (false, true) => low_mask(width - 1),
+                (false, false) => low_mask(width),
+            };
+            match integer(token).filter(|magnitude| *magnitude <= largest) {
+                Some(magnitude) if negative => Ok(magnitude.wrapping_neg() & low_mask(width)),
+                Some(magnitude) => Ok(magnitude),
+                None => invalid(at, "integer constant out of range for attribute"),
+            }
+        }
+    }
+}
+
+fn integer(token: &str) -> Option<Word> {
+    match token.strip_prefix("0x") {
+        Some(digits) => Word::from_str_radix(digits, 16).ok(),
+        None => token.parse::<u64>().map(Word::from).ok().or_else(|| token.parse().ok()),
+    }
+}
+
+/// The bits that MLIR gives a decimal literal: it rounds to `f64` first, and from there to the type.
+pub(crate) fn float_bits(kind: FloatKind, value: f64) -> Option<Word> {
+    match kind {
+        FloatKind::F64 => Some(value.to_bits().into()),
+        FloatKind::F32 => Some((value as f32).to_bits().into()),
+        _ if !kind.is_modelled() => None,
+        _ => {
+            let bits = kind.round_f64(value, Rounding::NearestEven);
+            let back = kind.to_f64(bits);
+            // How the formats with no infinity or no zero round what they lack is not relied on.
+            let is_sure = if kind == FloatKind::F8E8M0FNU { back == value } else { !back.is_nan() };
+            is_sure.then_some(bits)
+        }
+    }
+}

@@ -1,0 +1,352 @@
+//! MLIR text to a [`Module`]: the file, its regions and blocks, and the start of each op.
+
+mod aliases;
+mod boundary;
+mod call;
+mod constant;
+mod foreign;
+mod known;
+mod names;
+mod syntax;
+mod types;
+
+pub(crate) use aliases::Aliases;
+pub(crate) use constant::float_bits;
+pub(crate) use types::Types;
+
+use crate::cursor::{Cursor, Parsed, Stop, ValueUse, invalid};
+use crate::{Diagnostic, Mlir, Module, limits};
+use names::{Definer, Names};
+use plumb_ir::{Block, Body, Op, OpDef, OpKey, Region, Registry, Structure, Symbol, Text, symbol};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ParseOptions {
+    /// Whether a plain `llvm.call` of an extern is read as a known op.
+    pub externs: bool,
+}
+
+/// What an op's name says of it.
+#[derive(Clone, Copy)]
+struct OpInfo<'s> {
+    name: Symbol,
+    key: OpKey,
+    def: Option<&'s OpDef>,
+    structure: Structure,
+}
+
+/// An op, up to its name.
+struct Head<'s> {
+    start: usize,
+    /// Each name before the `=`, and how many results it stands for.
+    results: SmallVec<[(Text, u32); 2]>,
+    name_at: usize,
+    is_generic: bool,
+    info: OpInfo<'s>,
+}
+
+/// Where a region is.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    /// The op that holds it. An op that is written without a dialect has this one's.
+    parent: Option<Symbol>,
+    depth: usize,
+    in_function: bool,
+}
+
+impl Place {
+    fn inside(self, op: OpInfo) -> Place {
+        let in_function = self.in_function || op.structure.function;
+        Place { parent: Some(op.name), depth: self.depth + 1, in_function }
+    }
+}
+
+/// Reads any number of parts of one source. It remembers the names and types that it has met, so one
+/// for each thread is fastest.
+pub struct Parser<'s> {
+    source: &'s str,
+    registry: &'s Registry,
+    options: ParseOptions,
+    cursor: Cursor<'s>,
+    types: Types<'s>,
+    names: Names<'s>,
+    ops: FxHashMap<&'s str, OpInfo<'s>>,
+    /// The ops that were written without their dialect, by dialect and name.
+    short_ops: FxHashMap<(&'s str, &'s str), OpInfo<'s>>,
+    verified: known::Verified,
+    target_attributes: Vec<Symbol>,
+    /// Names that the open ops, given by their starts, were only guessed to bind.
+    maybe_arguments: Vec<(usize, ValueUse)>,
+    /// Whether the ops in modules are only skipped; see [`Outline`](crate::Outline).
+    is_outline: bool,
+}
+
+impl<'s> Parser<'s> {
+    pub fn new(mlir: Mlir<'s>, options: ParseOptions) -> Parser<'s> {
+        let Mlir { source, registry } = mlir;
+        let attributes = registry.targets().filter_map(|target| target.attribute.as_deref());
+        Parser {
+            source,
+            registry,
+            options,
+            cursor: Cursor::new(""),
+            types: Types::default(),
+            names: Names::new(source),
+            ops: FxHashMap::default(),
+            short_ops: FxHashMap::default(),
+            verified: known::Verified::default(),
+            target_attributes: attributes.map(symbol).collect(),
+            maybe_arguments: Vec::new(),
+            is_outline: false,
+        }
+    }
+
+    /// Reads `range` as a whole file.
+    pub fn parse(&mut self, range: Text) -> Result<Module, Diagnostic> {
+        self.types = Types::default();
+        self.module(range)
+    }
+
+    /// Reads one op of a file that has these aliases.
+    pub(crate) fn parse_unit(
+        &mut self,
+        range: Text,
+        aliases: &Arc<Aliases>,
+    ) -> Result<Module, Diagnostic> {
+        if !Arc::ptr_eq(&self.types.aliases, aliases) {
+            self.types = Types::with(aliases.clone());
+        }
+        self.module(range)
+    }
+
+    /// Reads the modules in `range`, and gives each other op no pieces. `None` if they define values.
+    pub(crate) fn parse_outline(&mut self, range: Text) -> Option<Module> {
+        self.types = Types::default();
+        self.is_outline = true;
+        let module = self.file(range);
+        self.is_outline = false;
+        module.ok()
+    }
+
+    fn module(&mut self, range: Text) -> Result<Module, Diagnostic> {
+        self.names.pinned.clear();
+        let mut module = self.file(range);
+        if module.is_ok() && !self.names.pinned.is_empty() {
+            module = self.file(range);
+        }
+        module.map_err(|stop| match stop {
+            Stop::Invalid(error) => *error,
+            Stop::Unsupported => Diagnostic::error(self.cursor.at as u32, "unsupported syntax"),
+        })
+    }
+
+    fn file(&mut self, range: Text) -> Parsed<Module> {
+        self.cursor = Cursor::over(self.source, range);
+        self.names.reset();
+        self.maybe_arguments.clear();
+        let scope = self.names.open();
+        let mut module = Module { range, ..Module::default() };
+        let mut ops = Vec::new();
+        while self.cursor.peek() != 0 {
+            let start = self.cursor.at;
+            if self.alias()? || self.resources()? {
+                module.epilogue.push(self.cursor.since(start));
+            } else {
+                // Aliases go first, in their order, so that every op can move and still see them.
+                module.prologue.append(&mut module.epilogue);
+                ops.push(self.op(Place::default())?);
+            }
+        }
+        self.names.close(scope)?;
+        let mut region = Region { blocks: vec![Block { ops, ..Block::default() }] };
+        self.names.finish(&mut region)?;
+        module.body = Body { values: std::mem::take(&mut self.names.values), region };
+        module.fragile = std::mem::take(&mut self.names.fragile);
+        module.aliases = self.types.aliases.clone();
+        Ok(module)
+    }
+
+    /// Reads `#name = attribute` or `!name = type`, if one stands here.
+    fn alias(&mut self) -> Parsed<bool> {
+        let Some(name) = self.cursor.name(b'#').or_else(|| self.cursor.name(b'!')) else {
+            return Ok(false);
+        };
+        if !self.cursor.eat(b'=') {
+            return self.cursor.expected("'=' in alias definition");
+        }
+        if name.starts_with('!') {
+            let ty = self.types.read(&mut self.cursor)?;
+            Arc::make_mut(&mut self.types.aliases).types.insert(name.into(), ty);
+        } else {
+            let value = self.types.aliases.resolve(self.source, self.cursor.skip_attribute()?);
+            // A file may have a location for each op, and only the printer needs those.
+            if !value.of(self.source).starts_with("loc(") {
+                Arc::make_mut(&mut self.types.aliases).attributes.insert(name.into(), value);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Skips `{-# ... #-}`, if it stands here.
+    fn resources(&mut self) -> Parsed<bool> {
+        let found = self.cursor.rest().starts_with(b"{-#");
+        if found {
+            self.cursor.skip_braces()?;
+        }
+        Ok(found)
+    }
+
+    /// From `{` to `}`.
+    fn region(&mut self, place: Place) -> Parsed<Region> {
+        if place.depth > limits::NESTING {
+            let limit = limits::NESTING;
+            return invalid(
+                self.cursor.at,
+                format!("regions nest deeper than the limit of {limit}"),
+            );
+        }
+        self.cursor.bump();
+        let scope = self.names.open();
+        let mut blocks = Vec::new();
+        while !self.cursor.eat(b'}') {
+            let mut block =
+                if self.cursor.peek() == b'^' { self.block_header()? } else { Block::default() };
+            loop {
+                match self.cursor.peek() {
+                    b'^' | b'}' => break,
+                    0 => return self.cursor.expected("'}' to end the region"),
+                    _ => block.ops.push(self.op(place)?),
+                }
+            }
+            blocks.push(block);
+        }
+        self.names.close(scope)?;
+        Ok(Region { blocks })
+    }
+
+    fn block_header(&mut self) -> Parsed<Block> {
+        let start = self.cursor.at;
+        if self.cursor.name(b'^').is_none() {
+            return self.cursor.expected("block name");
+        }
+        let mut args = Vec::new();
+        if self.cursor.eat(b'(') {
+            while self.cursor.peek() != b')' && (args.is_empty() || self.cursor.eat(b',')) {
+                if self.is_outline {
+                    return Err(Stop::Unsupported);
+                }
+                let value = self.names.define(self.cursor.value_use()?.name, 1, Definer::Other)?;
+                self.cursor.expect(b':')?;
+                self.names.set_type(value, self.types.read(&mut self.cursor)?);
+                self.cursor.location()?;
+                args.push(value);
+            }
+            self.cursor.expect(b')')?;
+        }
+        if !self.cursor.eat(b':') {
+            return self.cursor.expected("':' after block name");
+        }
+        Ok(Block { header: self.cursor.since(start), args, ops: Vec::new() })
+    }
+
+    #[inline]
+    fn op(&mut self, place: Place) -> Parsed<Op> {
+        let head = self.head(place)?;
+        if self.is_outline && (!head.results.is_empty() || head.info.def.is_some()) {
+            return Err(Stop::Unsupported);
+        }
+        match self.known_op(&head)? {
+            Some(op) => Ok(Op::Known(op)),
+            None => self.foreign_op(&head, place),
+        }
+    }
+
+    #[inline]
+    fn head(&mut self, place: Place) -> Parsed<Head<'s>> {
+        let start = self.cursor.at;
+        let mut results = SmallVec::new();
+        if self.cursor.peek() == b'%' {
+            self.result_names(&mut results)?;
+        }
+        let (name_at, is_generic) = (self.cursor.at, self.cursor.peek() == b'"');
+        let name = match self.cursor.word() {
+            Some(word) => word,
+            None if is_generic => self.cursor.string()?,
+            None if !self.cursor.peek().is_ascii() => return self.cursor.unexpected_character(),
+            None => return invalid(name_at, "expected operation name in quotes"),
+        };
+        let info = match self.ops.get(name) {
+            Some(&info) => info,
+            None => self.look_up(name, is_generic, place, name_at)?,
+        };
+        Ok(Head { start, results, name_at, is_generic, info })
+    }
+
+    #[inline]
+    fn result_names(&mut self, results: &mut SmallVec<[(Text, u32); 2]>) -> Parsed<()> {
+        let mut total = 0;
+        loop {
+            let start = self.cursor.at;
+            if self.cursor.name(b'%').is_none() {
+                return self.cursor.expected("valid ssa identifier");
+            }
+            let name = self.cursor.since(start);
+            let count = match self.cursor.eat(b':').then(|| self.cursor.digits()) {
+                None => 1,
+                Some(None) => return self.cursor.expected("integer number of results"),
+                Some(Some(digits)) => digits.parse().unwrap_or(u32::MAX),
+            };
+            total = count.saturating_add(total);
+            if count == 0 {
+                return invalid(start, "expected named operation to have at least 1 result");
+            } else if total > limits::RESULTS {
+                let limit = limits::RESULTS;
+                return invalid(
+                    start,
+                    format!("this op has more results than the limit of {limit}"),
+                );
+            }
+            results.push((name, count));
+            if self.cursor.eat(b'=') {
+                return Ok(());
+            } else if !self.cursor.eat(b',') {
+                return self.cursor.expected("'=' after SSA name");
+            }
+        }
+    }
+
+    fn look_up(
+        &mut self,
+        name: &'s str,
+        is_generic: bool,
+        place: Place,
+        at: usize,
+    ) -> Parsed<OpInfo<'s>> {
+        let info = |full: &str| OpInfo {
+            name: symbol(full),
+            key: OpKey::of(full),
+            def: self.registry.find_op(full).filter(|def| def.callee().is_none()),
+            structure: self.registry.structure(full),
+        };
+        if name.contains('.') {
+            return Ok(*self.ops.entry(name).insert_entry(info(name)).get());
+        } else if is_generic {
+            return Ok(info(name));
+        }
+        let parent = place.parent.and_then(|parent| Some(parent.as_ref().split_once('.')?.0));
+        let dialect = match (name, parent) {
+            ("module" | "unrealized_conversion_cast", _) => "builtin",
+            (_, Some(dialect)) if dialect != "builtin" => dialect,
+            _ if place.parent.is_some() && parent.is_none() => return Ok(info(name)),
+            _ => {
+                let message =
+                    format!("custom op '{name}' is unknown (tried 'builtin.{name}' as well)");
+                return invalid(at, message);
+            }
+        };
+        let short = self.short_ops.entry((dialect, name));
+        Ok(*short.or_insert_with(|| info(&format!("{dialect}.{name}"))))
+    }
+}

@@ -1,0 +1,273 @@
+//! The text of a known op, in custom or generic form, read as its definition says.
+
+use super::{Parser, constant};
+use crate::cursor::{Cursor, Entry, Parsed, Stop, ValueUse, invalid, push_code};
+use crate::spelling::{read_mode, read_position};
+use plumb_ir::{ModeKind, Modes, OpDef, SyntaxPiece, Text, Type};
+use smallvec::{SmallVec, smallvec};
+
+/// What an op's text says. Its names are not looked up yet, so a failed reading leaves no trace.
+pub(super) struct Draft {
+    /// One for each param, and more if the last repeats: an operand, or an `attr`'s literal in `name`.
+    pub params: SmallVec<[ValueUse; 4]>,
+    /// One for each of `params`, then for each result.
+    pub types: SmallVec<[Option<Type>; 6]>,
+    pub modes: Modes,
+    pub position: Option<Vec<i64>>,
+    pub discardable: String,
+}
+
+impl Draft {
+    pub fn of(def: &OpDef) -> Draft {
+        Draft {
+            params: smallvec![ValueUse::default(); def.params.len()],
+            types: smallvec![None; def.params.len() + def.results.len()],
+            modes: 0,
+            position: None,
+            discardable: String::new(),
+        }
+    }
+
+    /// Gives the last param one more operand.
+    fn repeat(&mut self, operand: ValueUse) {
+        self.types.insert(self.params.len(), None);
+        self.params.push(operand);
+    }
+
+    fn set_packed(&mut self, def: &OpDef, ty: Type) -> Parsed<()> {
+        match (ty.fields(), def.packed) {
+            (Some((kind, fields)), Some((wanted, _)))
+                if kind == wanted && fields.len() == def.results.len() =>
+            {
+                self.types.truncate(self.params.len());
+                self.types.extend(fields.iter().copied().map(Some));
+                Ok(())
+            }
+            _ => Err(Stop::Unsupported),
+        }
+    }
+}
+
+impl<'s> Parser<'s> {
+    pub(super) fn custom_form(
+        &mut self,
+        def: &OpDef,
+        pieces: &[SyntaxPiece],
+        draft: &mut Draft,
+    ) -> Parsed<()> {
+        for piece in pieces {
+            match piece {
+                SyntaxPiece::Space => {}
+                SyntaxPiece::Literal(token) => self.cursor.expect_token(token)?,
+                SyntaxPiece::Param(index) if def.params[*index].is_attr => {
+                    let mut cursor = self.cursor;
+                    self.typed_literal(&mut cursor, *index, draft)?;
+                    self.cursor = cursor;
+                }
+                SyntaxPiece::Param(index) => {
+                    draft.params[*index] = self.cursor.value_use()?;
+                    while def.variadic && index + 1 == def.params.len() && self.cursor.eat(b',') {
+                        draft.repeat(self.cursor.value_use()?);
+                    }
+                }
+                SyntaxPiece::Bare(index) => {
+                    let start = self.cursor.at;
+                    self.cursor.skip_literal()?;
+                    draft.params[*index].name = self.cursor.since(start);
+                }
+                SyntaxPiece::Type(index) => self.signature_type(def, *index, draft)?,
+                SyntaxPiece::PackedType => {
+                    draft.set_packed(def, self.types.read(&mut self.cursor)?)?
+                }
+                SyntaxPiece::Mode(index) => self.custom_mode(def, *index, draft)?,
+                SyntaxPiece::Position => {
+                    let spelling = def.position.as_ref().ok_or(Stop::Unsupported)?;
+                    draft.position =
+                        Some(read_position(&mut self.cursor, &spelling.custom, &spelling.each)?);
+                }
+                SyntaxPiece::AttrDict => self.dictionary(def, draft, false)?,
+                SyntaxPiece::Optional(group) => {
+                    let before = (self.cursor, draft.types.clone(), draft.modes);
+                    if self.custom_form(def, group, draft).is_err() {
+                        (self.cursor, draft.types, draft.modes) = before;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn signature_type(&mut self, def: &OpDef, index: usize, draft: &mut Draft) -> Parsed<()> {
+        let extra = draft.params.len() - def.params.len();
+        let first = if index < def.params.len() { index } else { index + extra };
+        draft.types[first] = Some(self.types.read(&mut self.cursor)?);
+        if index + 1 == def.params.len() {
+            for repeat in 1..=extra {
+                self.cursor.expect(b',')?;
+                draft.types[first + repeat] = Some(self.types.read(&mut self.cursor)?);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn custom_mode(&mut self, def: &OpDef, index: usize, draft: &mut Draft) -> Parsed<()> {
+        let mode = &def.modes[index];
+        let field = &def.fields[mode.fields.start];
+        let is_required = matches!(mode.kind, ModeKind::Enum { .. }) && !field.optional;
+        // No spelling starts with a colon, which is what usually stands here.
+        let found = self.cursor.peek() != b':'
+            && read_mode(&mut self.cursor, def, mode, &mode.spelling.custom, &mut draft.modes)?;
+        if is_required && !found {
+            let (name, cases) = (&mode.name, field.cases.join(", "));
+            return invalid(self.cursor.at, format!("expected '{name}' to be one of: {cases}"));
+        }
+        Ok(())
+    }
+
+    /// A literal and its type, or an alias of them, as the value of the `attr` at `index`.
+    fn typed_literal(
+        &mut self,
+        cursor: &mut Cursor<'s>,
+        index: usize,
+        draft: &mut Draft,
+    ) -> Parsed<()> {
+        let start = *cursor;
+        cursor.skip_literal()?;
+        let literal = cursor.since(start.at);
+        if start.peek() == b'#' {
+            let mut aliased =
+                Cursor::over(self.source, self.types.aliases.resolve(self.source, literal));
+            if aliased.peek() == b'#' {
+                return Err(Stop::Unsupported);
+            }
+            return self.typed_literal(&mut aliased, index, draft);
+        }
+        // A colon after `true` belongs to the op.
+        let ty = if !matches!(start.peek(), b't' | b'f') && cursor.eat(b':') {
+            self.types.read(cursor)?
+        } else {
+            self.types.scalar(constant::default_type(start)?)
+        };
+        (draft.params[index].name, draft.types[index]) = (literal, Some(ty));
+        Ok(())
+    }
+
+    /// An optional dictionary. What the definition does not know is kept, unless it is a property.
+    #[inline]
+    fn dictionary(&mut self, def: &OpDef, draft: &mut Draft, is_properties: bool) -> Parsed<()> {
+        if self.cursor.peek() != b'{' || self.cursor.byte(self.cursor.at + 1) == b'-' {
+            return Ok(());
+        }
+        self.cursor.bump();
+        while let Some(entry) = self.cursor.dictionary_entry()? {
+            if self.inherent_entry(def, &entry, draft)? {
+                continue;
+            }
+            if is_properties {
+                return Err(Stop::Unsupported);
+            }
+            draft.discardable.push_str(if draft.discardable.is_empty() { "" } else { ", " });
+            push_code(&mut draft.discardable, entry.whole.of(self.source));
+        }
+        Ok(())
+    }
+
+    /// Reads `entry` if it is one of the op's own attributes.
+    fn inherent_entry(&mut self, def: &OpDef, entry: &Entry, draft: &mut Draft) -> Parsed<bool> {
+        let start = Cursor::over(self.source, self.types.aliases.resolve(self.source, entry.value));
+        let mut value = start;
+        if let Some(mode) = def.modes.iter().find(|mode| mode.spelling.property == entry.key) {
+            let spelling = &mode.spelling;
+            if spelling.generic.is_empty() {
+                value.eat_token("unit");
+            }
+            if !read_mode(&mut value, def, mode, &spelling.generic, &mut draft.modes)?
+                && !read_mode(&mut value, def, mode, &spelling.custom, &mut draft.modes)?
+            {
+                return Err(Stop::Unsupported);
+            }
+        } else if let Some(spelling) = def.position.as_ref().filter(|it| it.property == entry.key) {
+            draft.position = Some(read_position(&mut value, &spelling.generic, &spelling.each)?);
+        } else if let Some(index) =
+            def.params.iter().position(|it| it.is_attr && it.name == entry.key)
+        {
+            if entry.value == Text::default() {
+                return Err(Stop::Unsupported);
+            }
+            self.typed_literal(&mut value, index, draft)?;
+        } else {
+            return Ok(false);
+        }
+        if value.peek() == 0 { Ok(true) } else { Err(Stop::Unsupported) }
+    }
+
+    /// `(%a, %b) <{properties}> {attributes} : (types) -> types`
+    pub(super) fn generic_form(&mut self, def: &OpDef, draft: &mut Draft) -> Parsed<()> {
+        let at = self.cursor.last;
+        let operands = self.operand_list()?;
+        if self.cursor.eat(b'<') {
+            self.dictionary(def, draft, true)?;
+            self.cursor.eat(b'>').then_some(()).ok_or(Stop::Unsupported)?;
+        }
+        self.dictionary(def, draft, false)?;
+        self.functional_type(def, &operands, draft, at)
+    }
+
+    pub(super) fn operand_list(&mut self) -> Parsed<SmallVec<[ValueUse; 4]>> {
+        let mut operands = SmallVec::new();
+        if !self.cursor.eat(b'(') {
+            return self.cursor.expected("'(' to start operand list");
+        }
+        while self.cursor.peek() != b')' && (operands.is_empty() || self.cursor.eat(b',')) {
+            operands.push(self.cursor.value_use()?);
+        }
+        self.cursor.expect(b')')?;
+        Ok(operands)
+    }
+
+    /// `: (types) -> types`, for these operands. An error in their number is reported `at`.
+    pub(super) fn functional_type(
+        &mut self,
+        def: &OpDef,
+        operands: &[ValueUse],
+        draft: &mut Draft,
+        at: usize,
+    ) -> Parsed<()> {
+        if !self.cursor.eat(b':') || self.cursor.peek() != b'(' {
+            return Err(Stop::Unsupported);
+        }
+        let (mut inputs, mut outputs) =
+            (SmallVec::<[Type; 4]>::new(), SmallVec::<[Type; 2]>::new());
+        self.types.read_list(&mut self.cursor, &mut inputs)?;
+        self.cursor.expect_token("->")?;
+        self.types.read_list(&mut self.cursor, &mut outputs)?;
+
+        let wrong = |what: &str, wanted: usize, found: usize| {
+            invalid(at, format!("'{}' op expected {wanted} {what}, but found {found}", def.name))
+        };
+        let declared = def.operands().count();
+        let results = if def.packed.is_some() { 1 } else { def.results.len() };
+        if inputs.len() != operands.len() {
+            return wrong("operand types", operands.len(), inputs.len());
+        } else if operands.len() < declared || operands.len() > declared && !def.variadic {
+            return wrong("operands", declared, operands.len());
+        } else if outputs.len() != results {
+            return wrong("results", results, outputs.len());
+        }
+        for _ in declared..operands.len() {
+            draft.repeat(ValueUse::default());
+        }
+        let is_operand = |index: &usize| def.params.get(*index).is_none_or(|param| !param.is_attr);
+        for (operand, index) in (0..draft.params.len()).filter(is_operand).enumerate() {
+            (draft.params[index], draft.types[index]) = (operands[operand], Some(inputs[operand]));
+        }
+        if def.packed.is_some() {
+            return draft.set_packed(def, outputs[0]);
+        }
+        draft.types.truncate(draft.params.len());
+        draft.types.extend(outputs.into_iter().map(Some));
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! Constants, spelled so that MLIR reads back the same bits.
+
+use crate::parse::float_bits;
+use plumb_ir::{Constant, FloatKind, Lanes, Scalar, Signedness, Word, signed};
+use std::fmt::Write;
+
+/// A constant as an attribute: `1 : i32`, `true`, `dense<[1, 2]> : vector<2xi8>`.
+pub fn print_constant(constant: &Constant) -> String {
+    let mut out = String::new();
+    write_typed(&mut out, constant);
+    out
+}
+
+pub(super) fn write_typed(out: &mut String, constant: &Constant) {
+    let is_bool = constant.ty.is_scalar() && constant.ty.elem() == Scalar::BOOL;
+    write_bare(out, constant);
+    if !is_bool {
+        out.push_str(" : ");
+        out.push_str(constant.ty.text());
+    }
+}
+
+pub(super) fn write_bare(out: &mut String, constant: &Constant) {
+    let elem = constant.ty.elem();
+    match &constant.lanes {
+        Lanes::Opaque(text) => out.push_str(text),
+        Lanes::Words(words) if constant.ty.is_scalar() => write_lane(out, elem, words[0]),
+        Lanes::Words(words) => {
+            out.push_str("dense<");
+            match words[..] {
+                [] => {}
+                [word] => write_lane(out, elem, word),
+                _ => {
+                    let dims = constant.ty.shape().dims().unwrap_or_default();
+                    let sizes: Vec<_> = dims.iter().filter_map(|dim| dim.fixed()).collect();
+                    write_list(out, elem, &sizes, words);
+                }
+            }
+            out.push('>');
+        }
+    }
+}
+
+fn write_list(out: &mut String, elem: Scalar, sizes: &[u64], words: &[Word]) {
+    let Some((&size, inner)) = sizes.split_first() else {
+        return write_lane(out, elem, words[0]);
+    };
+    for (index, row) in words.chunks(words.len() / size as usize).enumerate() {
+        out.push_str(if index == 0 { "[" } else { ", " });
+        write_list(out, elem, inner, row);
+    }
+    out.push(']');
+}
+
+fn write_lane(out: &mut String, elem: Scalar, word: Word) {
+    let _ = match elem {
+        Scalar::BOOL => out.write_str(if word == 0 { "false" } else { "true" }),
+        Scalar::Int(_, Signedness::Unsigned) | Scalar::Opaque(_) => write!(out, "{word}"),
+        Scalar::Float(kind) => match decimal(kind, word) {
+            Some(text) => out.write_str(&text),
+            None => write!(out, "0x{word:00$X}", kind.bits().div_ceil(4) as usize),
+        },
+        Scalar::Int(..) | Scalar::Index => match signed(word, elem.bits(64)) {
+            number if elem.bits(64) <= 64 => write!(out, "{}", number.as_i64()),
+            number => write!(out, "{number}"),
+        },
+    };
+}
+
+/// MLIR's `1.500000e+00` where that gives the same bits back, or else the fewest digits that do.
+fn decimal(kind: FloatKind, bits: Word) -> Option<String> {
+    let value = Some(kind).filter(|kind| kind.is_modelled())?.to_f64(bits);
+    if !value.is_finite() {
+        return None;
+    }
+    let is_exact =
+        |text: &String| text.parse().ok().and_then(|it| float_bits(kind, it)) == Some(bits);
+    let text = Some(format!("{value:.6e}"))
+        .filter(is_exact)
+        .or_else(|| Some(format!("{:e}", value as f32)).filter(is_exact))
+        .or_else(|| Some(format!("{value:e}")).filter(is_exact))?;
+    let (digits, exponent) = text.split_once('e')?;
+    let point = if digits.contains('.') { "" } else { ".0" };
+    let (sign, exponent) = exponent.strip_prefix('-').map_or(('+', exponent), |rest| ('-', rest));
+    Some(format!("{digits}{point}e{sign}{exponent:0>2}"))
+}

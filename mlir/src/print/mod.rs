@@ -1,0 +1,216 @@
+//! A [`Module`] to MLIR text: one op to a line, foreign ops as they were written.
+
+mod constant;
+mod known;
+mod names;
+
+pub use constant::print_constant;
+
+use crate::cursor::{comments, push_code};
+use crate::{Mlir, Module};
+use names::Invented;
+use plumb_ir::{Block, Body, ForeignOp, Op, Piece, Region, Text, Type, Value, ValueInfo};
+
+/// How known ops are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// As in the source if no rewrite made them, and otherwise as [`Form::Custom`].
+    #[default]
+    AsWritten,
+    /// In custom form, if they have one.
+    Custom,
+    Generic,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PrintOptions {
+    pub form: Form,
+    pub keep_comments: bool,
+}
+
+pub(crate) struct Printer<'a> {
+    mlir: Mlir<'a>,
+    values: &'a [ValueInfo],
+    options: PrintOptions,
+    pub out: String,
+    invented: Invented,
+    /// Where the search for comments to keep goes on.
+    comments_from: u32,
+    /// The offsets in `out` where the ops that an outline only skipped belong.
+    pub gaps: Vec<usize>,
+}
+
+fn origin_of(op: &Op) -> Text {
+    match op {
+        Op::Known(op) => op.origin,
+        Op::Foreign(op) => op.origin,
+    }
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(mlir: Mlir<'a>, body: &'a Body, options: PrintOptions, out: String) -> Printer<'a> {
+        let invented = Invented::new(body.values.len(), &[]);
+        Printer {
+            mlir,
+            values: &body.values,
+            options,
+            out,
+            invented,
+            comments_from: 0,
+            gaps: Vec::new(),
+        }
+    }
+
+    pub fn module(&mut self, module: &Module, depth: usize) {
+        if !module.fragile.is_empty() && names::is_rewritten(&module.body.region) {
+            self.invented = Invented::new(self.values.len(), &module.fragile);
+        }
+        self.comments_from = module.range.start;
+        let first_op = module.body.region.blocks.iter().flat_map(|block| &block.ops).map(origin_of);
+        let first_op = first_op.map(|origin| origin.start).min().unwrap_or(0);
+        for &text in &module.prologue {
+            self.comments_before(text.start.min(first_op), 0);
+            self.line(text);
+        }
+        self.blocks(&module.body.region, depth);
+        for &text in &module.epilogue {
+            self.comments_before(text.start, 0);
+            self.line(text);
+        }
+        self.comments_before(module.range.end, depth);
+    }
+
+    fn line(&mut self, text: Text) {
+        push_code(&mut self.out, text.of(self.mlir.source));
+        self.out.push('\n');
+    }
+
+    #[inline]
+    fn indent(&mut self, depth: usize) {
+        for _ in 0..depth {
+            self.out.push_str("  ");
+        }
+    }
+
+    fn blocks(&mut self, region: &Region, depth: usize) {
+        for (index, block) in region.blocks.iter().enumerate() {
+            self.block_header(block, index, depth.saturating_sub(1));
+            // A comment stays above the op that it was written above, even if a later op moves up.
+            let mut limits = Vec::new();
+            if self.options.keep_comments {
+                let starts = block.ops.iter().rev().map(origin_of);
+                limits.extend(starts.scan(u32::MAX, |least, origin| {
+                    *least = if origin.is_empty() { *least } else { origin.start.min(*least) };
+                    Some(if *least == u32::MAX { 0 } else { *least })
+                }));
+            }
+            for op in &block.ops {
+                if let Some(limit) = limits.pop() {
+                    self.comments_before(limit, depth);
+                }
+                if let Op::Foreign(op) = op
+                    && op.pieces.is_empty()
+                {
+                    self.gaps.push(self.out.len());
+                    self.comments_from = op.origin.end;
+                    continue;
+                }
+                self.indent(depth);
+                self.op(op, depth);
+                self.out.push('\n');
+            }
+        }
+    }
+
+    fn block_header(&mut self, block: &Block, index: usize, depth: usize) {
+        if !block.header.is_empty() {
+            self.comments_before(block.header.start, depth + 1);
+            self.indent(depth);
+            self.line(block.header);
+        } else if index > 0 || !block.args.is_empty() {
+            self.indent(depth);
+            self.out.push_str("^bb");
+            self.number(index as u64);
+            self.out.push('(');
+            self.list(&block.args, |printer, value| {
+                printer.value(value);
+                printer.out.push_str(": ");
+                printer.value_type(value);
+            });
+            self.out.push_str("):\n");
+        }
+    }
+
+    #[inline]
+    pub fn op(&mut self, op: &Op, depth: usize) {
+        match op {
+            Op::Known(op) => self.known_op(op),
+            Op::Foreign(op) => self.foreign_op(op, depth),
+        }
+    }
+
+    fn foreign_op(&mut self, op: &ForeignOp, depth: usize) {
+        if op.origin.is_empty() {
+            self.results(&op.results);
+        }
+        for (index, piece) in op.pieces.iter().enumerate() {
+            match piece {
+                Piece::Text(text) => push_code(&mut self.out, text.of(self.mlir.source)),
+                Piece::Made(text) => self.out.push_str(text),
+                Piece::Use(value) | Piece::Argument(value) => self.value(*value),
+                Piece::Region(region) => {
+                    self.out.push_str("{\n");
+                    self.blocks(region, depth + 1);
+                    match op.pieces.get(index + 1) {
+                        Some(Piece::Text(next)) => self.comments_before(next.start, depth + 1),
+                        None => self.comments_before(op.origin.end, depth + 1),
+                        Some(_) => {}
+                    }
+                    self.indent(depth);
+                    self.out.push('}');
+                }
+            }
+        }
+    }
+
+    /// Under `keep_comments`, writes the comments up to `limit` that have not been written.
+    fn comments_before(&mut self, limit: u32, depth: usize) {
+        if !self.options.keep_comments || limit <= self.comments_from {
+            return;
+        }
+        let (source, from) = (self.mlir.source, self.comments_from as usize);
+        for (index, comment) in comments(&source[from..limit as usize]).enumerate() {
+            let (before, text) = source[..from + comment.end].split_at(from + comment.start);
+            let is_trailing = !before.trim_end_matches([' ', '\t']).ends_with('\n');
+            let can_trail = index == 0 && self.out.len() > self.gaps.last().map_or(0, |gap| *gap);
+            if is_trailing && can_trail && self.out.ends_with('\n') {
+                self.out.pop();
+                self.out.push(' ');
+            } else {
+                self.indent(depth);
+            }
+            self.out.extend([text, "\n"]);
+        }
+        self.comments_from = limit;
+    }
+
+    #[inline]
+    fn list(&mut self, values: &[Value], write: impl Fn(&mut Self, Value)) {
+        for (index, &value) in values.iter().enumerate() {
+            if index > 0 {
+                self.out.push_str(", ");
+            }
+            write(self, value);
+        }
+    }
+
+    #[inline]
+    fn type_of(&self, value: Value) -> Type {
+        self.values[value.0 as usize].ty.expect("the values of a known op have types")
+    }
+
+    #[inline]
+    fn value_type(&mut self, value: Value) {
+        self.out.push_str(self.type_of(value).text());
+    }
+}

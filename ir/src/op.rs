@@ -237,7 +237,10 @@ pub enum Meaning {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Move {
     Extract,
-    Insert,
+    /// `part` is the operand that is inserted: the first or the second.
+    Insert {
+        part: usize,
+    },
     Broadcast,
     Construct,
     Shuffle,
@@ -260,6 +263,8 @@ pub struct OpBody {
     pub bitwise: bool,
     /// The params whose poison does not spread by itself.
     pub lazy: Vec<usize>,
+    /// The target features that the meaning depends on.
+    pub features: Vec<String>,
 }
 
 /// What the text of an op that Plumb does not define cannot show.

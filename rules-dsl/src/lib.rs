@@ -1,1 +1,21 @@
-//! The .rules language: parser, checker, fingerprints and the lock file.
+//! The `.rules` language: text becomes a syntax tree, and that becomes the rule IR.
+//!
+//! This crate is internal to Plumb; its API may change in any release.
+
+mod check;
+mod diagnostic;
+mod fingerprint;
+mod load;
+mod lock;
+mod lower;
+mod parametric;
+mod program;
+mod source;
+pub mod syntax;
+
+pub use diagnostic::{Diagnostic, Severity, did_you_mean};
+pub use fingerprint::{ENCODING_VERSION, Fingerprint};
+pub use load::{BUILTIN_DIALECTS, Loader, load, load_text};
+pub use lock::{Lock, LockError, Proof};
+pub use program::{Assumption, Definition, DefinitionKind, Example, Program, Uses};
+pub use source::{SourceFile, Sources};

@@ -227,11 +227,7 @@ fn explore(
     loop {
         match simplest_plan(machine, rule, vars, shapes) {
             Ok(plan) => {
-                // The sides ask for the width of every value, which the plan may not have done.
-                let built = plan.steps.iter().flat_map(|step| &step.types);
-                if plan.types.iter().chain(built).any(|ty| ty.elem() == Scalar::Index) {
-                    explorer.index_bits();
-                }
+                ask_what_meanings_ask(machine, rule, &plan);
                 found.push(explorer.instance(plan));
             }
             Err((refusal, root)) if refusal.kind == RefusalKind::Error => {
@@ -241,6 +237,27 @@ fn explore(
         }
         if !explorer.advance() {
             return Ok(skipped);
+        }
+    }
+}
+
+/// The meanings of a rule's ops may depend on more than its plan does.
+fn ask_what_meanings_ask(machine: Machine<'_>, rule: &Rule, plan: &Plan) {
+    if plan.mentions_index() {
+        machine.environment.index_bits();
+    }
+    let matched = rule
+        .pattern
+        .iter()
+        .filter_map(|node| if let PatternKind::Op(op) = &node.kind { Some(op.op) } else { None });
+    let built = plan.steps.iter().filter_map(|step| {
+        if let super::StepKind::Op { op, .. } = step.kind { Some(op) } else { None }
+    });
+    for op in matched.chain(built) {
+        if let crate::Meaning::Lanewise(body) = &machine.registry.op(op).meaning {
+            for feature in &body.features {
+                machine.environment.has(feature);
+            }
         }
     }
 }

@@ -69,7 +69,7 @@ fn part_offset(mut ty: Type, position: &[i64]) -> Option<usize> {
 
 /// An extract or insert whose last operand gives the lane has the types of one at lane 0.
 fn static_position(kind: Move, position: &[i64], count: usize) -> &[i64] {
-    if (kind, count) == (Move::Extract, 3) || (kind, count) == (Move::Insert, 4) {
+    if matches!((kind, count), (Move::Extract, 3) | (Move::Insert { .. }, 4)) {
         &[0]
     } else {
         position
@@ -91,7 +91,8 @@ pub(super) fn complete(kind: Move, position: &[i64], types: &mut [Option<Type>])
     let position = static_position(kind, position, types.len());
     match (kind, types) {
         (Move::Extract, [Some(whole), .., result @ None]) => *result = part_type(*whole, position),
-        (Move::Insert, [part, whole, .., result]) => {
+        (Move::Insert { part }, [first, second, .., result]) => {
+            let (part, whole) = if part == 0 { (first, second) } else { (second, first) };
             (*whole, *result) = (whole.or(*result), result.or(*whole));
             *part = part.or_else(|| part_type((*whole)?, position));
         }
@@ -110,8 +111,8 @@ pub(super) fn verify(kind: Move, position: &[i64], types: &[Type]) -> Result<(),
     let fixed = static_position(kind, position, types.len());
     let fits = match (kind, types) {
         (Move::Extract, [whole, .., result]) => part_type(*whole, fixed) == Some(*result),
-        (Move::Insert, [part, whole, .., result]) => {
-            whole == result && part_type(*whole, fixed) == Some(*part)
+        (Move::Insert { part }, [_, _, .., result]) => {
+            types[1 - part] == *result && part_type(*result, fixed) == Some(types[part])
         }
         (Move::Broadcast, [source, result]) => {
             source.elem() == result.elem() && stretches(source.shape(), result.shape())
@@ -163,11 +164,17 @@ pub fn lane_sources(kind: Move, position: &[i64], types: &[Type]) -> Option<Vec<
             let offset = part_offset(operands[0], position)?;
             leaves.map(|leaf| Some((0, offset + leaf))).collect()
         }
-        Move::Insert => {
+        Move::Insert { part } => {
             let start = part_offset(*result, position)?;
-            let part = start..start + leaf_count(operands[0])?;
+            let inside = start..start + leaf_count(operands[part])?;
             leaves
-                .map(|leaf| Some(if part.contains(&leaf) { (0, leaf - start) } else { (1, leaf) }))
+                .map(|leaf| {
+                    Some(if inside.contains(&leaf) {
+                        (part, leaf - start)
+                    } else {
+                        (1 - part, leaf)
+                    })
+                })
                 .collect()
         }
         Move::Broadcast => {

@@ -31,6 +31,16 @@ pub struct Plan {
     pub range: Term,
 }
 
+impl Plan {
+    /// Whether any value on either side is an `index`.
+    pub fn mentions_index(&self) -> bool {
+        self.types
+            .iter()
+            .chain(self.steps.iter().flat_map(|step| &step.types))
+            .any(|ty| ty.elem() == Scalar::Index)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
     /// A lane of the value at this pattern node. Outside [`Plan::range`], only constants are read.

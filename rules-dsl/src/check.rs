@@ -1,0 +1,94 @@
+//! Type checking, by elaborating every instance.
+
+use crate::{Diagnostic, Program};
+use plumb_ir::{Instance, Lane, Machine, Meaning, OpDef, Refusal, Rule, Scalar, Setting, Terms};
+
+/// How many choices of an op's type variables are checked. The rest are checked when they are used.
+const OP_SAMPLES: usize = 300;
+
+impl Program {
+    /// Every fault: those of loading, or else the type errors in files that are not embedded.
+    pub fn check(&self) -> Vec<Diagnostic> {
+        let rules = self.rules().filter_map(|rule| self.check_rule(rule).err());
+        let mut found: Vec<_> =
+            self.diagnostics.iter().cloned().chain(self.check_ops()).chain(rules).collect();
+        found.sort();
+        found.dedup_by_key(|diagnostic| {
+            (diagnostic.span.ok_or_else(|| diagnostic.message.clone()), diagnostic.severity)
+        });
+        found
+    }
+
+    /// Checks one rule in every instance and kind of shape, and returns its instances.
+    pub fn check_rule(&self, rule: &Rule) -> Result<Vec<Instance>, Diagnostic> {
+        let instances = plumb_ir::instances(&self.registry, rule)?;
+        plumb_ir::check_shapes(&self.registry, rule, &instances)?;
+        Ok(instances)
+    }
+
+    /// The type errors in the ops of files that are not embedded.
+    pub fn check_ops(&self) -> Vec<Diagnostic> {
+        let own = self.registry.ops().filter(|def| !self.sources.file(def.span).is_embedded);
+        own.filter_map(|def| self.check_op(def).err()).collect()
+    }
+
+    fn check_op(&self, def: &OpDef) -> Result<(), Diagnostic> {
+        let (Meaning::Lanewise(_), Some(shape)) =
+            (&def.meaning, def.shapes.samples().into_iter().next())
+        else {
+            return Ok(());
+        };
+        let members: Vec<_> = def.type_vars.iter().map(|var| var.set.members(false)).collect();
+        let count =
+            members.iter().fold(1usize, |count, members| count.saturating_mul(members.len()));
+        let mut is_usable = count > OP_SAMPLES;
+        for mut choice in (0..count).step_by(count.div_ceil(OP_SAMPLES).max(1) | 1) {
+            let mut pick = |members: &Vec<Scalar>| {
+                let member = members[choice % members.len()];
+                choice /= members.len();
+                member
+            };
+            let vars: Vec<_> = members.iter().map(&mut pick).collect();
+            let types = plumb_ir::uniform_types(def, &vars, &shape);
+            let checked = match plumb_ir::verify_op(&self.registry, def, &[], &types) {
+                Ok(()) => self.check_body(def, &types).map(|()| is_usable = true),
+                Err(error) => error.refusal.map_or(Ok(()), Err),
+            };
+            checked.map_err(|mut refusal| {
+                let named: Vec<_> = def
+                    .type_vars
+                    .iter()
+                    .zip(&vars)
+                    .map(|(var, scalar)| format!("{} is {scalar}", var.name))
+                    .collect();
+                if !named.is_empty() {
+                    refusal.message += &format!(" (where {})", named.join(", "));
+                }
+                refusal
+            })?;
+        }
+        if is_usable {
+            Ok(())
+        } else {
+            Err(Diagnostic::error(
+                def.span,
+                "no types satisfy this op's signature and `where` clauses",
+            ))
+        }
+    }
+
+    fn check_body(&self, def: &OpDef, types: &[plumb_ir::Type]) -> Result<(), Refusal> {
+        if types.iter().any(|ty| ty.elem().float().is_some_and(|kind| !kind.is_modelled())) {
+            return Ok(());
+        }
+        let (setting, mut terms) = (Setting::plain(64), Terms::default());
+        let machine = Machine::plain(&self.registry, &setting);
+        let args: Vec<_> = types[..def.params.len()]
+            .iter()
+            .map(|ty| Lane::free(&mut terms, machine.bits(ty.elem())))
+            .collect();
+        let (modes, _) = plumb_ir::symbolic_modes(&mut terms, def, 0, 0);
+        plumb_ir::behaviour(machine, &mut terms, def, types, &modes, &args)?;
+        plumb_ir::requirements_hold(machine, def, types).map(drop)
+    }
+}

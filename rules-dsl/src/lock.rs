@@ -1,0 +1,156 @@
+//! `rules.lock`: the record of what has been proved.
+//!
+//! After `version 1`, each line is `RULE FINGERPRINT RELATION [ASSUMPTION...]`. Lines are sorted, with a blank
+//! one between them, so that changes to different rules merge. A merge may leave a rule several lines: the
+//! one with the current fingerprint counts.
+
+use crate::Fingerprint;
+use plumb_ir::Relation;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+const FILE_NAME: &str = "rules.lock";
+const VERSION: &str = "1";
+const RELATIONS: [(&str, Relation); 3] = [
+    ("equivalence", Relation::Equivalence),
+    ("refinement", Relation::Refinement),
+    ("approximate", Relation::Approximate),
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Proof {
+    pub relation: Relation,
+    /// The named assumptions that it rests on.
+    pub assumptions: BTreeSet<String>,
+}
+
+/// The proofs, by rule name and fingerprint.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Lock(pub BTreeMap<(String, Fingerprint), Proof>);
+
+#[derive(Debug, thiserror::Error)]
+pub enum LockError {
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io { action: &'static str, path: PathBuf, cause: std::io::Error },
+    #[error("{}:{line}: {message}", path.display())]
+    Malformed { path: PathBuf, line: usize, message: String },
+}
+
+impl Lock {
+    /// The lock of a rule file or folder: beside the nearest enclosing folder named `rules`, unless a nearer
+    /// folder has a lock; or else beside the file, or in the folder. The search ends at a crate's top.
+    pub fn path_for(rules: &Path) -> PathBuf {
+        let start = if rules.is_dir() { rules } else { rules.parent().unwrap_or(Path::new("")) };
+        for folder in start.ancestors() {
+            if folder.file_name().is_some_and(|name| name == "rules") {
+                return folder.with_file_name(FILE_NAME);
+            }
+            if folder.join(FILE_NAME).is_file() && folder == start
+                || folder.join("Cargo.toml").is_file()
+            {
+                break;
+            }
+        }
+        start.join(FILE_NAME)
+    }
+
+    /// A file that does not exist is an empty lock.
+    pub fn read(path: &Path) -> Result<Lock, LockError> {
+        match std::fs::read_to_string(path) {
+            Ok(text) => Lock::parse(&text).map_err(|(line, message)| LockError::Malformed {
+                path: path.to_owned(),
+                line,
+                message,
+            }),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Lock::default()),
+            Err(cause) => Err(LockError::Io { action: "read", path: path.to_owned(), cause }),
+        }
+    }
+
+    /// The marks of an unresolved merge are skipped, since the lines on both sides record real proofs.
+    fn parse(text: &str) -> Result<Lock, (usize, String)> {
+        let mut lock = Lock::default();
+        for (index, line) in text.trim_start_matches('\u{FEFF}').lines().enumerate() {
+            let fault = |message: &str| (index + 1, message.to_owned());
+            let malformed = || {
+                fault("this is not a record of a proof; delete the line, and run `plumb verify`")
+            };
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                _ if ["#", "<<<<<<<", "|||||||", "=======", ">>>>>>>"]
+                    .iter()
+                    .any(|mark| line.starts_with(mark)) => {}
+                [] | ["version", VERSION] => {}
+                ["version", _] => {
+                    return Err(fault("this lock was written by a newer Plumb; upgrade to read it"));
+                }
+                [name, fingerprint, relation, ref assumptions @ ..] => {
+                    let fingerprint = Fingerprint::parse(fingerprint).ok_or_else(malformed)?;
+                    let (_, relation) = RELATIONS
+                        .into_iter()
+                        .find(|(word, _)| *word == relation)
+                        .ok_or_else(malformed)?;
+                    let assumptions = assumptions.iter().map(|&name| name.to_owned()).collect();
+                    lock.0.insert((name.to_owned(), fingerprint), Proof { relation, assumptions });
+                }
+                _ => return Err(malformed()),
+            }
+        }
+        Ok(lock)
+    }
+
+    pub fn proof(&self, rule: &str, fingerprint: Fingerprint) -> Option<&Proof> {
+        self.0.get(&(rule.to_owned(), fingerprint))
+    }
+
+    /// Records a proof in place of the rule's older ones.
+    pub fn record(&mut self, rule: &str, fingerprint: Fingerprint, proof: Proof) {
+        self.forget(rule);
+        self.0.insert((rule.to_owned(), fingerprint), proof);
+    }
+
+    pub fn forget(&mut self, rule: &str) {
+        self.0.retain(|(name, _), _| name != rule);
+    }
+
+    /// Replaces the file atomically. One that is already right is not touched, so that nothing is rebuilt.
+    pub fn write(&self, path: &Path) -> Result<(), LockError> {
+        let text = self.to_string();
+        if std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+            return Ok(());
+        }
+        let replace = || {
+            let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+            let folder = path
+                .parent()
+                .filter(|folder| !folder.as_os_str().is_empty())
+                .unwrap_or(Path::new("."));
+            let mut file =
+                tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+            file.write_all(text.as_bytes())?;
+            file.as_file().sync_all()?;
+            file.persist(path).map(drop).map_err(|error| error.error)
+        };
+        replace().map_err(|cause| LockError::Io { action: "write", path: path.to_owned(), cause })
+    }
+}
+
+impl fmt::Display for Lock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "# What has been proved. `plumb verify` writes this file; commit it, and do not edit it.\nversion {VERSION}"
+        )?;
+        for ((name, fingerprint), proof) in &self.0 {
+            let relation = RELATIONS
+                .iter()
+                .find(|(_, relation)| *relation == proof.relation)
+                .map_or("", |(word, _)| word);
+            let assumptions: String =
+                proof.assumptions.iter().map(|name| format!(" {name}")).collect();
+            writeln!(f, "\n{name} {fingerprint} {relation}{assumptions}")?;
+        }
+        Ok(())
+    }
+}

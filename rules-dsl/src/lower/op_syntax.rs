@@ -1,0 +1,234 @@
+//! How ops are spelled in MLIR: modes, and syntax strings.
+
+use super::{Lowerer, Result};
+use crate::syntax::{Kind, Node};
+use crate::{DefinitionKind, Diagnostic, did_you_mean};
+use plumb_ir::{
+    Elem, Extent, Field, Meaning, ModeDef, ModeKind, Modes, OpDef, Scalar, Spelling, SyntaxPiece,
+    Type,
+};
+
+impl<'s> Lowerer<'_, 's> {
+    /// Gives an op the mode or position that `name` stands for.
+    pub(super) fn add_mode(&mut self, def: &mut OpDef, name: &Node<'s>) -> Result<()> {
+        let full = if name.text.contains('.') {
+            name.text.to_owned()
+        } else {
+            format!("{}.{}", def.dialect(), name.text)
+        };
+        let Some(node) = self.names.find(DefinitionKind::Mode, &full, name.span) else {
+            let help = self
+                .names
+                .advice(DefinitionKind::Mode, &full, [])
+                .unwrap_or_else(|| "declare it with `flag`, `flags` or `enum`".into());
+            return Err(self.report(
+                Diagnostic::error(name.span, format!("there is no mode `{full}`")).with_help(help),
+            ));
+        };
+        let seen_as = node.after(Kind::AS).unwrap_or(node.get(Kind::name)).text;
+        let given = |keyword| {
+            node.all(Kind::spelling)
+                .find_map(|spelling| spelling.after(keyword))
+                .map(Node::unquoted)
+        };
+        let spelled = |custom: &str, generic: &str| Spelling {
+            property: given(Kind::PROPERTY).unwrap_or_else(|| seen_as.to_owned()),
+            custom: given(Kind::CUSTOM).unwrap_or_else(|| custom.to_owned()),
+            generic: given(Kind::GENERIC).unwrap_or_else(|| generic.to_owned()),
+            each: given(Kind::EACH).unwrap_or_else(|| "#".to_owned()),
+        };
+        let cases = node.find(Kind::cases).map_or(&[][..], |cases| &cases.children);
+        if cases.is_empty() == (node.has(Kind::FLAGS) || node.has(Kind::ENUM)) || cases.len() > 255
+        {
+            return self.fail(node.get(Kind::name).span, "`flags` and `enum` list up to 255 names in brackets; `flag` and `position` list none");
+        }
+        let names: Vec<_> = cases.iter().map(|case| case.get(Kind::name).text.to_owned()).collect();
+        let stated = self.each(cases, |lowerer, case| {
+            case.find(Kind::number).map(|number| lowerer.count(number)).transpose()
+        })?;
+        let numbers = |default: fn(usize) -> u64| {
+            stated
+                .iter()
+                .enumerate()
+                .map(|(index, number)| number.map_or(default(index), u64::from))
+                .collect()
+        };
+        let flag = |name: String| Field { name, cases: Vec::new(), optional: true, offset: 0 };
+        let dialect = full.split('.').next().unwrap_or_default();
+        let (kind, spelling, fields) = if node.has(Kind::POSITION) {
+            def.position = Some(spelled("[#]", "array<i64: #>"));
+            return Ok(());
+        } else if node.has(Kind::FLAG) {
+            (ModeKind::Flag, spelled(seen_as, ""), vec![flag(seen_as.to_owned())])
+        } else if node.has(Kind::FLAGS) {
+            let kind = ModeKind::Flags {
+                masks: numbers(|index| 1 << (index % 64)),
+                all: given(Kind::ALL),
+            };
+            (
+                kind,
+                spelled(&format!("{seen_as}<$>"), &format!("#{dialect}.{seen_as}<$>")),
+                names.into_iter().map(flag).collect(),
+            )
+        } else {
+            let field = Field {
+                name: seen_as.to_owned(),
+                cases: names,
+                optional: node.has(Kind::OPTIONAL),
+                offset: 0,
+            };
+            (
+                ModeKind::Enum { numbers: numbers(|index| index as u64) },
+                spelled("$", "# : i64"),
+                vec![field],
+            )
+        };
+        let first = def.fields.len();
+        for field in fields {
+            let offset = def.fields.last().map_or(0, |last| last.offset + last.width());
+            if offset + field.width() > Modes::BITS || def.field(&field.name).is_some() {
+                return self.fail(
+                    name.span,
+                    format!(
+                        "an op's modes must have different names, and fit in {} bits",
+                        Modes::BITS
+                    ),
+                );
+            }
+            def.fields.push(Field { offset, ..field });
+        }
+        def.modes.push(ModeDef {
+            name: seen_as.to_owned(),
+            kind,
+            spelling,
+            fields: first..def.fields.len(),
+        });
+        Ok(())
+    }
+
+    pub(super) fn op_syntax(&mut self, def: &OpDef, node: &Node<'s>) -> Result<Vec<SyntaxPiece>> {
+        let pieces =
+            parse(def, &node.unquoted()).and_then(|pieces| check(def, &pieces).map(|()| pieces));
+        pieces.or_else(|message| self.fail(node.span, message))
+    }
+}
+
+fn parse(def: &OpDef, mut text: &str) -> std::result::Result<Vec<SyntaxPiece>, String> {
+    let word_end = |text: &str| {
+        text.find(|letter: char| !(letter.is_ascii_alphanumeric() || "_.".contains(letter)))
+            .unwrap_or(text.len())
+    };
+    let (mut pieces, mut outer) = (Vec::new(), None);
+    while let Some(first) = text.chars().next() {
+        let length = match first {
+            '$' => 1 + word_end(&text[1..]),
+            '-' if text.starts_with("->") => 2,
+            _ => word_end(text).max(first.len_utf8()),
+        };
+        match (first, &mut outer) {
+            ('$', _) => pieces.push(variable(def, &text[1..length])?),
+            ('{', None) => outer = Some(std::mem::take(&mut pieces)),
+            ('}', Some(before)) => {
+                before.push(SyntaxPiece::Optional(pieces));
+                pieces = outer.take().unwrap_or_default();
+            }
+            ('{' | '}', _) => {
+                return Err("an optional group is `{ ... }`, and groups do not nest".into());
+            }
+            _ if first.is_whitespace() => pieces.push(SyntaxPiece::Space),
+            _ => pieces.push(SyntaxPiece::Literal(text[..length].to_owned())),
+        }
+        text = &text[length..];
+    }
+    if outer.is_some() {
+        return Err("this optional group has no `}`".into());
+    }
+    if !pieces.contains(&SyntaxPiece::AttrDict) {
+        let colon = pieces.iter().position(|piece| *piece == SyntaxPiece::Literal(":".into()));
+        let (at, added) = colon
+            .map_or((pieces.len(), [SyntaxPiece::Space, SyntaxPiece::AttrDict]), |at| {
+                (at, [SyntaxPiece::AttrDict, SyntaxPiece::Space])
+            });
+        pieces.splice(at..at, added);
+    }
+    Ok(pieces)
+}
+
+fn variable(def: &OpDef, name: &str) -> std::result::Result<SyntaxPiece, String> {
+    let (name, part) = name.split_once('.').unwrap_or((name, ""));
+    let entry = def.signature().position(|param| param.name == name);
+    let of_variable = || {
+        let var = Elem::Var(def.type_vars.iter().position(|var| var.name == name)?);
+        def.signature()
+            .enumerate()
+            .filter(|(_, param)| param.elem == var)
+            .min_by_key(|(_, param)| param.extent != Extent::Same)
+            .map(|(index, _)| index)
+    };
+    let piece = match (part, entry) {
+        ("type", None) if name == "result" && def.packed.is_some() => Some(SyntaxPiece::PackedType),
+        ("type", _) => entry.map(SyntaxPiece::Type),
+        ("bare", Some(index)) => {
+            def.params.get(index).filter(|param| param.is_attr).map(|_| SyntaxPiece::Bare(index))
+        }
+        ("", Some(index)) => (index < def.params.len()).then_some(SyntaxPiece::Param(index)),
+        ("", None) if name == "attrs" => Some(SyntaxPiece::AttrDict),
+        ("", None) => def
+            .modes
+            .iter()
+            .position(|mode| mode.name == name)
+            .map(SyntaxPiece::Mode)
+            .or_else(|| of_variable().map(SyntaxPiece::Type)),
+        _ => None,
+    };
+    let is_position = def
+        .position
+        .as_ref()
+        .is_some_and(|position| name == "position" || name == position.property);
+    piece.or(is_position.then_some(SyntaxPiece::Position)).ok_or_else(|| {
+        let names = def
+            .params
+            .iter()
+            .map(|param| &param.name)
+            .chain(def.modes.iter().map(|mode| &mode.name))
+            .chain(def.type_vars.iter().map(|var| &var.name));
+        let advice = did_you_mean(name, names.map(String::as_str))
+            .map(|advice| format!("; {advice}"))
+            .unwrap_or_default();
+        format!(
+            "`${name}{}{part}` names nothing that this op can write{advice}",
+            if part.is_empty() { "" } else { "." }
+        )
+    })
+}
+
+/// Checks that the syntax shows every operand, and enough types to find the rest.
+fn check(def: &OpDef, pieces: &[SyntaxPiece]) -> std::result::Result<(), String> {
+    let required = |piece: SyntaxPiece| pieces.contains(&piece);
+    for (index, param) in def.params.iter().enumerate() {
+        if !param.is_attr
+            && pieces.iter().filter(|piece| **piece == SyntaxPiece::Param(index)).count() != 1
+        {
+            return Err(format!("the syntax must show the operand `${}` once", param.name));
+        }
+    }
+    if !matches!(def.meaning, Meaning::Lanewise(_)) || required(SyntaxPiece::PackedType) {
+        return Ok(());
+    }
+    let is_shown = |index: usize, param: &plumb_ir::Param| {
+        required(SyntaxPiece::Type(index)) || param.is_attr && !required(SyntaxPiece::Bare(index))
+    };
+    let sample = Type::scalar(Scalar::BOOL);
+    let mut types: Vec<_> = def
+        .signature()
+        .enumerate()
+        .map(|(index, param)| is_shown(index, param).then_some(sample))
+        .collect();
+    plumb_ir::complete_types(def, &[], &mut types);
+    match def.signature().zip(types).find(|(_, ty)| ty.is_none()) {
+        Some((param, _)) => {
+            Err(format!("the syntax does not show the type of `{0}`: add `${0}.type`", param.name))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,109 @@
+//! Flattens files into lists of items, with each table repeated for its rows.
+
+use crate::Diagnostic;
+use crate::syntax::{Kind, Node};
+
+/// The most items that tables may expand to.
+const MAX_ITEMS: usize = 100_000;
+
+pub(super) struct Item<'s> {
+    /// The dialect or pass that it stands in.
+    pub owner: &'s str,
+    /// The first cell of its row in each enclosing table.
+    pub row: Vec<String>,
+    pub node: Node<'s>,
+}
+
+pub(super) fn collect<'s>(
+    nodes: Vec<Node<'s>>,
+    items: &mut Vec<Item<'s>>,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    for mut node in nodes {
+        let (owner, members) = match node.kind {
+            Kind::dialect | Kind::pass => (node.children[1].text, node.children.split_off(2)),
+            _ => ("", Vec::new()),
+        };
+        for node in [node].into_iter().chain(members) {
+            if let Err(diagnostic) = expand(Item { owner, row: Vec::new(), node }, items) {
+                diagnostics.push(diagnostic);
+            }
+        }
+    }
+}
+
+fn expand<'s>(item: Item<'s>, items: &mut Vec<Item<'s>>) -> Result<(), Diagnostic> {
+    let Item { owner, row: outer, node: table } = &item;
+    if items.len() >= MAX_ITEMS {
+        return Err(Diagnostic::error(
+            table.span,
+            format!("the tables expand to more than {MAX_ITEMS} items"),
+        ));
+    }
+    if !matches!(table.kind, Kind::top_table | Kind::dialect_table | Kind::pass_table) {
+        items.push(item);
+        return Ok(());
+    }
+    let columns = table.get(Kind::columns);
+    let columns = if columns.has(Kind::names) { columns.names() } else { &columns.children };
+    let body = &table.children[4..];
+    for row in &table.get(Kind::cells).children {
+        let cells = match row.innermost() {
+            tuple if tuple.kind == Kind::tuple => &tuple.children[..],
+            _ => std::slice::from_ref(row),
+        };
+        if cells.len() != columns.len() {
+            return Err(Diagnostic::error(
+                row.span,
+                format!(
+                    "this row has {} cells, but the table has {} columns",
+                    cells.len(),
+                    columns.len()
+                ),
+            ));
+        }
+        let label =
+            cells[0].unquoted().chars().filter(|letter| letter.is_ascii_graphic()).collect();
+        let row = [&outer[..], &[label]].concat();
+        if body.is_empty() {
+            return Err(Diagnostic::error(
+                table.children[0].span,
+                "this table has nothing to repeat",
+            ));
+        }
+        for mut node in body.iter().cloned() {
+            substitute(&mut node, columns, cells)?;
+            expand(Item { owner, row: row.clone(), node }, items)?;
+        }
+    }
+    Ok(())
+}
+
+fn substitute<'s>(
+    node: &mut Node<'s>,
+    columns: &[Node<'s>],
+    cells: &[Node<'s>],
+) -> Result<(), Diagnostic> {
+    let is_alone = node.children.len() == 1;
+    for (index, child) in node.children.iter_mut().enumerate() {
+        let column =
+            columns.iter().position(|column| child.kind == Kind::name && column.text == child.text);
+        let Some(cell) = column.map(|column| cells[column].innermost()) else {
+            substitute(child, columns, cells)?;
+            continue;
+        };
+        let takes_any = match node.kind {
+            Kind::application => is_alone,
+            Kind::pattern => index == 0,
+            Kind::op_clause => cell.kind == Kind::string,
+            Kind::rule_clause => cell.kind == Kind::number,
+            _ => false,
+        };
+        if cell.kind != Kind::name && !takes_any {
+            return Err(Diagnostic::error(cell.span, "this cell must be a name")
+                .with_note(child.span, "it is used here"));
+        }
+        *child = cell.clone();
+    }
+    Ok(())
+}

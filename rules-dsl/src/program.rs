@@ -1,0 +1,155 @@
+//! The result of loading rule files.
+
+use crate::{Diagnostic, Fingerprint, Severity, Sources};
+use plumb_ir::{
+    Expr, ExprKind, FnKey, Library, Meaning, OpDef, OpKey, Outcome, PatternKind, Registry, Rule,
+    Span,
+};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Loaded files with their names resolved. A definition with an error in it is left out.
+/// Types are checked apart, by [`Program::check`].
+#[derive(Debug)]
+pub struct Program {
+    pub sources: Sources,
+    pub diagnostics: Vec<Diagnostic>,
+    pub library: Arc<Library>,
+    pub registry: Registry,
+    /// One for each of the library's rules.
+    pub fingerprints: Vec<Fingerprint>,
+    pub assumptions: Vec<Assumption>,
+    pub examples: Vec<Example>,
+    pub definitions: Vec<Definition>,
+    /// Each use of a name, and the [`Definition::span`] of what it names.
+    pub references: Vec<(Span, Span)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assumption {
+    pub name: String,
+    pub reason: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Example {
+    /// An index into the library's rules.
+    pub rule: usize,
+    pub input: String,
+    /// `None` if the rule must not fire.
+    pub output: Option<String>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub name: String,
+    pub kind: DefinitionKind,
+    /// Its name.
+    pub span: Span,
+    pub whole: Span,
+    /// The `///` lines above it.
+    pub doc: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum DefinitionKind {
+    Op,
+    Helper,
+    TypeSet,
+    Assumption,
+    Mode,
+    Target,
+    Rule,
+}
+
+/// All that a rule's meaning depends on.
+#[derive(Clone, Debug, Default)]
+pub struct Uses {
+    pub ops: BTreeSet<OpKey>,
+    pub functions: BTreeSet<FnKey>,
+    pub assumptions: BTreeSet<String>,
+}
+
+impl Program {
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// The rules and transfer functions, in the order written.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.library.rules.iter().map(|entry| &*entry.def)
+    }
+
+    pub fn rule(&self, index: usize) -> &Rule {
+        &self.library.rules[index].def
+    }
+
+    pub fn uses(&self, rule: &Rule) -> Uses {
+        Uses::of(&self.registry, rule)
+    }
+
+    /// `diagnostics` with their snippets, a blank line after each.
+    pub fn render(&self, diagnostics: &[Diagnostic], colour: bool) -> String {
+        diagnostics
+            .iter()
+            .map(|diagnostic| diagnostic.render(&self.sources, colour) + "\n\n")
+            .collect()
+    }
+}
+
+impl Uses {
+    pub(crate) fn of(registry: &Registry, rule: &Rule) -> Uses {
+        let mut uses =
+            Uses { assumptions: rule.assumes.iter().cloned().collect(), ..Uses::default() };
+        let mut exprs: Vec<&Expr> =
+            rule.lets.iter().map(|binding| &binding.value).chain(&rule.guards).collect();
+        exprs.extend(rule.approximate.iter().flat_map(|approximation| &approximation.range));
+        match &rule.outcome {
+            Outcome::Rewrite(result) => exprs.push(result),
+            Outcome::Facts(masks) => exprs.extend(masks.iter().flatten()),
+        }
+        for node in &rule.pattern {
+            match &node.kind {
+                PatternKind::Op(pattern) => uses.add_op(registry, pattern.op),
+                PatternKind::Constant(literal) => exprs.extend(literal),
+                _ => {}
+            }
+        }
+        exprs.into_iter().for_each(|expr| uses.add_expr(registry, expr));
+        uses
+    }
+
+    fn add_op(&mut self, registry: &Registry, op: OpKey) {
+        if self.ops.insert(op) {
+            let def = registry.op(op);
+            self.assumptions.extend(def.assumes.iter().cloned());
+            def.constants.iter().for_each(|constant| self.add_op(registry, *constant));
+            exprs_of(def).for_each(|expr| self.add_expr(registry, expr));
+        }
+    }
+
+    fn add_expr(&mut self, registry: &Registry, expr: &Expr) {
+        expr.walk(&mut |expr| match &expr.kind {
+            ExprKind::Op(op, ..) => self.add_op(registry, *op),
+            ExprKind::Call(key, _) if self.functions.insert(*key) => {
+                let function = registry.function(*key);
+                self.assumptions.extend(function.assumes.iter().cloned());
+                self.add_expr(registry, &function.body);
+            }
+            _ => {}
+        });
+    }
+}
+
+fn exprs_of(def: &OpDef) -> impl Iterator<Item = &Expr> {
+    let body = if let Meaning::Lanewise(body) = &def.meaning { Some(body) } else { None };
+    let meaning = body.into_iter().flat_map(|body| {
+        let clauses = [&body.ub, &body.poison, &body.values, &body.allow, &body.ensures]
+            .into_iter()
+            .flatten();
+        body.lets.iter().map(|binding| &binding.value).chain(clauses)
+    });
+    def.conditions.iter().map(|(condition, _)| condition).chain(&def.requires).chain(meaning)
+}

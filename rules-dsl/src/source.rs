@@ -1,0 +1,57 @@
+//! The loaded files, and places in them.
+
+use plumb_ir::Span;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    /// As the user named it; `<builtin>/NAME.rules` for an embedded one.
+    pub path: PathBuf,
+    pub text: String,
+    pub is_embedded: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Sources(pub Vec<SourceFile>);
+
+impl Sources {
+    pub fn file(&self, span: Span) -> &SourceFile {
+        &self.0[span.file as usize]
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self.file(span).text[span.start as usize..span.end as usize]
+    }
+
+    /// The line and column where `span` starts, counted from one, in characters.
+    pub fn line_column(&self, span: Span) -> (usize, usize) {
+        let before = self.file(span).text[..span.start as usize].trim_start_matches('\u{FEFF}');
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        (before.matches('\n').count() + 1, line.chars().count() + 1)
+    }
+
+    /// `path:line:column`.
+    pub fn place(&self, span: Span) -> String {
+        let (line, column) = self.line_column(span);
+        format!("{}:{line}:{column}", self.file(span).path.display())
+    }
+}
+
+/// Decodes a file, or says which encoding it seems to have.
+pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, String> {
+    let encoding = match bytes[..] {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32"),
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, ..] | [0, 1..=127, ..] => Some("UTF-16"),
+        _ => None,
+    };
+    if let Some(encoding) = encoding {
+        return Err(format!("it is encoded as {encoding}; save it as UTF-8"));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
+        format!(
+            "line {line} is not UTF-8 (it may be Latin-1 or Windows-1252); save the file as UTF-8"
+        )
+    })
+}

@@ -1,1 +1,4 @@
 //! Plumb.
+
+#[doc(hidden)]
+pub mod pipeline;

@@ -4,15 +4,17 @@
 use crate::externs::{Call, Declarer, SymbolTable};
 use crate::print::Printer;
 use crate::{Diagnostic, Mlir, Module, Parser, PrintOptions};
-use plumb_ir::{Op, Piece, Region, Symbol, Text};
+use plumb_ir::{Body, Op, Piece, Region, Symbol, Text, symbol};
 use std::sync::Arc;
 
 /// An op in a module that is not a module itself: usually a function.
 #[derive(Clone, Debug)]
 pub struct Unit {
     pub range: Text,
-    /// The modules around it, outermost first.
+    /// The modules around it, outermost first, with the one that the file only implies.
     pub enclosing: Arc<[Enclosing]>,
+    /// How many of those are written.
+    depth: usize,
     table: usize,
 }
 
@@ -21,6 +23,16 @@ pub struct Unit {
 pub struct Enclosing {
     pub name: Symbol,
     pub target_attributes: Vec<(Symbol, Symbol)>,
+}
+
+impl Enclosing {
+    /// The module that MLIR wraps a file's ops in, unless they are one module already.
+    pub fn of_file(body: &Body) -> Option<Enclosing> {
+        let name = symbol("builtin.module");
+        let ops = body.region.blocks.first().map_or(&[][..], |block| &block.ops);
+        let is_module = matches!(ops, [Op::Foreign(op)] if op.name == name);
+        (!is_module).then_some(Enclosing { name, target_attributes: Vec::new() })
+    }
 }
 
 /// The externs that a unit's module must declare.
@@ -41,17 +53,26 @@ impl<'s> Outline<'s> {
         let module = parser.parse_outline(range)?;
         let mut outline =
             Outline { mlir, module: Module::default(), units: Vec::new(), tables: Vec::new() };
-        outline.collect(&module.body.region, Arc::new([]));
+        outline.collect(
+            &module.body.region,
+            Enclosing::of_file(&module.body).into_iter().collect(),
+            0,
+        );
         Some(Outline { module, ..outline })
     }
 
-    fn collect(&mut self, region: &Region, enclosing: Arc<[Enclosing]>) {
+    fn collect(&mut self, region: &Region, enclosing: Arc<[Enclosing]>, depth: usize) {
         let table = self.tables.len();
         self.tables.push(SymbolTable::of(region).ops);
         for op in region.blocks.iter().flat_map(|block| &block.ops) {
             let Op::Foreign(op) = op else { continue };
             if op.pieces.is_empty() {
-                self.units.push(Unit { range: op.origin, enclosing: enclosing.clone(), table });
+                self.units.push(Unit {
+                    range: op.origin,
+                    enclosing: enclosing.clone(),
+                    depth,
+                    table,
+                });
             }
             for piece in &op.pieces {
                 if let Piece::Region(region) = piece {
@@ -59,7 +80,11 @@ impl<'s> Outline<'s> {
                         name: op.name,
                         target_attributes: op.target_attributes.clone(),
                     };
-                    self.collect(region, enclosing.iter().cloned().chain([this]).collect());
+                    self.collect(
+                        region,
+                        enclosing.iter().cloned().chain([this]).collect(),
+                        depth + 1,
+                    );
                 }
             }
         }
@@ -86,7 +111,7 @@ impl<'s> Outline<'s> {
     /// Appends the text of `module`, which `unit` was read into.
     pub fn print(&self, unit: &Unit, module: &Module, options: PrintOptions, out: &mut String) {
         let mut printer = Printer::new(self.mlir, &module.body, options, std::mem::take(out));
-        printer.module(module, unit.enclosing.len());
+        printer.module(module, unit.depth);
         *out = printer.out;
     }
 
@@ -117,7 +142,7 @@ impl Frame<'_, '_> {
         let unit = &units[index];
         for &call in &callees.0 {
             if let Some(declaration) = self.tables[unit.table].declare(*mlir, module, call)? {
-                text.extend([&"  ".repeat(unit.enclosing.len()), &declaration, "\n"]);
+                text.extend([&"  ".repeat(unit.depth), &declaration, "\n"]);
             }
         }
         Ok(text)

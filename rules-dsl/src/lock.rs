@@ -83,7 +83,9 @@ impl Lock {
                     .any(|mark| line.starts_with(mark)) => {}
                 [] | ["version", VERSION] => {}
                 ["version", _] => {
-                    return Err(fault("this lock was written by a newer Plumb; upgrade to read it"));
+                    return Err(fault(
+                        "this lock was written by a newer Plumb; upgrade to read it",
+                    ));
                 }
                 [name, fingerprint, relation, ref assumptions @ ..] => {
                     let fingerprint = Fingerprint::parse(fingerprint).ok_or_else(malformed)?;

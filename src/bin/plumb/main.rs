@@ -1,1 +1,29 @@
-fn main() {}
+//! The `plumb` command.
+
+mod opt;
+
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// MLIR lowerings and folds that are proved
+#[derive(Parser)]
+#[command(name = "plumb", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Rewrite MLIR, with the flags of mlir-opt
+    Opt(opt::Args),
+}
+
+fn main() -> ExitCode {
+    match Cli::parse_from(opt::respell(std::env::args_os().collect())).command {
+        Command::Opt(args) => opt::run(&args),
+    }
+}

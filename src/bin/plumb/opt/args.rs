@@ -1,0 +1,148 @@
+//! The flags of `plumb opt`.
+
+use super::expected::Level;
+use clap::Args as _;
+use std::ffi::OsString;
+use std::num::NonZero;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(
+    args_override_self = true,
+    override_usage = "plumb opt [FILE] [--PASS[=OPTIONS]]... [FLAGS]",
+    after_help = "Any other flag names a pass; they run in order. A flag may have one dash or two."
+)]
+pub struct Args {
+    /// The MLIR to read [default: standard input]
+    #[arg(value_name = "FILE")]
+    pub input: Option<PathBuf>,
+
+    /// The file to write [default: standard output]
+    #[arg(short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// What `respell` makes of each `--PASS[=OPTIONS]`.
+    #[arg(long = "pass", hide = true)]
+    pub passes: Vec<String>,
+
+    /// The passes to run, as in 'builtin.module(func.func(canonicalize))'
+    #[arg(long, short = 'p', value_name = "PIPELINE")]
+    pub pass_pipeline: Option<String>,
+
+    /// List the passes and their options
+    #[arg(long)]
+    pub list_passes: bool,
+
+    /// Prove these rules, and add their dialects and passes
+    #[cfg(feature = "verify")]
+    #[arg(long, value_name = "PATH")]
+    pub rules: Vec<PathBuf>,
+
+    /// Let rules fire that are only close, on ops without `afn` too
+    #[arg(long)]
+    pub allow_approximate: bool,
+
+    /// Treat the parts between `// -----` lines as separate files
+    #[arg(
+        long,
+        value_name = "MARKER",
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = plumb_mlir::SPLIT_MARKER
+    )]
+    pub split_input_file: Option<String>,
+
+    /// Check the diagnostics against the `expected-error` comments
+    #[arg(long, value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    pub verify_diagnostics: Option<Level>,
+
+    /// Write the ops that Plumb defines in generic form
+    #[arg(long)]
+    pub mlir_print_op_generic: bool,
+
+    /// Keep the input's comments
+    #[arg(long)]
+    pub keep_comments: bool,
+
+    /// Say which rules made each op, and why none fired on an op that stayed
+    #[arg(long)]
+    pub explain: bool,
+
+    /// Write the e-graphs to this file, for Graphviz
+    #[arg(long, value_name = "FILE")]
+    pub dump_egraph: Option<PathBuf>,
+
+    /// Report the time that each pass took
+    #[arg(long, alias = "mlir-timing")]
+    pub timing: bool,
+
+    /// Report how often each rule fired
+    #[arg(long, alias = "mlir-pass-statistics")]
+    pub stats: bool,
+
+    /// The most threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZero<usize>>,
+
+    /// Use one thread
+    #[arg(long)]
+    pub mlir_disable_threading: bool,
+
+    /// Flags of `mlir-opt` that ask for what Plumb always does.
+    #[arg(
+        long,
+        hide = true,
+        aliases = ["mlir-print-debuginfo", "mlir-print-local-scope", "verify-each"]
+    )]
+    allow_unregistered_dialect: bool,
+
+    /// Extracts the dearest term, which exposes an unsound union.
+    #[arg(long, hide = true)]
+    pub worst_cost: bool,
+
+    /// Runs the interpreter in place of the compiled matchers.
+    #[arg(long, hide = true)]
+    pub interpret: bool,
+}
+
+/// Rewrites the command line of `plumb opt` from LLVM's conventions to clap's: one dash becomes two,
+/// `--flag=false` goes, and a flag that is not one of [`Args`] becomes a `--pass`.
+pub fn respell(line: Vec<OsString>) -> Vec<OsString> {
+    if line.get(1).is_none_or(|command| command != "opt") {
+        return line;
+    }
+    let command = Args::augment_args(clap::Command::new("opt"));
+    let mut words = line.into_iter();
+    let mut out: Vec<_> = words.by_ref().take(2).collect();
+    while let Some(word) = words.next() {
+        let text = word.to_str().filter(|text| text.starts_with('-') && text.len() > 1);
+        let Some(flag) = text.map(|text| text.trim_start_matches('-')) else {
+            out.push(word);
+            continue;
+        };
+        let (name, value) =
+            flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        let known = command.get_arguments().find(|arg| {
+            arg.get_long() == Some(name)
+                || arg.get_all_aliases().is_some_and(|aliases| aliases.contains(&name))
+                || arg.get_short().is_some_and(|short| name.chars().eq([short]))
+        });
+        let dashes = if name.len() == 1 { "-" } else { "--" };
+        match (
+            known.map(|arg| (arg.get_action().takes_values(), arg.is_require_equals_set())),
+            value,
+        ) {
+            _ if flag.is_empty() => out.extend([word.clone()].into_iter().chain(words.by_ref())),
+            (None, _) if matches!(name, "h" | "help") => out.push(format!("{dashes}{name}").into()),
+            (None, _) => out.push(format!("--pass={flag}").into()),
+            (Some((false, _)), Some("false" | "0")) => {}
+            (Some((false, _)), Some("true" | "1")) => out.push(format!("{dashes}{name}").into()),
+            (Some((true, false)), None) => {
+                out.push(format!("{dashes}{name}").into());
+                out.extend(words.next());
+            }
+            _ => out.push(format!("{dashes}{flag}").into()),
+        }
+    }
+    out
+}

@@ -1,0 +1,144 @@
+//! `plumb opt`: files, flags and messages around [`plumb::pipeline`].
+
+mod args;
+mod expected;
+mod output;
+mod passes;
+mod schedule;
+
+pub use args::{Args, respell};
+
+use output::Output;
+use passes::Passes;
+use plumb::pipeline::{self, Settings, has_error};
+use plumb_ir::Text;
+use plumb_mlir::{Diagnostic, Form, Lines, Mlir, PrintOptions, Severity, limits};
+use std::cell::LazyCell;
+use std::io::{self, IsTerminal, Read, Write};
+use std::num::NonZero;
+use std::path::Path;
+use std::process::ExitCode;
+
+/// How many errors of one file are shown.
+const SHOWN_ERRORS: usize = 100;
+
+pub fn run(args: &Args) -> ExitCode {
+    match rewrite(args) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(message) => {
+            report(&format!("{message}\n"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Writes to standard error, which may be closed.
+fn report(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Whether the run succeeded, or a message about something other than a place in the input.
+fn rewrite(args: &Args) -> Result<bool, String> {
+    let mut passes = Passes::new(args)?;
+    if args.list_passes {
+        let listed = Output::Stream(None).finish(&[passes.listing()], true);
+        return listed
+            .map(|()| true)
+            .map_err(|error| format!("error: cannot write the list: {error}"));
+    }
+    let path = args.input.as_deref().filter(|path| *path != Path::new("-"));
+    let name = path.map_or("<stdin>".into(), Path::to_string_lossy);
+    let bytes = read(path).map_err(|error| format!("error: cannot read '{name}': {error}"))?;
+    let source =
+        plumb_mlir::decode(&bytes).map_err(|error| format!("{name}:1:1: error: {error}"))?;
+    let lines = LazyCell::new(|| Lines::of(source));
+
+    let cannot_write = |error: io::Error| {
+        let name = args.output.as_deref().map_or("<stdout>".into(), Path::to_string_lossy);
+        format!("error: cannot write '{name}': {error}")
+    };
+    let output = Output::open(args.output.as_deref()).map_err(cannot_write)?;
+    // With either flag, a part that fails need not fail the run, and its text must then be dropped.
+    let is_all_or_nothing = args.split_input_file.is_none() && args.verify_diagnostics.is_none();
+    let draft = output.draft().filter(|_| is_all_or_nothing);
+    let chunks = match &args.split_input_file {
+        Some(marker) => plumb_mlir::split(source, marker),
+        None => vec![Text { start: 0, end: source.len() as u32 }],
+    };
+
+    let (mut held, mut succeeded) = (Vec::new(), true);
+    for (index, &chunk) in chunks.iter().enumerate() {
+        held.extend((index > 0).then(|| format!("{}\n", plumb_mlir::SPLIT_MARKER)));
+        let kept = held.len();
+        let mut sink = |text: String| match draft {
+            Some(mut file) => file.write_all(text.as_bytes()),
+            None => {
+                held.push(text);
+                Ok(())
+            }
+        };
+        let mlir = Mlir::new(source, passes.registry());
+        let outcome = pipeline::run(mlir, chunk, settings(args), || passes.rewriter(), &mut sink);
+        let outcome = outcome.map_err(cannot_write)?;
+        let mut diagnostics = outcome.diagnostics;
+        if has_error(&diagnostics) {
+            held.truncate(kept);
+        }
+        if let Some(level) = args.verify_diagnostics {
+            diagnostics = expected::mismatches(source, &lines, chunk, &diagnostics, level);
+        }
+        succeeded &= !has_error(&diagnostics);
+        if !diagnostics.is_empty() {
+            report(&rendered(&diagnostics, &name, &lines));
+        }
+        let _ = &mut passes;
+    }
+    output.finish(&held, succeeded).map_err(cannot_write)?;
+    Ok(succeeded)
+}
+
+fn settings(args: &Args) -> Settings {
+    let form = if args.mlir_print_op_generic { Form::Generic } else { Form::AsWritten };
+    Settings {
+        print: PrintOptions { form, keep_comments: args.keep_comments },
+        threads: if args.mlir_disable_threading {
+            Some(NonZero::<usize>::MIN)
+        } else {
+            args.threads
+        },
+        ..Settings::default()
+    }
+}
+
+/// Reads up to one byte past the limit, so that an endless input is refused too.
+fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
+    let limit = limits::SOURCE_BYTES as u64;
+    let mut bytes = Vec::new();
+    let Some(path) = path else {
+        if io::stdin().is_terminal() {
+            report("(reading MLIR from standard input; end it with Ctrl-D)\n");
+        }
+        return io::stdin().take(limit + 1).read_to_end(&mut bytes).map(|_| bytes);
+    };
+    let file = std::fs::File::open(path)?;
+    match file.metadata()?.len() {
+        size if size > limit => return Err(io::Error::other(plumb_mlir::NotText::TooLarge)),
+        size => bytes.reserve_exact(size as usize + 1),
+    }
+    file.take(limit + 1).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn rendered(diagnostics: &[Diagnostic], name: &str, lines: &Lines) -> String {
+    let (mut text, mut errors) = (String::new(), 0);
+    for diagnostic in diagnostics {
+        errors += usize::from(diagnostic.severity == Severity::Error);
+        if errors <= SHOWN_ERRORS {
+            text += &diagnostic.render(name, lines);
+        }
+    }
+    if errors > SHOWN_ERRORS {
+        text += &format!("{name}: and {} more errors\n", errors - SHOWN_ERRORS);
+    }
+    text
+}

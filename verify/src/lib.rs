@@ -5,6 +5,7 @@
 mod bits;
 mod decide;
 pub mod files;
+mod lint;
 pub mod report;
 mod rule;
 mod solver;

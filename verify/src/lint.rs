@@ -1,0 +1,71 @@
+//! Faults of rules that are each true: one that another always beats, and some that never settle.
+
+mod loops;
+mod shadows;
+
+use crate::Prover;
+use plumb_ir::{Instance, Library, PatternKind, Plan, Registry, Rule, StepKind};
+use rayon::prelude::*;
+use std::sync::OnceLock;
+
+/// One pass's rules, in the order written.
+struct Pass<'a> {
+    prover: &'a Prover,
+    registry: &'a Registry,
+    def: &'a plumb_ir::PassDef,
+    rules: Vec<&'a Rule>,
+    instances: Vec<OnceLock<Vec<Instance>>>,
+}
+
+/// A warning for each fault that involves a rule of which `is_wanted` holds, with the rule to show it at.
+pub(crate) fn lint<'a>(
+    prover: &'a Prover,
+    registry: &'a Registry,
+    library: &'a Library,
+    is_wanted: impl Fn(usize) -> bool + Sync,
+) -> Vec<(&'a Rule, String)> {
+    let mut warnings = Vec::new();
+    for def in &library.passes {
+        let rules: Vec<&Rule> = def.rules.iter().map(|index| &*library.rules[*index].def).collect();
+        let instances = rules.iter().map(|_| OnceLock::new()).collect();
+        let pass = Pass { prover, registry, def, rules, instances };
+        let is_wanted = |at: usize| is_wanted(def.rules[at]);
+        let faults = (0..pass.rules.len()).into_par_iter().flat_map_iter(|at| {
+            let mut rivals = (0..pass.rules.len()).filter(|rival| is_wanted(at) || is_wanted(*rival));
+            let shadowed = rivals.find(|rival| pass.shadows(*rival, at)).map(|rival| {
+                let (name, rival) = (&pass.rules[at].name, &pass.rules[rival].name);
+                (at, format!("`{name}` is never used: `{rival}` matches wherever it does, and costs no more"))
+            });
+            let cycle = is_wanted(at).then(|| pass.cycle_from(at)).flatten().map(|cycle| {
+                let names = cycle.iter().chain(&cycle[..1]).map(|at| format!("`{}`", pass.rules[*at].name));
+                (cycle[0], format!("rewriting never settles: {}", names.collect::<Vec<_>>().join(", then ")))
+            });
+            shadowed.into_iter().chain(cycle)
+        });
+        let mut faults: Vec<_> = faults.collect();
+        faults.sort();
+        faults.dedup();
+        warnings.extend(faults.into_iter().map(|(at, message)| (pass.rules[at], message)));
+    }
+    warnings
+}
+
+impl Pass<'_> {
+    fn instances(&self, at: usize) -> &[Instance] {
+        let make = || plumb_ir::instances(self.registry, self.rules[at]).unwrap_or_default();
+        self.instances[at].get_or_init(make)
+    }
+
+    fn cost(&self, plan: &Plan) -> u32 {
+        let cost = |step: &plumb_ir::Step| match step.kind {
+            StepKind::Op { op, .. } => self.registry.op(op).cost,
+            _ => 0,
+        };
+        plan.steps.iter().map(cost).fold(0, u32::saturating_add)
+    }
+}
+
+/// The node that stands for the same value as `node`.
+fn original(rule: &Rule, node: usize) -> usize {
+    if let PatternKind::Same(first) = rule.pattern[node].kind { first } else { node }
+}

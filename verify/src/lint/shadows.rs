@@ -1,0 +1,106 @@
+//! Proves that one rule matches wherever another does, and is preferred.
+
+use super::{Pass, original};
+use crate::bits::Operands;
+use crate::{Answer, Effort};
+use plumb_ir::{Input, Instance, PatternKind, Rule, Term, TermKind};
+use rustc_hash::FxHashMap;
+
+/// For each node of `general`, the node of `special` that it matches.
+fn overlay(general: &Rule, special: &Rule) -> Option<Vec<usize>> {
+    let mut nodes = vec![0; general.pattern.len()];
+    for (node, pattern) in general.pattern.iter().enumerate() {
+        nodes[node] = original(special, nodes[node]);
+        match (&pattern.kind, &special.pattern[nodes[node]].kind) {
+            (PatternKind::Op(op), PatternKind::Op(other)) if (op.op, op.result) == (other.op, other.result) => {
+                op.params.iter().zip(&other.params).for_each(|(param, under)| nodes[*param] = *under);
+            }
+            (PatternKind::Narrow(inner), PatternKind::Narrow(under)) => nodes[*inner] = *under,
+            (PatternKind::Any | PatternKind::Same(_), _) => {}
+            (PatternKind::Constant(_), PatternKind::Constant(_)) => {}
+            _ => return None,
+        }
+    }
+    (0..nodes.len()).all(|node| nodes[node] == nodes[original(general, node)]).then_some(nodes)
+}
+
+fn op_count(rule: &Rule) -> usize {
+    rule.pattern.iter().filter(|node| matches!(node.kind, PatternKind::Op(_))).count()
+}
+
+impl Pass<'_> {
+    /// Whether the rule at `rival` leaves the one at `at` nothing to do.
+    pub(super) fn shadows(&self, rival: usize, at: usize) -> bool {
+        let (general, special) = (self.rules[rival], self.rules[at]);
+        let is_comparable = rival != at
+            && general.root().op == special.root().op
+            && (!general.optional || special.optional)
+            && (general.approximate.is_none() || special.approximate.is_some())
+            && (general.lanewise, &general.target) == (special.lanewise, &special.target)
+            && (general.shapes.is_none() || general.shapes == special.shapes)
+            && (general.parametric || !special.parametric);
+        let Some(nodes) = is_comparable.then(|| overlay(general, special)).flatten() else {
+            return false;
+        };
+        let is_beaten = |instance: &Instance| {
+            let rivals = self.instances(rival).iter();
+            rivals.filter(|other| covers(other, instance, &nodes)).any(|other| {
+                let (theirs, ours) = (self.cost(&other.plan), self.cost(&instance.plan));
+                // A rule that looks deeper may also free the ops that it looks through.
+                let saves_no_more = op_count(general) == op_count(special) || other.plan.steps.is_empty();
+                saves_no_more && (theirs, rival) < (ours, at) && self.implies(instance, other, &nodes)
+            })
+        };
+        !self.instances(at).is_empty() && self.instances(at).iter().rev().all(is_beaten)
+    }
+
+    /// Whether `general`'s guard and modes hold wherever those of `special` do.
+    fn implies(&self, special: &Instance, general: &Instance, nodes: &[usize]) -> bool {
+        let (source, mut terms) = (&general.plan.terms, special.plan.terms.clone());
+        let mut copies: FxHashMap<Term, Term> = FxHashMap::default();
+        let mut holds = terms.bool(true);
+        for (input, var) in &general.plan.inputs {
+            let under = match *input {
+                Input::Bits(node) => Input::Bits(nodes[node]),
+                Input::Fact(node, fact) => Input::Fact(nodes[node], fact),
+            };
+            let same = special.plan.inputs.iter().find(|(input, _)| *input == under);
+            copies.extend(same.map(|(_, term)| (*var, *term)));
+        }
+        for (fields, under) in general.plan.modes.iter().zip(nodes) {
+            for (field, theirs) in fields.iter().zip(&special.plan.modes[*under]) {
+                match source.as_const(*field) {
+                    Some(value) => {
+                        let is_set = terms.is(*theirs, value);
+                        holds = terms.and(holds, is_set);
+                    }
+                    None => drop(copies.insert(*field, *theirs)),
+                }
+            }
+        }
+        for term in source.reachable(&[general.plan.guard]) {
+            let copy = match source.kind(term) {
+                _ if copies.contains_key(&term) => continue,
+                TermKind::Const(word) => terms.constant(source.width(term), *word),
+                TermKind::Var(_) => terms.var(source.width(term)),
+                TermKind::Apply(prim, args) => {
+                    terms.apply(*prim, &args.iter().map(|arg| copies[arg]).collect::<Operands<_>>())
+                }
+            };
+            copies.insert(term, copy);
+        }
+        let holds = terms.and(holds, copies[&general.plan.guard]);
+        let fails = terms.not(holds);
+        let goal = terms.and(special.plan.guard, fails);
+        matches!(self.prover.decide(&terms, goal, Effort::Quick, &"shadowing"), Answer::Impossible(_))
+    }
+}
+
+/// Whether `general` is an instance at the types of `special`, on every machine that that one is for.
+fn covers(general: &Instance, special: &Instance, nodes: &[usize]) -> bool {
+    general.plan.types.iter().zip(nodes).all(|(ty, under)| *ty == special.plan.types[*under])
+        && general.setting.features.0.is_subset(&special.setting.features.0)
+        && general.absent.iter().all(|feature| special.absent.contains(feature))
+        && (!general.uses_index
+            || (special.uses_index && general.setting.index_bits == special.setting.index_bits))
+}

@@ -3,6 +3,7 @@
 //! This crate is internal to Plumb; its API may change in any release.
 
 mod bits;
+mod command;
 mod decide;
 pub mod files;
 mod lint;
@@ -11,6 +12,7 @@ mod rule;
 mod solver;
 mod transcript;
 
+pub use command::Verify;
 pub use decide::*;
 pub use rule::{Judgement, Refutation};
 pub use solver::{MissingSolver, solver_library};

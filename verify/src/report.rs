@@ -1,7 +1,7 @@
 //! Verdicts and counterexamples, and the formats that they are written in. Nothing here knows of rules.
 
 mod github;
-mod json;
+pub(crate) mod json;
 mod junit;
 mod text;
 mod value;
@@ -196,4 +196,10 @@ pub(crate) fn print(text: &str) -> std::io::Result<()> {
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }
+}
+
+/// Writes a line to standard error, where there is nowhere to report a failure.
+pub(crate) fn note(text: &str) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stderr(), "{}", text.trim_end_matches('\n'));
 }

@@ -2,6 +2,7 @@
 
 mod approximate;
 mod explain;
+mod reproduce;
 
 use crate::report::{Counterexample, Difference, Verdict};
 use crate::{Answer, Effort, Model, Proof, Prover, Undecided};
@@ -149,6 +150,13 @@ fn vacuity<'a>(cases: impl Iterator<Item = Result<Case<'a>, Judgement>>) -> Opti
             Judgement::Invalid("it can never match: its guards contradict each other".into())
         }
     })
+}
+
+fn resolve(elem: plumb_ir::Elem, plan: &plumb_ir::Plan) -> plumb_ir::Scalar {
+    match elem {
+        plumb_ir::Elem::Var(var) => plan.vars[var],
+        plumb_ir::Elem::Fixed(scalar) => scalar,
+    }
 }
 
 fn faults(violation: Violation) -> [(Difference, &'static str, Term); 3] {

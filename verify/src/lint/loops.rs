@@ -19,7 +19,12 @@ enum Kind {
     /// A value of which nothing is known. It equals only itself.
     Free,
     Constant(Word),
-    Op { op: OpKey, modes: Modes, params: Vec<Tree>, result: usize },
+    Op {
+        op: OpKey,
+        modes: Modes,
+        params: Vec<Tree>,
+        result: usize,
+    },
 }
 
 struct Node {
@@ -33,7 +38,8 @@ struct Tree(Rc<Node>);
 impl PartialEq for Tree {
     fn eq(&self, other: &Tree) -> bool {
         let (one, two) = (&*self.0, &*other.0);
-        std::ptr::eq(one, two) || (one.kind != Kind::Free && one.ty == two.ty && one.kind == two.kind)
+        std::ptr::eq(one, two)
+            || (one.kind != Kind::Free && one.ty == two.ty && one.kind == two.kind)
     }
 }
 
@@ -71,7 +77,8 @@ impl Pass<'_> {
             let Some((fired, found)) = self.best_match(instance, &root) else { continue };
             history.push(fired);
             if history.len() == ENDLESS {
-                let period = 1 + history.iter().rev().skip(1).position(|earlier| *earlier == fired)?;
+                let period =
+                    1 + history.iter().rev().skip(1).position(|earlier| *earlier == fired)?;
                 let mut cycle = history.split_off(ENDLESS - period);
                 let first = (0..period).min_by_key(|at| cycle[*at])?;
                 cycle.rotate_left(first);
@@ -83,7 +90,13 @@ impl Pass<'_> {
     }
 
     fn example(&self, rule: &Rule, plan: &Plan, model: &Model) -> Tree {
-        fn make(pass: &Pass, rule: &Rule, of: (&Plan, &Model), node: usize, made: &mut [Option<Tree>]) -> Tree {
+        fn make(
+            pass: &Pass,
+            rule: &Rule,
+            of: (&Plan, &Model),
+            node: usize,
+            made: &mut [Option<Tree>],
+        ) -> Tree {
             let (node, (plan, model)) = (original(rule, node), of);
             if let Some(made) = &made[node] {
                 return made.clone();
@@ -91,13 +104,22 @@ impl Pass<'_> {
             let kind = match &rule.pattern[node].kind {
                 PatternKind::Op(op) => Kind::Op {
                     op: op.op,
-                    modes: packed(pass.registry.op(op.op), model.eval(&plan.terms, &plan.modes[node])),
-                    params: op.params.iter().map(|param| make(pass, rule, of, *param, made)).collect(),
+                    modes: packed(
+                        pass.registry.op(op.op),
+                        model.eval(&plan.terms, &plan.modes[node]),
+                    ),
+                    params: op
+                        .params
+                        .iter()
+                        .map(|param| make(pass, rule, of, *param, made))
+                        .collect(),
                     result: op.result.unwrap_or(0),
                 },
                 PatternKind::Constant(_) => {
                     let read = plan.inputs.iter().find(|(input, _)| *input == Input::Bits(node));
-                    Kind::Constant(read.map_or(Word::ONE, |(_, var)| model.eval(&plan.terms, &[*var])[0]))
+                    Kind::Constant(
+                        read.map_or(Word::ONE, |(_, var)| model.eval(&plan.terms, &[*var])[0]),
+                    )
                 }
                 _ => Kind::Free,
             };
@@ -117,7 +139,9 @@ impl Pass<'_> {
         let forced = rules.filter(|(_, rule)| rule.root().op == *op && !rule.optional);
         let matches = forced.flat_map(|(at, rule)| {
             let machine = instance.machine(self.registry, rule);
-            [false, true].into_iter().filter_map(move |swap| Some((at, matched(machine, rule, root, swap)?)))
+            [false, true]
+                .into_iter()
+                .filter_map(move |swap| Some((at, matched(machine, rule, root, swap)?)))
         });
         matches.min_by_key(|(_, found)| self.cost(&found.plan))
     }
@@ -131,10 +155,13 @@ impl Pass<'_> {
                 built.push(vec![tree(step.types[1], Kind::Free)]);
                 continue;
             };
-            let (def, mut attrs, mut operands) = (self.registry.op(*op), attrs.iter(), step.operands.iter());
+            let (def, mut attrs, mut operands) =
+                (self.registry.op(*op), attrs.iter(), step.operands.iter());
             let params = def.params.iter().zip(&step.types).filter_map(|(param, ty)| {
                 Some(match if param.is_attr { Err(attrs.next()?) } else { Ok(operands.next()?) } {
-                    Ok(Operand::Matched(node)) | Err(Immediate::Matched(node)) => bound[*node].clone(),
+                    Ok(Operand::Matched(node)) | Err(Immediate::Matched(node)) => {
+                        bound[*node].clone()
+                    }
                     Ok(Operand::Step(step, result)) => built[*step][*result].clone(),
                     Err(Immediate::Computed(bits)) => tree(*ty, Kind::Constant(eval(&[*bits])[0])),
                 })
@@ -154,7 +181,8 @@ impl Pass<'_> {
 
 /// Matches `rule` at `root`, whose first two operands are swapped if `swap` says so.
 fn matched(machine: Machine<'_>, rule: &Rule, root: &Tree, swap: bool) -> Option<Match> {
-    let (mut bound, mut modes) = (vec![root.clone(); rule.pattern.len()], vec![0; rule.pattern.len()]);
+    let (mut bound, mut modes) =
+        (vec![root.clone(); rule.pattern.len()], vec![0; rule.pattern.len()]);
     for (node, pattern) in rule.pattern.iter().enumerate() {
         let found = bound[node].clone();
         match (&pattern.kind, &found.0.kind) {

@@ -12,8 +12,13 @@ fn overlay(general: &Rule, special: &Rule) -> Option<Vec<usize>> {
     for (node, pattern) in general.pattern.iter().enumerate() {
         nodes[node] = original(special, nodes[node]);
         match (&pattern.kind, &special.pattern[nodes[node]].kind) {
-            (PatternKind::Op(op), PatternKind::Op(other)) if (op.op, op.result) == (other.op, other.result) => {
-                op.params.iter().zip(&other.params).for_each(|(param, under)| nodes[*param] = *under);
+            (PatternKind::Op(op), PatternKind::Op(other))
+                if (op.op, op.result) == (other.op, other.result) =>
+            {
+                op.params
+                    .iter()
+                    .zip(&other.params)
+                    .for_each(|(param, under)| nodes[*param] = *under);
             }
             (PatternKind::Narrow(inner), PatternKind::Narrow(under)) => nodes[*inner] = *under,
             (PatternKind::Any | PatternKind::Same(_), _) => {}
@@ -47,8 +52,11 @@ impl Pass<'_> {
             rivals.filter(|other| covers(other, instance, &nodes)).any(|other| {
                 let (theirs, ours) = (self.cost(&other.plan), self.cost(&instance.plan));
                 // A rule that looks deeper may also free the ops that it looks through.
-                let saves_no_more = op_count(general) == op_count(special) || other.plan.steps.is_empty();
-                saves_no_more && (theirs, rival) < (ours, at) && self.implies(instance, other, &nodes)
+                let saves_no_more =
+                    op_count(general) == op_count(special) || other.plan.steps.is_empty();
+                saves_no_more
+                    && (theirs, rival) < (ours, at)
+                    && self.implies(instance, other, &nodes)
             })
         };
         !self.instances(at).is_empty() && self.instances(at).iter().rev().all(is_beaten)
@@ -92,7 +100,10 @@ impl Pass<'_> {
         let holds = terms.and(holds, copies[&general.plan.guard]);
         let fails = terms.not(holds);
         let goal = terms.and(special.plan.guard, fails);
-        matches!(self.prover.decide(&terms, goal, Effort::Quick, &"shadowing"), Answer::Impossible(_))
+        matches!(
+            self.prover.decide(&terms, goal, Effort::Quick, &"shadowing"),
+            Answer::Impossible(_)
+        )
     }
 }
 

@@ -6,6 +6,10 @@ use serde_json::json;
 const VERSION: u32 = 1;
 
 pub(super) fn render(report: &Report) -> String {
+    format!("{:#}\n", document(report))
+}
+
+pub(crate) fn document(report: &Report) -> serde_json::Value {
     let results = report.entries.iter().map(|entry| {
         let counterexample = match &entry.verdict {
             Verdict::Refuted(counterexample) => Some(describe(counterexample)),
@@ -21,13 +25,12 @@ pub(super) fn render(report: &Report) -> String {
         })
     });
     let counts = Verdict::WORDS.map(|word| (word.to_owned(), report.count(word).into()));
-    let document = json!({
+    json!({
         "version": VERSION,
         "counts": serde_json::Map::from_iter(counts),
         "results": results.collect::<Vec<_>>(),
         "warnings": report.warnings,
-    });
-    format!("{document:#}\n")
+    })
 }
 
 fn describe(counterexample: &Counterexample) -> serde_json::Value {

@@ -123,10 +123,7 @@ impl Trace<'_> {
     /// The element type of one result of the op at `node`.
     fn result_elem(&self, node: usize, index: usize) -> Scalar {
         match &self.case.rule.pattern[node].kind {
-            PatternKind::Op(op) => match op.result_elems[index] {
-                plumb_ir::Elem::Var(var) => self.case.instance.plan.vars[var],
-                plumb_ir::Elem::Fixed(scalar) => scalar,
-            },
+            PatternKind::Op(op) => super::resolve(op.result_elems[index], &self.case.instance.plan),
             _ => self.elem(node),
         }
     }

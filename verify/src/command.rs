@@ -1,0 +1,186 @@
+//! `plumb verify`, which is also `cargo xtask prove`.
+
+mod ledger;
+mod project;
+mod trusted;
+
+use crate::report::{self, Format, Report, Status};
+use crate::{Limits, Prover};
+use plumb_dsl::{Loader, Lock};
+use project::Project;
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use trusted::Trusted;
+
+/// Elaborating and diagrams recurse, each to a bounded depth.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Prove rule files, and record the proofs in rules.lock
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(after_help = "Exit status: 0 proved, 1 refuted, 2 bad usage or input, 3 undecided.")]
+pub struct Verify {
+    /// Rule files or folders [default: the project's rules/, or else the built-in rules]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Prove every rule afresh, write nothing, and fail if rules.lock differs
+    #[arg(long)]
+    pub locked: bool,
+    /// Only the rules whose name, PASS/RULE, contains TEXT; may be repeated
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Vec<String>,
+    /// Only the I-th of N even shares of the rules, counted from 1
+    #[arg(long, value_name = "I/N", value_parser = parse_shard)]
+    pub shard: Option<(usize, usize)>,
+    /// How to write the results
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// List each assumption, extern and approximate rule, with what rests on it
+    #[arg(long)]
+    pub trusted: bool,
+    /// Write each counterexample into DIR, as a before and after pair of MLIR files
+    #[arg(long, value_name = "DIR")]
+    pub emit_mlir: Option<PathBuf>,
+    #[command(flatten)]
+    pub limits: Limits,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Say on standard error how each rule was decided, and how long it took
+    #[arg(long, short)]
+    pub verbose: bool,
+}
+
+fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = text.split_once('/').and_then(|(i, n)| Some((i.parse().ok()?, n.parse().ok()?)));
+    numbers.filter(|(i, n)| (1..=*n).contains(i)).ok_or("expected I/N, with I from 1 to N")
+}
+
+/// What one run shares between its projects.
+struct Session<'a> {
+    options: &'a Verify,
+    prover: OnceLock<Result<Prover, crate::MissingSolver>>,
+}
+
+impl Session<'_> {
+    /// Z3 is opened only when there is something to prove.
+    fn prover(&self) -> Result<&Prover, String> {
+        let prover = self.prover.get_or_init(|| Prover::new(self.options.limits.clone()));
+        prover.as_ref().map_err(ToString::to_string)
+    }
+}
+
+impl Verify {
+    /// Runs the command. `builtin` has the path and text of each file to prove where there is no project.
+    pub fn run(&self, builtin: &[(&str, &str)]) -> Status {
+        let jobs = self.jobs.map_or(0, NonZeroUsize::get);
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
+        let pool = pool.map_err(|error| format!("cannot start threads: {error}"));
+        pool.and_then(|pool| pool.install(|| self.verify(builtin))).unwrap_or_else(|message| {
+            report::note(&format!("error: {message}"));
+            Status::BadInput
+        })
+    }
+
+    /// Loads the paths, those that share a lock together.
+    fn projects(&self, builtin: &[(&str, &str)]) -> Result<Vec<Project>, String> {
+        let paths = if self.paths.is_empty() {
+            Vec::from_iter(nearest_rules())
+        } else {
+            self.paths.clone()
+        };
+        if paths.is_empty() {
+            if builtin.is_empty() {
+                return Err("there is no rules/ folder here; name the files to prove".into());
+            }
+            let loader = builtin
+                .iter()
+                .fold(Loader::default(), |all, (path, text)| all.with_text(path, text));
+            let paths: Vec<PathBuf> = builtin.iter().map(|(path, _)| path.into()).collect();
+            return Ok(vec![Project { program: loader.load(&paths), lock: None, is_whole: false }]);
+        }
+        let mut groups: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        for path in paths {
+            groups.entry(Lock::path_for(&absolute(&path))).or_default().push(path);
+        }
+        let projects = groups.into_iter().map(|(lock, paths)| {
+            // Only a run that sees all of a lock's rules can tell which are gone.
+            let (beside, top) = (lock.with_file_name("rules"), lock.parent());
+            let is_all = |path: PathBuf| {
+                if beside.is_dir() {
+                    path == beside || Some(&*path) == top
+                } else {
+                    Some(&*path) == top
+                }
+            };
+            let is_whole = paths.iter().map(|path| absolute(path)).any(is_all);
+            Project { program: plumb_dsl::load(&paths), lock: Some(lock), is_whole }
+        });
+        Ok(projects.collect())
+    }
+
+    fn verify(&self, builtin: &[(&str, &str)]) -> Result<Status, String> {
+        let session = Session { options: self, prover: OnceLock::new() };
+        let mut report = Report { noun: "rule", ..Report::default() };
+        let mut trusted = Trusted::default();
+        let projects = self.projects(builtin)?;
+        let is_loaded = !projects.iter().any(|project| project.program.has_errors());
+        let mut names = projects.iter().flat_map(|project| project.program.rules());
+        if is_loaded && !self.filter.is_empty() && !names.any(|rule| self.is_named(&rule.name)) {
+            return Err(format!("no rule's name contains `{}`", self.filter.join("` or `")));
+        }
+        for project in &projects {
+            project.verify(&session, &mut report, &mut trusted)?;
+        }
+        let text = match (self.trusted, self.format) {
+            (true, Format::Json) => {
+                let mut document = report::json::document(&report);
+                document["trusted"] = trusted.to_json();
+                format!("{document:#}\n")
+            }
+            (listed, format) => {
+                let text = report.render(format, report::wants_colour(&std::io::stdout()));
+                match (listed, format) {
+                    (false, _) => text,
+                    (true, Format::Junit) => {
+                        report::note(&trusted.to_string());
+                        text
+                    }
+                    (true, _) => format!("{trusted}{text}"),
+                }
+            }
+        };
+        report::print(&text).map_err(|error| format!("cannot write the results: {error}"))?;
+        match session.prover.get().and_then(|prover| prover.as_ref().ok()?.emit_error()) {
+            Some(error) => Err(error.to_owned()),
+            None => Ok(report.status()),
+        }
+    }
+
+    fn is_named(&self, name: &str) -> bool {
+        self.filter.is_empty() || self.filter.iter().any(|text| name.contains(text))
+    }
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// The `rules` folder here or above, as far up as the top of the repository.
+fn nearest_rules() -> Option<PathBuf> {
+    let (here, mut up) = (std::env::current_dir().ok()?, PathBuf::new());
+    for folder in here.ancestors() {
+        let is_project = folder == here
+            || ["rules.lock", "Cargo.toml", ".git"].iter().any(|name| folder.join(name).exists());
+        if is_project && folder.join("rules").is_dir() {
+            return Some(up.join("rules"));
+        }
+        if folder.join(".git").exists() {
+            break;
+        }
+        up.push("..");
+    }
+    None
+}

@@ -37,8 +37,7 @@ impl Job {
 
 /// The element type of each lane of `types`, in order.
 pub fn lanes(types: &[Type]) -> Vec<Scalar> {
-    let of_one = |ty: &Type| vec![ty.elem(); ty.shape().lanes().expect("a fixed shape") as usize];
-    types.iter().flat_map(of_one).collect()
+    types.iter().flat_map(|ty| plumb_ir::leaf_types(*ty).expect("a fixed shape")).collect()
 }
 
 /// Each `func.func` of `module`, as printed by `plumb opt` or `mlir-opt`.

@@ -1,6 +1,7 @@
 //! Drivers for the real tools that Plumb is tested against. A missing tool is a failure.
 
 mod job;
+pub mod nvptx;
 pub mod programs;
 pub mod runner;
 pub mod tool;
@@ -8,3 +9,16 @@ pub mod values;
 pub mod vulkan;
 
 pub use job::{Job, functions, lanes};
+
+use plumb_ir::Registry;
+use std::sync::LazyLock;
+
+/// Everything that `rules/dialects` defines.
+pub fn dialects() -> &'static Registry {
+    static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
+        let program = plumb_dsl::load(&[tool::checkout().join("rules/dialects")]);
+        assert!(!program.has_errors(), "{}", program.render(&program.diagnostics, false));
+        program.registry
+    });
+    &REGISTRY
+}

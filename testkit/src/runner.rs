@@ -9,9 +9,8 @@ use std::fmt::Write;
 /// MLIR's own lowering of whatever is not yet in the llvm dialect.
 const LOWERING: &[&str] = &["--convert-to-llvm", "--reconcile-unrealized-casts"];
 
-/// These hold the conversions of `f16` and `bf16`, and the division of `i128`.
-const LIBRARIES: &str =
-    "--shared-libs=libgcc_s.so.1,/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so";
+/// This holds the conversions of `bf16`.
+const LIBRARIES: &str = "--shared-libs=/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so";
 
 /// Calls a function once for each row that it reads, and writes the rows of results.
 const DRIVER: &str = r#"
@@ -73,7 +72,15 @@ pub fn run_after(passes: &[&str], jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
     let output =
         tool::run("mlir-runner-22", &[path, "--entry-point-result=void", LIBRARIES], input);
     let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "mlir-runner-22 failed, {}:\n{errors}", output.status);
+    if !output.status.success() {
+        let mut written = 0;
+        let unfinished = jobs.iter().find(|job| {
+            written += job.rows.len() * row_size(&job.results);
+            written > output.stdout.len()
+        });
+        let function = unfinished.map_or("", |job| &job.function);
+        panic!("mlir-runner-22 failed, {}, at or before\n{function}{errors}", output.status);
+    }
 
     let mut rest = &output.stdout[..];
     let mut take = |elem: &Scalar| {
@@ -93,6 +100,10 @@ fn size(elem: Scalar) -> usize {
     elem.bits(INDEX_BITS).div_ceil(8) as usize
 }
 
+fn row_size(types: &[Type]) -> usize {
+    lanes(types).into_iter().map(size).sum()
+}
+
 fn program_text(passes: &[&str], jobs: &[Job]) -> String {
     let renamed = jobs.iter().enumerate().map(|(number, job)| {
         let (_, rest) = job.function.split_once('(').expect("the function has a signature");
@@ -104,8 +115,8 @@ fn program_text(passes: &[&str], jobs: &[Job]) -> String {
     text.extend(jobs.iter().enumerate().map(|(number, job)| Caller::of(number, job)));
     text += DRIVER;
     for (number, job) in jobs.iter().enumerate() {
-        let bytes = |types| lanes(types).into_iter().map(size).sum::<usize>();
-        let (rows, taken, given) = (job.rows.len(), bytes(&job.arguments), bytes(&job.results));
+        let (rows, taken, given) =
+            (job.rows.len(), row_size(&job.arguments), row_size(&job.results));
         let _ = writeln!(
             text,
             "%call{number} = llvm.mlir.addressof @call{number} : !llvm.ptr
@@ -123,6 +134,7 @@ fn program_text(passes: &[&str], jobs: &[Job]) -> String {
 fn lowered(ty: Type) -> Type {
     let elem = match ty.elem() {
         Scalar::Float(kind) if kind.bits() > 8 => ty.elem(),
+        Scalar::Opaque(_) => return ty,
         other => Scalar::int(other.bits(INDEX_BITS)),
     };
     let Shape::Vector(dims) = ty.shape() else { return ty.with_elem(elem) };

@@ -1,3 +1,11 @@
-//! The op definitions, against tools that know nothing of them.
+//! The op definitions, against tools that know nothing of them. Each test runs over whatever the dialect
+//! files define.
 
+mod case;
+mod execution;
 mod harness;
+mod libdevice;
+mod moves;
+mod peer;
+mod poison;
+mod syntax;

@@ -14,5 +14,5 @@ mod transcript;
 
 pub use command::Verify;
 pub use decide::*;
-pub use rule::{Judgement, Refutation};
+pub use rule::{Evaluation, Judgement, Refutation};
 pub use solver::{MissingSolver, solver_library};

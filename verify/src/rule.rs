@@ -1,8 +1,11 @@
 //! Proves one rule, at every instance. Nothing here reads or writes a lock.
 
 mod approximate;
+mod evaluate;
 mod explain;
 mod reproduce;
+
+pub use evaluate::Evaluation;
 
 use crate::report::{Counterexample, Difference, Verdict};
 use crate::{Answer, Effort, Model, Proof, Prover, Undecided};

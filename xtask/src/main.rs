@@ -1,5 +1,7 @@
 //! Tasks for working on Plumb. None needs a compiled rule, so they run while the lock is stale.
 
+mod mutate;
+
 use clap::Parser;
 use std::process::ExitCode;
 
@@ -7,10 +9,21 @@ use std::process::ExitCode;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     Prove(plumb_verify::Verify),
+    Mutate(mutate::Mutate),
 }
 
 fn main() -> ExitCode {
     match Task::parse() {
         Task::Prove(verify) => verify.run(&[]).into(),
+        Task::Mutate(mutate) => match mutate.run() {
+            Ok(tally) => {
+                print!("{tally}");
+                u8::from(!tally.faults.is_empty()).into()
+            }
+            Err(message) => {
+                eprintln!("{message}");
+                plumb_verify::report::Status::BadInput.into()
+            }
+        },
     }
 }

@@ -109,6 +109,15 @@ impl Sampler {
         value & low_mask(width)
     }
 
+    /// `start`, with one variable drawn again.
+    pub fn vary(&mut self, start: &[Word]) -> Vec<Word> {
+        let mut values = start.to_vec();
+        if let Some(number) = self.rng.choice(0..start.len()) {
+            values[number] = self.value(number, start);
+        }
+        values
+    }
+
     /// Tries `count` fresh inputs.
     pub fn search(&mut self, query: &Query, count: usize) -> Option<Vec<Word>> {
         let mut scratch = Vec::new();
@@ -123,11 +132,7 @@ impl Sampler {
         count: usize,
     ) -> Option<Vec<Word>> {
         let (start, mut scratch) = (&start[..self.widths.len()], Vec::new());
-        let changed = (0..if start.is_empty() { 0 } else { count }).map(|_| {
-            let (mut values, number) = (start.to_vec(), self.rng.usize(..start.len()));
-            values[number] = self.value(number, start);
-            values
-        });
+        let changed = (0..count).map(|_| self.vary(start));
         [start.to_vec()].into_iter().chain(changed).find(|values| query.holds(values, &mut scratch))
     }
 

@@ -1,0 +1,50 @@
+//! A second opinion on a proof, from the evaluator alone.
+
+use super::{Case, faults};
+use crate::{Answer, Effort, Model, Prover, Query, Sampler};
+use plumb_ir::{Instance, Refusal, Registry, Rule};
+
+/// What running both sides of a rule found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Evaluation {
+    /// The right side refined the left on this many inputs that the rule matches.
+    Agrees(usize),
+    Differs(Model),
+}
+
+impl Prover {
+    /// Runs both sides, as elaborated, on `steps` inputs at each instance.
+    ///
+    /// Random inputs seldom meet a guard, so these are a random walk from one that does.
+    pub fn evaluate(
+        &self,
+        registry: &Registry,
+        rule: &Rule,
+        instances: &[Instance],
+        steps: usize,
+    ) -> Result<Evaluation, Refusal> {
+        let mut matched = 0;
+        for instance in instances {
+            let sides = plumb_ir::sides(registry, rule, instance)?;
+            let mut case = Case { prover: self, registry, rule, instance, sides };
+            let matters = case.matters();
+            let Answer::Possible(Model(mut values)) = case.decide(matters, Effort::Quick, "matters") else {
+                continue;
+            };
+            let (mut terms, forward) = (case.sides.terms, case.sides.forward);
+            let broken = faults(forward).iter().fold(forward.ub, |any, fault| terms.or(any, fault.2));
+            let query = Query { order: terms.reachable(&[matters, broken]), terms, goal: matters };
+            let (mut sampler, mut scratch) = (Sampler::new(&query), Vec::new());
+            for step in 0..steps {
+                let next = if step % 4 == 0 { sampler.draw() } else { sampler.vary(&values) };
+                if query.holds(&next, &mut scratch) {
+                    if scratch[broken.index()] != 0 {
+                        return Ok(Evaluation::Differs(Model(next)));
+                    }
+                    (values, matched) = (next, matched + 1);
+                }
+            }
+        }
+        Ok(Evaluation::Agrees(matched))
+    }
+}

@@ -72,9 +72,17 @@ impl Behaviour {
                 }
             }
             if let Some((probe, allowed)) = self.other {
-                let choice = terms.var(terms.width(value));
-                let allowed = terms.substitute(allowed, &[(probe, choice)]);
-                bits = terms.ite(allowed, choice, bits);
+                // A bit that picks a named value is far cheaper to reason about than a whole free value.
+                let named = named_values(terms, probe, allowed);
+                for name in named.map_or(vec![None], |named| named.into_iter().map(Some).collect()) {
+                    let (choice, is_picked) = match name {
+                        Some(name) => (name, terms.var(1)),
+                        None => (terms.var(terms.width(value)), terms.bool(true)),
+                    };
+                    let allowed = terms.substitute(allowed, &[(probe, choice)]);
+                    let is_chosen = terms.and(is_picked, allowed);
+                    bits = terms.ite(is_chosen, choice, bits);
+                }
             }
             Lane { bits, poison: self.poison }
         });
@@ -105,6 +113,22 @@ impl Behaviour {
         }
         admitted
     }
+}
+
+/// The values that `allowed` compares `probe` with, if it is false of any other.
+fn named_values(terms: &mut Terms, probe: Term, allowed: Term) -> Option<Vec<Term>> {
+    let never = terms.bool(false);
+    let (mut named, mut comparisons) = (Vec::new(), Vec::new());
+    for term in terms.reachable(&[allowed]) {
+        if let TermKind::Apply(Prim::Eq, args) = terms.kind(term)
+            && let Some(at) = args.iter().position(|arg| *arg == probe)
+            && !terms.reachable(&[args[1 - at]]).contains(&probe)
+        {
+            named.push(args[1 - at]);
+            comparisons.push((term, never));
+        }
+    }
+    (terms.substitute(allowed, &comparisons) == never).then_some(named)
 }
 
 /// A constant for each of an op's fields.

@@ -181,7 +181,7 @@ impl Prover {
     fn find(&self, query: &Query, effort: Effort) -> Finding {
         let decide = || {
             let deadline = self.limits.timeout.and_then(|limit| Instant::now().checked_add(limit));
-            Attempt { prover: self, effort, deadline, splits: 0 }.decide(query)
+            Attempt { prover: self, effort, deadline, splits: 0, depth: 0 }.decide(query)
         };
         if query.terms.as_const(query.goal).is_some() {
             return decide();

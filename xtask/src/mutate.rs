@@ -54,11 +54,13 @@ impl Mutate {
         let prover = Prover::new(self.limits.clone()).map_err(|error| error.to_string())?;
         let mut rng = fastrand::Rng::with_seed(self.seed);
         let exact = program.rules().filter(|rule| rule.approximate.is_none());
-        let mut all: Vec<_> = exact.flat_map(|rule| mutants(&program.registry, rule, &mut rng)).collect();
+        let mut all: Vec<_> =
+            exact.flat_map(|rule| mutants(&program.registry, rule, &mut rng)).collect();
         rng.shuffle(&mut all);
         all.truncate(self.count.unwrap_or(usize::MAX));
 
-        let fates: Vec<_> = all.par_iter().map(|(_, mutant)| fate(&prover, &program, mutant)).collect();
+        let fates: Vec<_> =
+            all.par_iter().map(|(_, mutant)| fate(&prover, &program, mutant)).collect();
         let mut tally = Tally { counts: BTreeMap::new(), faults: Vec::new() };
         for ((mistake, mutant), fate) in all.iter().zip(fates) {
             tally.counts.entry(*mistake).or_default()[fate as usize] += 1;
@@ -76,7 +78,8 @@ fn fate(prover: &Prover, program: &Program, mutant: &Rule) -> Fate {
         Judgement::Refuted(_) => Fate::Refuted,
         Judgement::Invalid(_) => Fate::Rejected,
         Judgement::Undecided(_) => Fate::Undecided,
-        Judgement::Holds(..) => match prover.evaluate(&program.registry, mutant, &instances, STEPS) {
+        Judgement::Holds(..) => match prover.evaluate(&program.registry, mutant, &instances, STEPS)
+        {
             Ok(Evaluation::Agrees(1..)) => Fate::Confirmed,
             _ => Fate::Unconfirmed,
         },
@@ -91,7 +94,10 @@ impl Tally {
 
 impl Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "| Mistake | Refuted | Rejected | Proved and confirmed | Undecided | Proved, not confirmed |")?;
+        writeln!(
+            f,
+            "| Mistake | Refuted | Rejected | Proved and confirmed | Undecided | Proved, not confirmed |"
+        )?;
         writeln!(f, "|---|---|---|---|---|---|")?;
         let rows = self.counts.iter().map(|(mistake, row)| (mistake.name(), *row));
         for (name, row) in rows.chain([("all", self.total())]) {
@@ -108,7 +114,8 @@ mod tests {
     #[test]
     fn no_mutant_in_a_seeded_slice_is_wrongly_proved() {
         let rules = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../rules");
-        let mutate = Mutate { paths: vec![rules], count: Some(80), seed: 1, limits: Limits::default() };
+        let mutate =
+            Mutate { paths: vec![rules], count: Some(80), seed: 1, limits: Limits::default() };
         let tally = mutate.run().unwrap();
         assert!(tally.faults.is_empty(), "{tally}");
         assert_eq!(tally.counts.len(), 5, "{tally}");

@@ -74,7 +74,8 @@ impl Behaviour {
             if let Some((probe, allowed)) = self.other {
                 // A bit that picks a named value is far cheaper to reason about than a whole free value.
                 let named = named_values(terms, probe, allowed);
-                for name in named.map_or(vec![None], |named| named.into_iter().map(Some).collect()) {
+                for name in named.map_or(vec![None], |named| named.into_iter().map(Some).collect())
+                {
                     let (choice, is_picked) = match name {
                         Some(name) => (name, terms.var(1)),
                         None => (terms.var(terms.width(value)), terms.bool(true)),

@@ -1,4 +1,4 @@
-//! Finds an operand of a costly primitive that the goal allows only a few values, such as a power of two.
+//! Ways to turn one goal into simpler ones.
 
 use super::abstraction::is_costly;
 use super::expand::expand;
@@ -9,7 +9,56 @@ use plumb_ir::{Prim, Term, Word};
 
 const STEPS: u64 = 1 << 18;
 
-/// A variable, and every value of it that the conjuncts on it alone admit.
+/// One goal for each way in which `goal` can hold, if it ends in a choice between conjunctions.
+pub(super) fn alternatives(goal: Bits<'_>) -> Option<Vec<Term>> {
+    let mut parts = goal.conjuncts();
+    let last = parts.pop().filter(|last| last.prim() == Some(Prim::Or))?;
+    let choices: Vec<_> = (!last).conjuncts().into_iter().map(|choice| !choice).collect();
+    let rest = goal.arena.all(parts);
+    // Only then does each teach the normaliser something, and leave a smaller diagram.
+    let is_worthwhile =
+        rest.as_const().is_some() && choices.iter().all(|x| x.conjuncts().len() > 1);
+    is_worthwhile.then(|| choices.into_iter().map(|choice| (rest & choice).term).collect())
+}
+
+/// Where the goal says `mask & x == 0` of a variable, puts `mask & !x` in its place, so that this always holds.
+/// Gives the new goal, and the term for each variable's old value.
+pub(super) fn without_masks(goal: Bits<'_>) -> Option<(Bits<'_>, Vec<Bits<'_>>)> {
+    let arena = goal.arena;
+    let (mut masks, mut read, mut rest) = (Vec::<(Bits, Bits)>::new(), Vec::new(), Vec::new());
+    for part in goal.conjuncts() {
+        let zero =
+            part.operands_of(Prim::Eq).filter(|(_, zero)| zero.as_const() == Some(Word::ZERO));
+        let pair = zero.and_then(|(both, _)| both.operands_of(Prim::And));
+        let mask = pair.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|(mask, x)| {
+            let inside = arena.reachable(&[*x]);
+            let is_taken =
+                |var: &Bits| *var == *mask || masks.iter().any(|(other, _)| other == var);
+            mask.is_var()
+                && x.as_const().is_none()
+                && !read.contains(mask)
+                && !inside.iter().any(is_taken)
+                && masks.iter().all(|(other, _)| other != mask)
+        });
+        match mask {
+            Some((mask, x)) => {
+                read.extend(arena.reachable(&[x]));
+                masks.push((mask, mask & !x));
+            }
+            None => rest.push(part),
+        }
+    }
+    if masks.is_empty() {
+        return None;
+    }
+    let value = |var| masks.iter().find(|(mask, _)| *mask == var).map(|(_, value)| *value);
+    let goal = arena
+        .rebuild(&[arena.all(rest)], |old, args| value(old).unwrap_or_else(|| old.with_args(args)));
+    let vars: Vec<_> = arena.terms().vars().iter().map(|var| arena.get(*var)).collect();
+    Some((goal[0], vars.into_iter().map(|var| value(var).unwrap_or(var)).collect()))
+}
+
+/// An operand that the goal allows only a few values, such as a power of two, and those values.
 pub(super) fn few_values(query: &Query) -> Option<(Term, Vec<Word>)> {
     let arena = query.arena();
     let goal = arena.get(query.goal);

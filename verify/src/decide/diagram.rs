@@ -42,25 +42,30 @@ pub(super) struct Exhausted;
 
 pub(super) struct Diagram {
     nodes: Vec<Node>,
-    /// Node indices by hash, with linear probing. Zero is an empty slot.
-    unique: Vec<u32>,
+    /// Each node's hash and index, by hash, with linear probing. Index zero is an empty slot.
+    unique: Vec<[u32; 2]>,
     /// Recent choices by hash: the three operands, and the result.
     recent: Vec<[Edge; 4]>,
     steps_left: u64,
 }
 
 #[inline(always)]
-fn slot(a: u32, b: u32, c: u32, slots: usize) -> usize {
+fn hash(a: u32, b: u32, c: u32) -> u32 {
     let mixed = (u64::from(a) << 32 | u64::from(b)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let mixed = (mixed.rotate_left(29) ^ u64::from(c)).wrapping_mul(0xd6e8_feb8_6659_fd93);
-    (mixed >> 32) as usize & (slots - 1)
+    (mixed >> 32) as u32
+}
+
+#[inline(always)]
+fn slot(a: u32, b: u32, c: u32, slots: usize) -> usize {
+    hash(a, b, c) as usize & (slots - 1)
 }
 
 impl Diagram {
     pub fn new(steps: u64) -> Diagram {
         Diagram {
             nodes: vec![Node { level: u32::MAX, low: FALSE, high: FALSE }],
-            unique: vec![0; 1 << 11],
+            unique: vec![[0; 2]; 1 << 11],
             recent: vec![[FALSE; 4]; 1 << 10],
             steps_left: steps,
         }
@@ -77,36 +82,41 @@ impl Diagram {
         }
         let flip = low.is_complemented();
         let node = Node { level, low: low.flip_if(flip), high: high.flip_if(flip) };
-        let at = self.place(node);
-        let mut index = self.unique[at];
-        if index == 0 {
-            index = self.nodes.len() as u32;
-            self.unique[at] = index;
-            self.nodes.push(node);
-            if self.nodes.len() * 2 > self.unique.len() {
-                self.grow();
+        let (hash, last) = (hash(node.low.0, node.high.0, level), self.unique.len() - 1);
+        let mut at = hash as usize & last;
+        loop {
+            match self.unique[at] {
+                [_, 0] => break,
+                [same, index] if same == hash && self.nodes[index as usize] == node => {
+                    return Edge(index << 1).flip_if(flip);
+                }
+                _ => at = (at + 1) & last,
             }
+        }
+        let index = self.nodes.len() as u32;
+        self.unique[at] = [hash, index];
+        self.nodes.push(node);
+        if self.nodes.len() * 2 > self.unique.len() {
+            self.grow();
         }
         Edge(index << 1).flip_if(flip)
     }
 
-    /// The slot that holds `node`, or else the one that would.
-    #[inline(always)]
-    fn place(&self, node: Node) -> usize {
-        let mut at = slot(node.low.0, node.high.0, node.level, self.unique.len());
-        while self.unique[at] != 0 && self.nodes[self.unique[at] as usize] != node {
-            at = (at + 1) & (self.unique.len() - 1);
-        }
-        at
-    }
-
     fn grow(&mut self) {
-        self.unique = vec![0; self.unique.len() * 4];
-        for index in 1..self.nodes.len() {
-            let at = self.place(self.nodes[index]);
-            self.unique[at] = index as u32;
+        let last = self.unique.len() * 2 - 1;
+        let old = std::mem::replace(&mut self.unique, vec![[0; 2]; last + 1]);
+        for entry in old.into_iter().filter(|entry| entry[1] != 0) {
+            let mut at = entry[0] as usize & last;
+            while self.unique[at][1] != 0 {
+                at = (at + 1) & last;
+            }
+            self.unique[at] = entry;
         }
-        let slots = (self.unique.len() / 2).min(1 << 20);
+        // Past the size of a processor's cache, a larger table costs more than it saves.
+        let slots = self.unique.len() / 4;
+        if slots > 1 << 17 || slots <= self.recent.len() {
+            return;
+        }
         for entry in std::mem::replace(&mut self.recent, vec![[FALSE; 4]; slots]) {
             self.recent[slot(entry[0].0, entry[1].0, entry[2].0, slots)] = entry;
         }

@@ -3,9 +3,9 @@
 //! A *site* is a term that the abstraction replaces. Each identity makes terms that are true of
 //! sites whatever their operands, and the tests check every one against the primitives.
 
-use super::normalise::{by_magnitudes, is_widening};
+use super::normalise::{blind_operands, by_magnitudes, is_widening};
 use crate::bits::Bits;
-use plumb_ir::{FloatKind, FloatPrim, LibmFn, Prim, Rounding, Word};
+use plumb_ir::{FloatKind, FloatPrim, Prim, Rounding, Word};
 
 /// The assumption, declared in the prelude, that no solver can check at real sizes.
 pub const DOUBLE_ROUNDING: &str = "double_rounding";
@@ -87,13 +87,8 @@ fn float_prim(site: Bits<'_>) -> Option<(FloatPrim, FloatKind)> {
     }
 }
 
-/// How many of a float primitive's first operands are floats.
 fn float_operands(prim: FloatPrim, site: Bits<'_>) -> usize {
-    match prim {
-        FloatPrim::FromSigned | FloatPrim::FromUnsigned => 0,
-        FloatPrim::Libm(LibmFn::Powi) => 1,
-        _ => site.args().len() - usize::from(prim.rounds()),
-    }
+    blind_operands(prim, site.args().len())
 }
 
 fn same_float<'a>(a: Bits<'a>, b: Bits<'a>, kind: FloatKind) -> Bits<'a> {

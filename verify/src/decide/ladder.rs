@@ -5,10 +5,10 @@ use super::expand::expand;
 use super::query::Query;
 use super::sample::{Sampler, exhaust};
 use super::symbolic::{Order, Solutions};
-use super::{Effort, Method, Proof, Prover, Undecided, cases};
+use super::{Effort, Method, Model, Proof, Prover, Undecided, cases};
 use crate::bits::{Arena, Bits};
 use crate::solver::{Outcome, Script};
-use plumb_ir::Word;
+use plumb_ir::{Term, Terms, Word};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::Instant;
 
@@ -22,6 +22,9 @@ const MANY_EVALUATIONS: f64 = 3e8;
 
 /// How many variables may be split into cases, one inside another.
 const MAX_SPLITS: u32 = 2;
+
+/// How many times a goal may be handed over to simpler ones.
+const MAX_DEPTH: u32 = 4;
 
 #[derive(Clone)]
 pub(super) enum Finding {
@@ -47,9 +50,27 @@ pub(super) struct Attempt<'a> {
     pub effort: Effort,
     pub deadline: Option<Instant>,
     pub splits: u32,
+    pub depth: u32,
 }
 
 impl Attempt<'_> {
+    /// Decides whether any of `goals` can be true.
+    fn decide_all(mut self, terms: &Terms, goals: impl IntoIterator<Item = Term>) -> Finding {
+        let mut result = Finding::Impossible(Proof::default());
+        for goal in goals {
+            let (query, origin) = Query::normalised(terms, goal);
+            match (self.decide(&query), &mut result) {
+                (Finding::Solution(values), _) => {
+                    return Finding::Solution(origin.restore(&values));
+                }
+                (Finding::Impossible(part), Finding::Impossible(proof)) => *proof = proof.and(part),
+                (open, Finding::Impossible(_)) => (result, self.effort) = (open, Effort::Search),
+                _ => {}
+            }
+        }
+        result
+    }
+
     pub fn decide(self, query: &Query) -> Finding {
         match query.terms.as_bool(query.goal) {
             Some(false) => return Finding::Impossible(Proof::default()),
@@ -74,6 +95,7 @@ impl Ladder<'_> {
     fn climb(&mut self) -> Step {
         let (query, effort) = (self.query, self.attempt.effort);
         let costly = query.prims().any(is_costly);
+        self.simplify()?;
         self.sample(12)?;
         if effort == Effort::Search {
             return self.sample(500);
@@ -145,6 +167,28 @@ impl Ladder<'_> {
         Continue(())
     }
 
+    /// Hands the goal over to simpler ones, if it has a form that allows that.
+    fn simplify(&mut self) -> Step {
+        let attempt = Attempt { depth: self.attempt.depth + 1, ..self.attempt };
+        if attempt.depth > MAX_DEPTH {
+            return Continue(());
+        }
+        let arena = self.query.arena();
+        let goal = arena.get(self.query.goal);
+        if let Some((goal, values)) = cases::without_masks(goal) {
+            let values: Vec<_> = values.iter().map(|value| value.term).collect();
+            let terms = arena.terms();
+            return Break(match attempt.decide_all(&terms, [goal.term]) {
+                Finding::Solution(free) => Finding::Solution(Model(free).eval(&terms, &values)),
+                finding => finding,
+            });
+        }
+        match cases::alternatives(goal) {
+            Some(goals) => Break(attempt.decide_all(&arena.terms(), goals)),
+            None => Continue(()),
+        }
+    }
+
     fn split(&mut self) -> Step {
         let attempt = Attempt { splits: self.attempt.splits + 1, ..self.attempt };
         let Some((var, values)) =
@@ -152,21 +196,15 @@ impl Ladder<'_> {
         else {
             return Continue(());
         };
-        let mut proof = Proof { method: Method::Cases, double_rounding: false };
-        for value in values {
-            let mut terms = self.query.terms.clone();
-            let is_case = terms.is(var, value);
-            let goal = terms.and(is_case, self.query.goal);
-            let (case, origin) = Query::normalised(&terms, goal);
-            match attempt.decide(&case) {
-                Finding::Impossible(part) => proof = proof.and(part),
-                Finding::Solution(values) => {
-                    return Break(Finding::Solution(origin.restore(&values)));
-                }
-                undecided => return Break(undecided),
+        let arena = self.query.arena();
+        let case = |value| (arena.get(var).is(value) & arena.get(self.query.goal)).term;
+        let goals: Vec<_> = values.into_iter().map(case).collect();
+        Break(match attempt.decide_all(&arena.terms(), goals) {
+            Finding::Impossible(proof) => {
+                Finding::Impossible(proof.and(Proof { method: Method::Cases, ..proof }))
             }
-        }
-        Break(Finding::Impossible(proof))
+            finding => finding,
+        })
     }
 
     fn diagram(&mut self, steps: u64) -> Step {

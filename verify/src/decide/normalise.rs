@@ -1,8 +1,12 @@
 //! Rewrites a term into an equal one in which more is shared, so that most goals fold to `false`.
 
+mod floats;
+
+pub(super) use floats::{blind_operands, is_widening};
+
 use super::{expand, ring};
 use crate::bits::{Bits, Operands};
-use plumb_ir::{FloatKind, FloatPrim, Prim, Term, Word, low_mask};
+use plumb_ir::{Prim, Term, Word, low_mask};
 use rustc_hash::FxHashMap;
 
 /// How far one rewrite may set off others, which bounds the stack.
@@ -12,23 +16,6 @@ const MAX_DEPTH: u32 = 48;
 pub(super) struct Normaliser {
     done: FxHashMap<Term, Term>,
     depth: u32,
-}
-
-/// Whether every value of `from` is one of `to`.
-pub(super) fn is_widening(from: FloatKind, to: FloatKind) -> bool {
-    to.has_arithmetic()
-        && from.precision() <= to.precision()
-        && from.max_exponent() <= to.max_exponent()
-}
-
-/// The operand of an exact float conversion to `kind`, and its format.
-fn before_widening(x: Bits<'_>, kind: FloatKind) -> Option<(Bits<'_>, FloatKind)> {
-    match x.prim()? {
-        Prim::Float(FloatPrim::Convert(to), from) if to == kind && is_widening(from, to) => {
-            Some((x.arg(0), from))
-        }
-        _ => None,
-    }
 }
 
 /// The operand of an extension, and whether that is signed.
@@ -74,7 +61,18 @@ fn rewrite<'a>(x: Bits<'a>, args: &[Bits<'a>]) -> Option<Bits<'a>> {
     let (prim, width) = (x.prim()?, x.width());
     let (a, b) = (args[0], args[args.len() - 1]);
     match prim {
-        Prim::Float(prim, kind) => rewrite_float(prim, kind, args),
+        Prim::Float(prim, kind) => floats::rewrite(prim, kind, args),
+        // Dropping one bit is most often a float's magnitude, which is looked for in this form.
+        Prim::Trunc(_)
+            if width + 1 == a.width()
+                && floats::is_width(a.width())
+                && !matches!(
+                    a.prim(),
+                    Some(Prim::Trunc(_) | Prim::ZExt(_) | Prim::SExt(_) | Prim::Mul)
+                ) =>
+        {
+            None
+        }
         Prim::Trunc(_) => truncate(a, width),
         Prim::ZExt(_) | Prim::SExt(_) => {
             let (inner, signed) = before_extension(a)?;
@@ -98,7 +96,10 @@ fn rewrite<'a>(x: Bits<'a>, args: &[Bits<'a>]) -> Option<Bits<'a>> {
             };
             Some(a.select(arm(args[1], 1), arm(b, 2)))
         }
-        Prim::Eq => ring::compare(a, b).map(|equal| x.arena.bool(equal)),
+        Prim::Eq => {
+            (ring::compare(a, b).map(|equal| x.arena.bool(equal))).or_else(|| floats::compare(a, b))
+        }
+        Prim::Slt if b.as_const() == Some(Word::ZERO) => floats::sign(a),
         Prim::Mul => multiply(a, b),
         Prim::UMulOverflows | Prim::SMulOverflows => overflows(a, b, prim == Prim::SMulOverflows),
         Prim::UDiv | Prim::URem | Prim::SDiv | Prim::SRem => divide(prim, a, b),
@@ -204,34 +205,4 @@ fn divide<'a>(prim: Prim, a: Bits<'a>, b: Bits<'a>) -> Option<Bits<'a>> {
         }
         _ => return None,
     })
-}
-
-fn rewrite_float<'a>(prim: FloatPrim, kind: FloatKind, args: &[Bits<'a>]) -> Option<Bits<'a>> {
-    let (x, last) = (args[0], args[args.len() - 1]);
-    let on = |prim, kind, args: &[Bits<'a>]| x.arena.apply(Prim::Float(prim, kind), args);
-    match prim {
-        FloatPrim::FromSigned | FloatPrim::FromUnsigned => match before_extension(x)? {
-            (inner, false) => Some(on(FloatPrim::FromUnsigned, kind, &[inner, last])),
-            (inner, true) => {
-                (prim == FloatPrim::FromSigned).then(|| on(prim, kind, &[inner, last]))
-            }
-        },
-        FloatPrim::Convert(to) if to == kind => Some(x.canonical(kind)),
-        FloatPrim::Convert(to) if is_widening(kind, to) && last != x.nearest_even() => {
-            Some(x.convert(kind, to))
-        }
-        FloatPrim::Convert(_)
-        | FloatPrim::IsNan
-        | FloatPrim::IsInf
-        | FloatPrim::ToSigned(_)
-        | FloatPrim::ToUnsigned(_) => {
-            let (inner, from) = before_widening(x, kind)?;
-            Some(on(prim, from, &[&[inner], &args[1..]].concat()))
-        }
-        FloatPrim::Eq | FloatPrim::Lt => {
-            let ((a, from), (b, same)) = (before_widening(x, kind)?, before_widening(last, kind)?);
-            (from == same).then(|| on(prim, from, &[a, b]))
-        }
-        _ => None,
-    }
 }

@@ -28,11 +28,14 @@ impl Prover {
             let sides = plumb_ir::sides(registry, rule, instance)?;
             let mut case = Case { prover: self, registry, rule, instance, sides };
             let matters = case.matters();
-            let Answer::Possible(Model(mut values)) = case.decide(matters, Effort::Quick, "matters") else {
+            let Answer::Possible(Model(mut values)) =
+                case.decide(matters, Effort::Quick, "matters")
+            else {
                 continue;
             };
             let (mut terms, forward) = (case.sides.terms, case.sides.forward);
-            let broken = faults(forward).iter().fold(forward.ub, |any, fault| terms.or(any, fault.2));
+            let broken =
+                faults(forward).iter().fold(forward.ub, |any, fault| terms.or(any, fault.2));
             let query = Query { order: terms.reachable(&[matters, broken]), terms, goal: matters };
             let (mut sampler, mut scratch) = (Sampler::new(&query), Vec::new());
             for step in 0..steps {

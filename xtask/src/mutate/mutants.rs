@@ -13,7 +13,8 @@ pub enum Mistake {
 
 impl Mistake {
     pub fn name(self) -> &'static str {
-        ["swap an op", "swap operands", "drop a guard", "shift a constant", "keep the flags"][self as usize]
+        ["swap an op", "swap operands", "drop a guard", "shift a constant", "keep the flags"]
+            [self as usize]
     }
 }
 
@@ -32,7 +33,8 @@ pub fn mutants(registry: &Registry, rule: &Rule, rng: &mut fastrand::Rng) -> Vec
             && op.mask != 0
         {
             let mut mutant = rule.clone();
-            mutant.pattern[at].kind = PatternKind::Op(plumb_ir::OpPattern { mask: 0, value: 0, ..op.clone() });
+            mutant.pattern[at].kind =
+                PatternKind::Op(plumb_ir::OpPattern { mask: 0, value: 0, ..op.clone() });
             found.push((Mistake::DropGuard, mutant));
         }
     }
@@ -66,8 +68,12 @@ fn variants(
 ) -> Vec<(Mistake, ExprKind)> {
     let swapped = |args: &[Expr]| [&[args[1].clone(), args[0].clone()], &args[2..]].concat();
     match kind {
-        ExprKind::Int(value) => [-1, 1].map(|step: i128| (Mistake::ShiftConstant, ExprKind::Int(*value + step))).into(),
-        ExprKind::Call(helper, args) if args.len() > 1 => vec![(Mistake::SwapOperands, ExprKind::Call(*helper, swapped(args)))],
+        ExprKind::Int(value) => {
+            [-1, 1].map(|step: i128| (Mistake::ShiftConstant, ExprKind::Int(*value + step))).into()
+        }
+        ExprKind::Call(helper, args) if args.len() > 1 => {
+            vec![(Mistake::SwapOperands, ExprKind::Call(*helper, swapped(args)))]
+        }
         ExprKind::Op(op, settings, args) => {
             let (def, mut found) = (registry.op(*op), Vec::new());
             if let Some(other) = rng.choice(siblings(registry, def)) {
@@ -76,9 +82,13 @@ fn variants(
             if args.len() > 1 && !def.commutative {
                 // The last two of three operands are the arms of a select.
                 let (kept, last) = args.split_at(args.len() - 2);
-                found.push((Mistake::SwapOperands, ExprKind::Op(*op, settings.clone(), [kept, &swapped(last)].concat())));
+                found.push((
+                    Mistake::SwapOperands,
+                    ExprKind::Op(*op, settings.clone(), [kept, &swapped(last)].concat()),
+                ));
             }
-            let shares_flags = def.fields.iter().any(|field| field.is_flag() && root.field(&field.name).is_some());
+            let shares_flags =
+                def.fields.iter().any(|field| field.is_flag() && root.field(&field.name).is_some());
             let is_kept = |setting: &ModeSetting| matches!(setting, ModeSetting::Copy(sources) if sources.len() == 1);
             if shares_flags && !settings.last().is_some_and(is_kept) {
                 let settings = [&settings[..], &[ModeSetting::Copy(vec![root_modes])]].concat();
@@ -102,8 +112,12 @@ fn siblings(registry: &Registry, def: &OpDef) -> Vec<OpKey> {
         let pairs = def.fields.iter().zip(&other.fields);
         other.fields.len() >= def.fields.len() && pairs.into_iter().all(|(a, b)| a.cases == b.cases)
     };
-    let others = registry.ops().filter(|other| other.dialect() == def.dialect() && other.name != def.name);
-    others.filter(|other| has_modes(other) && outline(other) == outline(def)).map(OpDef::key).collect()
+    let others =
+        registry.ops().filter(|other| other.dialect() == def.dialect() && other.name != def.name);
+    others
+        .filter(|other| has_modes(other) && outline(other) == outline(def))
+        .map(OpDef::key)
+        .collect()
 }
 
 fn visit_rule(rule: &mut Rule, visit: &mut dyn FnMut(&mut Expr)) {
@@ -129,9 +143,10 @@ fn visit_expr(expr: &mut Expr, visit: &mut dyn FnMut(&mut Expr)) {
         ExprKind::If(parts) => parts.iter_mut().collect(),
         ExprKind::Match(_, arms) => arms.iter_mut().map(|(_, arm)| arm).collect(),
         ExprKind::Let(binding, body) => vec![&mut binding.value, body],
-        ExprKind::Tuple(args) | ExprKind::Builtin(_, args) | ExprKind::Call(_, args) | ExprKind::Op(_, _, args) => {
-            args.iter_mut().collect()
-        }
+        ExprKind::Tuple(args)
+        | ExprKind::Builtin(_, args)
+        | ExprKind::Call(_, args)
+        | ExprKind::Op(_, _, args) => args.iter_mut().collect(),
         _ => Vec::new(),
     };
     parts.into_iter().for_each(|part| visit_expr(part, visit));

@@ -61,7 +61,10 @@ impl<'a> Generator<'a> {
 
     fn goal(&mut self) -> Bits<'a> {
         let parts: Vec<_> = (0..self.rng.usize(1..4)).map(|_| self.integer(1, 4)).collect();
-        self.arena.all(parts)
+        let (mask, x) = (self.made[1], self.integer(self.made[1].width(), 2));
+        let masked = (mask & x).is_zero() | self.arena.bool(self.rng.bool());
+        let all = masked & self.arena.all(parts);
+        if self.rng.u8(..4) == 0 { all | self.goal() } else { all }
     }
 }
 
@@ -95,7 +98,14 @@ fn normalising_keeps_chains_of_float_conversions() {
                 .map(|p| on(p, through, &[a])),
         );
         for prim in [FloatPrim::FromSigned, FloatPrim::FromUnsigned] {
-            for extended in [x.resize(70), x.sext(70), x.resize(8).sext(9), x.resize(3).resize(9)] {
+            for extended in [
+                x.resize(70),
+                x.sext(70),
+                x.resize(8).sext(9),
+                x.resize(3).resize(9),
+                x.resize(11),
+                x.resize(12),
+            ] {
                 let float = on(prim, through, &[extended, first]);
                 terms.extend([float, on(FloatPrim::Convert(from), through, &[float, second])]);
             }
@@ -109,6 +119,58 @@ fn normalising_keeps_chains_of_float_conversions() {
                 eval(&arena, &values, &terms),
                 eval(&arena, &values, &normal),
                 "{from:?} {through:?} {values:x?}"
+            );
+        }
+    }
+}
+
+/// A float of `kind` made of widenings, selects, sign changes and free NaNs.
+fn float<'a>(
+    rng: &mut Rng,
+    vars: &[(Bits<'a>, FloatKind)],
+    kind: FloatKind,
+    depth: u32,
+) -> Bits<'a> {
+    let (var, of) = rng.choice(vars).copied().unwrap();
+    let choice = rng.u8(..if depth == 0 { 3 } else { 10 });
+    if choice == 0 {
+        return var.arena.constant(kind.bits(), draw(rng, kind.bits(), Some(kind)));
+    }
+    let mut operand = || float(rng, vars, kind, depth - 1);
+    match choice {
+        1 | 2 if of == kind => var,
+        1 | 2 => var.convert(of, kind),
+        3 => operand().with(Prim::Float(FloatPrim::AnyNan, kind), operand()),
+        4 => operand() ^ var.arena.constant(kind.bits(), Word::ONE << (kind.bits() - 1)),
+        5 => operand() & var.arena.constant(kind.bits(), low_mask(kind.bits() - 1)),
+        6 => operand().canonical(kind),
+        7 => operand().is_negative().select(operand(), operand()),
+        8 => operand().equals(operand()).select(operand(), operand()),
+        _ => {
+            operand().with(Prim::Float(FloatPrim::Lt, kind), operand()).select(operand(), operand())
+        }
+    }
+}
+
+#[test]
+fn normalising_keeps_floats_bit_for_bit() {
+    use FloatKind::*;
+    let mut rng = Rng::with_seed(5);
+    for seed in 0..scaled(2000) {
+        let (arena, narrow) =
+            (Arena::default(), rng.choice([F16, BF16, F8E4M3FN, F8E8M0FNU]).unwrap());
+        let kinds = [narrow, narrow, narrow, rng.choice([F16, BF16, F32]).unwrap()];
+        let vars = kinds.map(|kind| (arena.var(kind.bits()), kind));
+        let kind = rng.choice([F16, F32, F32, F64]).unwrap();
+        let x = float(&mut rng, &vars, kind, 3);
+        let terms = [x, x.convert(kind, narrow), x.is_zero(), x.is_nan(kind), x.is_negative()];
+        let normal = terms.map(|term| Normaliser::default().normal(term));
+        for _ in 0..20 {
+            let values = kinds.map(|kind| draw(&mut rng, kind.bits(), Some(kind)));
+            assert_eq!(
+                eval(&arena, &values, &terms),
+                eval(&arena, &values, &normal),
+                "seed {seed}"
             );
         }
     }

@@ -111,13 +111,35 @@ pub(super) fn opens_region(mut cursor: Cursor, after: After, has_body: bool) -> 
         b'"' => is_generic_op(cursor),
         _ => match (cursor.word(), cursor.peek()) {
             (None, _) | (_, b'=' | b',') => false,
-            (Some(word), b':') => word.contains('.'),
+            _ if has_body => true,
             // A unit attribute, or the short form of a payload, as in `linalg.map { arith.addf }`.
-            (_, b'}') => has_body,
-            (_, b'{') => has_body || !is_payload(cursor),
-            _ => true,
+            (_, b'}') => false,
+            (_, b'{') if is_payload(cursor) => false,
+            // Some ops list their operands in braces, after keywords: `{ ro %a, wo %b }`.
+            (Some(word), _) => {
+                word.contains('.') || SHORT_NAMES.contains(&word) || defines_value(cursor)
+            }
         },
     }
+}
+
+/// Whether `%name = dialect.op` stands before the next brace.
+fn defines_value(mut cursor: Cursor) -> bool {
+    let mut after_comma = false;
+    while !matches!(cursor.peek(), b'{' | b'}') {
+        let mut ahead = cursor;
+        if !after_comma
+            && ahead.skip_results()
+            && ahead.key().is_some_and(|name| name.contains('.'))
+        {
+            return true;
+        }
+        after_comma = cursor.peek() == b',';
+        if cursor.skip_token().is_err() {
+            break;
+        }
+    }
+    false
 }
 
 /// Whether the `{` at `cursor` opens a dictionary that ends the braces around it.

@@ -232,10 +232,11 @@ impl Parser<'_> {
             scan.scope.take().map_or(Ok(()), |scope| self.names.close(scope))?;
             scan.scope = Some(self.names.open());
         }
+        let definer = if head.info.structure.function { Definer::Header } else { Definer::Other };
         for name in unresolved.extract_if(.., |name| name.used.member.is_none()) {
             let value = match self.names.is_in_this_scope(name.used.name) {
                 true => self.names.forward(name.used, Unbound::MaybeArgument),
-                false => self.names.define(name.used.name, 1, Definer::Other)?,
+                false => self.names.define(name.used.name, 1, definer)?,
             };
             if let Some(ty) = name.ty {
                 self.names.set_type(value, ty);

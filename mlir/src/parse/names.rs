@@ -11,6 +11,8 @@ use std::collections::hash_map::Entry;
 pub(super) enum Definer {
     /// A rewrite may rename, move or remove its values.
     KnownOp,
+    /// A function's header, whose names belong to the region that opens next.
+    Header,
     Other,
 }
 
@@ -140,7 +142,7 @@ impl<'s> Names<'s> {
             Entry::Vacant(entry) => drop(entry.insert(binding)),
             Entry::Occupied(mut entry) => {
                 let old = entry.insert(binding);
-                if old.scope == self.scope {
+                if old.scope + u32::from(old.definer == Definer::Header) == self.scope {
                     let message = format!("redefinition of SSA value '{text}'");
                     return invalid(name.start as usize, message);
                 }

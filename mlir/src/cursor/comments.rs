@@ -1,0 +1,44 @@
+//! Finding comments, and copying text without them.
+
+use super::{line_end, string_end};
+use memchr::memchr2;
+
+/// The comments in `text`, which must start outside any string.
+pub(crate) fn comments(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        loop {
+            let found = at + memchr2(b'"', b'/', &bytes[at..])?;
+            at = found + 1;
+            if bytes[found] == b'"' {
+                at = string_end(bytes, found)?;
+            } else if bytes.get(at) == Some(&b'/') {
+                at = line_end(bytes, found);
+                return Some(found..at);
+            }
+        }
+    })
+}
+
+/// Appends `text` without its comments and the carriage returns of its line ends.
+#[inline]
+pub(crate) fn push_code(out: &mut String, text: &str) {
+    if !text.bytes().any(|byte| byte == b'/' || byte == b'\r') {
+        return out.push_str(text);
+    }
+    let mut code = String::new();
+    let mut from = 0;
+    for comment in comments(text) {
+        code.push_str(text[from..comment.start].trim_end());
+        from = comment.end;
+    }
+    code.push_str(&text[from..]);
+    out.push_str(&code.replace("\r\n", "\n"));
+}
+
+/// `text` without its comments.
+pub(crate) fn code(text: &str) -> String {
+    let mut out = String::new();
+    push_code(&mut out, text);
+    out
+}

@@ -131,7 +131,12 @@ pub fn verify_op(
     for (index, param, ty) in entries() {
         check_member(def, param, ty).map_err(|message| TypeError::new(Some(index), message))?;
     }
-    for (index, param, ty) in entries().filter(|(_, param, _)| matches!(param.elem, Elem::Var(_))) {
+    // A struct's fields each have a type of their own, which the move's own check compares.
+    let moves_fields =
+        matches!(def.meaning, Meaning::Move(_)) && types.iter().any(|ty| ty.fields().is_some());
+    for (index, param, ty) in
+        entries().filter(|(_, param, _)| matches!(param.elem, Elem::Var(_)) && !moves_fields)
+    {
         let group = || entries().filter(|(_, other, _)| other.elem == param.elem);
         let whole = group().all(|(_, other, _)| other.extent == Extent::Same);
         if group()

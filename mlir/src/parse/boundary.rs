@@ -106,9 +106,10 @@ pub(super) fn opens_region(mut cursor: Cursor, after: After, has_body: bool) -> 
     cursor.bump();
     match cursor.peek() {
         _ if after == After::Attributes => false,
-        b'^' => is_block_header(cursor),
-        b'%' => cursor.skip_results() && (cursor.word().is_some() || is_generic_op(cursor)),
-        b'"' => is_generic_op(cursor),
+        b'^' => has_body || is_block_header(cursor),
+        b'%' if cursor.skip_results() => cursor.key().is_some(),
+        b'%' => has_body,
+        b'"' => cursor.string().is_ok() && cursor.peek() == b'(',
         _ => match (cursor.word(), cursor.peek()) {
             (None, _) | (_, b'=' | b',') => false,
             _ if has_body => true,

@@ -25,45 +25,35 @@ pub(crate) fn default_type(mut cursor: Cursor) -> Parsed<Scalar> {
 
 /// Reads all of `cursor`, which is a literal without its type, as a constant of type `ty`.
 pub(crate) fn read(mut cursor: Cursor, ty: Type) -> Parsed<Constant> {
-    let start = cursor.at;
-    let kept = || Ok(Constant { ty, lanes: Lanes::Opaque(code(&cursor.text[start..]).into()) });
-    let is_number = matches!(cursor.peek(), b'-' | b'0'..=b'9');
+    let (start, text) = (cursor.at, cursor.text);
     let mut body = cursor;
-    match body.word() {
-        Some("dense" | "dense_resource" | "sparse") if ty.is_scalar() => {
-            invalid(start, "elements literal must be a shaped type")
+    let word = body.word();
+    let is_elements = matches!(word, Some("dense" | "dense_resource" | "sparse"));
+    let is_lane =
+        matches!(word, Some("true" | "false")) || matches!(cursor.peek(), b'-' | b'0'..=b'9');
+    let is_computable = (1..=WORD_BITS).contains(&ty.elem().bits(64));
+    let constant = match (ty.elem(), ty.is_scalar()) {
+        (Scalar::Opaque(_), true) => return Err(Stop::Unsupported),
+        _ if !is_elements && !is_lane => return Err(Stop::Unsupported),
+        (_, true) if is_elements => invalid(start, "elements literal must be a shaped type"),
+        (_, false) if is_lane => {
+            invalid(start, format!("a constant of type '{ty}' is written 'dense<...>'"))
         }
-        Some("dense" | "dense_resource" | "sparse") if !ty.shape().has_constants() => {
+        _ if !ty.shape().has_constants() => {
             invalid(start, "elements literal type must have static shape")
         }
-        Some("dense") if is_computable(ty.elem()) => match dense(body, ty) {
-            Err(Stop::Unsupported) => kept(),
-            other => other,
-        },
-        Some("dense" | "dense_resource" | "sparse") => kept(),
-        word if !is_number && !matches!(word, Some("true" | "false")) => Err(Stop::Unsupported),
-        _ if !ty.is_scalar() || matches!(ty.elem(), Scalar::Opaque(_)) => {
-            invalid(start, "a number is not valid for the specified type")
+        (Scalar::Opaque(_), _) => Err(Stop::Unsupported),
+        _ if is_computable && is_lane => {
+            lane(&mut cursor, ty.elem()).map(|word| Constant::splat(ty, word))
         }
-        _ if !is_computable(ty.elem()) => kept(),
-        _ => {
-            let text = cursor.text;
-            match lane(&mut cursor, ty.elem()) {
-                Ok(word) => Ok(Constant::splat(ty, word)),
-                Err(Stop::Unsupported) => {
-                    Ok(Constant { ty, lanes: Lanes::Opaque(code(&text[start..]).into()) })
-                }
-                Err(stop) => Err(stop),
-            }
+        _ if is_computable && word == Some("dense") => dense(body, ty),
+        _ => Err(Stop::Unsupported),
+    };
+    match constant {
+        Err(Stop::Unsupported) => {
+            Ok(Constant { ty, lanes: Lanes::Opaque(code(&text[start..]).into()) })
         }
-    }
-}
-
-fn is_computable(elem: Scalar) -> bool {
-    match elem {
-        Scalar::Int(width, _) => (1..=WORD_BITS).contains(&width),
-        Scalar::Index | Scalar::Float(_) => true,
-        Scalar::Opaque(_) => false,
+        constant => constant,
     }
 }
 

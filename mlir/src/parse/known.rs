@@ -35,32 +35,55 @@ impl<'s> Parser<'s> {
         if !self.names.pinned.is_empty() && head.results.iter().any(is_pinned) {
             return Ok(None);
         }
-        match self.verified_op(head, def, key) {
-            Ok(op) => Ok(Some(op)),
-            Err(Stop::Invalid(error)) if !def.partial && def.callee().is_none() => {
-                Err(Stop::Invalid(error))
-            }
-            Err(_) => {
+        let mut draft = Draft::of(def);
+        let op = match self.verified_draft(head, def, key, &mut draft) {
+            // What lies outside a partial definition may still be valid. A wrong name or literal is not.
+            Err(_) if def.partial || def.callee().is_some() => Err(Stop::Unsupported),
+            Err(stop) => Err(stop),
+            Ok(types) => self.resolve(head, def, key, draft, &types),
+        };
+        match op {
+            Err(Stop::Unsupported) => {
                 self.cursor = start;
                 Ok(None)
             }
+            op => op.map(Some),
         }
     }
 
-    fn verified_op(&mut self, head: &Head, def: &OpDef, key: OpKey) -> Parsed<KnownOp> {
-        let mut draft = Draft::of(def);
+    /// Reads the op into `draft`, and gives all its types.
+    #[inline]
+    fn verified_draft(
+        &mut self,
+        head: &Head,
+        def: &OpDef,
+        key: OpKey,
+        draft: &mut Draft,
+    ) -> Parsed<TypeList> {
         match &def.syntax {
-            _ if def.callee().is_some() => self.call(head, def, &mut draft)?,
-            _ if head.is_generic => self.generic_form(def, &mut draft)?,
-            Some(pieces) => self.custom_form(def, pieces, &mut draft)?,
+            _ if def.callee().is_some() => self.call(head, def, draft)?,
+            _ if head.is_generic => self.generic_form(def, draft)?,
+            Some(pieces) => self.custom_form(def, pieces, draft)?,
             None => return Err(Stop::Unsupported),
         }
-        let location = self.cursor.location()?;
+        draft.location = self.cursor.location()?;
         if !boundary::can_follow_op(self.cursor) {
             return invalid(self.cursor.at, "expected operation name in quotes");
         }
-        check_complete(head, def, &draft)?;
-        let types = self.verified_types(head, def, key, &mut draft)?;
+        check_complete(head, def, draft)?;
+        self.verified_types(head, def, key, draft)
+    }
+
+    /// Looks up the operands, reads the literals and defines the results.
+    #[inline]
+    fn resolve(
+        &mut self,
+        head: &Head,
+        def: &OpDef,
+        key: OpKey,
+        draft: Draft,
+        types: &[Type],
+    ) -> Parsed<KnownOp> {
         let (param_types, result_types) = types.split_at(draft.params.len());
 
         let mut constants = SmallVec::new();
@@ -124,7 +147,7 @@ impl<'s> Parser<'s> {
             operands,
             results: self.define_results(head, result_types)?,
             origin: self.cursor.since(head.start),
-            location,
+            location: draft.location,
             is_new: false,
         })
     }

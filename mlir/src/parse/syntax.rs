@@ -15,6 +15,7 @@ pub(super) struct Draft {
     pub modes: Modes,
     pub position: Option<Vec<i64>>,
     pub discardable: String,
+    pub location: Text,
 }
 
 impl Draft {
@@ -25,6 +26,7 @@ impl Draft {
             modes: 0,
             position: None,
             discardable: String::new(),
+            location: Text::default(),
         }
     }
 

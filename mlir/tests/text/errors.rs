@@ -52,8 +52,11 @@ fn a_wrong_op_is_located() {
             "%0 = arith.constant dense<1> : tensor<?xi8>",
             "2:21: elements literal type must have static shape",
         ),
-        ("%0 = arith.constant 1 : !word", "2:25: undefined symbol alias id 'word'"),
-        ("%0 = arith.constant 1 : i16777216", "2:25: integer bitwidth is limited to 16777215 bits"),
+        ("%0 = arith.addi %a, %a : !word", "2:26: undefined symbol alias id 'word'"),
+        (
+            "%0 = arith.addi %a, %a : i16777216",
+            "2:26: integer bitwidth is limited to 16777215 bits",
+        ),
         ("%0 = \"my.op\"(%a)", "2:17: expected ':' followed by operation type"),
         ("my.op \"open", "2:7: expected '\"' in string literal"),
         ("my.op (%a]", "2:10: expected ')'"),

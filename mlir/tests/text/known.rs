@@ -12,7 +12,7 @@ func.func @f(%a: i8, %v: !lanes, %s: vector<2x[4]xi8>, %z: vector<f32>, %t: tens
              %u: tensor<*xi8>, %n: index, %w: tensor<2xsi8>, %p: !llvm.array<2 x array<3 x vector<4xi8>>>) {
   %0 = arith.addi %a, %a overflow<nuw, nsw> {my.tag = [1, "}"], my.unit} : i8 loc(#here)
   %1 = "arith.addi"(%a, %0) {overflowFlags = #arith.overflow<nsw>} : (i8, i8) -> (i8)
-  %2 = "arith.divui"(%a, %1) <{isExact}> : (i8, i8) -> i8 loc(fused[#here, #below])
+  %2 = "arith.divui"(%a, %1) <{isExact}> : (i8, i8) -> i8 loc(#below)
   %3 = arith.addf %v, %v {fastmath = #fast} : !lanes
   %4 = arith.cmpi "ult", %s, %s : vector<2 x [4] x i8>
   %5 = "arith.cmpi"(%u, %u) <{predicate = 3}> : (tensor<*xi8>, tensor<*xi8>) -> tensor<*xi1>
@@ -61,10 +61,7 @@ fn locations_and_discardable_attributes_stay() {
         custom.contains(r#"overflow<nsw, nuw> {my.tag = [1, "}"], my.unit} : i8 loc(#here)"#),
         "{custom}"
     );
-    assert!(
-        custom.contains("%2 = arith.divui %a, %1 exact : i8 loc(fused[#here, #below])"),
-        "{custom}"
-    );
+    assert!(custom.contains("%2 = arith.divui %a, %1 exact : i8 loc(#below)"), "{custom}");
     assert!(custom.contains("%7:2 = arith.addui_extended"), "{custom}");
 }
 

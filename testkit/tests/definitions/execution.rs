@@ -26,7 +26,7 @@ fn cases(elems: &str, flags: &[&str]) -> Vec<Case> {
 }
 
 /// Every pair of corners, or a sample where there are more operands, and then random values.
-fn corner_rows(case: &Case) -> Vec<Vec<Word>> {
+pub fn corner_rows(case: &Case) -> Vec<Vec<Word>> {
     let operands = case.operands();
     let corners: Vec<_> = lanes(&operands).into_iter().map(values::corners).collect();
     let (mut rows, more) =
@@ -35,31 +35,42 @@ fn corner_rows(case: &Case) -> Vec<Vec<Word>> {
     rows
 }
 
-/// Runs each case where it is defined, and reports the first row of each that is not close enough.
-fn check(
-    passes: &[&str],
-    cases: &[Case],
-    rows: impl Fn(&Case) -> Vec<Vec<Word>>,
-    close_enough: impl Fn(&Case, &[Word], &[Word]) -> bool,
-) {
+fn check(passes: &[&str], cases: &[Case], rows: impl Fn(&Case) -> Vec<Vec<Word>>) {
+    let job =
+        |at: usize| Job { function: peer::function(&cases[at]), ..cases[at].job(rows(&cases[at])) };
+    check_jobs(passes, cases, job);
+}
+
+/// Whether two results of a transcendental are the same special value, or only a few steps apart.
+fn is_close(case: &Case, defined: &[Word], actual: &[Word]) -> bool {
+    let kind = case.types[0].elem().float().expect("a transcendental takes floats");
+    let ordinary = |word| kind.to_f64(word).is_finite() && kind.to_f64(word) != 0.0;
+    defined.iter().zip(actual).all(|(defined, actual)| {
+        defined == actual
+            || ordinary(*defined) && ordinary(*actual) && defined.abs_diff(*actual) <= 4
+    })
+}
+
+/// Runs the job of each case on the rows where it is defined, and reports the first that differs.
+pub fn check_jobs(passes: &[&str], cases: &[Case], job: impl Fn(usize) -> Job) {
     assert!(!cases.is_empty());
     let mut oracles: Vec<Oracle> = cases.iter().map(|case| Oracle::new(case, false)).collect();
-    let jobs = cases.iter().zip(&mut oracles).map(|(case, oracle)| {
-        let mut rows = rows(case);
-        rows.retain(|row| {
-            !peer::is_miscompiled(case, row)
+    let jobs = oracles.iter_mut().enumerate().map(|(at, oracle)| {
+        let mut job = job(at);
+        job.rows.retain(|row| {
+            !peer::is_miscompiled(&cases[at], row)
                 && !oracle.is_unspecified(row.iter().copied().map(Some))
         });
-        assert!(!rows.is_empty(), "this is never defined:\n{}", case.function("f"));
-        Job { function: peer::function(case), ..case.job(rows) }
+        assert!(!job.rows.is_empty(), "this is never defined:\n{}", job.function);
+        job
     });
     let jobs: Vec<_> = jobs.collect();
     let mut faults = Vec::new();
     for (at, results) in runner::run_after(passes, &jobs).into_iter().enumerate() {
         faults.extend(jobs[at].rows.iter().zip(&results).find_map(|(row, actual)| {
             let defined = oracles[at].judge(row, actual).err()?;
-            let op = jobs[at].function.lines().nth(1)?;
-            (!close_enough(&cases[at], &defined, actual)).then(|| {
+            let op = cases[at].function("f").lines().nth(1)?.to_owned();
+            (oracles[at].is_exact() || !is_close(&cases[at], &defined, actual)).then(|| {
                 format!("{op}: on {row:x?} it is defined as {defined:x?}, but gives {actual:x?}")
             })
         }));
@@ -82,7 +93,7 @@ fn ops_on_bytes_agree_on_every_input() {
     });
     let every_row =
         |case: &Case| values::product(&vec![values::all(Scalar::int(8)); case.operands().len()]);
-    cases.chunks(16).for_each(|batch| check(EXPANSIONS, batch, every_row, |_, _, _| false));
+    cases.chunks(16).for_each(|batch| check(EXPANSIONS, batch, every_row));
 }
 
 #[test]
@@ -101,7 +112,7 @@ fn exact_ops_agree_on_corners_and_random_values() {
             def.name
         );
     }
-    check(EXPANSIONS, &cases, corner_rows, |_, _, _| false);
+    check(EXPANSIONS, &cases, corner_rows);
 }
 
 #[test]
@@ -113,7 +124,7 @@ fn flags_change_nothing_that_is_not_poison() {
     cases.retain(|case| {
         case.def.fields.iter().any(|field| field.is_flag() && field.get(case.modes) != 0)
     });
-    check(EXPANSIONS, &cases, corner_rows, |_, _, _| false);
+    check(EXPANSIONS, &cases, corner_rows);
 }
 
 /// This is the evidence for the special values and symmetries that the prelude spells out.
@@ -121,14 +132,6 @@ fn flags_change_nothing_that_is_not_poison() {
 fn transcendentals_are_close_to_the_c_library_and_share_its_special_values() {
     let mut cases = cases("i32 f32 f64", &[]);
     cases.retain(|case| !Oracle::new(case, false).is_exact());
-    let close = |case: &Case, defined: &[Word], actual: &[Word]| {
-        let kind = case.types[0].elem().float().expect("a transcendental takes floats");
-        defined.iter().zip(actual).all(|(defined, actual)| {
-            let ordinary = |word| kind.to_f64(word).is_finite() && kind.to_f64(word) != 0.0;
-            defined == actual
-                || ordinary(*defined) && ordinary(*actual) && defined.abs_diff(*actual) <= 4
-        })
-    };
     // The direct lowering of `expm1` and `log1p` is not accurate, and that to libm lacks some ops.
     let is_power = |case: &Case| case.def.name.ends_with("powi");
     let (direct, others): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| {
@@ -145,8 +148,8 @@ fn transcendentals_are_close_to_the_c_library_and_share_its_special_values() {
         });
         rows
     };
-    check(&[], &direct, accurate_rows, close);
-    check(&["--convert-math-to-libm"], &others, corner_rows, close);
+    check(&[], &direct, accurate_rows);
+    check(&["--convert-math-to-libm"], &others, corner_rows);
 }
 
 #[test]

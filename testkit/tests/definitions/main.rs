@@ -9,3 +9,4 @@ mod moves;
 mod peer;
 mod poison;
 mod syntax;
+mod tosa;

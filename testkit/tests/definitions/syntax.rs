@@ -6,7 +6,7 @@ use plumb_ir::{Dim, Meaning, Op, Piece, Region, Shape};
 use plumb_mlir::{Form, Mlir, ParseOptions, PrintOptions};
 use plumb_testkit::{dialects, tool};
 
-const DIALECTS: &[&str] = &["arith", "builtin", "index", "llvm", "math", "tosa", "ub"];
+const DIALECTS: &[&str] = &["arith", "builtin", "index", "llvm", "math", "tosa", "ub", "vector"];
 
 fn cases() -> Vec<Case> {
     let scalable = Shape::Vector(vec![Dim::Scalable(4)]);

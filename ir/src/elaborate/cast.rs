@@ -98,6 +98,33 @@ fn widen_float(terms: &mut Terms, bits: Term, narrow: FloatKind, wide: FloatKind
     terms.apply(Prim::Float(FloatPrim::AnyNan, wide), &[value, nan])
 }
 
+/// Each container that holds `bits`, by the values of new variables. Only a NaN has several: the low bits
+/// of its payload are free, and they may be all the payload that the default NaN has.
+pub(super) fn any_container(
+    terms: &mut Terms,
+    bits: Term,
+    narrow: FloatKind,
+    wide: FloatKind,
+) -> Term {
+    let (value, nan) = (convert(terms, bits, narrow, wide), move_nan(terms, bits, narrow, wide));
+    let (any, wants_bare) = (terms.var(wide.bits()), terms.var(1));
+    let [low, quiet, unsigned] = [
+        low_mask(wide.precision() - narrow.precision()),
+        crate::Word::ONE << (wide.precision() - 2),
+        low_mask(wide.bits() - 1),
+    ]
+    .map(|mask| terms.constant(wide.bits(), mask));
+    let (low, size) = (terms.and(any, low), terms.and(nan, unsigned));
+    let is_default = terms.is(size, wide.nan());
+    let (is_bare, unquieted) =
+        (terms.and(wants_bare, is_default), terms.apply(Prim::Xor, &[nan, quiet]));
+    let top = terms.ite(is_bare, unquieted, nan);
+    let payload = terms.or(top, low);
+    let is_infinity = terms.apply(Prim::Float(FloatPrim::IsInf, wide), &[payload]);
+    let payload = terms.ite(is_infinity, nan, payload);
+    terms.apply(Prim::Float(FloatPrim::AnyNan, wide), &[value, payload])
+}
+
 fn narrow_float(terms: &mut Terms, lane: Lane, wide: FloatKind, narrow: FloatKind) -> Lane {
     let (value, nan) =
         (convert(terms, lane.bits, wide, narrow), move_nan(terms, lane.bits, wide, narrow));
@@ -135,4 +162,41 @@ pub fn facts_hold(terms: &mut Terms, lane: Lane, fact: Fact, mask: Term) -> Term
     let claimed = terms.and(mask, false_bits);
     let holds = terms.is(claimed, 0u8);
     terms.or(lane.poison, holds)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Word;
+
+    /// Soundness needs every container that holds a value to be reached from it.
+    #[test]
+    fn the_containers_of_a_value_are_those_that_narrow_to_it() {
+        for narrow in [FloatKind::F16, FloatKind::BF16] {
+            let mut terms = Terms::default();
+            let bits = terms.var(16);
+            let container = any_container(&mut terms, bits, narrow, FloatKind::F32);
+            let given = terms.var(32);
+            let [back, narrowed] = [container, given].map(|wide| {
+                let lane = Lane::defined(&mut terms, wide);
+                narrow_float(&mut terms, lane, FloatKind::F32, narrow).bits
+            });
+            let order = terms.reachable(&[container, back, narrowed]);
+            let eval = |inputs: [Word; 4], wanted: Term| {
+                let mut values = vec![Word::ZERO; terms.len()];
+                terms.vars().iter().zip(inputs).for_each(|(var, word)| values[var.index()] = word);
+                terms.eval(&order, &mut values);
+                values[wanted.index()]
+            };
+            for word in
+                [0x3f80_0000u32, 0x7f80_0000, 0x7f80_0001, 0xffc0_0000, 0x7fc0_0005, 0xffa1_e345]
+            {
+                let word = Word::from(word);
+                let held = eval([word; 4], narrowed);
+                let choices = [Word::ZERO, Word::ONE].map(|bare| [held, word, bare, word]);
+                assert!(choices.iter().any(|inputs| eval(*inputs, container) == word), "{word:x}");
+                assert!(choices.iter().all(|inputs| eval(*inputs, back) == held), "{word:x}");
+            }
+        }
+    }
 }

@@ -322,7 +322,8 @@ impl<'a> Lanewise<'a, '_> {
                 continue;
             }
             let width = terms.width(arg.bits);
-            let mut corners = vec![Word::ZERO, low_mask(width), Word::ONE << (width - 1)];
+            let mut corners =
+                vec![Word::ZERO, low_mask(width), Word::ONE << (width - 1), low_mask(width - 1)];
             for part in parts.iter().filter(|part| terms.width(**part) == width) {
                 if let TermKind::Const(word) = terms.kind(*part)
                     && !corners.contains(word)

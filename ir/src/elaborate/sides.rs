@@ -5,7 +5,7 @@ use super::{
     Behaviour, Immediate, Input, Instance, Lane, Machine, Operand, Plan, Refusal, Result, StepKind,
     behaviour, cast,
 };
-use crate::{FloatPrim, OpKey, PatternKind, Prim, Registry, Rule, Scalar, Span, Term, Terms, Type};
+use crate::{OpKey, PatternKind, Registry, Rule, Scalar, Span, Term, Terms, Type};
 
 /// One pattern node or step, evaluated.
 #[derive(Clone, Debug)]
@@ -43,6 +43,8 @@ pub struct Sides {
     pub steps: Vec<Evaluated>,
     /// The guard, and that the known-bits masks are true of their values.
     pub premise: Term,
+    /// [`Plan::range`], of the values that the pattern's nodes have here.
+    pub range: Term,
     /// What the ops' definitions claim, which must always hold: [`Behaviour::witnessed`], and `commutative`.
     pub witnessed: Term,
     pub left: Side,
@@ -146,7 +148,16 @@ pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Si
         .then(|| violation(&mut terms, premise, &right, &left));
     let witnessed =
         nodes.iter().chain(&steps).fold(claims, |all, op| terms.and(all, op.behaviour.witnessed));
-    Ok(Sides { terms, nodes, steps, premise, witnessed, left, right, forward, reverse })
+    let value_read = |&(input, read): &(Input, Term)| match input {
+        Input::Bits(node) => {
+            let (evaluated, index) = source(rule, &nodes, &steps, Operand::Matched(node));
+            Some((read, evaluated.lanes[index].bits))
+        }
+        Input::Fact(..) => None,
+    };
+    let values: Vec<_> = plan.inputs.iter().filter_map(value_read).collect();
+    let range = terms.substitute(plan.range, &values);
+    Ok(Sides { terms, nodes, steps, premise, range, witnessed, left, right, forward, reverse })
 }
 
 fn exactly(terms: &mut Terms, lane: Lane) -> Evaluated {
@@ -209,11 +220,15 @@ impl Builder<'_> {
         held: Scalar,
         span: Span,
     ) -> Result<Evaluated> {
-        let lane = cast::cast_lane(self.machine, &mut self.terms, lane, container, held)
+        let mut narrowed = cast::cast_lane(self.machine, &mut self.terms, lane, container, held)
             .ok_or_else(|| {
                 Refusal::error(span, format!("{container} cannot be the container of {held}"))
             })?;
-        Ok(exactly(&mut self.terms, lane))
+        // An approximate rule may leave excess precision, and is judged by the nearest value.
+        if self.rule.approximate.is_some() {
+            narrowed.poison = lane.poison;
+        }
+        Ok(exactly(&mut self.terms, narrowed))
     }
 
     fn node(&mut self, node: usize) -> Result<Lane> {
@@ -304,20 +319,14 @@ impl Builder<'_> {
         // Starting from the narrow value shows the solver that the container is its exact extension. A container
         // that is no such thing holds poison, and is no worse than a container that is poison itself.
         self.holds_floats = true;
-        let (bits, payload) = (self.bits(node), self.bits(inner));
+        let (bits, read) = (self.bits(node), self.bits(inner));
         let terms = &mut self.terms;
         let lane = Lane { bits, poison: terms.var(1) };
-        let value = cast::convert(terms, bits, narrow, wide);
-        let contents = terms.apply(Prim::Float(FloatPrim::AnyNan, wide), &[value, payload]);
-        let (is_nan, payload_is_nan) =
-            (cast::is_nan(terms, bits, narrow), cast::is_nan(terms, payload, wide));
-        let moved = cast::move_nan(terms, payload, wide, narrow);
-        let (same_nan, same_value) = (terms.eq(moved, bits), terms.eq(payload, value));
-        let same_nan = terms.and(payload_is_nan, same_nan);
-        let read = self.plan.inputs.iter().any(|(input, _)| *input == Input::Bits(inner));
-        let otherwise = if read { same_value } else { terms.bool(true) };
-        let consistent = terms.ite(is_nan, same_nan, otherwise);
-        self.premise = terms.and(self.premise, consistent);
+        let contents = cast::any_container(terms, bits, narrow, wide);
+        if let PatternKind::Constant(_) = self.rule.pattern[inner].kind {
+            let is_read = terms.eq(read, contents);
+            self.premise = terms.and(self.premise, is_read);
+        }
         self.nodes[inner] = Some(exactly(terms, Lane { bits: contents, ..lane }));
         Ok(exactly(terms, lane))
     }

@@ -18,7 +18,7 @@ impl Case<'_> {
             return Err(Judgement::Invalid("only a float result can be approximate".into()));
         };
         let matters = self.matters();
-        let in_range = self.sides.terms.and(matters, plan.range);
+        let in_range = self.sides.terms.and(matters, self.sides.range);
         let start = match self.decide(in_range, Effort::Quick, "range") {
             Answer::Possible(model) => model,
             Answer::Undecided(reason) => return Err(self.undecided(&reason)),

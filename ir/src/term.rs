@@ -47,6 +47,10 @@ impl Terms {
         self.nodes[term.index()].1
     }
 
+    pub fn all(&self) -> impl Iterator<Item = Term> {
+        (0..self.nodes.len() as u32).map(Term)
+    }
+
     pub fn vars(&self) -> &[Term] {
         &self.vars
     }

@@ -5,7 +5,7 @@
 
 use super::diagram::{Diagram, Edge, Exhausted, FALSE, TRUE};
 use crate::bits::{Arena, Bits};
-use plumb_ir::{Prim, Term, Word};
+use plumb_ir::{FloatPrim, Prim, Term, TermKind, WORD_BITS, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::rc::Rc;
@@ -29,6 +29,11 @@ impl Order {
         let steering: FxHashSet<Term> = arena.reachable(&amounts).iter().map(|x| x.term).collect();
         let used: FxHashSet<Term> = all.iter().map(|x| x.term).collect();
         let terms = arena.terms();
+        // A float and its conversion agree from the sign down, where integers agree from the last bit up.
+        let converts = |term| {
+            matches!(terms.kind(term), TermKind::Apply(Prim::Float(FloatPrim::Convert(_), _), _))
+        };
+        let from_top = terms.all().any(converts);
         let mut orders = [true, false]
             .map(|amounts_first| {
                 let mut places = Vec::new();
@@ -41,10 +46,11 @@ impl Order {
                         2..=3 => 1,
                         _ => 3 - u8::from(amounts_first && steering.contains(var)),
                     };
-                    places.extend((0..width).map(|bit| (group, Reverse(bit), number)));
+                    let height = |bit| if from_top { bit + WORD_BITS - width } else { bit };
+                    places.extend((0..width).map(|bit| (group, Reverse(height(bit)), number, bit)));
                 }
                 places.sort_unstable();
-                Order(places.into_iter().map(|(_, bit, number)| (number, bit.0)).collect())
+                Order(places.into_iter().map(|(.., number, bit)| (number, bit)).collect())
             })
             .into_iter()
             .filter(|order| order.0.len() <= MAX_LEVELS)

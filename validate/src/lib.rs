@@ -1,1 +1,40 @@
-//! Translation validation and audits of MLIR rewrites.
+//! The prover on MLIR: `plumb validate`, `plumb opt --validate` and `plumb audit`.
+//!
+//! No op's meaning is here. Ops are executed symbolically, from their definitions.
+//!
+//! This crate is internal to Plumb; its API may change in any release.
+
+mod audit;
+mod blocks;
+mod command;
+mod execute;
+mod functions;
+mod graph;
+mod refine;
+mod template;
+mod validator;
+mod walk;
+
+pub use audit::Audit;
+pub use blocks::Rejection;
+pub use command::{Validate, builtin_dialects};
+pub use functions::{File, Options};
+pub use validator::Validator;
+
+use plumb_ir::{Modes, OpDef};
+
+/// The flags that are set, and the case of each enum that is present.
+fn spell_modes(def: &OpDef, modes: Modes) -> Vec<String> {
+    let spelled = def.fields.iter().filter_map(|field| {
+        let case = field.get(modes).checked_sub(1)?;
+        Some(field.cases.get(case as usize).unwrap_or(&field.name).clone())
+    });
+    spelled.collect()
+}
+
+/// An op's name with its modes and position, as in `arith.cmpi[slt]`.
+fn spell_op(def: &OpDef, modes: Modes, position: &[i64]) -> String {
+    let mut parts = spell_modes(def, modes);
+    parts.extend(position.iter().map(ToString::to_string));
+    if parts.is_empty() { def.name.clone() } else { format!("{}[{}]", def.name, parts.join(", ")) }
+}

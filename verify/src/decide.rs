@@ -51,7 +51,8 @@ impl Default for Limits {
     }
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+/// Reads a flag's value.
+pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
 }

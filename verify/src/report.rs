@@ -199,7 +199,7 @@ pub(crate) fn print(text: &str) -> std::io::Result<()> {
 }
 
 /// Writes a line to standard error, where there is nowhere to report a failure.
-pub(crate) fn note(text: &str) {
+pub fn note(text: &str) {
     use std::io::Write;
     let _ = writeln!(std::io::stderr(), "{}", text.trim_end_matches('\n'));
 }

@@ -26,6 +26,10 @@ enum Command {
     Opt(opt::Args),
     #[cfg(feature = "verify")]
     Verify(plumb_verify::Verify),
+    #[cfg(feature = "verify")]
+    Validate(plumb_validate::Validate),
+    #[cfg(feature = "verify")]
+    Audit(plumb_validate::Audit),
 }
 
 fn main() -> ExitCode {
@@ -33,5 +37,9 @@ fn main() -> ExitCode {
         Command::Opt(args) => opt::run(&args),
         #[cfg(feature = "verify")]
         Command::Verify(verify) => verify.run(BUILTIN_PASSES).into(),
+        #[cfg(feature = "verify")]
+        Command::Validate(validate) => validate.run(plumb_validate::builtin_dialects()).into(),
+        #[cfg(feature = "verify")]
+        Command::Audit(audit) => audit.run(plumb_validate::builtin_dialects()).into(),
     }
 }

@@ -1,0 +1,252 @@
+//! Checks a rewrite in place, among ops of any dialect.
+//!
+//! What an unknown op gives is a free input, and what it takes must be refined. Whether it returns, and
+//! whether each block is entered, is free too, so undefined behaviour may not move above it.
+
+use crate::execute::{Code, Executor, Layout, Observed, Side, Stop, StopKind, Symbolic};
+use crate::functions::{INDEX_BITS, features, index_widths};
+use crate::refine::{self, Outcome, Pair};
+use crate::validator::Validator;
+use crate::walk::{each_op, foreign_uses, regions, uses};
+use plumb_ir::{
+    Block, Body, ForeignOp, KnownOp, Op, Region, Scalar, Setting, Symbol, Term, Text, Type, Value,
+};
+use plumb_mlir::Mlir;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::Cell;
+
+/// Why a rewrite is not accepted.
+#[derive(Clone, Debug)]
+pub struct Rejection {
+    /// The op at which it shows.
+    pub origin: Text,
+    pub message: String,
+    /// The counterexample, if there is one.
+    pub details: Option<String>,
+}
+
+struct Rewrite<'a> {
+    mlir: Mlir<'a>,
+    before: &'a Body,
+    after: &'a Body,
+    attributes: &'a [(Symbol, Symbol)],
+    /// The foreign ops that are left, and the first result of each known op that is left as it was.
+    foreign: FxHashSet<Text>,
+    untouched: FxHashSet<Value>,
+    /// An op whose meaning was left out, though the rewrite may rest on it.
+    gap: Cell<Option<Text>>,
+}
+
+impl Validator {
+    /// Checks that `after` refines `before`, from which a pass made it. `attributes` name the target's
+    /// features, outermost first, and `index_bits` is the width that the pass's target fixes.
+    pub fn rewrite(
+        &self,
+        mlir: Mlir,
+        (before, after): (&Body, &Body),
+        attributes: &[(Symbol, Symbol)],
+        index_bits: Option<u32>,
+    ) -> Result<(), Rejection> {
+        let (mut foreign, mut untouched) = (FxHashSet::default(), FxHashSet::default());
+        each_op(&after.region, &mut |op| match op {
+            Op::Foreign(op) => drop(foreign.insert(op.origin)),
+            Op::Known(op) => untouched.extend(op.results.first().filter(|_| !op.is_new)),
+        });
+        let cast = || index_widths(Code { mlir, body: after }, &after.region).pop_last();
+        let index_bits = index_bits.or_else(cast).unwrap_or(INDEX_BITS);
+        let setting = Setting { features: features(&self.registry, attributes), index_bits };
+        let gap = Cell::new(None);
+        let rewrite = Rewrite { mlir, before, after, attributes, foreign, untouched, gap };
+        let (origin, why, details) =
+            match (refine::check(self, &rewrite, &setting).0, rewrite.gap.get()) {
+                (Outcome::Proved, _) => return Ok(()),
+                (Outcome::Refuted(..), Some(origin)) => (
+                    origin,
+                    "is unsupported: it rests on this op, which is not modelled here".into(),
+                    None,
+                ),
+                (Outcome::Refuted(found, origin), None) => {
+                    (origin, "is refuted".into(), Some(found.to_string()))
+                }
+                (Outcome::Undecided(why, origin), _) => {
+                    (origin, format!("is undecided: {why}"), None)
+                }
+                (Outcome::Stopped(Stop { message, place, .. }), _) => (
+                    place.map_or(Text::default(), |(_, it)| it),
+                    format!("is unsupported: {message}"),
+                    None,
+                ),
+            };
+        Err(Rejection { origin, message: format!("the rewrite {why}"), details })
+    }
+}
+
+impl<'a> Pair<'a> for Rewrite<'a> {
+    fn name(&self) -> &str {
+        "rewrite"
+    }
+
+    fn code(&self, side: Side) -> Code<'a> {
+        Code { mlir: self.mlir, body: if side == Side::Before { self.before } else { self.after } }
+    }
+
+    fn execute(&self, executor: &mut Executor<'a, '_>) -> Result<(), Stop> {
+        let (always, body) = (executor.terms().bool(true), executor.code.body);
+        let mut walk = Walk { rewrite: self, executor, attributes: self.attributes.to_vec() };
+        walk.region(&body.region, always)?;
+        executor.run.observed.sort_by_key(|observed| observed.origin);
+        Ok(())
+    }
+
+    fn shows_all(&self) -> bool {
+        false
+    }
+}
+
+struct Walk<'w, 'a, 'r> {
+    rewrite: &'w Rewrite<'a>,
+    executor: &'w mut Executor<'a, 'r>,
+    attributes: Vec<(Symbol, Symbol)>,
+}
+
+/// The blocks of a region: the first, then each after those whose known ops it uses, where that can be.
+fn order(region: &Region) -> Vec<&Block> {
+    let mut homes = FxHashMap::default();
+    for (at, block) in region.blocks.iter().enumerate().skip(1) {
+        for op in &block.ops {
+            if let Op::Known(op) = op {
+                homes.extend(op.results.iter().map(|value| (*value, at)));
+            }
+        }
+    }
+    let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut pending: Vec<_> = (0..region.blocks.len()).rev().map(|at| (at, false)).collect();
+    while let Some((at, is_entered)) = pending.pop() {
+        if is_entered {
+            order.push(&region.blocks[at]);
+        } else if seen.insert(at) {
+            pending.push((at, true));
+            let mut visit = |op: &Op| {
+                pending
+                    .extend(uses(op).iter().filter_map(|value| Some((*homes.get(value)?, false))));
+            };
+            for op in region.blocks[at].ops.iter().filter(|_| at > 0) {
+                visit(op);
+                if let Op::Foreign(op) = op {
+                    regions(op).for_each(|inner| each_op(inner, &mut visit));
+                }
+            }
+        }
+    }
+    order
+}
+
+impl<'a> Walk<'_, 'a, '_> {
+    /// Narrows `path` by something unknown about what is written at `origin`.
+    fn perhaps(&mut self, path: Term, origin: Text, number: usize) -> Term {
+        let condition = self.executor.workspace.condition(origin, number);
+        self.executor.terms().and(path, condition)
+    }
+
+    fn region(&mut self, region: &'a Region, mut entered: Term) -> Result<(), Stop> {
+        for (number, block) in order(region).into_iter().enumerate() {
+            let mut path =
+                if number == 0 { entered } else { self.perhaps(entered, block.header, 0) };
+            for op in &block.ops {
+                match op {
+                    Op::Known(known) => self.known(op, known, path)?,
+                    Op::Foreign(foreign) => path = self.foreign(foreign, path)?,
+                }
+            }
+            if number == 0 {
+                entered = path;
+            }
+        }
+        Ok(())
+    }
+
+    /// The value so far, or else a free input. One of a type that terms cannot hold is a mere handle.
+    fn value(&mut self, value: Value) -> Result<Symbolic, Stop> {
+        if let Some(known) = self.executor.values.get(&value) {
+            return Ok(known.clone());
+        }
+        let Executor { code, workspace, values, .. } = &mut *self.executor;
+        let handle = Type::scalar(Scalar::Opaque(plumb_ir::symbol("unknown")));
+        let input =
+            (workspace.input(*code, value, code.body.type_of(value).unwrap_or(handle), true))
+                .or_else(|_| workspace.input(*code, value, handle, true))?;
+        Ok(values.entry(value).or_insert(input).clone())
+    }
+
+    fn observe(
+        &mut self,
+        name: &str,
+        origin: Text,
+        values: &[Value],
+        path: Term,
+    ) -> Result<(), Stop> {
+        for (at, &value) in values.iter().enumerate() {
+            let (what, symbolic) = (format!("operand {at} of `{name}`"), self.value(value)?);
+            self.executor.run.observed.push(Observed { what, origin, value, symbolic, path });
+        }
+        Ok(())
+    }
+
+    fn known(&mut self, op: &'a Op, known: &KnownOp, path: Term) -> Result<(), Stop> {
+        known.operands.iter().try_for_each(|operand| self.value(*operand).map(drop))?;
+        let is_untouched =
+            known.results.first().is_some_and(|it| self.rewrite.untouched.contains(it));
+        // A result that was used above is a free input, and must stay one.
+        let stop = match known.results.iter().any(|it| self.executor.values.contains_key(it)) {
+            true => Stop::unsupported("it is used above its definition"),
+            false => match self.executor.known(op, known, path) {
+                Ok(()) => return Ok(()),
+                Err(stop) => stop,
+            },
+        };
+        let name = &self.executor.validator.registry.op(known.op).name;
+        let is_last_layout = self.executor.workspace.layout == Layout::Listed;
+        let is_new = self.executor.side == Side::After && !is_untouched;
+        if is_new || stop.kind == StopKind::NeedsLanes && !is_last_layout {
+            return Err(stop.at(self.executor.side, name, known.origin));
+        }
+        if is_untouched {
+            return self.observe(name, known.origin, &known.operands, path);
+        }
+        self.rewrite.gap.set(Some(known.origin));
+        Ok(())
+    }
+
+    /// Gives the path on which the next op is reached.
+    fn foreign(&mut self, op: &'a ForeignOp, path: Term) -> Result<Term, Stop> {
+        if !self.rewrite.foreign.contains(&op.origin) {
+            let stop = Stop::unsupported("it was removed, and may have an effect");
+            return if op.structure.pure {
+                Ok(path)
+            } else {
+                Err(stop.at(Side::Before, &op.name, op.origin))
+            };
+        }
+        self.observe(&op.name, op.origin, &foreign_uses(op), path)?;
+
+        let outer = self.attributes.len();
+        self.set_attributes(outer, &op.target_attributes);
+        for (number, region) in regions(op).enumerate() {
+            // No op crosses into an isolated region, so what leads there does not matter.
+            let around =
+                if op.structure.isolated { self.executor.terms().bool(true) } else { path };
+            let entered = self.perhaps(around, op.origin, number + 1);
+            self.region(region, entered)?;
+        }
+        self.set_attributes(outer, &[]);
+        Ok(if op.structure.pure { path } else { self.perhaps(path, op.origin, 0) })
+    }
+
+    fn set_attributes(&mut self, kept: usize, added: &[(Symbol, Symbol)]) {
+        if kept < self.attributes.len() || !added.is_empty() {
+            self.attributes.splice(kept.., added.iter().copied());
+            let registry = &self.executor.validator.registry;
+            self.executor.workspace.setting.features = features(registry, &self.attributes);
+        }
+    }
+}

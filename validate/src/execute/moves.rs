@@ -1,0 +1,82 @@
+//! Lane moves on symbolic values.
+
+use super::layout::needs_lanes;
+use super::{Executor, Layout, Stop, Symbolic};
+use plumb_ir::{Lane, Move, Type, Word, lane_sources, low_mask};
+
+impl Executor<'_, '_> {
+    pub(super) fn moved(
+        &mut self,
+        kind: Move,
+        position: &[i64],
+        operands: &[Symbolic],
+        ty: Type,
+    ) -> Result<Symbolic, Stop> {
+        let (whole, part, lane) = match (kind, operands) {
+            (Move::Extract, [whole, lane @ ..]) => (whole.ty, ty, lane.first()),
+            (Move::Insert { part }, [_, _, lane @ ..]) => (ty, operands[part].ty, lane.first()),
+            _ => (ty, ty, None),
+        };
+        let layout = self.workspace.layout;
+        let mut types = operands.iter().map(|operand| operand.ty).chain([ty]);
+        if let Some(merged) = types.find(|ty| layout.merges(*ty)) {
+            let keeps_lanes = match layout {
+                Layout::Representative => whole.fields().is_some() && position.len() == 1,
+                Layout::Listed => layout.merges(part),
+            };
+            match kind {
+                Move::Broadcast => self.note_spread(&operands[0], ty),
+                Move::Extract | Move::Insert { .. } if keeps_lanes => {}
+                _ => return Err(needs_lanes(merged)),
+            }
+        }
+        match lane {
+            Some(lane) => self.moved_at_lane(kind, lane.lanes[0], whole, operands, ty),
+            None => self.moved_at(kind, position, operands, ty),
+        }
+    }
+
+    fn moved_at(
+        &mut self,
+        kind: Move,
+        position: &[i64],
+        operands: &[Symbolic],
+        ty: Type,
+    ) -> Result<Symbolic, Stop> {
+        let layout = self.workspace.layout;
+        let types = operands.iter().map(|operand| operand.ty).chain([ty]);
+        let models: Vec<_> = types.map(|ty| layout.model(ty)).collect();
+        let poison = self.poison(ty)?;
+        let lane = |(source, poison): (Option<(usize, usize)>, &Lane)| match source {
+            Some((operand, leaf)) => operands[operand].lanes.get(leaf).copied(),
+            None => Some(*poison),
+        };
+        let lanes = lane_sources(kind, position, &models)
+            .and_then(|sources| sources.into_iter().zip(poison.lanes.iter()).map(lane).collect());
+        let lanes = lanes.ok_or_else(|| Stop::unsupported("its position is out of range"))?;
+        Ok(Symbolic { ty, lanes })
+    }
+
+    /// A move whose last operand gives the lane. One that is poison or out of range gives poison.
+    fn moved_at_lane(
+        &mut self,
+        kind: Move,
+        lane: Lane,
+        whole: Type,
+        operands: &[Symbolic],
+        ty: Type,
+    ) -> Result<Symbolic, Stop> {
+        let rows = whole.shape().dims().and_then(|dims| dims.first()?.fixed()).unwrap_or(0);
+        let largest = low_mask(self.terms().width(lane.bits));
+        let (mut result, is_defined) = (self.poison(ty)?, self.terms().not(lane.poison));
+        for row in (0..rows).filter(|row| Word::from(*row) <= largest) {
+            let is_row = self.terms().is(lane.bits, row);
+            let is_taken = self.terms().and(is_defined, is_row);
+            if self.terms().as_bool(is_taken) != Some(false) {
+                let taken = self.moved_at(kind, &[row as i64], operands, ty)?;
+                result = self.select(is_taken, &taken, &result);
+            }
+        }
+        Ok(result)
+    }
+}

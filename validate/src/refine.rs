@@ -1,0 +1,306 @@
+//! Decides whether one side refines the other.
+//!
+//! For all inputs and all choices of the new side, *some* choices of the old side must match. A proof
+//! names those choices as terms: a witness. Where values defeat every witness so far, the prover is asked
+//! for any choices that match them. If there are none, that is a counterexample; otherwise they give the
+//! next witness.
+
+mod explain;
+mod follow;
+mod inexact;
+mod local;
+mod simulate;
+mod witness;
+
+use crate::execute::{Chooser, Code, Executor, Free, Layout, Run, Side, Stop, StopKind, Workspace};
+use crate::graph::{self, Components, Extract, Values};
+use crate::template::same_bits;
+use crate::validator::Validator;
+use follow::Follower;
+use local::Cuts;
+use plumb_ir::{Setting, Term, Terms, Text};
+use plumb_verify::report::{Counterexample, Difference};
+use plumb_verify::{Answer, Effort};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+
+/// How many witnesses are tried for one fault.
+const MAX_WITNESSES: usize = 24;
+
+/// Two sides that read the same inputs, and whose observed values correspond in order.
+pub(crate) trait Pair<'a> {
+    fn name(&self) -> &str;
+    fn code(&self, side: Side) -> Code<'a>;
+    fn execute(&self, executor: &mut Executor<'a, '_>) -> Result<(), Stop>;
+    /// Whether a counterexample shows every value, or only those that lead to the difference.
+    fn shows_all(&self) -> bool;
+}
+
+#[derive(Debug)]
+pub(crate) enum Outcome {
+    Proved,
+    /// With the op of the new side at which the difference shows.
+    Refuted(Box<Counterexample>, Text),
+    Undecided(String, Text),
+    Stopped(Stop),
+}
+
+/// The outcome in one setting, and the target features that it depended on.
+pub(crate) fn check<'a>(
+    validator: &'a Validator,
+    pair: &dyn Pair<'a>,
+    setting: &Setting,
+) -> (Outcome, BTreeSet<String>) {
+    let mut stopped = Stop::unsupported("");
+    for layout in Layout::ALL {
+        match Check::new(validator, pair, Workspace::new(setting.clone(), layout)) {
+            Ok(mut check) => {
+                let features = &check.target.features | &check.free.features;
+                return (check.outcome().unwrap_or_else(Outcome::Stopped), features);
+            }
+            Err(stop) => stopped = stop,
+        }
+        if stopped.kind != StopKind::NeedsLanes {
+            break;
+        }
+    }
+    (Outcome::Stopped(stopped), BTreeSet::new())
+}
+
+/// One way for the new side to be wrong, provided that the old is not undefined.
+#[derive(Clone, Copy)]
+struct Fault {
+    difference: Difference,
+    term: Term,
+    /// The observed value and its leaf; for undefined behaviour, the entry of [`Run::ubs`].
+    index: usize,
+    leaf: usize,
+}
+
+/// The old side under one witness.
+struct Attempt<'a> {
+    run: Run<'a>,
+    faults: Vec<Fault>,
+    components: Components,
+    /// That the run is not undefined, in parts that share no variable.
+    premises: Vec<Term>,
+    premise_of: FxHashMap<Option<Term>, usize>,
+}
+
+impl<'a> Attempt<'a> {
+    fn new(terms: &mut Terms, run: Run<'a>, target: &Run) -> Attempt<'a> {
+        let faults = faults(terms, &run, target);
+        let ubs = run.ubs.iter().map(|(ub, _)| *ub);
+        let mut roots: Vec<_> = ubs.clone().collect();
+        if !roots.is_empty() {
+            roots.extend(faults.iter().map(|fault| fault.term));
+        }
+        let mut components = Components::of(terms, &roots, |term| graph::is_variable(terms, term));
+        let (mut premises, mut premise_of) = (Vec::new(), FxHashMap::default());
+        for ub in ubs {
+            let at = *premise_of.entry(components.find(ub)).or_insert(premises.len());
+            premises.resize(premises.len().max(at + 1), terms.bool(true));
+            let is_defined = terms.not(ub);
+            premises[at] = terms.and(premises[at], is_defined);
+        }
+        Attempt { run, faults, components, premises, premise_of }
+    }
+
+    /// A fault, with the premise that shares variables with it.
+    fn goal(&mut self, terms: &mut Terms, fault: usize) -> Term {
+        let term = self.faults[fault].term;
+        let premise = self.premise_of.get(&self.components.find(term));
+        premise.map_or(term, |at| terms.and(term, self.premises[*at]))
+    }
+}
+
+/// Values come first, since those counterexamples can be run.
+fn faults(terms: &mut Terms, source: &Run, target: &Run) -> Vec<Fault> {
+    let (mut values, mut poisons) = (Vec::new(), Vec::new());
+    for (index, (old, new)) in source.observed.iter().zip(&target.observed).enumerate() {
+        let lanes = old.symbolic.lanes.iter().zip(new.symbolic.lanes.iter());
+        for (leaf, (old, lane)) in lanes.enumerate() {
+            let same = same_bits(terms, old.bits, lane.bits);
+            let [matters, is_value, differs] =
+                [old.poison, lane.poison, same].map(|it| terms.not(it));
+            let term = graph::all(terms, [differs, matters, is_value, new.path]);
+            values.push(Fault { difference: Difference::Value, term, index, leaf });
+            let term = graph::all(terms, [lane.poison, matters, new.path]);
+            poisons.push(Fault { difference: Difference::Poison, term, index, leaf });
+        }
+    }
+    let shared: FxHashSet<Term> = source.ubs.iter().map(|(ub, _)| *ub).collect();
+    let ubs = target.ubs.iter().enumerate().map(|(index, (ub, _))| {
+        let term = if shared.contains(ub) { terms.bool(false) } else { *ub };
+        Fault { difference: Difference::Ub, term, index, leaf: 0 }
+    });
+    values.into_iter().chain(poisons).chain(ubs).collect()
+}
+
+fn open_faults(terms: &Terms, faults: &[Fault]) -> Vec<usize> {
+    (0..faults.len()).filter(|at| terms.as_bool(faults[*at].term) != Some(false)).collect()
+}
+
+/// The prover, on the goals of one pair.
+#[derive(Clone, Copy)]
+struct Oracle<'a> {
+    validator: &'a Validator,
+    label: &'a str,
+}
+
+/// Values that make a goal true, `None` if there are none, or why that is not known.
+type Solution = Result<Option<Values>, String>;
+
+impl Oracle<'_> {
+    fn solve(self, terms: &Terms, goal: Term, effort: Effort) -> Solution {
+        self.solve_extract(&Extract::of(terms, goal, |_| false), effort)
+    }
+
+    fn solve_extract(self, extract: &Extract, effort: Effort) -> Solution {
+        match self.validator.prover.decide(&extract.terms, extract.goal, effort, &self.label) {
+            Answer::Impossible(_) => Ok(None),
+            Answer::Possible(model) => {
+                Ok(Some(extract.origins.iter().copied().zip(model.0).collect()))
+            }
+            Answer::Undecided(reason) => Err(reason.to_string()),
+        }
+    }
+}
+
+fn execute<'a>(
+    validator: &'a Validator,
+    pair: &dyn Pair<'a>,
+    workspace: &mut Workspace,
+    side: Side,
+    chooser: &mut dyn Chooser,
+) -> Result<Run<'a>, Stop> {
+    let (code, values, run) = (pair.code(side), FxHashMap::default(), Run::default());
+    let mut executor = Executor { validator, side, code, workspace, chooser, values, run };
+    pair.execute(&mut executor)?;
+    Ok(executor.run)
+}
+
+struct Check<'a, 'p> {
+    validator: &'a Validator,
+    oracle: Oracle<'p>,
+    pair: &'p dyn Pair<'a>,
+    workspace: Workspace,
+    target: Run<'a>,
+    /// The old side, with every choice open.
+    free: Run<'a>,
+    /// The variables of those choices.
+    wishes: FxHashSet<Term>,
+}
+
+impl<'a: 'p, 'p> Check<'a, 'p> {
+    fn new(
+        validator: &'a Validator,
+        pair: &'p dyn Pair<'a>,
+        mut workspace: Workspace,
+    ) -> Result<Self, Stop> {
+        let free = execute(validator, pair, &mut workspace, Side::Before, &mut Free)?;
+        let target = execute(validator, pair, &mut workspace, Side::After, &mut Free)?;
+        let types = |run: &Run| run.observed.iter().map(|it| it.symbolic.ty).collect::<Vec<_>>();
+        if types(&free) != types(&target) {
+            return Err(Stop::invalid("the two sides give values of different types"));
+        }
+        let wishes: FxHashSet<Term> =
+            free.applications.iter().flat_map(|it| &it.wishes).copied().collect();
+        if workspace.terms.reachable(&free.spread).iter().any(|term| wishes.contains(term)) {
+            let message = "one free choice is shared by lanes whose number is not fixed";
+            return Err(Stop::new(StopKind::NeedsLanes, message));
+        }
+        let oracle = Oracle { validator, label: pair.name() };
+        Ok(Check { validator, oracle, pair, workspace, target, free, wishes })
+    }
+
+    /// The old side, choosing as the new one does. With `cuts`, the values in between are matched too.
+    fn follow(&mut self, cuts: Option<&mut Cuts<'p>>) -> Result<Run<'a>, Stop> {
+        let mut follower = Follower::new(&mut self.workspace, &self.free, &self.target, cuts);
+        execute(self.validator, self.pair, &mut self.workspace, Side::Before, &mut follower)
+    }
+
+    fn outcome(&mut self) -> Result<Outcome, Stop> {
+        let run = self.follow(None)?;
+        let plain = faults(&mut self.workspace.terms, &run, &self.target);
+        if open_faults(&self.workspace.terms, &plain).is_empty() {
+            return Ok(Outcome::Proved);
+        }
+        let mut cuts = Cuts::new(self.oracle);
+        let run = self.follow(Some(&mut cuts))?;
+        let terms = &mut self.workspace.terms;
+        let mut first = Attempt::new(terms, run, &self.target);
+        let mut open = open_faults(terms, &first.faults);
+        cuts.discharge(terms, &mut open, &first.faults, &first.run);
+
+        // A cheap counterexample to one fault must not wait for a dear proof of another.
+        let efforts = match self.validator.effort {
+            Effort::Full => &[Effort::Search, Effort::Quick, Effort::Full][..],
+            _ => std::slice::from_ref(&self.validator.effort),
+        };
+        let mut undecided = None;
+        for (round, effort) in efforts.iter().enumerate() {
+            let is_last = round + 1 == efforts.len();
+            if open.len() == 1 && !is_last {
+                continue;
+            }
+            for fault in std::mem::take(&mut open) {
+                match self.settle(&mut first, fault, *effort) {
+                    Ok(None) => {}
+                    Ok(Some(values)) => return Ok(self.refute(&first, fault, &values)),
+                    Err(_) if !is_last => open.push(fault),
+                    Err(reason) => {
+                        let origin = self.origin(first.faults[fault]);
+                        undecided = undecided.or(Some(Outcome::Undecided(reason, origin)));
+                        if round > 0 {
+                            break;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(undecided.unwrap_or(Outcome::Proved))
+    }
+
+    fn origin(&self, fault: Fault) -> Text {
+        match fault.difference {
+            Difference::Ub => self.target.ubs[fault.index].1,
+            _ => self.target.observed[fault.index].origin,
+        }
+    }
+
+    /// Looks for values on which `fault` holds, and no choice of the old side excuses the new.
+    fn settle(&mut self, first: &mut Attempt<'a>, fault: usize, effort: Effort) -> Solution {
+        let mut goal = first.goal(&mut self.workspace.terms, fault);
+        for _ in 0..MAX_WITNESSES {
+            let Some(mut values) = self.solve_for_real(first, fault, goal, effort)? else {
+                return Ok(None);
+            };
+            // The premises that the goal leaves out are solved apart.
+            let (terms, mut is_stale) = (&mut self.workspace.terms, false);
+            for premise in &first.premises {
+                if graph::holds(terms, &values, *premise) {
+                    continue;
+                }
+                match self.oracle.solve(terms, *premise, effort)? {
+                    None => return Ok(None),
+                    Some(more) if more.keys().any(|variable| values.contains_key(variable)) => {
+                        (goal, is_stale) = (terms.and(goal, *premise), true);
+                    }
+                    Some(more) => values.extend(more),
+                }
+            }
+            if is_stale {
+                continue;
+            }
+            match self.excuse(first, fault, &values, effort)? {
+                None => return Ok(Some(values)),
+                Some(defeated) => goal = self.workspace.terms.and(goal, defeated),
+            }
+        }
+        Err(format!(
+            "every difference found is one that the original is free to make, but {MAX_WITNESSES} \
+             ways to choose did not cover them all"
+        ))
+    }
+}

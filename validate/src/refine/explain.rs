@@ -1,0 +1,184 @@
+//! Replays a counterexample on both sides, and lists every value on the way.
+
+use super::{Attempt, Check, Fault, Outcome};
+use crate::execute::{Code, Run, Side, Source, Step, Symbolic, Workspace};
+use crate::graph::{self, Values};
+use crate::walk::uses;
+use plumb_ir::{KnownOp, Op, Scalar, Term, Value as Ssa};
+use plumb_verify::report::{Counterexample, Difference, Row, Value};
+use rustc_hash::FxHashSet;
+
+/// A lane that stands for at most this many is written out for each.
+const MAX_REPEATS: u64 = 8;
+
+/// Every term of a counterexample, evaluated.
+struct Replay<'w> {
+    workspace: &'w Workspace,
+    words: Values,
+}
+
+fn terms_of(symbolic: &Symbolic) -> impl Iterator<Item = Term> {
+    symbolic.lanes.iter().flat_map(|lane| [lane.bits, lane.poison])
+}
+
+impl<'w> Replay<'w> {
+    fn new(workspace: &'w Workspace, values: &Values, runs: [&Run; 2]) -> Replay<'w> {
+        let mut roots: Vec<_> = workspace.inputs.iter().flat_map(|(_, it)| terms_of(it)).collect();
+        for run in runs {
+            for step in &run.steps {
+                roots.extend(step.result.iter().flat_map(|(_, result)| terms_of(result)));
+                roots.extend(step.ub.iter().chain([&step.path]));
+            }
+            roots.extend(run.observed.iter().flat_map(|observed| terms_of(&observed.symbolic)));
+            roots.extend(run.ubs.iter().map(|(ub, _)| *ub));
+        }
+        Replay { workspace, words: graph::evaluate(&workspace.terms, values, &roots) }
+    }
+
+    fn holds(&self, condition: Term) -> bool {
+        self.words[&condition] != 0
+    }
+
+    fn leaves(&self, symbolic: &Symbolic) -> Vec<Value> {
+        let elems = self.workspace.layout.leaves(symbolic.ty).unwrap_or_default();
+        let lanes = symbolic.lanes.iter().zip(elems).map(|(lane, elem)| match lane {
+            _ if self.holds(lane.poison) => Value::Poison,
+            _ => Value::Bits(elem, self.workspace.terms.width(lane.bits), self.words[&lane.bits]),
+        });
+        lanes.collect()
+    }
+
+    fn row(&self, name: String, definition: String, symbolic: &Symbolic, ub: &[Term]) -> Row {
+        let mut lanes = self.leaves(symbolic);
+        for (lane, _) in lanes.iter_mut().zip(ub).filter(|(_, ub)| self.holds(**ub)) {
+            *lane = Value::Undefined;
+        }
+        if let ([lane], Some(count @ ..=MAX_REPEATS)) = (&lanes[..], symbolic.ty.shape().lanes()) {
+            lanes = vec![*lane; count as usize];
+        }
+        Row { name, definition, ty: symbolic.ty.to_string(), lanes }
+    }
+
+    /// The steps that are reached, up to the first that is undefined.
+    fn rows(&self, code: Code, steps: &[&Step]) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for step in steps.iter().filter(|step| self.holds(step.path)) {
+            let is_undefined = step.ub.iter().any(|ub| self.holds(*ub));
+            let definition = describe(code, step.source);
+            match &step.result {
+                Some((value, it)) => {
+                    rows.push(self.row(code.name(*value), definition, it, &step.ub))
+                }
+                None if is_undefined => {
+                    let (definition, name) = (String::new(), definition);
+                    rows.push(Row {
+                        name,
+                        definition,
+                        ty: "()".into(),
+                        lanes: vec![Value::Undefined],
+                    });
+                }
+                None => {}
+            }
+            if is_undefined {
+                break;
+            }
+        }
+        rows
+    }
+}
+
+/// An op's name, its modes and its operands.
+fn describe(code: Code, source: Source) -> String {
+    let names =
+        |values: &[Ssa]| values.iter().map(|it| code.name(*it)).collect::<Vec<_>>().join(", ");
+    match source {
+        Source::Said(words) => words.to_owned(),
+        Source::Op(op @ Op::Foreign(foreign)) => format!("{}({})", foreign.name, names(&uses(op))),
+        Source::Op(Op::Known(op)) if op.operands.is_empty() => title(code, op),
+        Source::Op(Op::Known(op)) => format!("{}({})", title(code, op), names(&op.operands)),
+    }
+}
+
+fn title(code: Code, op: &KnownOp) -> String {
+    let position = op.attributes.as_ref().map_or(&[][..], |attributes| &attributes.position);
+    crate::spell_op(code.mlir.registry.op(op.op), op.modes, position)
+}
+
+/// The steps that lead to `wanted`, which grows by their operands.
+fn leading_to<'r, 'a>(run: &'r Run<'a>, wanted: &mut FxHashSet<Ssa>) -> Vec<&'r Step<'a>> {
+    let mut steps = Vec::new();
+    for step in run.steps.iter().rev() {
+        if step.result.as_ref().is_some_and(|(value, _)| wanted.contains(value)) {
+            steps.insert(0, step);
+            if let Source::Op(op) = step.source {
+                wanted.extend(uses(op));
+            }
+        }
+    }
+    steps
+}
+
+impl<'a: 'p, 'p> Check<'a, 'p> {
+    pub(super) fn refute(&self, first: &Attempt, fault: usize, values: &Values) -> Outcome {
+        let runs = [&first.run, &self.target];
+        let replay = Replay::new(&self.workspace, values, runs);
+        let mut fault = first.faults[fault];
+        if let Some(index) = self.target.ubs.iter().position(|(ub, _)| replay.holds(*ub)) {
+            fault = Fault { difference: Difference::Ub, index, ..fault };
+        }
+        let codes = [Side::Before, Side::After].map(|side| self.pair.code(side));
+        let is_undefined =
+            |step: &&Step| replay.holds(step.path) && step.ub.iter().any(|it| replay.holds(*it));
+        let undefined = self.target.steps.iter().find(is_undefined);
+        let summary = match undefined {
+            Some(step) => {
+                let op = describe(codes[1], step.source);
+                format!("{op} is undefined behaviour, and the original has none")
+            }
+            None => self.summary(&replay, first, fault),
+        };
+
+        let mut names = FxHashSet::default();
+        let [before, after] =
+            [0, 1].map(|side| {
+                let (run, code) = (runs[side], codes[side]);
+                if self.pair.shows_all() {
+                    return replay.rows(code, &run.steps.iter().collect::<Vec<_>>());
+                }
+                let mut wanted = FxHashSet::from_iter(match undefined {
+                    Some(step) => step.result.as_ref().map(|(value, _)| *value),
+                    None => Some(run.observed[fault.index].value),
+                });
+                let rows = replay.rows(code, &leading_to(run, &mut wanted));
+                names.extend(wanted.into_iter().filter_map(|it| {
+                    (it.0 < code.body.values.len() as u32).then(|| code.name(it))
+                }));
+                rows
+            });
+        let shown = self.workspace.inputs.iter();
+        let shown = shown.filter(|(name, _)| self.pair.shows_all() || names.contains(name));
+        let inputs: Vec<_> = shown
+            .map(|(name, input)| replay.row(name.clone(), String::new(), input, &[]))
+            .collect();
+
+        let lanes = inputs.iter().chain(&before).chain(&after).flat_map(|row| &row.lanes);
+        let has_index =
+            lanes.into_iter().any(|lane| matches!(lane, Value::Bits(Scalar::Index, ..)));
+        let index = || format!("index has {} bits", self.workspace.setting.index_bits);
+        let setting = if has_index { index() } else { String::new() };
+        let difference = fault.difference;
+        let counterexample = Counterexample { difference, summary, setting, inputs, before, after };
+        Outcome::Refuted(Box::new(counterexample), self.origin(fault))
+    }
+
+    fn summary(&self, replay: &Replay, first: &Attempt, fault: Fault) -> String {
+        let observed = [&first.run, &self.target].map(|run| &run.observed[fault.index]);
+        let [old, new] = observed.map(|it| replay.leaves(&it.symbolic)[fault.leaf]);
+        let what = match (&observed[1].what, observed[1].symbolic.lanes.len()) {
+            (what, 1) => what.clone(),
+            (what, _) => format!("lane {} of {what}", fault.leaf),
+        };
+        format!("{what} is {new}, and in the original it is {old}")
+    }
+}

@@ -1,0 +1,187 @@
+//! The first witness: the old side chooses as the new side did.
+//!
+//! Any choices at all are sound to try, so what is guessed here bears only on how soon a proof is found.
+
+use super::local::Cuts;
+use super::simulate::Simulation;
+use crate::execute::{Chooser, Run, Workspace};
+use crate::graph;
+use crate::template::{Applied, Template, same_bits};
+use plumb_ir::{Lane, Term, Terms};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
+
+/// For each choice of `free` that reaches an observed lane, the new side's value of that lane.
+pub(super) fn flows(terms: &mut Terms, free: &Run, target: &Run) -> FxHashMap<Term, Term> {
+    let mut reached = FxHashMap::default();
+    for (old, new) in free.observed.iter().zip(&target.observed) {
+        for (old, new) in old.symbolic.lanes.iter().zip(new.symbolic.lanes.iter()) {
+            for term in graph::walk(terms, &[old.bits], |term| reached.contains_key(&term)) {
+                reached.entry(term).or_insert(new.bits);
+            }
+        }
+    }
+    let wishes = free.applications.iter().flat_map(|application| &application.wishes);
+    let resized =
+        |wish: &Term| Some((*wish, terms.resize(*reached.get(wish)?, terms.width(*wish))));
+    wishes.filter_map(resized).collect()
+}
+
+/// Variables that stand for wishes, so that two applications that are equally free have equal terms.
+#[derive(Default)]
+struct Blanks(FxHashMap<(usize, u32), Term>);
+
+/// What a wish bears on, and which of the wishes that bear on it it is.
+type Freedom = (Term, usize);
+
+impl Blanks {
+    /// The freedom of each wish, and the template with the blanks in it.
+    fn fill(
+        &mut self,
+        terms: &mut Terms,
+        template: &Template,
+        args: &[Lane],
+    ) -> (Vec<Freedom>, Applied) {
+        let on_results = template.wishes.iter().filter(|wish| wish.result.is_some()).count();
+        let wishes = template.wishes.iter().enumerate();
+        let ranks = wishes.map(|(at, wish)| (at.saturating_sub(on_results), wish));
+        let blank =
+            |(rank, width)| *self.0.entry((rank, width)).or_insert_with(|| terms.var(width));
+        let blanks: Vec<_> = ranks.clone().map(|(rank, it)| (rank, it.width)).map(blank).collect();
+        let blank = template.apply(terms, args, &blanks);
+        let freedoms =
+            ranks.map(|(rank, it)| (it.result.map_or(blank.ub, |at| blank.lanes[at].bits), rank));
+        (freedoms.collect(), blank)
+    }
+}
+
+pub(super) struct Follower<'f, 'a, 'p> {
+    free: &'f Run<'a>,
+    next: usize,
+    blanks: Blanks,
+    /// The new side's variables for each freedom, in order.
+    twins: FxHashMap<Freedom, VecDeque<Term>>,
+    /// What the new side chose where an op of its own could have given this value.
+    chosen: FxHashMap<Term, Term>,
+    flows: FxHashMap<Term, Term>,
+    sweep: Option<Sweep<'f, 'p>>,
+}
+
+/// Matches the values in between, so that each step is proved on its own.
+struct Sweep<'f, 'p> {
+    cuts: &'f mut Cuts<'p>,
+    simulation: Simulation<'p>,
+    /// The values of the free run that another op takes.
+    consumed: FxHashSet<Term>,
+}
+
+impl<'f, 'a, 'p> Follower<'f, 'a, 'p> {
+    pub fn new(
+        workspace: &mut Workspace,
+        free: &'f Run<'a>,
+        target: &Run,
+        cuts: Option<&'f mut Cuts<'p>>,
+    ) -> Self {
+        let sweep = cuts.map(|cuts| {
+            let args = free.applications.iter().flat_map(|application| &application.args);
+            let consumed = args.map(|lane| lane.bits).collect();
+            let simulation = Simulation::new(cuts.oracle.validator, workspace, target);
+            Sweep { cuts, simulation, consumed }
+        });
+        let terms = &mut workspace.terms;
+        let (mut blanks, mut chosen) = (Blanks::default(), FxHashMap::default());
+        let mut twins = FxHashMap::<_, VecDeque<_>>::default();
+        for application in target.applications.iter().filter(|it| !it.wishes.is_empty()) {
+            let (freedoms, _) = blanks.fill(terms, &application.template, &application.args);
+            for (freedom, wish) in freedoms.into_iter().zip(&application.wishes) {
+                twins.entry(freedom).or_default().push_back(*wish);
+            }
+            for (plain, lane) in application.applied.plain.iter().zip(&application.applied.lanes) {
+                chosen.entry(*plain).or_insert(lane.bits);
+            }
+        }
+        Follower { free, next: 0, blanks, twins, chosen, flows: flows(terms, free, target), sweep }
+    }
+
+    /// The variable of the new side's op with the same freedom. The last one serves any that follow.
+    fn twin(&mut self, freedom: Freedom) -> Option<Term> {
+        let twins = self.twins.get_mut(&freedom)?;
+        if twins.len() > 1 { twins.pop_front() } else { twins.front().copied() }
+    }
+}
+
+impl Chooser for Follower<'_, '_, '_> {
+    fn apply(
+        &mut self,
+        terms: &mut Terms,
+        template: &Template,
+        args: &[Lane],
+        path: Term,
+    ) -> (Applied, Vec<Term>) {
+        let free = &self.free.applications[self.next];
+        self.next += 1;
+        let mut wishes = Vec::new();
+        if !template.wishes.is_empty() {
+            let (freedoms, blank) = self.blanks.fill(terms, template, args);
+            for ((wish, freedom), own) in template.wishes.iter().zip(freedoms).zip(&free.wishes) {
+                let plain = wish.result.map(|result| blank.plain[result]);
+                let guess = (self.twin(freedom))
+                    .or_else(|| self.chosen.get(&plain?).copied())
+                    .or_else(|| self.flows.get(own).copied())
+                    .or(plain);
+                wishes.push(guess.unwrap_or_else(|| terms.constant(wish.width, 0u8)));
+            }
+        }
+        let mut applied = template.apply(terms, args, &wishes);
+        if let Some(sweep) = &mut self.sweep {
+            for (result, lane) in free.applied.lanes.iter().enumerate() {
+                if sweep.consumed.contains(&lane.bits) {
+                    sweep.replace(terms, (template, args, path), result, &mut applied, &mut wishes);
+                }
+            }
+        }
+        (applied, wishes)
+    }
+}
+
+impl Sweep<'_, '_> {
+    /// Puts a value of the new side in the place of one result, if it is proved to refine it. That changes
+    /// nothing that matters: only the bits of poison, and what follows undefined behaviour.
+    fn replace(
+        &mut self,
+        terms: &mut Terms,
+        (template, args, path): (&Template, &[Lane], Term),
+        result: usize,
+        applied: &mut Applied,
+        wishes: &mut [Term],
+    ) {
+        let lane = applied.lanes[result];
+        if self.simulation.has(lane) || terms.as_const(lane.bits).is_some() {
+            return self.cuts.add(terms, &[lane.bits, lane.poison]);
+        }
+        let undefined = terms.and(path, applied.ub);
+        let poison = terms.or(lane.poison, undefined);
+        let matters = terms.not(poison);
+        let wish = template.wishes.iter().position(|wish| wish.result == Some(result));
+        let elem = template.elems[result];
+        for (held, view) in self.simulation.like(terms, Lane { poison, ..lane }, elem) {
+            let mut wished = wishes.to_vec();
+            let bits = match wish {
+                Some(wish) if lane.bits != view.bits => {
+                    wished[wish] = view.bits;
+                    template.apply(terms, args, &wished).lanes[result].bits
+                }
+                _ => lane.bits,
+            };
+            let same = same_bits(terms, bits, view.bits);
+            let faults = [view.poison, terms.not(same)].map(|fault| terms.and(matters, fault));
+            if faults.into_iter().all(|fault| self.cuts.is_lemma(terms, fault)) {
+                self.cuts.add(terms, &[held.bits, held.poison, poison]);
+                wishes.copy_from_slice(&wished);
+                applied.lanes[result] =
+                    Lane { bits: view.bits, poison: terms.or(poison, view.poison) };
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Proofs that look only a few ops back.
+//!
+//! A cut is a term on which the two sides have been shown to agree. A goal that is impossible with free
+//! variables in the place of its cuts is impossible, and is much smaller.
+
+use super::{Fault, Oracle};
+use crate::execute::Run;
+use crate::graph::{self, Extract};
+use plumb_ir::{Term, Terms};
+use plumb_verify::Effort;
+use plumb_verify::report::Difference;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Through how many layers of cuts a proof may look.
+const MAX_DEPTH: usize = 4;
+
+/// After this many lemmas in a row that the prover cannot decide, no more are tried.
+const MAX_UNDECIDED: usize = 3;
+
+pub(super) struct Cuts<'p> {
+    pub oracle: Oracle<'p>,
+    terms: FxHashSet<Term>,
+    undecided: usize,
+}
+
+impl<'p> Cuts<'p> {
+    pub fn new(oracle: Oracle<'p>) -> Cuts<'p> {
+        Cuts { oracle, terms: FxHashSet::default(), undecided: 0 }
+    }
+
+    pub fn add(&mut self, terms: &Terms, cuts: &[Term]) {
+        self.terms.extend(cuts.iter().filter(|cut| graph::prim_of(terms, **cut).is_some()));
+    }
+
+    /// Whether a goal that would make a new cut is impossible.
+    pub fn is_lemma(&mut self, terms: &Terms, goal: Term) -> bool {
+        if terms.as_bool(goal).is_some() || self.undecided == MAX_UNDECIDED {
+            return terms.as_bool(goal) == Some(false);
+        }
+        let answer = self.is_impossible(terms, goal, true);
+        match answer {
+            Some(true) => self.undecided = 0,
+            Some(false) => {}
+            None => self.undecided += 1,
+        }
+        answer == Some(true)
+    }
+
+    /// Takes out of `open` the faults that are impossible for local reasons.
+    pub fn discharge(&self, terms: &mut Terms, open: &mut Vec<usize>, faults: &[Fault], run: &Run) {
+        if self.terms.is_empty() {
+            return;
+        }
+        let leaves = |terms: &Terms, root: Term| -> Vec<Term> {
+            let is_cut = |term: Term| term != root && self.terms.contains(&term);
+            let parts = graph::walk(terms, &[root], is_cut).into_iter();
+            let is_leaf = |term: &Term| is_cut(*term) || graph::is_variable(terms, *term);
+            parts.filter(is_leaf).collect()
+        };
+        let mut users = FxHashMap::<Term, Vec<Term>>::default();
+        for (ub, _) in &run.ubs {
+            let values = leaves(terms, *ub).into_iter().filter(|leaf| terms.width(*leaf) > 1);
+            values.for_each(|leaf| users.entry(leaf).or_default().push(*ub));
+        }
+        open.retain(|at| {
+            let Fault { difference, mut term, .. } = faults[*at];
+            if difference == Difference::Ub {
+                for leaf in leaves(terms, term) {
+                    for ub in users.get(&leaf).into_iter().flatten() {
+                        let is_defined = terms.not(*ub);
+                        term = terms.and(term, is_defined);
+                    }
+                }
+            }
+            self.is_impossible(terms, term, false) != Some(true)
+        });
+    }
+
+    /// `None` if the prover cannot tell. A goal with no cut left is tried only if `may_be_whole`.
+    fn is_impossible(&self, terms: &Terms, goal: Term, may_be_whole: bool) -> Option<bool> {
+        let mut opened = FxHashSet::from_iter([goal]);
+        for _ in 0..MAX_DEPTH {
+            let is_leaf = |term| self.terms.contains(&term) && !opened.contains(&term);
+            let extract = Extract::of(terms, goal, is_leaf);
+            let cuts: Vec<_> = extract.origins.iter().copied().filter(|it| is_leaf(*it)).collect();
+            if (may_be_whole || !cuts.is_empty())
+                && self.oracle.solve_extract(&extract, Effort::Quick).ok()?.is_none()
+            {
+                return Some(true);
+            }
+            if cuts.is_empty() {
+                break;
+            }
+            opened.extend(cuts);
+        }
+        Some(false)
+    }
+}

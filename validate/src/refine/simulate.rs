@@ -1,0 +1,165 @@
+//! Guesses, from a few sample inputs, which value of the new side stands for a value of the old.
+
+use crate::execute::{Run, Workspace};
+use crate::graph;
+use crate::validator::Validator;
+use fastrand::Rng;
+use plumb_ir::{Lane, Rounding, Scalar, Setting, Term, TermKind, Terms, Word, low_mask};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+const SAMPLES: usize = 24;
+
+/// How many guesses are offered for one value.
+const MAX_GUESSES: usize = 3;
+
+pub(super) struct Simulation<'p> {
+    validator: &'p Validator,
+    setting: Setting,
+    rng: Rng,
+    samples: FxHashMap<Term, Box<[Word; SAMPLES]>>,
+    /// The type of each input's bits; `None` for the variable that makes an input poison.
+    inputs: FxHashMap<Term, Option<Scalar>>,
+    /// The inputs, then the new side's values.
+    candidates: Vec<(Lane, Scalar)>,
+    lanes: FxHashSet<Lane>,
+    /// For a sample and a type, the candidates by their value there.
+    indexes: FxHashMap<(usize, Scalar), FxHashMap<Word, Vec<usize>>>,
+}
+
+impl<'p> Simulation<'p> {
+    pub fn new(validator: &'p Validator, workspace: &Workspace, target: &Run) -> Simulation<'p> {
+        let mut candidates: Vec<(Lane, Scalar)> = Vec::new();
+        for (_, input) in &workspace.inputs {
+            let elems = workspace.layout.leaves(input.ty).unwrap_or_default();
+            candidates.extend(input.lanes.iter().copied().zip(elems));
+        }
+        let variables =
+            |(lane, elem): &(Lane, Scalar)| [(lane.bits, Some(*elem)), (lane.poison, None)];
+        let inputs = candidates.iter().flat_map(variables).collect();
+        for application in &target.applications {
+            let elems = application.template.elems.iter().copied();
+            candidates.extend(application.applied.lanes.iter().copied().zip(elems));
+        }
+        let mut lanes = FxHashSet::default();
+        candidates.retain(|(lane, _)| lanes.insert(*lane));
+        let (samples, indexes) = Default::default();
+        let (setting, rng) = (workspace.setting.clone(), Rng::with_seed(0));
+        Simulation { validator, setting, rng, samples, inputs, candidates, lanes, indexes }
+    }
+
+    /// Whether the new side has this very lane.
+    pub fn has(&self, lane: Lane) -> bool {
+        self.lanes.contains(&lane)
+    }
+
+    /// Small numbers make shifts and conversions defined, and large ones tell values apart.
+    fn draw(&mut self, variable: Term, width: u32, sample: usize) -> Word {
+        let rng = &mut self.rng;
+        let word = match (self.inputs.get(&variable), sample % 4) {
+            (Some(None), _) => Word::ZERO,
+            (Some(Some(Scalar::Float(kind))), 1..) if kind.is_modelled() => {
+                kind.round_f64(rng.f64() * 24.0 - 8.0, Rounding::NearestEven)
+            }
+            (_, 1) => rng.u8(..8).into(),
+            (_, 2) => Word::from(rng.u8(..24)).wrapping_sub(Word::from(12u8)),
+            _ => Word::from_words(rng.u128(..), rng.u128(..)),
+        };
+        word & low_mask(width)
+    }
+
+    fn of(&mut self, terms: &Terms, root: Term) -> &[Word; SAMPLES] {
+        if !self.samples.contains_key(&root) {
+            for term in graph::walk(terms, &[root], |term| self.samples.contains_key(&term)) {
+                let words = match terms.kind(term) {
+                    _ if self.samples.contains_key(&term) => continue,
+                    TermKind::Const(word) => [*word; SAMPLES],
+                    TermKind::Var(_) => {
+                        std::array::from_fn(|sample| self.draw(term, terms.width(term), sample))
+                    }
+                    TermKind::Apply(prim, parts) => {
+                        let columns: Vec<_> = parts.iter().map(|it| &self.samples[it]).collect();
+                        let mut words = Vec::new();
+                        std::array::from_fn(|sample| {
+                            words.clear();
+                            words.extend(columns.iter().map(|column| column[sample]));
+                            prim.eval(terms.width(parts[0]), &words)
+                        })
+                    }
+                };
+                self.samples.insert(term, Box::new(words));
+            }
+        }
+        &self.samples[&root]
+    }
+
+    /// What `lane`, of type `held`, says of a value of type `elem` in one sample. The zeros of a float
+    /// count as one value, and so do its NaNs.
+    fn key(
+        &mut self,
+        terms: &Terms,
+        (lane, held): (Lane, Scalar),
+        elem: Scalar,
+        sample: usize,
+    ) -> Option<Word> {
+        let (width, word) = (elem.bits(self.setting.index_bits), self.of(terms, lane.bits)[sample]);
+        match (held, elem) {
+            _ if terms.width(lane.bits) < width || self.of(terms, lane.poison)[sample] != 0 => None,
+            (Scalar::Float(kind), Scalar::Float(_)) if kind.is_modelled() => {
+                let value = kind.to_f64(word) + 0.0;
+                Some(if value.is_nan() { Word::MAX } else { value.to_bits().into() })
+            }
+            _ if held == elem || held.is_int() && elem.is_int() => Some(word & low_mask(width)),
+            _ => None,
+        }
+    }
+
+    /// The values that agree with `lane` wherever it is not poison, each as it is held and as an `elem`.
+    pub fn like(&mut self, terms: &mut Terms, lane: Lane, elem: Scalar) -> Vec<(Lane, Lane)> {
+        let keyed = |sample| Some((sample, self.key(terms, (lane, elem), elem, sample)?));
+        let keys: Vec<(usize, Word)> = (0..SAMPLES).filter_map(keyed).collect();
+        let same_bits = self.candidates.iter().filter(|(it, _)| it.bits == lane.bits);
+        let mut found: Vec<(Lane, Scalar)> = same_bits.copied().take(1).collect();
+        if let Some(&(sample, key)) = keys.first() {
+            let bits = self.of(terms, lane.bits)[sample];
+            if keys.len() == SAMPLES && keys.iter().all(|(_, other)| *other == key) {
+                let bits = terms.constant(terms.width(lane.bits), bits);
+                found.push((Lane::defined(terms, bits), elem));
+            }
+            for at in self.index(terms, sample, elem).get(&key).cloned().unwrap_or_default() {
+                let candidate = self.candidates[at];
+                let agrees = |(sample, key): &(usize, Word)| {
+                    self.key(terms, candidate, elem, *sample) == Some(*key)
+                };
+                if found.len() < MAX_GUESSES
+                    && !found.contains(&candidate)
+                    && keys.iter().all(agrees)
+                {
+                    found.push(candidate);
+                }
+            }
+        }
+        let viewed = |(lane, held): (Lane, Scalar)| {
+            let cast = self.validator.cast(&self.setting, held, elem).ok()?;
+            cast.wishes.is_empty().then(|| (lane, cast.apply(terms, &[lane], &[]).lanes[0]))
+        };
+        found.into_iter().filter_map(viewed).collect()
+    }
+
+    fn index(
+        &mut self,
+        terms: &Terms,
+        sample: usize,
+        elem: Scalar,
+    ) -> &FxHashMap<Word, Vec<usize>> {
+        if !self.indexes.contains_key(&(sample, elem)) {
+            let mut index = FxHashMap::<Word, Vec<usize>>::default();
+            for at in 0..self.candidates.len() {
+                if let Some(key) = self.key(terms, self.candidates[at], elem, sample) {
+                    index.entry(key).or_default().push(at);
+                }
+            }
+            self.indexes.insert((sample, elem), index);
+        }
+        &self.indexes[&(sample, elem)]
+    }
+}

@@ -1,0 +1,144 @@
+//! Finds choices of the old side that match the new one on given values, and makes a witness of them.
+
+use super::follow::flows;
+use super::{Attempt, Check, execute, faults};
+use crate::execute::{Chooser, Side};
+use crate::graph::{self, Components, Values};
+use crate::template::{Applied, Template};
+use plumb_ir::{Lane, Term, TermKind, Terms, Word, low_mask};
+use plumb_verify::Effort;
+use rustc_hash::FxHashMap;
+
+/// Takes the wishes of each application in turn from a list.
+struct Given(std::vec::IntoIter<Vec<Term>>);
+
+impl Chooser for Given {
+    fn apply(
+        &mut self,
+        terms: &mut Terms,
+        template: &Template,
+        args: &[Lane],
+        _: Term,
+    ) -> (Applied, Vec<Term>) {
+        let wishes = self.0.next().expect("every run of a side makes the same applications");
+        (template.apply(terms, args, &wishes), wishes)
+    }
+}
+
+/// A term for some of the old side's choices, by their variables.
+type Witness = FxHashMap<Term, Term>;
+
+fn sign_of(width: u32) -> Word {
+    Word::ONE << (width - 1)
+}
+
+fn negated(terms: &mut Terms, bits: Term) -> Term {
+    let sign = terms.constant(terms.width(bits), sign_of(terms.width(bits)));
+    terms.apply(plumb_ir::Prim::Xor, &[bits, sign])
+}
+
+impl<'a: 'p, 'p> Check<'a, 'p> {
+    /// If some choices of the old side match the new on `values`, the condition that a witness
+    /// like them fails too.
+    pub(super) fn excuse(
+        &mut self,
+        first: &Attempt<'a>,
+        fault: usize,
+        values: &Values,
+        effort: Effort,
+    ) -> Result<Option<Term>, String> {
+        let terms = &mut self.workspace.terms;
+        let open: Vec<_> =
+            faults(terms, &self.free, &self.target).iter().map(|it| it.term).collect();
+        // Faults that share no choice are excused one by one.
+        let mut groups = Components::of(terms, &open, |term| self.wishes.contains(&term));
+        let own = groups.find(open[fault]);
+        let in_group = |at: &usize| *at == fault || own.is_some() && groups.find(open[*at]) == own;
+        let group: Vec<usize> = (0..open.len()).filter(in_group).collect();
+
+        let fails = graph::any(terms, group.iter().map(|at| open[*at]));
+        let matches = terms.not(fails);
+        let excused = graph::any(terms, self.free.ubs.iter().map(|(ub, _)| *ub).chain([matches]));
+        let excused = graph::rewrite(terms, excused, |terms, term| {
+            let constant = |part: &Term| terms.as_const(*part);
+            let word = match terms.kind(term) {
+                TermKind::Var(_) if !self.wishes.contains(&term) => {
+                    Some(values.get(&term).copied().unwrap_or_default())
+                }
+                TermKind::Apply(prim, parts) => (parts.iter().map(constant))
+                    .collect::<Option<Vec<_>>>()
+                    .map(|words| prim.eval(terms.width(parts[0]), &words)),
+                _ => None,
+            };
+            word.map_or(term, |word| terms.constant(terms.width(term), word))
+        });
+        let effort = if effort == Effort::Search { Effort::Quick } else { effort };
+        let Some(choices) = self.oracle.solve(terms, excused, effort)? else { return Ok(None) };
+
+        for witness in self.witnesses(values, &choices) {
+            let defeated = self.defeat(first, &witness, &group, values)?;
+            if !graph::holds(&self.workspace.terms, values, defeated) {
+                return Ok(Some(defeated));
+            }
+        }
+        Err("a difference was found that the original's own choices may account for".into())
+    }
+
+    /// Witnesses that may cover more than `values`, most general first. The last gives just `choices`.
+    fn witnesses(&mut self, values: &Values, choices: &Values) -> [Witness; 3] {
+        let terms = &mut self.workspace.terms;
+        let results = flows(terms, &self.free, &self.target);
+        let mut sorted: Vec<_> = results.iter().collect();
+        sorted.sort();
+        let opposite = sorted.into_iter().map(|(wish, it)| (*wish, negated(terms, *it))).collect();
+
+        let observed = self.target.observed.iter().flat_map(|it| it.symbolic.lanes.iter());
+        let applications = self.target.applications.iter();
+        let inputs = self.workspace.inputs.iter().flat_map(|(_, input)| input.lanes.iter());
+        let lanes = observed.chain(applications.clone().flat_map(|it| &it.applied.lanes));
+        let wishes = applications.flat_map(|it| it.wishes.iter().copied());
+        let known: Vec<Term> = lanes.chain(inputs).map(|lane| lane.bits).chain(wishes).collect();
+        let found = graph::evaluate(terms, values, &known);
+        let mut sorted: Vec<_> = choices.iter().collect();
+        sorted.sort();
+        let like = sorted.into_iter().map(|(wish, word)| {
+            let width = terms.width(*wish);
+            let with_value = |word: Word| {
+                known.iter().copied().find(|it| terms.width(*it) == width && found[it] == word)
+            };
+            // A zero is more likely one of two zeros than a copy of something.
+            let is_zero = *word & low_mask(width - 1) == 0;
+            let term = match (with_value(*word), with_value(*word ^ sign_of(width))) {
+                (Some(term), _) if !is_zero || width == 1 => term,
+                (_, Some(term)) if !is_zero => negated(terms, term),
+                _ => terms.constant(width, *word),
+            };
+            (*wish, term)
+        });
+        let like = like.collect();
+        [results, opposite, like]
+    }
+
+    /// That one of `group` holds under `witness`, which takes its other choices from `first`.
+    fn defeat(
+        &mut self,
+        first: &Attempt<'a>,
+        witness: &Witness,
+        group: &[usize],
+        values: &Values,
+    ) -> Result<Term, String> {
+        let both = self.free.applications.iter().zip(&first.run.applications);
+        let wishes = both.map(|(free, first)| {
+            let pairs = free.wishes.iter().zip(&first.wishes);
+            pairs.map(|(wish, old)| *witness.get(wish).unwrap_or(old)).collect()
+        });
+        let mut given = Given(wishes.collect::<Vec<_>>().into_iter());
+        let run = execute(self.validator, self.pair, &mut self.workspace, Side::Before, &mut given);
+        let terms = &mut self.workspace.terms;
+        let mut attempt = Attempt::new(terms, run.map_err(|stop| stop.message)?, &self.target);
+        let goals: Vec<_> = group.iter().map(|fault| attempt.goal(terms, *fault)).collect();
+        let fails = graph::any(terms, goals);
+        attempt.premises.retain(|premise| !graph::holds(terms, values, *premise));
+        Ok(graph::all(terms, attempt.premises.into_iter().chain([fails])))
+    }
+}

@@ -1,0 +1,169 @@
+//! What an op does to one lane, elaborated once and then copied wherever the op stands.
+
+use crate::graph;
+use plumb_ir::{
+    Behaviour, FloatPrim, Lane, Machine, Modes, OpDef, Prim, Scalar, Term, TermKind, Terms, Type,
+    behaviour, cast_lane, mode_terms,
+};
+
+/// A variable through which an op's freedom is used. A result becomes its wish if the op allows that
+/// value, and is otherwise some value that the op does allow.
+#[derive(Clone, Copy)]
+pub(crate) struct Wish {
+    variable: Term,
+    pub width: u32,
+    /// `None` if it stands for a poison operand, some value of which may be undefined behaviour.
+    pub result: Option<usize>,
+}
+
+pub(crate) struct Template {
+    terms: Terms,
+    order: Vec<Term>,
+    args: Vec<Lane>,
+    applied: Applied,
+    pub wishes: Vec<Wish>,
+    pub elems: Vec<Scalar>,
+    /// That the op's `ensures` fails of both 0 and 1, which must be impossible.
+    unwitnessed: Term,
+}
+
+/// A template at given operands and wishes.
+#[derive(Clone)]
+pub(crate) struct Applied {
+    pub lanes: Vec<Lane>,
+    /// A value that each result may take, whatever is wished.
+    pub plain: Vec<Term>,
+    pub ub: Term,
+}
+
+impl Template {
+    /// `elems` has one type for each param, then one for each result.
+    pub fn of_op(
+        machine: Machine<'_>,
+        def: &OpDef,
+        elems: &[Scalar],
+        modes: Modes,
+    ) -> Result<Template, String> {
+        let mut terms = Terms::default();
+        let (params, results) = elems.split_at(def.params.len());
+        let free = |elem: &Scalar| Lane::free(&mut terms, machine.bits(*elem));
+        let args: Vec<_> = params.iter().map(free).collect();
+        let types: Vec<_> = elems.iter().copied().map(Type::scalar).collect();
+        let modes = mode_terms(&mut terms, def, modes);
+        let behaviour = behaviour(machine, &mut terms, def, &types, &modes, &args)
+            .map_err(|refusal| refusal.message)?;
+        let lanes = behaviour.choose(&mut terms);
+        Ok(Template::new(terms, args, &behaviour, lanes, results))
+    }
+
+    /// A boundary cast, unless it is opaque.
+    pub fn of_cast(machine: Machine<'_>, from: Scalar, to: Scalar) -> Option<Template> {
+        let mut terms = Terms::default();
+        let arg = Lane::free(&mut terms, machine.bits(from));
+        let lane = cast_lane(machine, &mut terms, arg, from, to)?;
+        let zero = terms.constant(machine.bits(to), 0u8);
+        let cleared: Vec<_> = terms.vars()[2..].iter().map(|garbage| (*garbage, zero)).collect();
+        let plain = Lane { bits: terms.substitute(lane.bits, &cleared), ..lane };
+        let behaviour = Behaviour::exactly(&mut terms, plain);
+        Some(Template::new(terms, vec![arg], &behaviour, vec![lane], &[to]))
+    }
+
+    fn new(
+        mut terms: Terms,
+        args: Vec<Lane>,
+        behaviour: &Behaviour,
+        mut lanes: Vec<Lane>,
+        elems: &[Scalar],
+    ) -> Template {
+        let open = |terms: &Terms, root: Term| -> Vec<Term> {
+            let is_arg = |term| args.iter().any(|arg| [arg.bits, arg.poison].contains(&term));
+            let parts = terms.reachable(&[root]).into_iter();
+            parts.filter(|term| graph::is_variable(terms, *term) && !is_arg(*term)).collect()
+        };
+        let mut wishes = Vec::new();
+        for (result, lane) in lanes.iter_mut().enumerate() {
+            // One variable serves all of a result's freedoms: each takes the wish if it can.
+            if let [variable, others @ ..] = &open(&terms, lane.bits)[..] {
+                let merged: Vec<_> = others.iter().map(|other| (*other, *variable)).collect();
+                lane.bits = terms.substitute(lane.bits, &merged);
+                let width = terms.width(*variable);
+                wishes.push(Wish { variable: *variable, width, result: Some(result) });
+            }
+        }
+        for variable in open(&terms, behaviour.may_be_ub) {
+            wishes.push(Wish { variable, width: terms.width(variable), result: None });
+        }
+        let applied = Applied { lanes, plain: behaviour.values.clone(), ub: behaviour.may_be_ub };
+        let roots = applied.lanes.iter().flat_map(|lane| [lane.bits, lane.poison]);
+        let roots: Vec<_> = roots.chain(applied.plain.clone()).chain([applied.ub]).collect();
+        let unwitnessed = terms.not(behaviour.witnessed);
+        let order = terms.reachable(&roots);
+        Template { terms, order, args, applied, wishes, elems: elems.to_vec(), unwitnessed }
+    }
+
+    /// The goal that must be impossible for the definition to be consistent.
+    pub fn contradiction(&self) -> (&Terms, Term) {
+        (&self.terms, self.unwitnessed)
+    }
+
+    pub fn apply(&self, terms: &mut Terms, args: &[Lane], wishes: &[Term]) -> Applied {
+        let mut copies = vec![terms.bool(false); self.terms.len()];
+        for (own, arg) in self.args.iter().zip(args) {
+            (copies[own.bits.index()], copies[own.poison.index()]) = (arg.bits, arg.poison);
+        }
+        for (own, wish) in self.wishes.iter().zip(wishes) {
+            copies[own.variable.index()] = *wish;
+        }
+        let mut parts = Vec::new();
+        for term in &self.order {
+            copies[term.index()] = match self.terms.kind(*term) {
+                TermKind::Var(_) => continue,
+                TermKind::Const(word) => terms.constant(self.terms.width(*term), *word),
+                TermKind::Apply(prim, own) => {
+                    parts.clear();
+                    parts.extend(own.iter().map(|part| copies[part.index()]));
+                    apply(terms, *prim, &parts)
+                }
+            };
+        }
+        let copy = |term: Term| copies[term.index()];
+        let lane = |lane: &Lane| Lane { bits: copy(lane.bits), poison: copy(lane.poison) };
+        Applied {
+            lanes: self.applied.lanes.iter().map(lane).collect(),
+            plain: self.applied.plain.iter().copied().map(copy).collect(),
+            ub: copy(self.applied.ub),
+        }
+    }
+}
+
+/// A constant that is a number has no payload to choose.
+fn apply(terms: &mut Terms, prim: Prim, parts: &[Term]) -> Term {
+    if let Prim::Float(FloatPrim::AnyNan, kind) = prim
+        && (parts[0] == parts[1]
+            || terms.as_const(parts[0]).is_some_and(|word| !kind.to_f64(word).is_nan()))
+    {
+        return parts[0];
+    }
+    terms.apply(prim, parts)
+}
+
+/// That `source` has the bits of `target`. Where `target` is what was wished for, this asks the simpler
+/// question of whether the op allows it.
+pub(crate) fn same_bits(terms: &mut Terms, source: Term, target: Term) -> Term {
+    let parts = graph::operands(terms, source).to_vec();
+    match graph::prim_of(terms, source) {
+        Some(Prim::Ite) if source != target && parts[1] == target => {
+            let otherwise = same_bits(terms, parts[2], target);
+            terms.or(parts[0], otherwise)
+        }
+        Some(any_nan @ Prim::Float(FloatPrim::AnyNan, kind)) if parts[1] == target => {
+            let is_wrapped = graph::prim_of(terms, target) == Some(any_nan);
+            let values =
+                [parts[0], if is_wrapped { graph::operands(terms, target)[0] } else { target }];
+            let nans = values.map(|it| terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[it]));
+            let (equal, both) = (terms.eq(values[0], values[1]), terms.and(nans[0], nans[1]));
+            terms.or(equal, both)
+        }
+        _ => terms.eq(source, target),
+    }
+}

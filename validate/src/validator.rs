@@ -1,0 +1,98 @@
+//! What every check shares: the definitions, the prover, and the ops elaborated so far.
+
+use crate::template::Template;
+use plumb_ir::{Machine, Meaning, Modes, OpDef, OpKey, Registry, Scalar, Setting, WORD_BITS};
+use plumb_verify::{Answer, Effort, Prover};
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, PoisonError, RwLock};
+
+/// Proves that MLIR refines other MLIR, from any number of threads.
+pub struct Validator {
+    pub(crate) registry: Registry,
+    pub(crate) prover: Prover,
+    pub(crate) effort: Effort,
+    templates: RwLock<FxHashMap<Key, Elaborated>>,
+}
+
+type Elaborated = Result<Arc<Template>, String>;
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    /// `None` for a boundary cast.
+    op: Option<(OpKey, Modes)>,
+    elems: Vec<Scalar>,
+    index_bits: u32,
+    /// Whether the target has each feature that the op's meaning reads.
+    features: Vec<bool>,
+}
+
+/// The target features that the meaning of an op depends on.
+pub(crate) fn features_of(def: &OpDef) -> &[String] {
+    match &def.meaning {
+        Meaning::Lanewise(body) => &body.features,
+        _ => &[],
+    }
+}
+
+impl Validator {
+    pub fn new(registry: Registry, prover: Prover, effort: Effort) -> Validator {
+        Validator { registry, prover, effort, templates: RwLock::default() }
+    }
+
+    pub fn prover(&self) -> &Prover {
+        &self.prover
+    }
+
+    /// One lane of a lanewise op, or why it has no meaning at these types.
+    pub(crate) fn op(
+        &self,
+        setting: &Setting,
+        def: &OpDef,
+        elems: &[Scalar],
+        modes: Modes,
+    ) -> Elaborated {
+        let has = |feature: &String| setting.features.0.contains(feature);
+        let key = Key {
+            op: Some((def.key(), modes)),
+            elems: elems.to_vec(),
+            index_bits: setting.index_bits,
+            features: features_of(def).iter().map(has).collect(),
+        };
+        self.remember(key, || {
+            let machine = Machine::plain(&self.registry, setting);
+            let template = Template::of_op(machine, def, elems, modes)?;
+            let (terms, goal) = template.contradiction();
+            match self.prover.decide(terms, goal, Effort::Full, &def.name) {
+                Answer::Impossible(_) => Ok(template),
+                _ => Err("neither 0 nor 1 is sure to satisfy its `ensures`".into()),
+            }
+        })
+    }
+
+    /// One lane of a boundary cast.
+    pub(crate) fn cast(&self, setting: &Setting, from: Scalar, to: Scalar) -> Elaborated {
+        let (elems, index_bits) = (vec![from, to], setting.index_bits);
+        self.remember(Key { op: None, elems, index_bits, features: Vec::new() }, || {
+            Template::of_cast(Machine::plain(&self.registry, setting), from, to)
+                .ok_or_else(|| format!("a cast from {from} to {to} is opaque"))
+        })
+    }
+
+    fn remember(&self, key: Key, make: impl FnOnce() -> Result<Template, String>) -> Elaborated {
+        if let Some(known) = self.templates.read().unwrap_or_else(PoisonError::into_inner).get(&key)
+        {
+            return known.clone();
+        }
+        key.elems.iter().try_for_each(|elem| width_of(*elem, key.index_bits).map(drop))?;
+        let made = make().map(Arc::new);
+        self.templates.write().unwrap_or_else(PoisonError::into_inner).insert(key, made.clone());
+        made
+    }
+}
+
+/// The width of a lane that terms can hold.
+pub(crate) fn width_of(elem: Scalar, index_bits: u32) -> Result<u32, String> {
+    Some(elem.bits(index_bits))
+        .filter(|bits| (1..=WORD_BITS).contains(bits))
+        .ok_or_else(|| format!("{elem} is outside the limit of 1 to {WORD_BITS} bits"))
+}

@@ -145,14 +145,13 @@ impl Case {
             properties.push(format!("{} = {}", param.name, values::splat(ty, *word)));
         }
         if let Some(spelling) = &self.def.position {
-            let array = spelling.generic.replace('#', &list(&self.position)).replace(": >", ">");
+            let numbers =
+                self.position.iter().map(|at| spelling.each.replace('#', &at.to_string()));
+            let array = spelling.generic.replace('#', &list(numbers)).replace(": >", ">");
             properties.push(format!("{} = {array}", spelling.property));
         }
-        let properties = if properties.is_empty() {
-            String::new()
-        } else {
-            format!("<{{{}}}>", list(properties))
-        };
+        let properties =
+            if properties.is_empty() { String::new() } else { format!("{{{}}}", list(properties)) };
         let (operands, results) = (self.operands(), self.results());
         let names =
             |prefix: &str, count: usize| list((0..count).map(|at| format!("%{prefix}{at}")));

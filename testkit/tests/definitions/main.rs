@@ -10,3 +10,4 @@ mod peer;
 mod poison;
 mod syntax;
 mod tosa;
+mod vulkan;

@@ -2,7 +2,7 @@
 
 use crate::case::{self, Case};
 use plumb_ir::{Meaning, Scalar, Shape, Type, Word};
-use plumb_testkit::{dialects, lanes, runner};
+use plumb_testkit::{Job, dialects, lanes, runner};
 
 const DIALECTS: &[&str] = &["llvm", "vector"];
 
@@ -52,6 +52,12 @@ fn every_move_puts_its_lanes_where_mlir_does() {
     {
         assert!(USES.iter().any(|(name, ..)| *name == def.name), "{} has no use here", def.name);
     }
+    assert_lanes_move_as_defined(&cases, |jobs| {
+        runner::run_after(&["--convert-vector-to-llvm"], jobs)
+    });
+}
+
+pub fn assert_lanes_move_as_defined(cases: &[Case], run: fn(&[Job]) -> Vec<Vec<Vec<Word>>>) {
     let label = |operand: usize, lane: usize| Word::from((100 * (operand + 1) + lane) as u32);
     let jobs = cases.iter().map(|case| {
         let labels = |(operand, ty)| (0..lanes(&[ty]).len()).map(move |lane| label(operand, lane));
@@ -62,7 +68,7 @@ fn every_move_puts_its_lanes_where_mlir_does() {
         }
         case.job(vec![row])
     });
-    let results = runner::run_after(&["--convert-vector-to-llvm"], &jobs.collect::<Vec<_>>());
+    let results = run(&jobs.collect::<Vec<_>>());
     for (case, results) in cases.iter().zip(results) {
         let Meaning::Move(kind) = case.def.meaning else { panic!("{} is no move", case.def.name) };
         plumb_ir::verify_op(dialects(), case.def, &case.position, &case.types).unwrap();

@@ -1,18 +1,19 @@
 //! Each op's custom and generic spelling, against `mlir-opt-22`.
 
 use crate::case::{self, Case};
-use crate::moves;
+use crate::{moves, vulkan};
 use plumb_ir::{Dim, Meaning, Op, Piece, Region, Shape};
 use plumb_mlir::{Form, Mlir, ParseOptions, PrintOptions};
 use plumb_testkit::{dialects, tool};
 
-const DIALECTS: &[&str] = &["arith", "builtin", "index", "llvm", "math", "tosa", "ub", "vector"];
+const DIALECTS: &[&str] =
+    &["arith", "builtin", "index", "llvm", "math", "spirv", "tosa", "ub", "vector"];
 
 fn cases() -> Vec<Case> {
     let scalable = Shape::Vector(vec![Dim::Scalable(4)]);
     let shapes = [Shape::Scalar, Shape::vector(&[3]), scalable, Shape::tensor(&[2, 3])];
     let elems = case::scalars("i1 i16 i32 index f16 f32");
-    let mut cases = moves::cases();
+    let mut cases = [moves::cases(), vulkan::moves()].concat();
     for def in
         case::ops(DIALECTS).into_iter().filter(|def| !matches!(def.meaning, Meaning::Move(_)))
     {

@@ -1,0 +1,94 @@
+//! The formats, the list of what is trusted, and counterexamples as MLIR.
+
+use super::*;
+use plumb_testkit::tool::output_of;
+use serde_json::{Value, json};
+
+/// A name that each format must escape.
+const FILE: &str = "rules/a<b>&\"c\",d%:e.rules";
+
+fn mixed() -> Folder {
+    let folder = Folder::with("pass p { rule right { arith.addi(x, 0) => x } }");
+    folder.write(FILE, "pass p {\n  rule wrong { arith.subi(x: i8, 1) => x }\n}");
+    folder
+}
+
+#[test]
+fn json_has_every_verdict_and_value() {
+    let report: Value = serde_json::from_str(&mixed().prove(&["--format", "json"]).exits(1).stdout).unwrap();
+    assert_eq!((&report["version"], &report["counts"]["proved"], &report["counts"]["refuted"]), (&json!(1), &json!(1), &json!(1)));
+    let wrong = &report["results"][0];
+    assert_eq!((&wrong["name"], &wrong["verdict"]), (&json!("p/wrong"), &json!("refuted")));
+    assert_eq!((&wrong["place"]["file"], &wrong["place"]["line"]), (&json!(FILE), &json!(2)));
+    assert_eq!(wrong["counterexample"]["difference"], "value");
+    assert_eq!(
+        wrong["counterexample"]["before"],
+        json!([{ "name": "%0", "definition": "arith.subi(x, 1)", "type": "i8", "lanes": [{ "value": "-1", "hex": "0xFF" }] }])
+    );
+}
+
+#[test]
+fn junit_is_read_by_an_xml_parser() {
+    let xml = mixed().prove(&["--format", "junit"]).exits(1).stdout;
+    let program = "import sys, xml.etree.ElementTree as E
+for case in E.parse(sys.stdin).iter('testcase'): print(case.get('name'), case.get('file'), *[x.tag for x in case])";
+    assert_eq!(output_of("python3", &["-c", program], xml), format!("wrong {FILE} failure\nright rules/main.rules\n"));
+}
+
+#[test]
+fn an_annotation_is_one_line() {
+    let text = mixed().prove(&["--format", "github"]).exits(1).stdout;
+    assert!(text.starts_with("::error file=rules/a<b>&\"c\"%2Cd%25%3Ae.rules,line=2,col="), "{text}");
+    assert!(text.contains("title=refuted%3A p/wrong::") && text.lines().count() == 2, "{text}");
+}
+
+#[test]
+fn trusted_lists_what_rests_on_what() {
+    let folder = Folder::with(
+        "import math import llvm import libdevice
+         pass p {
+           rule half { math.sqrt(x: f16) => arith.truncf(math.sqrt(arith.extf(x): f32)) }
+           rule exp { math.exp(x: f32) => lanewise call __nv_expf(x) }
+           rule close { math.log1p(x: f32) => math.log(arith.addf(x, 1.0)) approximate within 4 ulp when flt(1.0, x) }
+           rule plain { arith.addi(x, 0) => x }
+         }",
+    );
+    folder.prove(&[]).exits(0).says("3 proved, 1 tested");
+    assert!(folder.read("rules.lock").contains(" double_rounding"));
+    let report: Value = serde_json::from_str(&folder.prove(&["--trusted", "--format", "json"]).exits(0).stdout).unwrap();
+    let rules = |kind: &str, name: &str| {
+        report["trusted"][kind].as_array().unwrap().iter().find(|x| x["name"] == name).unwrap()["rules"].clone()
+    };
+    assert_eq!(rules("assumptions", "double_rounding"), json!(["p/half"]));
+    assert_eq!(rules("assumptions", "transcendentals"), json!(["p/exp", "p/close"]));
+    assert_eq!(rules("externs", "__nv_expf"), json!(["p/exp"]));
+    let text = folder.prove(&["--trusted"]).says("approximate p/close\n  Tested, not proved: within 4 ulp when flt(1.0, x).");
+    assert!(!text.says("Figueroa").says("low_product: ").stdout.contains("p/plain"));
+}
+
+#[test]
+fn mlir_opt_accepts_each_emitted_pair() {
+    let folder = Folder::with(&format!(
+        "{IMPORTS}
+         pass a {{
+           rule flags {{ arith.addi[nsw](arith.addi[nsw](x: i8, const a), const b) => arith.addi[nsw](x, a + b) }}
+           rule several {{ arith.addui_extended(x: index, -1) => (x, false) }}
+           rule tensor {{ tosa.cast(const c: i8): i1 => tosa.const(trunc(c, i1)) }}
+           rule called {{ math.isnan(x: f32) => lanewise llvm.icmp[ne](call __nv_isinff(x), 0) }}
+         }}
+         pass b {{
+           target spirv
+           rule narrow {{ arith.uitofp(narrow(c): i8): f32 => spirv.ConvertUToF(c) }}
+           rule packed {{ arith.muli(x: i32, y) => spirv.UMulExtended(x, y).1 }}
+         }}
+         known c {{ arith.ori(a, b) => zeros known_zeros(a) }}"
+    ));
+    folder.prove(&["--emit-mlir", "out"]).exits(1).says("7 refuted");
+    let pairs = folder.list("out");
+    assert_eq!(pairs.len(), 7);
+    let read = |pair: &PathBuf| ["before.mlir", "after.mlir"].map(|name| std::fs::read_to_string(pair.join(name)).unwrap());
+    let texts: Vec<String> = pairs.iter().flat_map(read).collect();
+    output_of("mlir-opt-22", &["--split-input-file"], texts.join("\n// -----\n"));
+    let flags = pairs.iter().position(|pair| pair.to_str().unwrap().contains("a-flags")).unwrap();
+    assert_eq!([0, 1].map(|side| texts[2 * flags + side].matches("overflow<nsw>").count()), [2, 1]);
+}

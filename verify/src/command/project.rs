@@ -6,11 +6,10 @@ use crate::report::{self, Entry, Place, Report, Verdict, Warning};
 use crate::{DOUBLE_ROUNDING, Judgement, Prover, files};
 use indicatif::{ProgressBar, ProgressStyle};
 use plumb_dsl::{Diagnostic, Lock, Program, Proof, Severity};
-use plumb_ir::{Relation, Span};
+use plumb_ir::Span;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub(super) struct Project {
@@ -27,6 +26,34 @@ struct Outcome {
     proof: Option<Proof>,
     diagnostic: Option<Diagnostic>,
     mlir: Option<[String; 2]>,
+}
+
+impl Outcome {
+    fn write_mlir(&mut self, folder: &Path) -> Result<(), String> {
+        let Some([before, after]) = &self.mlir else { return Ok(()) };
+        let name = &self.entry.name;
+        let folder = folder.join(format!("{}-{}", files::safe_name(name), files::short_hash(name)));
+        files::write(&folder.join("before.mlir"), before)?;
+        files::write(&folder.join("after.mlir"), after)?;
+        self.entry.notes.push(format!("before.mlir and after.mlir are in {}", folder.display()));
+        Ok(())
+    }
+
+    /// Makes a proof that differs from the `recorded` one a failure.
+    fn hold_to(&mut self, recorded: Option<&Proof>) {
+        let fault = match (&self.proof, recorded) {
+            (Some(_), None) => "has no current proof of it; run without `--locked`",
+            (Some(found), Some(recorded)) if found != recorded => {
+                "records another result; delete its line, and run without `--locked`"
+            }
+            _ => return,
+        };
+        self.entry.verdict = Verdict::Invalid(format!("it holds, but rules.lock {fault}"));
+    }
+}
+
+fn invalid(name: &str, place: Option<Place>, why: &str) -> Entry {
+    Entry { name: name.into(), place, verdict: Verdict::Invalid(why.into()), notes: Vec::new() }
 }
 
 impl Project {
@@ -61,8 +88,7 @@ impl Project {
         {
             let place = error.span.map(|span| self.place(span));
             let name = place.as_ref().map_or("input".into(), |place| place.file.clone());
-            let verdict = Verdict::Invalid(error.message.clone());
-            report.entries.push(Entry { name, place, verdict, notes: Vec::new() });
+            report.entries.push(invalid(&name, place, &error.message));
         }
         report.entries.len() > before
     }
@@ -92,86 +118,40 @@ impl Project {
             .copied()
             .filter(|index| is_afresh || recorded(*index).is_none())
             .collect();
-        let ledger =
-            self.lock.as_deref().filter(|_| !options.locked).map(Ledger::new).map(Mutex::new);
+        let ledger = Ledger::new(self.lock.as_deref().filter(|_| !options.locked));
 
         let mut outcomes = BTreeMap::new();
         if !stale.is_empty() || chosen.is_empty() {
-            let (faults, proved) = rayon::join(
-                || program.check_ops(),
-                || self.prove_all(session, &stale, ledger.as_ref()),
-            );
+            let prove = || self.prove_all(session, &stale, &ledger);
+            let (faults, proved) = ledger.saving(|| rayon::join(|| program.check_ops(), prove));
             self.reject(&faults, report);
             outcomes = proved?;
         }
-        if !stale.is_empty() {
-            let is_wanted = |index| {
-                outcomes.get(&index).is_some_and(|outcome: &Outcome| outcome.proof.is_some())
-            };
-            let faults = crate::lint::lint(
-                session.prover()?,
-                &program.registry,
-                &program.library,
-                is_wanted,
-            );
-            let warning = |(rule, message): (&plumb_ir::Rule, _)| Warning {
-                place: Some(self.place(rule.span)),
-                message,
-            };
-            report.warnings.extend(faults.into_iter().map(warning));
+        if !outcomes.is_empty() {
+            report.warnings.extend(self.lint(session.prover()?, &outcomes));
         }
 
-        let mut ledger =
-            ledger.map(|ledger| ledger.into_inner().unwrap_or_else(PoisonError::into_inner));
         let mut written = Ok(());
         for index in chosen {
-            let rule = program.rule(index);
+            let (rule, recorded) = (program.rule(index), recorded(index));
             let mut outcome = outcomes.remove(&index).unwrap_or_else(|| {
-                let proof = recorded(index).expect("a rule with no proof is proved").clone();
-                ledger.iter_mut().for_each(|ledger| {
-                    ledger.keep(&rule.name, program.fingerprints[index], proof.clone())
-                });
-                let verdict = if proof.relation == Relation::Approximate {
-                    Verdict::Tested
-                } else {
-                    Verdict::Proved
-                };
+                // Recording it again drops the rule's other lines, which a merge may have left.
+                ledger.record(&rule.name, program.fingerprints[index], recorded.cloned());
+                let verdict =
+                    if rule.approximate.is_some() { Verdict::Tested } else { Verdict::Proved };
                 Outcome {
                     entry: self.entry(index, verdict),
-                    proof: Some(proof),
+                    proof: recorded.cloned(),
                     diagnostic: None,
                     mlir: None,
                 }
             });
             self.show(outcome.diagnostic.as_slice());
-            if let (Some(folder), Some(texts)) = (&options.emit_mlir, &outcome.mlir) {
-                let folder = folder.join(format!(
-                    "{}-{}",
-                    files::safe_name(&rule.name),
-                    files::short_hash(&rule.name)
-                ));
-                let mut pair = ["before.mlir", "after.mlir"].iter().zip(texts);
-                written = written
-                    .and(pair.try_for_each(|(name, text)| files::write(&folder.join(name), text)));
-                outcome
-                    .entry
-                    .notes
-                    .push(format!("before.mlir and after.mlir are in {}", folder.display()));
+            if let Some(folder) = &options.emit_mlir {
+                written = written.and(outcome.write_mlir(folder));
             }
-            if options.locked
-                && self.lock.is_some()
-                && outcome.proof.is_some()
-                && outcome.proof.as_ref() != recorded(index)
-            {
-                let fault = if recorded(index).is_some() {
-                    "records another result"
-                } else {
-                    "has no current proof of it"
-                };
-                outcome.entry.verdict = Verdict::Invalid(format!(
-                    "it holds, but rules.lock {fault}; run without `--locked`{}",
-                    if recorded(index).is_some() { ", after deleting its line" } else { "" }
-                ));
+            if options.locked && self.lock.is_some() {
+                outcome.hold_to(recorded);
             }
             if options.trusted {
                 trusted.add(program, rule, outcome.proof.as_ref());
@@ -181,25 +161,30 @@ impl Project {
 
         let names: BTreeSet<&str> = program.rules().map(|rule| &rule.name[..]).collect();
         if options.locked && self.is_whole && options.filter.is_empty() && shard == 1 {
-            for (name, _) in lock.0.keys().filter(|(name, _)| !names.contains(&name[..])) {
-                let why = "rules.lock has a proof of it, but there is no such rule; run without `--locked`";
-                report.entries.push(Entry {
-                    name: name.clone(),
-                    place: None,
-                    verdict: Verdict::Invalid(why.into()),
-                    notes: Vec::new(),
-                });
-            }
+            let gone = lock.0.keys().filter(|(name, _)| !names.contains(&name[..]));
+            let why =
+                "rules.lock has a proof of it, but there is no such rule; run without `--locked`";
+            report.entries.extend(gone.map(|(name, _)| invalid(name, None, why)));
         }
-        let saved = ledger.map_or(Ok(()), |ledger| ledger.save(self.is_whole.then_some(&names)));
-        saved.map_err(|error| error.to_string()).and(written)
+        ledger.save(self.is_whole.then_some(&names)).map_err(|error| error.to_string()).and(written)
+    }
+
+    /// The warnings on the rules that have just been proved.
+    fn lint(&self, prover: &Prover, outcomes: &BTreeMap<usize, Outcome>) -> Vec<Warning> {
+        let is_wanted = |index| outcomes.get(&index).is_some_and(|outcome| outcome.proof.is_some());
+        let faults =
+            crate::lint::lint(prover, &self.program.registry, &self.program.library, is_wanted);
+        faults
+            .into_iter()
+            .map(|(rule, message)| Warning { place: Some(self.place(rule.span)), message })
+            .collect()
     }
 
     fn prove_all<'a>(
         &'a self,
         session: &Session<'_>,
         rules: &BTreeSet<usize>,
-        ledger: Option<&Mutex<Ledger<'a>>>,
+        ledger: &Ledger<'a>,
     ) -> Result<BTreeMap<usize, Outcome>, String> {
         if rules.is_empty() {
             return Ok(BTreeMap::new());
@@ -212,9 +197,7 @@ impl Project {
             let (rule, started) = (self.program.rule(index), Instant::now());
             progress.set_message(rule.name.clone());
             let (outcome, how) = self.prove(prover, index, session.options.emit_mlir.is_some());
-            let is_decided = !matches!(outcome.entry.verdict, Verdict::Undecided(_));
-            if let Some(ledger) = ledger.filter(|_| is_decided) {
-                let mut ledger = ledger.lock().unwrap_or_else(PoisonError::into_inner);
+            if !matches!(outcome.entry.verdict, Verdict::Undecided(_)) {
                 ledger.record(&rule.name, self.program.fingerprints[index], outcome.proof.clone());
             }
             if session.options.verbose {

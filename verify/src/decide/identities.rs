@@ -47,6 +47,7 @@ identities! {
     Relates exact_quotient "(a * b) / b is a, with no remainder, unless the product overflows",
     Relates quotient_times_divisor "a / b * b is a - a % b, and does not overflow",
     Relates regrouped_product "(a * b) * c overflows when a * (b * c) does, if the inner products do not",
+    Relates nested_quotient "a / b / c is a / (b * c), or zero if that product overflows",
     Bounds division_bounds "a % b < b, a % b <= a and a / b <= a, with the cases b <= 1 and a <= b",
     Relates next_dividend "one more in the dividend is one more in the remainder, or in the quotient",
     Bounds small_factor "the products and powers of 0, 1 and -1",
@@ -236,6 +237,19 @@ fn regrouped_product<'a>(site: Bits<'a>, inner: Bits<'a>) -> Vec<Bits<'a>> {
         }
     }
     facts
+}
+
+fn nested_quotient<'a>(site: Bits<'a>, inner: Bits<'a>) -> Vec<Bits<'a>> {
+    let (Some((first, c)), Some((a, b))) =
+        (site.operands_of(Prim::UDiv), inner.operands_of(Prim::UDiv))
+    else {
+        return Vec::new();
+    };
+    if first != inner {
+        return Vec::new();
+    }
+    let merged = b.with(Prim::UMulOverflows, c).select(a.like(0u8), a / (b * c));
+    vec![(!b.is_zero() & !c.is_zero()).implies(site.equals(merged))]
 }
 
 fn division_bounds(site: Bits<'_>) -> Vec<Bits<'_>> {

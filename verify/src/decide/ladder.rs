@@ -117,15 +117,17 @@ impl Ladder<'_> {
         }
         if !query.prims().any(is_float_arithmetic) {
             self.diagram(FEW_STEPS)?;
-            if !costly {
-                self.sample(100)?;
+        }
+        self.sample(300)?;
+        if !costly {
+            self.split()?;
+            self.diagram(4 * FEW_STEPS)?;
+            self.solver(Method::Solver, 256)?;
+            if effort == Effort::Full {
                 self.diagram(MANY_STEPS)?;
             }
         }
         self.sample(1000)?;
-        if !costly {
-            self.split()?;
-        }
         for detail in open {
             self.abstract_solver(detail)?;
         }
@@ -135,7 +137,10 @@ impl Ladder<'_> {
         }
         self.solver(Method::Solver, 16)?;
         if effort == Effort::Full {
-            self.exhaust(MANY_EVALUATIONS)?;
+            // This step cannot be interrupted.
+            if self.attempt.deadline.is_none() {
+                self.exhaust(MANY_EVALUATIONS)?;
+            }
             self.sample(20_000)?;
             if is_integer {
                 self.solver(Method::Integers, 4)?;

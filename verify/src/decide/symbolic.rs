@@ -21,7 +21,7 @@ pub(super) struct Order(Vec<(usize, u32)>);
 
 impl Order {
     /// The orders worth trying for `roots`. Flags come first, then the high bits of all the rest.
-    /// The first order also puts shift amounts before the values that they move.
+    /// All but the last put shift amounts, or their low bits, before the values that they move.
     pub fn candidates<'a>(arena: &'a Arena, roots: &[Bits<'a>]) -> Vec<Order> {
         let all = arena.reachable(roots);
         let is_shift = |x: &&Bits| matches!(x.prim(), Some(Prim::Shl | Prim::LShr | Prim::AShr));
@@ -34,20 +34,22 @@ impl Order {
             matches!(terms.kind(term), TermKind::Apply(Prim::Float(FloatPrim::Convert(_), _), _))
         };
         let from_top = terms.all().any(converts);
-        let mut orders = [true, false]
-            .map(|amounts_first| {
+        let mut orders = [u32::MAX, if from_top { 0 } else { u8::BITS }, 0]
+            .map(|early_bits| {
                 let mut places = Vec::new();
                 for (number, var) in
                     terms.vars().iter().enumerate().filter(|(_, v)| used.contains(v))
                 {
                     let width = terms.width(*var);
-                    let group = match width {
+                    let group = |bit| match width {
                         1 => 0,
                         2..=3 => 1,
-                        _ => 3 - u8::from(amounts_first && steering.contains(var)),
+                        _ => 3 - u8::from(bit < early_bits && steering.contains(var)),
                     };
                     let height = |bit| if from_top { bit + WORD_BITS - width } else { bit };
-                    places.extend((0..width).map(|bit| (group, Reverse(height(bit)), number, bit)));
+                    places.extend(
+                        (0..width).map(|bit| (group(bit), Reverse(height(bit)), number, bit)),
+                    );
                 }
                 places.sort_unstable();
                 Order(places.into_iter().map(|(.., number, bit)| (number, bit)).collect())

@@ -4,7 +4,11 @@ use super::*;
 
 fn warnings(rules: &str) -> Vec<String> {
     let run = Folder::with(&format!("pass p {{ {rules} }}")).prove(&[]).exits(0);
-    run.stdout.lines().filter_map(|line| line.strip_prefix("warning: ")).map(str::to_owned).collect()
+    run.stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix("warning: "))
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
@@ -14,8 +18,14 @@ fn a_rule_that_another_always_beats_is_reported() {
         warnings(&format!("{general} rule special {{ arith.andi(x: i8, -1) => x }}")),
         ["`p/special` is never used: `p/general` matches wherever it does, and costs no more"]
     );
-    for distinct in ["arith.andi(x: i32, -1) => x", "arith.andi(_: i8, 0) => 0", "arith.andi(x: i8, x) => x"] {
-        assert_eq!(warnings(&format!("{general} rule other {{ {distinct} }}")), [""; 0], "{distinct}");
+    for distinct in
+        ["arith.andi(x: i32, -1) => x", "arith.andi(_: i8, 0) => 0", "arith.andi(x: i8, x) => x"]
+    {
+        assert_eq!(
+            warnings(&format!("{general} rule other {{ {distinct} }}")),
+            [""; 0],
+            "{distinct}"
+        );
     }
 }
 
@@ -31,7 +41,10 @@ fn flags_and_costs_decide_who_is_beaten() {
 fn rules_that_undo_each_other_are_reported() {
     let to_add = "rule to_add { arith.muli(x: i8, 2) => arith.addi(x, x) }";
     let to_mul = "rule to_mul { arith.addi(x: i8, x) => arith.muli(x, 2) }";
-    assert_eq!(warnings(&format!("{to_add} {to_mul}")), ["rewriting never settles: `p/to_add`, then `p/to_mul`, then `p/to_add`"]);
+    assert_eq!(
+        warnings(&format!("{to_add} {to_mul}")),
+        ["rewriting never settles: `p/to_add`, then `p/to_mul`, then `p/to_add`"]
+    );
     assert_eq!(warnings(&format!("{to_add} optional {to_mul}")), [""; 0]);
 }
 
@@ -39,5 +52,10 @@ fn rules_that_undo_each_other_are_reported() {
 fn a_rule_that_feeds_itself_is_reported() {
     let grows = "rule grows { arith.subi(x: i8, y) => arith.addi(x, arith.subi(0, y)) }";
     assert_eq!(warnings(grows), ["rewriting never settles: `p/grows`, then `p/grows`"]);
-    assert_eq!(warnings("rule shrinks { arith.xori(arith.xori(x: i8, const a), const b) => arith.xori(x, a ^ b) }"), [""; 0]);
+    assert_eq!(
+        warnings(
+            "rule shrinks { arith.xori(arith.xori(x: i8, const a), const b) => arith.xori(x, a ^ b) }"
+        ),
+        [""; 0]
+    );
 }

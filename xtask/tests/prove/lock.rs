@@ -16,7 +16,10 @@ pass lower {
 
 fn proved() -> Folder {
     let folder = Folder::with(RULES);
-    assert_eq!(folder.prove(&["-v"]).exits(0).says("2 rules: 2 proved").worked_on(), ["lower/twice", "lower/zero"]);
+    assert_eq!(
+        folder.prove(&["-v"]).exits(0).says("2 rules: 2 proved").worked_on(),
+        ["lower/twice", "lower/zero"]
+    );
     folder
 }
 
@@ -24,12 +27,24 @@ fn proved() -> Folder {
 fn only_what_changed_in_meaning_is_proved_again() {
     let folder = proved();
     let lock = folder.read("rules.lock");
-    folder.write("rules/main.rules", &RULES.replace("  rule", "  // Why.\r\n\trule").replace(" => ", "\n=>"));
+    folder.write(
+        "rules/main.rules",
+        &RULES.replace("  rule", "  // Why.\r\n\trule").replace(" => ", "\n=>"),
+    );
     let mut with_no_solver = folder.command(&["-v"]);
-    assert!(Run::of(with_no_solver.env("PLUMB_Z3", folder.path("none"))).exits(0).worked_on().is_empty());
+    assert!(
+        Run::of(with_no_solver.env("PLUMB_Z3", folder.path("none")))
+            .exits(0)
+            .worked_on()
+            .is_empty()
+    );
     assert_eq!(folder.read("rules.lock"), lock);
 
-    for (old, new) in [("= x + x", "= x * 2"), ("value double(a)", "value shl(a, 1)"), ("addi(x, x)", "muli(x, 2)")] {
+    for (old, new) in [
+        ("= x + x", "= x * 2"),
+        ("value double(a)", "value shl(a, 1)"),
+        ("addi(x, x)", "muli(x, 2)"),
+    ] {
         folder.write("rules/main.rules", &RULES.replace(old, new));
         assert_eq!(folder.prove(&["-v"]).exits(0).worked_on(), ["lower/twice"]);
         assert_eq!(folder.read("rules.lock").matches("lower/twice").count(), 1);
@@ -56,7 +71,11 @@ fn the_lock_does_not_depend_on_threads_filters_or_shards() {
 #[test]
 fn a_refuted_rule_gets_no_proof_and_costs_the_others_nothing() {
     let folder = Folder::with(&RULES.replace("addi(x, x)", "muli(x, x)"));
-    folder.prove(&[]).exits(1).says("refuted: lower/twice\n  --> rules/main.rules:8:").says("1 proved, 1 refuted");
+    folder
+        .prove(&[])
+        .exits(1)
+        .says("refuted: lower/twice\n  --> rules/main.rules:8:")
+        .says("1 proved, 1 refuted");
     let lock = folder.read("rules.lock");
     assert!(lock.contains("lower/zero") && !lock.contains("lower/twice"), "{lock}");
 }
@@ -112,7 +131,10 @@ fn running_out_is_undecided_and_is_not_recorded() {
 fn a_killed_run_keeps_what_it_had_proved() {
     let folder = Folder::with(&format!("{RULES} pass p {{ {HARD} }}"));
     let mut child = folder.command(&["-j", "1", "--budget", "4000000000"]).spawn().unwrap();
-    let is_saved = || std::fs::read_to_string(folder.path("rules.lock")).is_ok_and(|lock| lock.contains("lower/zero"));
+    let is_saved = || {
+        std::fs::read_to_string(folder.path("rules.lock"))
+            .is_ok_and(|lock| lock.contains("lower/zero"))
+    };
     while !is_saved() && child.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
@@ -129,7 +151,9 @@ fn bad_input_and_usage_exit_with_2() {
     folder.prove(&["--shard", "3/2"]).exits(2).says("I from 1 to N");
     folder.prove(&["--timeout", "0"]).exits(2).says("positive number");
     folder.prove(&["--emit-smt", "rules.lock"]).exits(2).says("cannot write rules.lock");
-    Run::of(folder.command(&["--locked"]).env("PLUMB_Z3", folder.path("none"))).exits(2).says("pip install z3-solver");
+    Run::of(folder.command(&["--locked"]).env("PLUMB_Z3", folder.path("none")))
+        .exits(2)
+        .says("pip install z3-solver");
 
     let lock = folder.read("rules.lock");
     folder.write("rules/main.rules", "pass lower { rule twice {");

@@ -13,7 +13,8 @@ use plumb_verify::{Judgement, Limits, Prover};
 use std::path::PathBuf;
 use std::process::Command;
 
-const IMPORTS: &str = "import arith import math import llvm import libdevice import spirv import tosa import ub";
+const IMPORTS: &str =
+    "import arith import math import llvm import libdevice import spirv import tosa import ub";
 
 /// What the prover says of the only rule in `text`.
 fn judge_file(text: &str) -> Judgement {
@@ -103,7 +104,11 @@ impl Run {
     fn of(command: &mut Command) -> Run {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Run {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -114,13 +119,19 @@ impl Run {
 
     #[track_caller]
     fn says(self, text: &str) -> Run {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in\n{}{}", self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no {text:?} in\n{}{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     /// The rules that `--verbose` says were worked on, sorted.
     fn worked_on(&self) -> Vec<&str> {
-        let lines = self.stderr.lines().filter_map(|line| line.split_once(" s  ")?.1.split_once(':'));
+        let lines =
+            self.stderr.lines().filter_map(|line| line.split_once(" s  ")?.1.split_once(':'));
         let mut names: Vec<_> = lines.map(|(name, _)| name).collect();
         names.sort_unstable();
         names

@@ -15,8 +15,12 @@ fn mixed() -> Folder {
 
 #[test]
 fn json_has_every_verdict_and_value() {
-    let report: Value = serde_json::from_str(&mixed().prove(&["--format", "json"]).exits(1).stdout).unwrap();
-    assert_eq!((&report["version"], &report["counts"]["proved"], &report["counts"]["refuted"]), (&json!(1), &json!(1), &json!(1)));
+    let report: Value =
+        serde_json::from_str(&mixed().prove(&["--format", "json"]).exits(1).stdout).unwrap();
+    assert_eq!(
+        (&report["version"], &report["counts"]["proved"], &report["counts"]["refuted"]),
+        (&json!(1), &json!(1), &json!(1))
+    );
     let wrong = &report["results"][0];
     assert_eq!((&wrong["name"], &wrong["verdict"]), (&json!("p/wrong"), &json!("refuted")));
     assert_eq!((&wrong["place"]["file"], &wrong["place"]["line"]), (&json!(FILE), &json!(2)));
@@ -32,13 +36,19 @@ fn junit_is_read_by_an_xml_parser() {
     let xml = mixed().prove(&["--format", "junit"]).exits(1).stdout;
     let program = "import sys, xml.etree.ElementTree as E
 for case in E.parse(sys.stdin).iter('testcase'): print(case.get('name'), case.get('file'), *[x.tag for x in case])";
-    assert_eq!(output_of("python3", &["-c", program], xml), format!("wrong {FILE} failure\nright rules/main.rules\n"));
+    assert_eq!(
+        output_of("python3", &["-c", program], xml),
+        format!("wrong {FILE} failure\nright rules/main.rules\n")
+    );
 }
 
 #[test]
 fn an_annotation_is_one_line() {
     let text = mixed().prove(&["--format", "github"]).exits(1).stdout;
-    assert!(text.starts_with("::error file=rules/a<b>&\"c\"%2Cd%25%3Ae.rules,line=2,col="), "{text}");
+    assert!(
+        text.starts_with("::error file=rules/a<b>&\"c\"%2Cd%25%3Ae.rules,line=2,col="),
+        "{text}"
+    );
     assert!(text.contains("title=refuted%3A p/wrong::") && text.lines().count() == 2, "{text}");
 }
 
@@ -55,14 +65,18 @@ fn trusted_lists_what_rests_on_what() {
     );
     folder.prove(&[]).exits(0).says("3 proved, 1 tested");
     assert!(folder.read("rules.lock").contains(" double_rounding"));
-    let report: Value = serde_json::from_str(&folder.prove(&["--trusted", "--format", "json"]).exits(0).stdout).unwrap();
+    let report: Value =
+        serde_json::from_str(&folder.prove(&["--trusted", "--format", "json"]).exits(0).stdout)
+            .unwrap();
     let rules = |kind: &str, name: &str| {
         report["trusted"][kind].as_array().unwrap().iter().find(|x| x["name"] == name).unwrap()["rules"].clone()
     };
     assert_eq!(rules("assumptions", "double_rounding"), json!(["p/half"]));
     assert_eq!(rules("assumptions", "transcendentals"), json!(["p/exp", "p/close"]));
     assert_eq!(rules("externs", "__nv_expf"), json!(["p/exp"]));
-    let text = folder.prove(&["--trusted"]).says("approximate p/close\n  Tested, not proved: within 4 ulp when flt(1.0, x).");
+    let text = folder
+        .prove(&["--trusted"])
+        .says("approximate p/close\n  Tested, not proved: within 4 ulp when flt(1.0, x).");
     assert!(!text.says("Figueroa").says("low_product: ").stdout.contains("p/plain"));
 }
 
@@ -86,7 +100,9 @@ fn mlir_opt_accepts_each_emitted_pair() {
     folder.prove(&["--emit-mlir", "out"]).exits(1).says("7 refuted");
     let pairs = folder.list("out");
     assert_eq!(pairs.len(), 7);
-    let read = |pair: &PathBuf| ["before.mlir", "after.mlir"].map(|name| std::fs::read_to_string(pair.join(name)).unwrap());
+    let read = |pair: &PathBuf| {
+        ["before.mlir", "after.mlir"].map(|name| std::fs::read_to_string(pair.join(name)).unwrap())
+    };
     let texts: Vec<String> = pairs.iter().flat_map(read).collect();
     output_of("mlir-opt-22", &["--split-input-file"], texts.join("\n// -----\n"));
     let flags = pairs.iter().position(|pair| pair.to_str().unwrap().contains("a-flags")).unwrap();

@@ -25,7 +25,7 @@ pass p {
   rule merge { arith.addi[nsw](arith.addi[nsw](x: T, const a), const b) => arith.addi[nsw](x, a + b)  for T: i1 | i8  if !sadd_overflows(a, b) }
   rule shift { arith.divui(x: T, const c) => arith.shrui(x, log2(c))  for T: i3 | i8  if is_pow2(c) }
   rule cancel { arith.divsi(arith.muli[nsw](x: i4, y), y) => x }
-  rule thirds { arith.divui(arith.divui(x: i32, 3), 5) => arith.divui(x, 15) }
+  rule thirds { arith.remui(arith.remui(x: i32, 15), 5) => arith.remui(x, 5) }
   rule count { math.ctpop(arith.xori(x: i6, -1)) => arith.subi(6, math.ctpop(x)) }
   rule widen { arith.truncf(arith.extf[!nsz](x: f16): f32): f16 => x }
   rule double { arith.mulf[..f](x: f16, 2.0) => arith.addf[..f](x, x) }
@@ -46,7 +46,11 @@ fn cvc5_agrees_wherever_it_finishes() {
     let files = [goals, solved].concat();
     let paths: Vec<_> = files.iter().map(|path| path.to_str().unwrap()).collect();
     let python_path = format!("PYTHONPATH={}", installed("cvc5").display());
-    let replies = plumb_testkit::tool::output_of("env", &[&python_path, "python3", "-B", "-c", CVC5], paths.join("\n"));
+    let replies = plumb_testkit::tool::output_of(
+        "env",
+        &[&python_path, "python3", "-B", "-c", CVC5],
+        paths.join("\n"),
+    );
     assert_eq!(replies.lines().count(), files.len());
 
     let mut agreed = [0; 2];
@@ -58,6 +62,11 @@ fn cvc5_agrees_wherever_it_finishes() {
             agreed[usize::from(ours == "sat")] += 1;
         }
     }
-    println!("of {} queries, cvc5 agrees on {} unsat and {} sat", files.len(), agreed[0], agreed[1]);
+    println!(
+        "of {} queries, cvc5 agrees on {} unsat and {} sat",
+        files.len(),
+        agreed[0],
+        agreed[1]
+    );
     assert!(agreed.iter().all(|count| *count >= 10), "{agreed:?}");
 }

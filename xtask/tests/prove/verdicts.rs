@@ -21,14 +21,16 @@ fn adding_zero_is_refuted_at_negative_zero() {
 
 #[test]
 fn a_select_is_not_an_and_because_of_poison() {
-    let found = counterexample(judge("arith.select(c, x, false): i1 => arith.andi(c, x) on scalar"));
+    let found =
+        counterexample(judge("arith.select(c, x, false): i1 => arith.andi(c, x) on scalar"));
     assert_eq!(found.difference, Difference::Poison);
     assert_eq!([input(&found, "c"), input(&found, "x")], ["false", "poison"]);
 }
 
 #[test]
 fn merged_constants_cannot_keep_nsw() {
-    let rule = "arith.addi[nsw](arith.addi[nsw](x: T, const a), const b) => arith.addi[nsw](x, a + b)";
+    let rule =
+        "arith.addi[nsw](arith.addi[nsw](x: T, const a), const b) => arith.addi[nsw](x, a + b)";
     let found = counterexample(judge(rule));
     assert_eq!((found.difference, &found.setting[..]), (Difference::Poison, "T is i2"));
     relation(judge(&format!("{rule} if !sadd_overflows(a, b)")));
@@ -93,20 +95,37 @@ fn rounding_twice_is_an_assumption_and_does_not_cover_fma() {
     let wide = |x| format!("arith.extf({x}): f32");
     let [a, b, c] = ["a", "b", "c"].map(wide);
     for op in ["addf", "subf", "mulf", "divf"] {
-        let rule = format!("arith.{op}[!roundingmode](a: F, b) => arith.truncf(arith.{op}({a}, {b})) for F: f16 | bf16");
-        assert!(matches!(judge(&rule), Judgement::Holds(_, proof) if proof.double_rounding), "{op}");
+        let rule = format!(
+            "arith.{op}[!roundingmode](a: F, b) => arith.truncf(arith.{op}({a}, {b})) for F: f16 | bf16"
+        );
+        assert!(
+            matches!(judge(&rule), Judgement::Holds(_, proof) if proof.double_rounding),
+            "{op}"
+        );
     }
-    assert!(matches!(judge("arith.mulf(x, 1.0) => x"), Judgement::Holds(_, proof) if !proof.double_rounding));
-    counterexample(judge(&format!("math.fma(a: f16, b, c) => arith.truncf(math.fma({a}, {b}, {c}))")));
-    counterexample(judge("arith.truncf[!roundingmode](arith.sitofp(x: i32): f32): bf16 => arith.sitofp(x)"));
+    assert!(
+        matches!(judge("arith.mulf(x, 1.0) => x"), Judgement::Holds(_, proof) if !proof.double_rounding)
+    );
+    counterexample(judge(&format!(
+        "math.fma(a: f16, b, c) => arith.truncf(math.fma({a}, {b}, {c}))"
+    )));
+    counterexample(judge(
+        "arith.truncf[!roundingmode](arith.sitofp(x: i32): f32): bf16 => arith.sitofp(x)",
+    ));
 }
 
 #[test]
 fn a_rule_is_an_equivalence_only_if_it_can_be_undone() {
-    assert_eq!(relation(judge("arith.addi[..f](x, y) => arith.addi[..f](y, x)")), Relation::Equivalence);
+    assert_eq!(
+        relation(judge("arith.addi[..f](x, y) => arith.addi[..f](y, x)")),
+        Relation::Equivalence
+    );
     assert_eq!(relation(judge("arith.addi[nsw](x, y) => arith.addi(x, y)")), Relation::Refinement);
     assert_eq!(relation(judge("arith.muli(_, 0) => 0")), Relation::Refinement);
-    assert_eq!(relation(judge("arith.mulf[!nnan, !ninf, !nsz](x, 1.0) => x")), Relation::Refinement);
+    assert_eq!(
+        relation(judge("arith.mulf[!nnan, !ninf, !nsz](x, 1.0) => x")),
+        Relation::Refinement
+    );
 }
 
 #[test]
@@ -117,7 +136,9 @@ fn the_narrowest_failing_width_is_shown() {
 
 #[test]
 fn a_transfer_function_is_refuted_with_its_masks() {
-    let found = counterexample(judge_file("known it { arith.addi(a, b) => zeros known_zeros(a) & known_zeros(b) }"));
+    let found = counterexample(judge_file(
+        "known it { arith.addi(a, b) => zeros known_zeros(a) & known_zeros(b) }",
+    ));
     assert!(found.summary.contains("for known_zeros is false of the value"), "{found}");
     input(&found, "known_zeros(a)");
 }
@@ -136,18 +157,27 @@ fn a_rule_that_says_nothing_is_an_error() {
 
 #[test]
 fn an_op_that_is_not_what_it_claims_is_an_error() {
-    for (body, claim) in [("value a - b commutative", "commutative"), ("ensures result == 2", "`ensures`")] {
+    for (body, claim) in
+        [("value a - b commutative", "commutative"), ("ensures result == 2", "`ensures`")]
+    {
         let text = format!(
             "dialect t {{ constants arith.constant op f(a: T, b: T) -> T for T: i8 {{ {body} }} }}
              pass test {{ rule it {{ t.f(x, const c) => t.f(x, c) }} }}"
         );
-        assert!(matches!(judge_file(&text), Judgement::Invalid(why) if why.contains(claim) && why.contains("`t.f`")), "{body}");
+        assert!(
+            matches!(judge_file(&text), Judgement::Invalid(why) if why.contains(claim) && why.contains("`t.f`")),
+            "{body}"
+        );
     }
 }
 
 #[test]
 fn an_approximation_is_tested_against_its_error_and_range() {
-    let rule = |claim| judge(&format!("math.log1p(x: f32) => math.log(arith.addf(x, 1.0)) approximate within {claim}"));
+    let rule = |claim| {
+        judge(&format!(
+            "math.log1p(x: f32) => math.log(arith.addf(x, 1.0)) approximate within {claim}"
+        ))
+    };
     assert_eq!(relation(rule("4 ulp when flt(1.0, x)")), Relation::Approximate);
     assert!(counterexample(rule("4 ulp")).summary.starts_with("the error is "));
     assert!(matches!(rule("4 ulp when flt(1.0, x) && flt(x, 0.0)"), Judgement::Invalid(_)));
@@ -165,5 +195,7 @@ fn an_uninterpreted_function_refutes_only_with_real_values() {
 #[test]
 fn common_rules_need_no_solver() {
     let rule = "arith.shrsi(arith.shli[nsw](x, const n), n) => x";
-    assert!(matches!(judge(rule), Judgement::Holds(_, proof) if proof.method < Method::AbstractSolver));
+    assert!(
+        matches!(judge(rule), Judgement::Holds(_, proof) if proof.method < Method::AbstractSolver)
+    );
 }

@@ -27,7 +27,7 @@ fn integer_sites(arena: &Arena, width: u32) -> Vec<Bits<'_>> {
         .into()
 }
 
-/// Every claim on a site of one width and a site of another, or on a site and a product inside it.
+/// Every claim on a site of one width and a site of another, or on a site and a product or quotient inside it.
 fn integer_claims<'a>(
     arena: &'a Arena,
     identity: &Identity,
@@ -38,7 +38,9 @@ fn integer_claims<'a>(
     for site in &sites {
         all.extend(others.iter().flat_map(|other| claims(identity, *site, *other)));
         if width == other {
-            all.extend(claims(identity, site.with_args(&[others[0], site.arg(1)]), others[0]));
+            for inner in &others[..2] {
+                all.extend(claims(identity, site.with_args(&[*inner, site.arg(1)]), *inner));
+            }
         }
     }
     all

@@ -10,8 +10,8 @@ impl Program {
     /// Every fault: those of loading, or else the type errors in files that are not embedded.
     pub fn check(&self) -> Vec<Diagnostic> {
         let rules = self.rules().filter_map(|rule| self.check_rule(rule).err());
-        let mut found: Vec<_> =
-            self.diagnostics.iter().cloned().chain(self.check_ops()).chain(rules).collect();
+        let mut found = self.diagnostics.clone();
+        crate::with_deep_stack(|| found.extend(self.check_ops().into_iter().chain(rules)));
         found.sort();
         found.dedup_by_key(|diagnostic| {
             (diagnostic.span.ok_or_else(|| diagnostic.message.clone()), diagnostic.severity)

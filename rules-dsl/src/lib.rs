@@ -10,12 +10,14 @@ mod lock;
 mod lower;
 mod parametric;
 mod program;
+mod project;
 mod source;
 pub mod syntax;
 
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
 pub use fingerprint::{ENCODING_VERSION, Fingerprint};
-pub use load::{BUILTIN_DIALECTS, Loader, load, load_text};
+pub use load::{BUILTIN_DIALECTS, Loader, load, load_text, with_deep_stack};
 pub use lock::{Lock, LockError, Proof};
 pub use program::{Assumption, Definition, DefinitionKind, Example, Program, Uses};
+pub use project::{group_by_lock, nearest_rules};
 pub use source::{SourceFile, Sources};

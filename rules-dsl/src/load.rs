@@ -39,20 +39,22 @@ impl Loader {
     }
 
     pub fn load(&self, paths: &[PathBuf]) -> Program {
-        std::thread::scope(|scope| {
-            let thread =
-                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || {
-                    let mut reading = Reading { home: home_of(paths), ..Reading::new(self) };
-                    paths.iter().for_each(|path| reading.add_root(path, true));
-                    reading.follow_imports();
-                    crate::lower::lower(reading.sources, &reading.imports, reading.diagnostics)
-                });
-            thread
-                .expect("a thread can be started")
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        with_deep_stack(|| {
+            let mut reading = Reading { home: home_of(paths), ..Reading::new(self) };
+            paths.iter().for_each(|path| reading.add_root(path, true));
+            reading.follow_imports();
+            crate::lower::lower(reading.sources, &reading.imports, reading.diagnostics)
         })
     }
+}
+
+/// Runs `work` on a stack that holds the deepest definition that the language admits.
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let joined = thread.expect("a thread can be started").join();
+        joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 /// One name for all the ways to spell a path.

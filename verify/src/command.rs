@@ -6,9 +6,8 @@ mod trusted;
 
 use crate::report::{self, Format, Report, Status};
 use crate::{Limits, Prover};
-use plumb_dsl::{Loader, Lock};
+use plumb_dsl::{Loader, group_by_lock, nearest_rules};
 use project::Project;
-use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -101,11 +100,7 @@ impl Verify {
             let paths: Vec<PathBuf> = builtin.iter().map(|(path, _)| path.into()).collect();
             return Ok(vec![Project { program: loader.load(&paths), lock: None, is_whole: false }]);
         }
-        let mut groups: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
-        for path in paths {
-            groups.entry(Lock::path_for(&absolute(&path))).or_default().push(path);
-        }
-        let projects = groups.into_iter().map(|(lock, paths)| {
+        let projects = group_by_lock(paths).into_iter().map(|(lock, paths)| {
             // Only a run that sees all of a lock's rules can tell which are gone.
             let (beside, top) = (lock.with_file_name("rules"), lock.parent());
             let is_all = |path: PathBuf| {
@@ -166,21 +161,4 @@ impl Verify {
 
 fn absolute(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-/// The `rules` folder here or above, as far up as the top of the repository.
-fn nearest_rules() -> Option<PathBuf> {
-    let (here, mut up) = (std::env::current_dir().ok()?, PathBuf::new());
-    for folder in here.ancestors() {
-        let is_project = folder == here
-            || ["rules.lock", "Cargo.toml", ".git"].iter().any(|name| folder.join(name).exists());
-        if is_project && folder.join("rules").is_dir() {
-            return Some(up.join("rules"));
-        }
-        if folder.join(".git").exists() {
-            break;
-        }
-        up.push("..");
-    }
-    None
 }

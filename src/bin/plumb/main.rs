@@ -1,6 +1,10 @@
 //! The `plumb` command.
 
+#[cfg(feature = "verify")]
+mod check;
 mod opt;
+#[cfg(feature = "verify")]
+mod terminal;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
@@ -30,6 +34,8 @@ enum Command {
     Validate(plumb_validate::Validate),
     #[cfg(feature = "verify")]
     Audit(plumb_validate::Audit),
+    #[cfg(feature = "verify")]
+    Check(check::Args),
 }
 
 fn main() -> ExitCode {
@@ -41,5 +47,7 @@ fn main() -> ExitCode {
         Command::Validate(validate) => validate.run(plumb_validate::builtin_dialects()).into(),
         #[cfg(feature = "verify")]
         Command::Audit(audit) => audit.run(plumb_validate::builtin_dialects()).into(),
+        #[cfg(feature = "verify")]
+        Command::Check(args) => terminal::finish(check::run(&args)),
     }
 }

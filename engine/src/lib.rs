@@ -1,1 +1,29 @@
-//! Plumb's e-graph rewriter.
+//! Plumb's rewriter: proved rules applied to ops, on an egg e-graph.
+//!
+//! This crate is internal to Plumb; its API may change in any release.
+
+mod apply;
+mod dot;
+mod driver;
+mod emit;
+mod engine;
+mod explain;
+mod extract;
+mod facts;
+mod fold;
+mod graph;
+mod instance;
+mod interpret;
+mod lanes;
+mod load;
+mod report;
+mod rewrite;
+mod sweep;
+mod usage;
+
+pub use driver::Rewriter;
+pub use egg::Id;
+pub use engine::{Engine, NativeMatcher, Pass, PassError, RuleSet, Settings};
+pub use graph::{Graph, Head, Node};
+pub use interpret::Matches;
+pub use report::{Message, Report};

@@ -124,3 +124,25 @@ pub enum Piece {
     Argument(Value),
     Region(Region),
 }
+
+impl Op {
+    /// Visits the values that it uses itself, but not those that its regions use.
+    pub fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
+        match self {
+            Op::Known(op) => op.operands.iter().copied().for_each(visit),
+            Op::Foreign(op) => op.pieces.iter().for_each(|piece| {
+                if let Piece::Use(value) = piece {
+                    visit(*value);
+                }
+            }),
+        }
+    }
+}
+
+impl ForeignOp {
+    pub fn regions(&self) -> impl Iterator<Item = &Region> {
+        self.pieces
+            .iter()
+            .filter_map(|piece| if let Piece::Region(region) = piece { Some(region) } else { None })
+    }
+}

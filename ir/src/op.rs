@@ -72,6 +72,15 @@ impl OpDef {
         self.params.iter().filter(|param| param.is_attr)
     }
 
+    /// For each param, which operand it is, with the first two swapped if `swap`; `None` for an `attr`.
+    pub fn operand_positions(&self, swap: bool) -> impl Iterator<Item = Option<usize>> {
+        self.params.iter().scan(0, move |next, param| {
+            let position = (!param.is_attr).then_some(*next ^ usize::from(swap && *next < 2));
+            *next += usize::from(!param.is_attr);
+            Some(position)
+        })
+    }
+
     /// The params, then the results.
     pub fn signature(&self) -> impl Iterator<Item = &Param> {
         self.params.iter().chain(&self.results)
@@ -275,4 +284,6 @@ pub struct Structure {
     pub graph: bool,
     pub function: bool,
     pub pure: bool,
+    /// It only hands its operands out of a function, so any value will do.
+    pub exit: bool,
 }

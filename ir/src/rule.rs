@@ -29,6 +29,15 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Which `attr` of its op a pattern node is, if it is one.
+    pub fn attr_at(&self, registry: &crate::Registry, node: usize) -> Option<usize> {
+        self.pattern.iter().find_map(|parent| {
+            let PatternKind::Op(op) = &parent.kind else { return None };
+            let params = op.params.iter().zip(&registry.op(op.op).params);
+            params.filter(|(_, param)| param.is_attr).position(|(at, _)| *at == node)
+        })
+    }
+
     /// The op at the root, which every pattern has.
     pub fn root(&self) -> &OpPattern {
         match &self.pattern[0].kind {

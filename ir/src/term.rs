@@ -216,6 +216,13 @@ impl Terms {
         found
     }
 
+    /// Whether evaluating `terms` gives the one right answer, rather than one library's.
+    pub fn are_exact(&self, terms: &[Term]) -> bool {
+        terms
+            .iter()
+            .all(|term| !matches!(self.kind(*term), TermKind::Apply(prim, _) if !prim.is_exact()))
+    }
+
     /// `root`, with the first of each pair replaced by the second.
     pub fn substitute(&mut self, root: Term, pairs: &[(Term, Term)]) -> Term {
         let mut replaced: FxHashMap<Term, Term> = pairs.iter().copied().collect();

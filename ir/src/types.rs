@@ -234,6 +234,11 @@ impl Type {
         &self.0.as_ref().text
     }
 
+    /// A number that no other type has in this process.
+    pub fn identity(self) -> u64 {
+        std::ptr::from_ref(self.0.as_ref()).addr() as u64
+    }
+
     pub fn is_scalar(self) -> bool {
         matches!(self.0.shape, Shape::Scalar)
     }

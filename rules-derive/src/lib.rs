@@ -1,1 +1,104 @@
-//! The macro that compiles proved rules into native matchers.
+//! The macro that compiles proved rules into native matchers. Use it as `plumb::rules!`.
+
+mod matcher;
+mod tree;
+
+use plumb_dsl::{Diagnostic, Lock, Program};
+use plumb_ir::Relation;
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+use std::path::{Path, PathBuf};
+use syn::LitStr;
+
+/// How many unproved rules an error lists.
+const MAX_LISTED: usize = 5;
+
+/// Compiles a `.rules` file, or a folder of them, into a `plumb::Rules`. The path is relative to the crate's
+/// `Cargo.toml`. Every rule must have a current proof in `rules.lock`, which `plumb verify` writes.
+///
+/// Cargo rebuilds the crate when one of the files changes. To notice a new file in a folder too, print
+/// `cargo::rerun-if-changed=rules` from a build script.
+#[proc_macro]
+pub fn rules(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let path = syn::parse_macro_input!(input as LitStr);
+    let root = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    expand(&root, &path.value())
+        .unwrap_or_else(|message| {
+            syn::Error::new(path.span(), message.trim_end()).to_compile_error()
+        })
+        .into()
+}
+
+fn expand(root: &Path, written: &str) -> Result<TokenStream, String> {
+    let path = root.join(written);
+    let mut program = plumb_dsl::load(std::slice::from_ref(&path));
+    let files = program.sources.0.iter().filter(|file| !file.is_embedded);
+    let (names, paths): (Vec<_>, Vec<_>) = files
+        .map(|file| (relative(&file.path, root), file.path.to_string_lossy().into_owned()))
+        .unzip();
+    program.sources.0.iter_mut().for_each(|file| file.path = relative(&file.path, root).into());
+
+    let lock_path = Lock::path_for(&path);
+    let relations =
+        relations(&program, &Lock::read(&lock_path).map_err(|error| error.to_string())?, written)?;
+    let relations = relations.iter().map(|relation| quote::format_ident!("{relation:?}"));
+    let lock = lock_path.is_file().then(|| lock_path.to_string_lossy().into_owned()).into_iter();
+    let (tables, matcher) =
+        (Literal::byte_string(&program.library.to_bytes()), matcher::generate(&program));
+    Ok(quote! {{
+        use ::plumb::__private::*;
+        #(const _: &[u8] = ::core::include_bytes!(#lock);)*
+        #matcher
+        compiled(#tables, &[#(Relation::#relations),*], search, &[#((#names, ::core::include_str!(#paths))),*])
+    }})
+}
+
+fn relative(path: &Path, root: &Path) -> String {
+    path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned()
+}
+
+/// What each rule was proved to be; or else the checker's errors, or the rules that need a proof.
+fn relations(program: &Program, lock: &Lock, written: &str) -> Result<Vec<Relation>, String> {
+    let proofs = program
+        .rules()
+        .zip(&program.fingerprints)
+        .map(|(rule, fingerprint)| lock.proof(&rule.name, *fingerprint).ok_or(rule));
+    let (mut relations, mut unproved) = (Vec::new(), Vec::new());
+    proofs.for_each(|proof| {
+        proof.map_or_else(|rule| unproved.push(rule), |proof| relations.push(proof.relation))
+    });
+    // A proof implies that the rule was checked, so only the others are checked here.
+    let mut errors = program.diagnostics.clone();
+    errors.extend(
+        unproved.iter().take(4 * MAX_LISTED).filter_map(|rule| program.check_rule(rule).err()),
+    );
+    if !errors.is_empty() {
+        return Err(format!("the rules have errors\n\n{}", program.render(&errors, false)));
+    }
+    if unproved.is_empty() {
+        return Ok(relations);
+    }
+    let describe = |rule: &&plumb_ir::Rule| {
+        let is_stale = lock.0.keys().any(|(name, _)| *name == rule.name);
+        let state = if is_stale {
+            "has changed since it was proved, or something that it uses has"
+        } else {
+            "has not been proved"
+        };
+        Diagnostic::error(rule.span, format!("`{}` {state}", rule.name))
+    };
+    let listed: Vec<_> = unproved.iter().take(MAX_LISTED).map(describe).collect();
+    // Plumb's own binary cannot be built until its rules are proved.
+    let is_plumb = std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == "plumb-rules");
+    let command =
+        if is_plumb { "cargo xtask prove".to_owned() } else { format!("plumb verify {written}") };
+    let count = if unproved.len() == 1 {
+        "1 rule has".to_owned()
+    } else {
+        format!("{} rules have", unproved.len())
+    };
+    Err(format!(
+        "{count} no current proof in rules.lock: run `{command}`\n\n{}",
+        program.render(&listed, false)
+    ))
+}

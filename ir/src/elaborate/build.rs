@@ -7,8 +7,7 @@ use super::{
     typing,
 };
 use crate::{
-    Elem, Expr, Extent, Field, ModeSetting, OpDef, OpKey, PatternKind, Scalar, Shape, Span, Term,
-    Type,
+    Elem, Expr, Extent, Field, ModeSetting, OpDef, OpKey, Scalar, Shape, Span, Term, Type,
 };
 
 impl<'a> Elaborator<'a, '_> {
@@ -148,19 +147,6 @@ impl<'a> Elaborator<'a, '_> {
         })
     }
 
-    /// Whether a pattern node is an op's `attr`, and so no value of the program.
-    fn is_attr(&mut self, node: usize) -> bool {
-        let registry = self.machine.registry;
-        self.draft().rule.pattern.iter().any(|parent| match &parent.kind {
-            PatternKind::Op(op) => op
-                .params
-                .iter()
-                .zip(&registry.op(op.op).params)
-                .any(|(at, param)| *at == node && param.is_attr),
-            _ => false,
-        })
-    }
-
     /// Makes a typed value an operand of `user`. A computed one becomes a constant of `shape`.
     fn operand(
         &mut self,
@@ -171,7 +157,8 @@ impl<'a> Elaborator<'a, '_> {
     ) -> Result<(Operand, Type)> {
         match value {
             Val::Value(Operand::Matched(node), ty)
-                if self.is_attr(node) || self.can_read(node) && ty.shape() != shape => {}
+                if self.draft().rule.attr_at(self.machine.registry, node).is_some()
+                    || self.can_read(node) && ty.shape() != shape => {}
             Val::Value(operand, ty) => return Ok((operand, ty)),
             _ => {}
         }

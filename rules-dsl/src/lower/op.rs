@@ -515,9 +515,10 @@ impl<'t, 's> Lowerer<'t, 's> {
                 "graph" => structure.graph = true,
                 "function" => structure.function = true,
                 "pure" => structure.pure = true,
+                "exit" => structure.exit = true,
                 _ => drop(self.report(Diagnostic::error(
                     word.span,
-                    "expected `symbol_table`, `isolated`, `graph`, `function` or `pure`",
+                    "expected `symbol_table`, `isolated`, `graph`, `function`, `pure` or `exit`",
                 ))),
             }
         }

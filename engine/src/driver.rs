@@ -1,0 +1,269 @@
+//! Runs a pass over a body: region by region, block by block, and window by window.
+
+use crate::engine::RuleId;
+use crate::facts::Facts;
+use crate::graph::{HeadId, Maker};
+use crate::instance::Context;
+use crate::sweep::{self, Available};
+use crate::usage::{Survey, WINDOW};
+use crate::{Engine, Graph, Id, Matches, Message, Pass, Report, Settings};
+use plumb_ir::{
+    Block, Body, KnownOp, Modes, Op, OpKey, Piece, Region, Symbol, Text, Type, Value, ValueInfo,
+    Word,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
+
+/// Runs one pass, on one thread. It remembers the rules' instances from one body to the next.
+pub struct Rewriter<'e> {
+    pub(crate) engine: &'e Engine,
+    pub(crate) pass: &'e Pass,
+    pub(crate) settings: &'e Settings,
+    pub(crate) heads: FxHashMap<(OpKey, Modes, u32, Type), HeadId>,
+    pub(crate) constant_ops: FxHashMap<(usize, Type), Option<OpKey>>,
+    /// One for each text of the target's attribute that has been met, and the one in force.
+    pub(crate) contexts: Vec<Context>,
+    context_numbers: FxHashMap<Option<Symbol>, usize>,
+    pub(crate) context: usize,
+    pub(crate) spare_matches: Vec<Matches>,
+    pub(crate) scratch: Vec<Word>,
+    pub(crate) report: Report,
+
+    // These last for one window.
+    pub(crate) graph: Graph<'e>,
+    pub(crate) known_facts: FxHashMap<(Id, u32), Facts>,
+    /// The parts, of a given type, that the engine has joined a class from.
+    pub(crate) known_parts: FxHashMap<(Id, Type), Rc<[Id]>>,
+    pub(crate) firings: Vec<(u32, Maker)>,
+
+    // These last for one op.
+    pub(crate) position: u32,
+    pub(crate) origin: Text,
+    pub(crate) fuel: u32,
+    pub(crate) depth: u32,
+}
+
+/// What is known of a body's values while it is rewritten.
+pub(crate) struct Values<'b> {
+    pub infos: &'b mut Vec<ValueInfo>,
+    pub survey: Survey,
+    /// What stands for each value whose op is gone, if anything outside its window uses it.
+    pub replacements: FxHashMap<Value, Value>,
+    /// For each constant that is used outside its window, an op that makes it.
+    pub constants: FxHashMap<Value, KnownOp>,
+    /// The values that stay although nothing uses them.
+    pub kept: FxHashSet<Value>,
+    /// Why no rule lowered the illegal op with this first result.
+    pub reasons: FxHashMap<Value, Vec<String>>,
+}
+
+impl Values<'_> {
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Some(next) = self.replacements.get(&value) {
+            value = *next;
+        }
+        value
+    }
+
+    pub fn fresh(&mut self, ty: Type) -> Value {
+        self.infos.push(ValueInfo { ty: Some(ty), ..ValueInfo::default() });
+        Value(self.infos.len() as u32 - 1)
+    }
+}
+
+/// The finished part of the region that is being rewritten. No op is seen from another region.
+#[derive(Default)]
+pub(crate) struct Finished {
+    pub blocks: Vec<Block>,
+    /// The block and position of the known op that defines each value. Filled only if more windows follow.
+    pub definitions: FxHashMap<Value, (u32, u32)>,
+    pub available: Available,
+    pub has_more_windows: bool,
+}
+
+impl<'e> Rewriter<'e> {
+    pub fn new(engine: &'e Engine, pass: &'e Pass, settings: &'e Settings) -> Rewriter<'e> {
+        let (heads, constant_ops, contexts, context_numbers, spare_matches, scratch, report) =
+            Default::default();
+        let (graph, known_facts, known_parts, firings, origin) = Default::default();
+        Rewriter {
+            engine,
+            pass,
+            settings,
+            heads,
+            constant_ops,
+            contexts,
+            context_numbers,
+            context: 0,
+            spare_matches,
+            scratch,
+            report,
+            graph,
+            known_facts,
+            known_parts,
+            firings,
+            position: 0,
+            origin,
+            fuel: 0,
+            depth: 0,
+        }
+    }
+
+    /// Rewrites `body`, which stands in ops that have these target attributes, outermost first.
+    pub fn run(&mut self, body: &mut Body, enclosing: &[(Symbol, Symbol)]) -> Report {
+        let (replacements, constants, kept, reasons) = Default::default();
+        let mut values = Values {
+            survey: Survey::of(body),
+            infos: &mut body.values,
+            replacements,
+            constants,
+            kept,
+            reasons,
+        };
+        let context = self.context_in(enclosing).unwrap_or_else(|| self.context_for(None));
+        self.region(&mut body.region, &mut values, context);
+
+        if !values.replacements.is_empty() {
+            sweep::replace_uses(&mut body.region, &values);
+        }
+        let cleans = self.pass.def.cleanup;
+        if values.survey.spans_windows || cleans && values.survey.has_pure_foreign_ops {
+            sweep::remove_dead_ops(&mut body.region, &values, cleans);
+        }
+        if !self.pass.def.illegal.is_empty() {
+            self.check_legal(&body.region, &mut values);
+        }
+        std::mem::take(&mut self.report)
+    }
+
+    /// The context that the innermost of `attributes` that is the target's gives.
+    fn context_in(&mut self, attributes: &[(Symbol, Symbol)]) -> Option<usize> {
+        let wanted = self.engine.registry().target(&self.pass.def.target).attribute.as_ref()?;
+        let (_, text) = attributes.iter().rev().find(|(name, _)| **name == *wanted)?;
+        Some(self.context_for(Some(*text)))
+    }
+
+    fn context_for(&mut self, attribute: Option<Symbol>) -> usize {
+        *self.context_numbers.entry(attribute).or_insert_with(|| {
+            let target = self.engine.registry().target(&self.pass.def.target);
+            let setting = self.pass.setting(target, attribute.as_deref().map(String::as_str));
+            self.contexts.push(Context {
+                setting,
+                instances: FxHashMap::default(),
+                folders: FxHashMap::default(),
+            });
+            self.contexts.len() - 1
+        })
+    }
+
+    fn region(&mut self, region: &mut Region, values: &mut Values<'_>, context: usize) {
+        self.context = context;
+        let (mut finished, count) = (Finished::default(), region.blocks.len());
+        for (index, mut block) in std::mem::take(&mut region.blocks).into_iter().enumerate() {
+            let mut ops = std::mem::take(&mut block.ops).into_iter();
+            block.ops.reserve(ops.len());
+            finished.blocks.push(block);
+            finished.available.enter_block(index == 0);
+            while ops.len() > 0 {
+                let window: Vec<_> = ops.by_ref().take(WINDOW).collect();
+                finished.has_more_windows = ops.len() > 0 || index + 1 < count;
+                self.window(window, values, &mut finished);
+            }
+        }
+        region.blocks = finished.blocks;
+
+        // Inner regions come last, so that they see the constants that were folded outside them.
+        for op in region.blocks.iter_mut().flat_map(|block| &mut block.ops) {
+            let Op::Foreign(op) = op else { continue };
+            let context = if op.target_attributes.is_empty() {
+                None
+            } else {
+                self.context_in(&op.target_attributes)
+            }
+            .unwrap_or(context);
+            for piece in &mut op.pieces {
+                if let Piece::Region(inner) = piece {
+                    self.region(inner, values, context);
+                }
+            }
+        }
+    }
+
+    fn window(&mut self, ops: Vec<Op>, values: &mut Values<'_>, finished: &mut Finished) {
+        if ops.iter().all(|op| matches!(op, Op::Foreign(_))) {
+            return finished.blocks.last_mut().expect("a block has been entered").ops.extend(ops);
+        }
+        self.graph.clear();
+        self.known_facts.clear();
+        self.known_parts.clear();
+        let mut loaded = self.load(&ops, values, finished);
+        let is_emitted = self.extract(&loaded.roots, &mut loaded.kept);
+        if self.settings.dump_graphs {
+            self.report.graphs.push(crate::dot::render(&self.graph, &is_emitted));
+        }
+        if self.settings.explain {
+            self.explain(&ops, &is_emitted);
+        }
+        for (_, maker) in
+            std::mem::take(&mut self.firings).into_iter().filter(|_| self.settings.count_firings)
+        {
+            let name = match maker {
+                Maker::Rule(rule) => self.engine.rule(rule).name.clone(),
+                _ => format!("{}/fold", self.pass.name()),
+            };
+            *self.report.fired.entry(name).or_default() += 1;
+        }
+        self.emit(ops, &loaded, &is_emitted, values, finished);
+    }
+
+    /// Reports an error at the op that is being rewritten.
+    pub(crate) fn refuse(&mut self, text: String) {
+        let message = Message { origin: self.origin, text, notes: Vec::new() };
+        if self.report.errors.last() != Some(&message) {
+            self.report.errors.push(message);
+        }
+    }
+
+    /// Stops rewriting the current op. Every step so far was sound, so what there is can be used.
+    pub(crate) fn give_up(&mut self, rule: RuleId) {
+        self.fuel = 0;
+        if self.report.warnings.is_empty() {
+            let (name, limit) = (&self.engine.rule(rule).name, self.settings.max_rewrites);
+            let text = format!(
+                "the rules do not settle: rewriting stopped at its limit, with `{name}` still to fire"
+            );
+            let note = format!(
+                "one op may take {limit} rewrites, {} deep; the output is still correct",
+                crate::rewrite::MAX_DEPTH
+            );
+            self.report.warnings.push(Message { origin: self.origin, text, notes: vec![note] });
+        }
+    }
+
+    fn check_legal(&mut self, region: &Region, values: &mut Values<'_>) {
+        for op in region.blocks.iter().flat_map(|block| &block.ops) {
+            let (name, origin, notes) = match op {
+                Op::Known(op) => match values.reasons.remove(&op.results[0]) {
+                    Some(reasons) => {
+                        (self.engine.registry().op(op.op).name.as_str(), op.origin, reasons)
+                    }
+                    None => continue,
+                },
+                Op::Foreign(op) => {
+                    op.regions().for_each(|inner| self.check_legal(inner, values));
+                    if !self.pass.def.is_illegal(&op.name) {
+                        continue;
+                    }
+                    (
+                        op.name.as_str(),
+                        op.origin,
+                        vec!["no rule file defines this op, or this form of it".to_owned()],
+                    )
+                }
+            };
+            let text =
+                format!("failed to legalize operation '{name}' that was explicitly marked illegal");
+            self.report.errors.push(Message { origin, text, notes });
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! Turns the extracted e-nodes back into ops. Each stands where the op stood whose rewriting made it,
+//! so nothing moves up past an op of unknown effect.
+
+use crate::driver::{Finished, Values};
+use crate::graph::{Maker, Node};
+use crate::load::Loaded;
+use crate::{Id, Rewriter};
+use plumb_ir::{Attributes, KnownOp, Meaning, Op, Type, Value};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+type Results = SmallVec<[Value; 4]>;
+
+struct Emitter<'a, 'e, 'b> {
+    rewriter: &'a mut Rewriter<'e>,
+    values: &'a mut Values<'b>,
+    finished: &'a mut Finished,
+    loaded: &'a Loaded,
+    /// The value of each class that has been emitted, by its root.
+    emitted: Vec<Option<Value>>,
+    /// The ops with several results at the current position, each with one of its e-nodes.
+    shared: Vec<(Id, Results)>,
+}
+
+impl Rewriter<'_> {
+    pub(crate) fn emit(
+        &mut self,
+        ops: Vec<Op>,
+        loaded: &Loaded,
+        is_emitted: &[bool],
+        values: &mut Values<'_>,
+        finished: &mut Finished,
+    ) {
+        let mut ids = (0..is_emitted.len()).filter(|id| is_emitted[*id]).map(Id::from).peekable();
+        let emitted = vec![None; is_emitted.len()];
+        let mut emitter =
+            Emitter { rewriter: self, values, finished, loaded, emitted, shared: Vec::new() };
+        let mut escaping = Vec::new();
+        for (position, op) in (0..).zip(ops) {
+            let Op::Known(op) = op else {
+                emitter.output().push(op);
+                continue;
+            };
+            let is_pinned = loaded.pinned.binary_search(&position).is_ok();
+            emitter.shared.clear();
+            while let Some(id) =
+                ids.next_if(|id| emitter.rewriter.graph.notes(*id).position == position)
+            {
+                emitter.node(id, &op, is_pinned);
+            }
+            for result in &op.results {
+                if !emitter.values.survey.usage(*result).escapes {
+                    continue;
+                }
+                emitter.note_constant(*result, &op);
+                escaping.extend((!is_pinned).then_some(*result));
+            }
+            if is_pinned {
+                let operands =
+                    op.operands.iter().map(|operand| emitter.value_of(*operand)).collect();
+                emitter.output().push(Op::Known(KnownOp { operands, ..op }));
+            }
+        }
+        for result in escaping {
+            let value = emitter.value_of(result);
+            if emitter.values.resolve(value) != result {
+                emitter.values.replacements.insert(result, value);
+            }
+        }
+        let kept: Vec<_> = loaded.kept.iter().filter_map(|id| emitter.class_value(*id)).collect();
+        values.kept.extend(kept);
+    }
+}
+
+impl Emitter<'_, '_, '_> {
+    fn output(&mut self) -> &mut Vec<Op> {
+        &mut self.finished.blocks.last_mut().expect("a block has been entered").ops
+    }
+
+    fn class_value(&self, id: Id) -> Option<Value> {
+        self.emitted[usize::from(self.rewriter.graph.find(id))]
+    }
+
+    /// What stands for a value of the input.
+    fn value_of(&self, value: Value) -> Value {
+        self.loaded.classes.get(&value).and_then(|class| self.class_value(*class)).unwrap_or(value)
+    }
+
+    /// Lets other windows, and inner regions, know that a value is a constant or poison.
+    fn note_constant(&mut self, result: Value, op: &KnownOp) {
+        let graph = &self.rewriter.graph;
+        let is_source = |id: &&Id| {
+            matches!(graph.head(**id).meaning(), Some(Meaning::Constant | Meaning::Poison))
+        };
+        let source = match self.rewriter.engine.registry().op(op.op).meaning {
+            Meaning::Constant | Meaning::Poison => Some(op.clone()),
+            _ => self
+                .loaded
+                .classes
+                .get(&result)
+                .and_then(|class| graph.members(*class).iter().find(is_source))
+                .map(|id| self.known_op(*id, op)),
+        };
+        self.values.constants.extend(source.map(|source| (result, source)));
+    }
+
+    /// An e-node as an op in the place of `old`, with no operands or results yet.
+    fn known_op(&self, id: Id, old: &KnownOp) -> KnownOp {
+        let graph = &self.rewriter.graph;
+        let (head, is_new) = (graph.head(id), graph.notes(id).maker != Maker::Input || old.is_new);
+        let attributes = graph.node(id).attrs.map(|attrs| graph.attrs(attrs).clone());
+        let op = if head.op == crate::Head::UNMATCHED { old.op } else { head.op };
+        KnownOp {
+            op,
+            modes: head.modes,
+            attributes,
+            operands: Results::new(),
+            results: Results::new(),
+            is_new,
+            ..*old
+        }
+    }
+
+    fn node(&mut self, id: Id, old: &KnownOp, is_pinned: bool) {
+        let graph = &self.rewriter.graph;
+        let (head, class) = (*graph.head(id), graph.find(id));
+        let value = match head.def {
+            None => Value(graph.node(id).tag),
+            Some(def) if def.results.len() > 1 && head.op != crate::Head::UNMATCHED => {
+                self.one_of_several(id, old, is_pinned)
+            }
+            Some(_) => {
+                let result = self.name_for(
+                    class,
+                    head.ty,
+                    old,
+                    is_pinned,
+                    graph.notes(id).maker == Maker::Input,
+                );
+                self.push(id, old, Results::from_slice(&[result]))[0]
+            }
+        };
+        self.emitted[usize::from(class)] = Some(value);
+    }
+
+    /// The result of `old` that a class is, so that its name carries over; or else a new value.
+    fn name_for(
+        &mut self,
+        class: Id,
+        ty: Type,
+        old: &KnownOp,
+        is_pinned: bool,
+        is_old: bool,
+    ) -> Value {
+        let is_it = |result: &&Value| {
+            let is_alone = is_old
+                || old.results.len() == 1 && self.values.infos[result.0 as usize].member.is_none();
+            !is_pinned
+                && is_alone
+                && self
+                    .loaded
+                    .classes
+                    .get(result)
+                    .is_some_and(|own| self.rewriter.graph.same(*own, class))
+        };
+        old.results.iter().find(is_it).copied().unwrap_or_else(|| self.values.fresh(ty))
+    }
+
+    /// Each result of an op is an e-node of its own, and they are emitted as one op.
+    fn one_of_several(&mut self, id: Id, old: &KnownOp, is_pinned: bool) -> Value {
+        let graph = &self.rewriter.graph;
+        let (head, node) = (*graph.head(id), graph.node(id));
+        let is_twin = |other: Id| {
+            let (Node { attrs, tag, children, .. }, twin) = (graph.node(other), graph.head(other));
+            (twin.op, twin.modes, attrs, tag, children)
+                == (head.op, head.modes, &node.attrs, &node.tag, &node.children)
+        };
+        let packed = head.def.and_then(|def| def.packed);
+        let results = match self.shared.iter().find(|(other, _)| is_twin(*other)) {
+            Some((_, results)) => results.clone(),
+            None => {
+                let results = match (packed, self.rewriter.result_types(id)) {
+                    _ if graph.notes(id).maker == Maker::Input && !is_pinned => old.results.clone(),
+                    (Some((kind, _)), types) => {
+                        Results::from_slice(&[self.values.fresh(Type::aggregate(kind, types))])
+                    }
+                    (None, types) => types.into_iter().map(|ty| self.values.fresh(ty)).collect(),
+                };
+                let results = self.push(id, old, results);
+                self.shared.push((id, results.clone()));
+                results
+            }
+        };
+        let Some((_, extract)) = packed else {
+            return results[head.result as usize];
+        };
+        let (attributes, field) = (
+            Attributes { position: vec![head.result.into()], ..Attributes::default() },
+            self.values.fresh(head.ty),
+        );
+        let (operands, results) = (results, Results::from_slice(&[field]));
+        self.output().push(Op::Known(KnownOp {
+            op: extract,
+            modes: 0,
+            attributes: Some(Arc::new(attributes)),
+            operands,
+            results,
+            is_new: true,
+            ..*old
+        }));
+        field
+    }
+
+    /// Emits an e-node and returns its results, which are those of an equal op if an earlier window has one.
+    fn push(&mut self, id: Id, old: &KnownOp, results: Results) -> Results {
+        let graph = &self.rewriter.graph;
+        let operand =
+            |child: &Id| self.class_value(*child).expect("an operand is emitted before its user");
+        let op = KnownOp {
+            operands: graph.node(id).children.iter().map(operand).collect(),
+            results,
+            ..self.known_op(id, old)
+        };
+        let head = *graph.head(id);
+        if self.rewriter.pass.def.cleanup {
+            let commutes = head.def.is_some_and(|def| def.commutative);
+            let ty = self.values.infos[op.results[0].0 as usize].ty;
+            if let Some(earlier) = self.finished.available.find_or_add(
+                &op,
+                ty,
+                commutes,
+                self.finished.has_more_windows,
+            ) {
+                self.values.survey.spans_windows = true;
+                return earlier;
+            }
+        }
+        if head.is_illegal {
+            let reasons = self.rewriter.why_not(id, true);
+            self.values.reasons.insert(op.results[0], reasons);
+        }
+        if self.finished.has_more_windows {
+            let place = (self.finished.blocks.len() as u32 - 1, self.output().len() as u32);
+            self.finished.definitions.extend(op.results.iter().map(|result| (*result, place)));
+        }
+        let results = op.results.clone();
+        self.output().push(Op::Known(op));
+        results
+    }
+}

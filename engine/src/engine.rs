@@ -1,0 +1,224 @@
+//! Rule sets, and the passes that they define together.
+
+use crate::{Graph, Id, Matches};
+use plumb_ir::{
+    Conflict, DEFAULT_TARGET, Library, PassDef, Registry, Relation, Rule, Setting, TargetDef,
+};
+use std::sync::Arc;
+
+/// Finds the matches at one e-node of the rules of a library's pass, given by its position.
+/// The position after the last stands for the transfer functions.
+pub type NativeMatcher = fn(usize, &Graph<'_>, Id, &mut Matches);
+
+/// A library whose rules have all been proved.
+#[derive(Clone, Debug)]
+pub struct RuleSet {
+    pub library: Arc<Library>,
+    /// What each rule was proved to be.
+    pub relations: Vec<Relation>,
+    /// Without it, the rules are matched by the interpreter.
+    pub matcher: Option<NativeMatcher>,
+}
+
+/// How to rewrite. The defaults are what `plumb opt` uses.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub allow_approximate: bool,
+    /// Matches with the interpreter, even where there is a native matcher.
+    pub interpret: bool,
+    /// Extracts the dearest legal term, which brings an unsound union to light.
+    pub worst_cost: bool,
+    pub explain: bool,
+    pub count_firings: bool,
+    pub dump_graphs: bool,
+    /// The most rules that may fire on account of one op, or of one of its lanes.
+    pub max_rewrites: u32,
+    /// The most lanes or rows that one op may be split into.
+    pub max_lanes: u64,
+    /// Ops' names, with costs that replace those of their definitions.
+    pub costs: Vec<(String, u32)>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings {
+            allow_approximate: false,
+            interpret: false,
+            worst_cost: false,
+            explain: false,
+            count_firings: false,
+            dump_graphs: false,
+            max_rewrites: 1000,
+            max_lanes: 1 << 16,
+            costs: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Engine {
+    registry: Registry,
+    pub(crate) sets: Vec<RuleSet>,
+}
+
+/// One rule of one of an engine's sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct RuleId {
+    pub set: u32,
+    pub index: u32,
+}
+
+/// A pass of an engine, with its options.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    pub(crate) def: PassDef,
+    /// Each set that has rules for it, and its position among that set's passes.
+    pub(crate) parts: Vec<(usize, usize)>,
+    options: Vec<(String, bool)>,
+    pub(crate) index_bits: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PassError {
+    #[error("unknown pass '{name}'; the passes are {}", known.join(", "))]
+    Unknown { name: String, known: Vec<String> },
+    #[error("the pass '{pass}' has no option '{option}'; it has {}", if known.is_empty() { "none".into() } else { known.join(", ") })]
+    UnknownOption { pass: String, option: String, known: Vec<String> },
+    #[error("the option '{option}' takes {expected}, not '{value}'")]
+    BadValue { option: String, value: String, expected: &'static str },
+    #[error("the pass '{0}' is given two different targets")]
+    TwoTargets(String),
+}
+
+impl Engine {
+    /// Rules for a pass that exists already are tried before its own.
+    pub fn add(&mut self, set: RuleSet) -> Result<(), Conflict> {
+        self.registry.add(set.library.clone())?;
+        self.sets.push(set);
+        Ok(())
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    /// Each pass's name and summary, sorted.
+    pub fn passes(&self) -> Vec<(&str, &str)> {
+        let all = self.sets.iter().flat_map(|set| &set.library.passes);
+        let mut passes: Vec<_> =
+            all.map(|pass| (pass.name.as_str(), pass.summary.as_str())).collect();
+        passes.sort_by_key(|(name, _)| *name);
+        passes.dedup_by_key(|(name, _)| *name);
+        passes
+    }
+
+    /// The pass `name`. Each option is a name and a value, which for a flag may be empty.
+    pub fn pass(&self, name: &str, options: &[(String, String)]) -> Result<Pass, PassError> {
+        let mut def = PassDef {
+            name: name.to_owned(),
+            target: DEFAULT_TARGET.to_owned(),
+            ..PassDef::default()
+        };
+        let mut parts = Vec::new();
+        for (set, rules) in self.sets.iter().enumerate().rev() {
+            let Some((position, part)) =
+                rules.library.passes.iter().enumerate().find(|(_, pass)| pass.name == name)
+            else {
+                continue;
+            };
+            if def.target == DEFAULT_TARGET {
+                def.target.clone_from(&part.target);
+            } else if ![DEFAULT_TARGET, &def.target].contains(&part.target.as_str()) {
+                return Err(PassError::TwoTargets(name.to_owned()));
+            }
+            def.illegal.extend_from_slice(&part.illegal);
+            def.legal.extend_from_slice(&part.legal);
+            def.fold.extend_from_slice(&part.fold);
+            def.cleanup |= part.cleanup;
+            def.reconcile |= part.reconcile;
+            parts.push((set, position));
+        }
+        if parts.is_empty() {
+            let known = self.passes().into_iter().map(|(name, _)| name.to_owned()).collect();
+            return Err(PassError::Unknown { name: name.to_owned(), known });
+        }
+        let target = self.registry.target(&def.target);
+        let mut pass = Pass { def, parts, options: Vec::new(), index_bits: target.index_bits };
+        options.iter().try_for_each(|(option, value)| pass.set_option(target, option, value))?;
+        Ok(pass)
+    }
+
+    pub(crate) fn rule(&self, id: RuleId) -> &Rule {
+        &self.sets[id.set as usize].library.rules[id.index as usize].def
+    }
+
+    pub(crate) fn relation(&self, id: RuleId) -> Relation {
+        self.sets[id.set as usize].relations[id.index as usize]
+    }
+}
+
+impl Pass {
+    pub fn name(&self) -> &str {
+        &self.def.name
+    }
+
+    /// The width of `index`, unless the pass holds at both.
+    pub fn index_bits(&self) -> Option<u32> {
+        self.index_bits
+    }
+
+    fn set_option(
+        &mut self,
+        target: &TargetDef,
+        option: &str,
+        value: &str,
+    ) -> Result<(), PassError> {
+        let bad = |expected| {
+            Err(PassError::BadValue {
+                option: option.to_owned(),
+                value: value.to_owned(),
+                expected,
+            })
+        };
+        if target.index_option.as_deref() == Some(option) {
+            self.index_bits = match value {
+                "0" => target.index_bits,
+                "32" => Some(32),
+                "64" => Some(64),
+                _ => return bad("32 or 64"),
+            };
+        } else if target.options.iter().any(|(known, _)| known == option) {
+            let is_on = match value.to_lowercase().as_str() {
+                "" | "true" | "1" => true,
+                "false" | "0" => false,
+                _ => return bad("true or false"),
+            };
+            self.options.push((option.to_owned(), is_on));
+        } else {
+            let known = target
+                .options
+                .iter()
+                .map(|(name, _)| name)
+                .chain(&target.index_option)
+                .cloned()
+                .collect();
+            return Err(PassError::UnknownOption {
+                pass: self.def.name.clone(),
+                option: option.to_owned(),
+                known,
+            });
+        }
+        Ok(())
+    }
+
+    /// The machine that the text of the target's attribute describes.
+    pub(crate) fn setting(&self, target: &TargetDef, attribute: Option<&str>) -> Setting {
+        let option = |name: &str| {
+            self.options.iter().rev().find(|(given, _)| given == name).map(|(_, is_on)| *is_on)
+        };
+        Setting {
+            features: target.features(attribute, option),
+            index_bits: self.index_bits.unwrap_or(64),
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Folds ops on constants and on poison, by evaluating their definitions.
+
+use crate::graph::{Maker, Node};
+use crate::instance::stored;
+use crate::{Id, Rewriter};
+use plumb_ir::{
+    Constant, DEFAULT_TARGET, Lane, Meaning, Move, OpBody, OpDef, Scalar, Setting, Term, Terms,
+    Type, Word, low_mask,
+};
+use smallvec::SmallVec;
+use std::borrow::Cow;
+use std::rc::Rc;
+
+/// One result of an op, as terms of its params, at one width of `index`.
+struct Evaluator {
+    terms: Terms,
+    params: Vec<Term>,
+    /// Whether it is undefined, whether it is poison, and its value.
+    outputs: [Term; 3],
+    order: Vec<Term>,
+    is_exact: bool,
+    index_bits: u32,
+}
+
+/// An evaluator, and where the width of `index` is open, one at 32 bits that must agree with it.
+pub(crate) struct Folder(Evaluator, Option<Evaluator>);
+
+impl Evaluator {
+    /// Whether the op is undefined, whether it is poison, and its value.
+    fn run(&self, args: impl Iterator<Item = Word>, values: &mut Vec<Word>) -> Option<[Word; 3]> {
+        if !self.is_exact {
+            // Special values are exact, and do not reach the library's function.
+            let mut terms = self.terms.clone();
+            let pairs: Vec<_> = self
+                .params
+                .iter()
+                .zip(args)
+                .map(|(param, word)| (*param, terms.constant(terms.width(*param), word)))
+                .collect();
+            let [ub, poison, value] = self.outputs.map(|output| {
+                let folded = terms.substitute(output, &pairs);
+                terms.as_const(folded)
+            });
+            return Some([ub?, poison?, value?]);
+        }
+        values.resize(self.terms.len().max(values.len()), Word::ZERO);
+        self.params.iter().zip(args).for_each(|(param, word)| values[param.index()] = word);
+        self.terms.eval(&self.order, values);
+        Some(self.outputs.map(|output| values[output.index()]))
+    }
+}
+
+impl Folder {
+    /// Undefined behaviour is not folded. Poison becomes the value that the op gives with no flags, which refines it.
+    fn lane(
+        &self,
+        args: &[Cow<'_, [Word]>],
+        lane: usize,
+        elem: Scalar,
+        values: &mut Vec<Word>,
+    ) -> Option<Word> {
+        let args = || args.iter().map(|words| words[lane % words.len()]);
+        let [_, poison, value] = self.0.run(args(), values).filter(|[ub, ..]| *ub == 0)?;
+        let mask = if elem == Scalar::Index { low_mask(32) } else { Word::MAX };
+        match self.1.as_ref().map(|narrow| narrow.run(args(), values)) {
+            Some(None) => None,
+            Some(Some([narrow_ub, narrow_poison, narrow]))
+                if narrow_ub | narrow_poison == 0 && value & mask != narrow =>
+            {
+                (poison != 0).then(|| stored(narrow, elem, 32))
+            }
+            _ => Some(stored(value, elem, self.0.index_bits)),
+        }
+    }
+}
+
+impl Rewriter<'_> {
+    /// The constant or poison that an e-node is.
+    pub(crate) fn fold(&mut self, id: Id) -> Option<Id> {
+        let head = *self.graph.head(id);
+        let (def, children) = (head.def?, &self.graph.node(id).children);
+        let classes: SmallVec<[_; 4]> =
+            children.iter().map(|child| self.graph.class(*child)).collect();
+        let (all_constant, any_poison) = (
+            classes.iter().all(|class| class.constant.is_some()),
+            classes.iter().any(|class| class.is_poison),
+        );
+        let is_poison = any_poison
+            && match &def.meaning {
+                Meaning::Lanewise(body) => spreads_poison(def, body)
+                    .zip(&classes)
+                    .any(|(spreads, class)| spreads && class.is_poison),
+                Meaning::Move(_) => classes.iter().all(|class| class.is_poison),
+                _ => false,
+            };
+        drop(classes);
+        if is_poison {
+            let poison = self.engine.registry().target(DEFAULT_TARGET).lanes?.start;
+            let head = self.head(poison, 0, 0, head.ty);
+            return self.add(Node::new(head, None, &[]), Maker::Fold);
+        }
+        let words = match def.meaning {
+            Meaning::Lanewise(_) if all_constant => self.fold_lanes(id, def)?,
+            Meaning::Move(kind) if all_constant => self.fold_move(id, def, kind)?,
+            _ => return None,
+        };
+        self.add_constant(def, Constant::from_words(head.ty, words), Maker::Fold)
+    }
+
+    /// The types of an e-node's params.
+    fn param_types(&self, id: Id, def: &OpDef) -> SmallVec<[Type; 4]> {
+        let node = self.graph.node(id);
+        let mut attrs = node
+            .attrs
+            .iter()
+            .flat_map(|attrs| &self.graph.attrs(*attrs).constants)
+            .map(|constant| constant.ty);
+        let mut operands = node.children.iter().map(|child| self.graph.ty(*child));
+        let declared: SmallVec<[_; 4]> = def
+            .params
+            .iter()
+            .filter_map(|param| if param.is_attr { attrs.next() } else { operands.next() })
+            .collect();
+        declared.into_iter().chain(operands).collect()
+    }
+
+    /// The types of all the results of an e-node's op.
+    pub(crate) fn result_types(&self, id: Id) -> Vec<Type> {
+        let head = self.graph.head(id);
+        let Some(def) =
+            head.def.filter(|def| def.results.len() > 1 && head.op != crate::Head::UNMATCHED)
+        else {
+            return vec![head.ty];
+        };
+        let mut types: Vec<_> = self.param_types(id, def).into_iter().map(Some).collect();
+        types.extend(
+            (0..def.results.len())
+                .map(|result| (result == head.result as usize).then_some(head.ty)),
+        );
+        plumb_ir::complete_types(def, &[], &mut types);
+        types[def.params.len()..].iter().map(|ty| ty.unwrap_or(head.ty)).collect()
+    }
+
+    fn evaluator(&self, id: Id, def: &OpDef, types: &[Type], index_bits: u32) -> Option<Evaluator> {
+        let setting = Setting { index_bits, ..self.contexts[self.context].setting.clone() };
+        let (machine, mut terms, head) =
+            (self.machine(DEFAULT_TARGET, &setting), Terms::default(), self.graph.head(id));
+        let params: Vec<_> =
+            types[..def.params.len()].iter().map(|ty| terms.var(machine.bits(ty.elem()))).collect();
+        let args: Vec<_> = params.iter().map(|bits| Lane::defined(&mut terms, *bits)).collect();
+        let modes = plumb_ir::mode_terms(&mut terms, def, head.modes);
+        let behaviour = plumb_ir::behaviour(machine, &mut terms, def, types, &modes, &args).ok()?;
+        let unwitnessed = terms.not(behaviour.witnessed);
+        let outputs = [
+            terms.or(behaviour.ub, unwitnessed),
+            behaviour.poison,
+            behaviour.values[head.result as usize],
+        ];
+        let order = terms.reachable(&outputs);
+        Some(Evaluator {
+            is_exact: terms.are_exact(&order),
+            terms,
+            params,
+            outputs,
+            order,
+            index_bits,
+        })
+    }
+
+    fn folder(&mut self, id: Id, def: &OpDef) -> Option<Rc<Folder>> {
+        let key = (self.graph.node(id).head, self.param_types(id, def));
+        if let Some(known) = self.contexts[self.context].folders.get(&key) {
+            return known.clone();
+        }
+        let types = [&key.1[..], &self.result_types(id)].concat();
+        let is_open =
+            self.pass.index_bits.is_none() && types.iter().any(|ty| ty.elem() == Scalar::Index);
+        let folder =
+            self.evaluator(id, def, &types, self.pass.index_bits.unwrap_or(64)).and_then(|main| {
+                let narrow =
+                    if is_open { Some(self.evaluator(id, def, &types, 32)?) } else { None };
+                Some(Rc::new(Folder(main, narrow)))
+            });
+        self.contexts[self.context].folders.insert(key, folder.clone());
+        folder
+    }
+
+    fn fold_lanes(&mut self, id: Id, def: &OpDef) -> Option<Vec<Word>> {
+        let folder = self.folder(id, def)?;
+        let mut values = std::mem::take(&mut self.scratch);
+        let (node, ty) = (self.graph.node(id), self.graph.ty(id));
+        let mut attrs = node
+            .attrs
+            .iter()
+            .flat_map(|attrs| &self.graph.attrs(*attrs).constants)
+            .map(|constant| Some((constant, constant.ty)));
+        let mut operands = node
+            .children
+            .iter()
+            .map(|child| Some((self.graph.constant(*child)?, self.graph.ty(*child))));
+        let args = def.params.iter().map(|param| {
+            let (constant, own) = if param.is_attr { attrs.next() } else { operands.next() }??;
+            match constant.words().filter(|words| !words.is_empty())? {
+                words if words.len() == 1 || own.shape() == ty.shape() => {
+                    Some(Cow::Borrowed(words))
+                }
+                words => plumb_ir::lane_sources(Move::Broadcast, &[], &[own, ty])?
+                    .into_iter()
+                    .map(|source| Some(words[source?.1]))
+                    .collect(),
+            }
+        });
+        let words = args.collect::<Option<SmallVec<[_; 4]>>>().and_then(|args| {
+            let lanes = args.iter().map(|words| words.len()).max().unwrap_or(1);
+            (0..lanes).map(|lane| folder.lane(&args, lane, ty.elem(), &mut values)).collect()
+        });
+        self.scratch = values;
+        words
+    }
+
+    fn fold_move(&mut self, id: Id, def: &OpDef, kind: Move) -> Option<Vec<Word>> {
+        let constants: Vec<_> = self
+            .graph
+            .node(id)
+            .children
+            .iter()
+            .map(|child| self.graph.constant(*child))
+            .collect::<Option<_>>()?;
+        let takes_lane =
+            def.position.is_none() && matches!(kind, Move::Extract | Move::Insert { .. });
+        let (sources, position) = match constants.split_last()? {
+            (lane, sources) if takes_lane => (sources, vec![i64::try_from(lane.as_splat()?).ok()?]),
+            _ => (&constants[..], self.graph.position(id).to_vec()),
+        };
+        let ty = self.graph.ty(id);
+        // A poison lane may be anything, so it may be the splat too.
+        if let Some(splat) = sources[0]
+            .as_splat()
+            .filter(|splat| sources.iter().all(|source| source.as_splat() == Some(*splat)))
+        {
+            return Some(vec![splat]);
+        }
+        let types = [&self.param_types(id, def)[..], &[ty]].concat();
+        let lanes = plumb_ir::lane_sources(kind, &position, &types)
+            .filter(|lanes| !lanes.is_empty() && lanes.len() as u64 <= self.settings.max_lanes)?;
+        lanes
+            .into_iter()
+            .map(|source| {
+                source.map_or(Some(Word::ZERO), |(operand, lane)| sources[operand].lane(lane))
+            })
+            .collect()
+    }
+}
+
+/// For each operand, whether the result is poison when it is.
+fn spreads_poison(def: &OpDef, body: &OpBody) -> impl Iterator<Item = bool> {
+    def.params
+        .iter()
+        .enumerate()
+        .filter(|(_, param)| !param.is_attr)
+        .map(|(index, _)| !body.lazy.contains(&index))
+}

@@ -1,0 +1,174 @@
+//! Puts one window of ops into the graph, rewriting each as it goes in.
+
+use crate::driver::{Finished, Values};
+use crate::graph::{Children, Head, Maker, Node};
+use crate::{Id, Rewriter};
+use plumb_ir::{KnownOp, Meaning, Op, Scalar, Type, Value};
+use rustc_hash::FxHashMap;
+
+/// How many ops behind a value from an earlier window a pattern can see.
+const IMPORT_DEPTH: u32 = 3;
+
+#[derive(Default)]
+pub(crate) struct Loaded {
+    pub classes: FxHashMap<Value, Id>,
+    /// The classes that something outside the window uses.
+    pub roots: Vec<Id>,
+    /// The classes that nothing used, which a pass that does not clean up leaves in place.
+    pub kept: Vec<Id>,
+    /// The positions of the known ops that are emitted as they are, whatever the graph made of them.
+    pub pinned: Vec<u32>,
+}
+
+struct Loader<'a, 'e, 'b> {
+    rewriter: &'a mut Rewriter<'e>,
+    values: &'a Values<'b>,
+    finished: &'a Finished,
+    loaded: Loaded,
+}
+
+impl Rewriter<'_> {
+    pub(crate) fn load(&mut self, ops: &[Op], values: &Values<'_>, finished: &Finished) -> Loaded {
+        let mut loader = Loader { rewriter: self, values, finished, loaded: Loaded::default() };
+        loader.loaded.classes.reserve(ops.len() + 8);
+        for (position, op) in ops.iter().enumerate() {
+            if let Op::Known(op) = op {
+                (loader.rewriter.position, loader.rewriter.origin) = (position as u32, op.origin);
+                loader.op(op);
+            }
+        }
+        loader.loaded
+    }
+}
+
+impl Loader<'_, '_, '_> {
+    fn ty(&self, value: Value) -> Type {
+        self.values.infos[value.0 as usize].ty.expect("a known op gives the types of its values")
+    }
+
+    /// A tag that no other e-node has.
+    fn unique_tag(&self) -> u32 {
+        self.rewriter.graph.len() as u32 + 1
+    }
+
+    fn node(&mut self, op: &KnownOp, result: usize, ty: Type, children: &[Id], tag: u32) -> Node {
+        let attrs = op.attributes.as_ref().map(|attrs| self.rewriter.graph.add_attrs(attrs));
+        Node {
+            tag,
+            ..Node::new(self.rewriter.head(op.op, op.modes, result as u32, ty), attrs, children)
+        }
+    }
+
+    fn add(&mut self, node: Node, maker: Maker) -> Id {
+        self.rewriter.fuel = self.rewriter.settings.max_rewrites;
+        self.rewriter.add(node, maker).expect("no rewrite is in progress")
+    }
+
+    fn op(&mut self, op: &KnownOp) {
+        let children: Children =
+            op.operands.iter().map(|operand| self.operand(*operand, IMPORT_DEPTH)).collect();
+        let (pass, position) = (&self.rewriter.pass.def, self.rewriter.position);
+        let tag = if pass.cleanup { 0 } else { self.unique_tag() };
+        let mut classes = Children::new();
+        for (index, result) in op.results.iter().enumerate() {
+            let node = self.node(op, index, self.ty(*result), &children, tag);
+            classes.push(self.add(node, Maker::Input));
+        }
+        let (graph, meaning) =
+            (&self.rewriter.graph, &self.rewriter.engine.registry().op(op.op).meaning);
+        let usage = |result: &Value| self.values.survey.usage(*result);
+        // A value that is used before it is defined could end up standing for itself.
+        let could_loop = op.results.iter().zip(&classes).any(|(result, class)| {
+            usage(result).is_early && graph.head(graph.members(*class)[0]).def.is_none()
+        });
+        // An affine op takes a constant as a symbol, but not a cast of one.
+        let is_symbol = matches!(meaning, Meaning::Constant)
+            && usage(&op.results[0]).has_foreign_user
+            && self.ty(op.results[0]).elem() == Scalar::Index
+            && self.rewriter.cast_source(classes[0]).is_some();
+        if could_loop || is_symbol {
+            self.loaded.pinned.push(position);
+            self.loaded.roots.extend(children);
+        }
+        for (result, class) in op.results.iter().zip(classes) {
+            let usage = self.values.survey.usage(*result);
+            if could_loop {
+                continue;
+            }
+            self.loaded.classes.insert(*result, class);
+            self.rewriter.graph.notes_mut(class).uses += usage.count;
+            let is_dropped = pass.cleanup || pass.reconcile && matches!(meaning, Meaning::Cast);
+            if usage.escapes && !is_symbol {
+                self.loaded.roots.push(class);
+            } else if usage.count == 0 && !is_dropped {
+                self.loaded.kept.push(class);
+            }
+        }
+    }
+
+    fn operand(&mut self, written: Value, depth: u32) -> Id {
+        if let Some(class) = self.loaded.classes.get(&written) {
+            return self.rewriter.graph.find(*class);
+        }
+        let value = self.values.resolve(written);
+        let class = match self.loaded.classes.get(&value) {
+            Some(class) => self.rewriter.graph.find(*class),
+            None => self.outside(
+                value,
+                self.values.constants.get(&written).or(self.values.constants.get(&value)),
+                depth,
+            ),
+        };
+        // An early use is a leaf, and must not hide the op that defines the value later on.
+        if !self.values.survey.usage(value).is_early {
+            self.loaded.classes.insert(value, class);
+        }
+        class
+    }
+
+    /// The class of a value that the window does not define, and that `constant` makes, if any.
+    fn outside(&mut self, value: Value, constant: Option<&KnownOp>, depth: u32) -> Id {
+        let (ty, position) = (self.ty(value), self.rewriter.position);
+        if let Some(op) = constant.filter(|op| op.attributes.is_some()) {
+            let node = self.node(op, 0, ty, &[], 0);
+            let head = *self.rewriter.graph.head_by_id(node.head);
+            // Lowering the constant again here spares a cast of it.
+            if head.is_illegal && head.has_rules {
+                let class = self.add(node, Maker::Engine);
+                if self.rewriter.cast_source(class).is_some() {
+                    return class;
+                }
+            }
+        }
+        let definition = self.finished.definitions.get(&value).filter(|_| depth > 0).and_then(
+            |&(block, index)| {
+                if let Op::Known(op) = &self.finished.blocks[block as usize].ops[index as usize] {
+                    Some(op)
+                } else {
+                    None
+                }
+            },
+        );
+        let children: Children = definition
+            .iter()
+            .flat_map(|op| &op.operands)
+            .map(|operand| self.operand(*operand, depth - 1))
+            .collect();
+        let leaf = Node {
+            tag: value.0,
+            ..Node::new(self.rewriter.head(Head::UNMATCHED, 0, 0, ty), None, &[])
+        };
+        let (leaf, is_new) = self.rewriter.graph.insert(leaf, position, Maker::Input);
+        if let Some(op) = definition.or(constant).filter(|_| is_new) {
+            let result = op.results.iter().position(|result| *result == value).unwrap_or(0);
+            let node = self.node(op, result, ty, &children, self.unique_tag());
+            let (imported, _) = self.rewriter.graph.insert(node, position, Maker::Import);
+            self.rewriter.graph.union(leaf, imported);
+        }
+        let graph = &mut self.rewriter.graph;
+        if let Some(attrs) = constant.and_then(|op| op.attributes.as_ref()) {
+            graph.class_mut(leaf).constant = Some(graph.add_attrs(attrs));
+        }
+        graph.find(leaf)
+    }
+}

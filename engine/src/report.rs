@@ -1,0 +1,25 @@
+//! What a run of a pass has to say.
+
+use plumb_ir::Text;
+use std::collections::BTreeMap;
+
+/// Something about the op that was written at `origin`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Message {
+    pub origin: Text,
+    pub text: String,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// The pass failed if there is one. The body is still valid, and means what it did.
+    pub errors: Vec<Message>,
+    pub warnings: Vec<Message>,
+    /// With [`Settings::explain`](crate::Settings): what made each new op, and why each other one stayed.
+    pub explanations: Vec<Message>,
+    /// With [`Settings::count_firings`](crate::Settings): how often each rule's result was taken.
+    pub fired: BTreeMap<String, u64>,
+    /// With [`Settings::dump_graphs`](crate::Settings): each e-graph, as a Graphviz `digraph`.
+    pub graphs: Vec<String>,
+}

@@ -1,0 +1,108 @@
+//! How each value of a body is used, found before anything is rewritten.
+
+use plumb_ir::{Body, Op, Piece, Region, Value};
+
+/// The most ops in one e-graph. A longer block is taken in windows, so that each graph stays in cache.
+pub(crate) const WINDOW: usize = 1024;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Usage {
+    pub count: u32,
+    /// The window that defines it, counted from one.
+    window: u32,
+    /// Whether anything uses it but the known ops that follow it in its window.
+    pub escapes: bool,
+    /// Whether a use is written before its definition, as in a graph region.
+    pub is_early: bool,
+    /// Whether an op that Plumb does not define uses it, and might need it to be a constant.
+    pub has_foreign_user: bool,
+}
+
+pub(crate) struct Survey {
+    pub values: Vec<Usage>,
+    /// Whether an op may lose its last user to a rewrite outside its own window.
+    pub spans_windows: bool,
+    pub has_pure_foreign_ops: bool,
+    pub has_early_uses: bool,
+    windows: u32,
+}
+
+impl Survey {
+    pub fn of(body: &Body) -> Survey {
+        let mut survey = Survey {
+            values: vec![Usage::default(); body.values.len()],
+            spans_windows: false,
+            has_pure_foreign_ops: false,
+            has_early_uses: false,
+            windows: 0,
+        };
+        survey.region(&body.region);
+        survey
+    }
+
+    /// A value that a rewrite made is used outside its window, or it would not be asked about.
+    pub fn usage(&self, value: Value) -> Usage {
+        self.values.get(value.0 as usize).copied().unwrap_or(Usage {
+            count: 2,
+            escapes: true,
+            ..Usage::default()
+        })
+    }
+
+    fn note_use(&mut self, value: Value) -> &mut Usage {
+        let usage = &mut self.values[value.0 as usize];
+        usage.count += 1;
+        usage.is_early |= usage.window == 0;
+        self.has_early_uses |= usage.is_early;
+        usage
+    }
+
+    fn define(&mut self, values: &[Value], window: u32) {
+        values.iter().for_each(|value| self.values[value.0 as usize].window = window);
+    }
+
+    fn region(&mut self, region: &Region) {
+        for block in &region.blocks {
+            self.define(&block.args, OUTSIDE);
+            for ops in block.ops.chunks(WINDOW) {
+                self.windows += 1;
+                let window = self.windows;
+                ops.iter().for_each(|op| self.op(op, window));
+            }
+        }
+    }
+
+    fn op(&mut self, op: &Op, window: u32) {
+        match op {
+            Op::Known(op) => {
+                for operand in &op.operands {
+                    let usage = self.note_use(*operand);
+                    let (is_elsewhere, is_outside) =
+                        (usage.window != window, usage.window == OUTSIDE);
+                    usage.escapes |= is_elsewhere;
+                    self.spans_windows |= is_elsewhere && !is_outside;
+                }
+                self.define(&op.results, window);
+            }
+            Op::Foreign(op) => {
+                self.has_pure_foreign_ops |= op.structure.pure;
+                for piece in &op.pieces {
+                    match piece {
+                        Piece::Use(value) => {
+                            let usage = self.note_use(*value);
+                            usage.escapes = true;
+                            usage.has_foreign_user |= !op.structure.exit;
+                        }
+                        Piece::Argument(value) => self.define(&[*value], OUTSIDE),
+                        Piece::Region(region) => self.region(region),
+                        Piece::Text(_) | Piece::Made(_) => {}
+                    }
+                }
+                self.define(&op.results, OUTSIDE);
+            }
+        }
+    }
+}
+
+/// The window of a value that no known op defines.
+const OUTSIDE: u32 = u32::MAX;

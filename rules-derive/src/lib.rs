@@ -33,28 +33,25 @@ fn expand(root: &Path, written: &str) -> Result<TokenStream, String> {
     let path = root.join(written);
     let mut program = plumb_dsl::load(std::slice::from_ref(&path));
     let files = program.sources.0.iter().filter(|file| !file.is_embedded);
-    let (names, paths): (Vec<_>, Vec<_>) = files
-        .map(|file| (relative(&file.path, root), file.path.to_string_lossy().into_owned()))
-        .unzip();
-    program.sources.0.iter_mut().for_each(|file| file.path = relative(&file.path, root).into());
+    let mut watched: Vec<_> = files.map(|file| file.path.clone()).collect();
+    for file in &mut program.sources.0 {
+        file.path = file.path.strip_prefix(root).unwrap_or(&file.path).to_owned();
+    }
 
     let lock_path = Lock::path_for(&path);
     let relations =
         relations(&program, &Lock::read(&lock_path).map_err(|error| error.to_string())?, written)?;
     let relations = relations.iter().map(|relation| quote::format_ident!("{relation:?}"));
-    let lock = lock_path.is_file().then(|| lock_path.to_string_lossy().into_owned()).into_iter();
+    watched.extend(lock_path.is_file().then_some(lock_path));
+    let watched = watched.iter().map(|path| path.to_string_lossy());
     let (tables, matcher) =
         (Literal::byte_string(&program.library.to_bytes()), matcher::generate(&program));
     Ok(quote! {{
         use ::plumb::__private::*;
-        #(const _: &[u8] = ::core::include_bytes!(#lock);)*
+        #(const _: &[u8] = ::core::include_bytes!(#watched);)*
         #matcher
-        compiled(#tables, &[#(Relation::#relations),*], search, &[#((#names, ::core::include_str!(#paths))),*])
+        compiled(#tables, &[#(Relation::#relations),*], search)
     }})
-}
-
-fn relative(path: &Path, root: &Path) -> String {
-    path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned()
 }
 
 /// What each rule was proved to be; or else the checker's errors, or the rules that need a proof.

@@ -1,0 +1,84 @@
+//! Sets of proved rules, and the engine that holds them.
+
+use crate::{Error, FunctionBuilder, Module};
+use plumb_engine::{Engine, NativeMatcher, RuleSet};
+use plumb_ir::{Library, Relation};
+use std::sync::{Arc, LazyLock};
+
+/// Dialects and passes whose rules have all been proved. [`rules!`](crate::rules!) makes them.
+#[derive(Clone, Debug)]
+pub struct Rules {
+    set: RuleSet,
+}
+
+impl Rules {
+    /// The dialects and passes that come with Plumb.
+    pub fn builtin() -> Rules {
+        static BUILTIN: LazyLock<Rules> = LazyLock::new(|| crate::rules!("rules"));
+        BUILTIN.clone()
+    }
+}
+
+/// Opens what the macro emitted.
+pub fn compiled(tables: &'static [u8], relations: &[Relation], matcher: NativeMatcher) -> Rules {
+    let library = Arc::new(Library::from_static(tables));
+    Rules { set: RuleSet { library, relations: relations.to_vec(), matcher: Some(matcher) } }
+}
+
+/// The engine behind a `Plumb`.
+pub fn engine(plumb: &Plumb) -> &Engine {
+    &plumb.engine
+}
+
+/// The ops and passes that modules are read, built and rewritten with.
+///
+/// It is cheap to clone, and any number of threads may use it at once.
+#[derive(Clone, Debug)]
+pub struct Plumb {
+    pub(crate) engine: Arc<Engine>,
+}
+
+impl Default for Plumb {
+    fn default() -> Self {
+        Plumb::new()
+    }
+}
+
+impl Plumb {
+    /// Has the built-in dialects and passes.
+    pub fn new() -> Plumb {
+        let empty = Plumb { engine: Arc::default() };
+        empty.with_rules(Rules::builtin()).expect("nothing conflicts with the first rules")
+    }
+
+    /// Adds dialects and passes. Rules for a pass that exists already are tried before its own.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Conflict`] if they define an op or a target differently from the rules that are here.
+    pub fn with_rules(mut self, rules: Rules) -> Result<Plumb, Error> {
+        Arc::make_mut(&mut self.engine)
+            .add(rules.set)
+            .map_err(|conflict| Error::Conflict(conflict.0))?;
+        Ok(self)
+    }
+
+    /// The names of the passes, sorted.
+    pub fn passes(&self) -> Vec<&str> {
+        self.engine.passes().into_iter().map(|(name, _)| name).collect()
+    }
+
+    /// Reads MLIR text.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Parse`] at the first fault in it.
+    pub fn parse(&self, text: &str) -> Result<Module, Error> {
+        Module::parse(self.clone(), text)
+    }
+
+    /// Starts a module that holds one `func.func`.
+    pub fn function(&self, name: &str) -> FunctionBuilder {
+        FunctionBuilder::new(self.clone(), name)
+    }
+}

@@ -35,11 +35,21 @@ pub(super) fn is_conversion(prim: Prim) -> bool {
     )
 }
 
+/// Whether integers are converted to floats in two ways or more, and floats are compared.
+pub(super) fn orders_conversions(prims: &[Prim]) -> bool {
+    use FloatPrim::{FromSigned, FromUnsigned, Lt};
+    let converts = |prim: &&Prim| matches!(prim, Prim::Float(FromSigned | FromUnsigned, _));
+    prims.iter().filter(converts).count() > 1
+        && prims.iter().any(|prim| matches!(prim, Prim::Float(Lt, _)))
+}
+
 /// How much an abstraction knows.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Detail {
     /// Float conversions are replaced too, and only congruence is known.
     Outline,
+    /// Float conversions are replaced too, and the identities are known.
+    Conversions,
     /// Only the identities that give a site's value.
     Definitions,
     Identities,
@@ -62,7 +72,8 @@ struct Site<'a> {
 
 /// The sites of `roots`, each after those inside it, and wider ones before their narrower equals.
 fn sites<'a>(roots: &[Bits<'a>], detail: Detail) -> Vec<Site<'a>> {
-    let is_site = |prim| is_costly(prim) || (detail == Detail::Outline && is_conversion(prim));
+    let hides_conversions = matches!(detail, Detail::Outline | Detail::Conversions);
+    let is_site = |prim| is_costly(prim) || (hides_conversions && is_conversion(prim));
     let mut below: FxHashMap<Term, (u32, u64)> = FxHashMap::default();
     let mut found = Vec::new();
     for term in roots[0].arena.reachable(roots) {
@@ -120,7 +131,7 @@ fn replace<'a>(roots: &[Bits<'a>]) -> Vec<Bits<'a>> {
 impl<'a> Abstraction<'a> {
     pub fn of(goal: Bits<'a>, detail: Detail) -> Self {
         let mut roots = vec![goal];
-        if matches!(detail, Detail::Identities | Detail::Assumptions) {
+        if matches!(detail, Detail::Conversions | Detail::Identities | Detail::Assumptions) {
             // Signed sites have facts of their own, and then those of the unsigned ones that they become.
             let mut facts = facts_about(&roots, detail);
             facts.extend(facts_about(&replace(&roots), detail));

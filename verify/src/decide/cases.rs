@@ -74,7 +74,12 @@ pub(super) fn few_values(query: &Query) -> Option<(Term, Vec<Word>)> {
         .collect();
     candidates.sort_unstable();
     candidates.dedup();
-    let conjuncts: Vec<_> = goal.conjuncts().into_iter().map(|x| (x, vars_of(x))).collect();
+    // A diagram of a costly primitive would use up its steps and find nothing.
+    let is_cheap = |x: &Bits<'_>| {
+        !arena.reachable(&[arena.get(x.term)]).iter().filter_map(|x| x.prim()).any(is_costly)
+    };
+    let cheap = goal.conjuncts().into_iter().filter(is_cheap);
+    let conjuncts: Vec<_> = cheap.map(|x| (x, vars_of(x))).collect();
     let options = candidates.into_iter().filter_map(|var| {
         let own = conjuncts.iter().filter(|(_, vars)| *vars == [var]).map(|(x, _)| *x);
         let number = query.terms.vars().iter().position(|other| *other == var)?;

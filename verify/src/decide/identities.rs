@@ -58,6 +58,7 @@ identities! {
     Bounds float_neutral "adding a zero, and multiplying or dividing by one",
     Bounds float_sign "the sign of a product or quotient is the exclusive or of the signs",
     Relates float_magnitude "the magnitude of a product or quotient depends on the magnitudes and the rounding's direction",
+    Relates float_order "converting integers to floats keeps their order, and gives no NaN",
 }
 
 fn factors<'a>(site: Bits<'a>) -> [(Bits<'a>, Bits<'a>); 2] {
@@ -411,4 +412,18 @@ fn float_magnitude<'a>(site: Bits<'a>, other: Bits<'a>) -> Vec<Bits<'a>> {
     let direction = !is_directed | product_sign(site).equals(product_sign(other));
     let rounds_alike = rounding.equals(other.arg(2)) & direction;
     vec![(operands & rounds_alike).implies(magnitude(site).equals(magnitude(other)))]
+}
+
+fn float_order<'a>(site: Bits<'a>, other: Bits<'a>) -> Vec<Bits<'a>> {
+    let Some((prim @ (FloatPrim::FromSigned | FloatPrim::FromUnsigned), kind)) = float_prim(site)
+    else {
+        return Vec::new();
+    };
+    let (a, b) = (site.arg(0), other.arg(0));
+    if other.prim() != site.prim() || a.width() != b.width() || !kind.has_arithmetic() {
+        return Vec::new();
+    }
+    let at_most = if prim == FloatPrim::FromSigned { !b.slt(a) } else { a.ule(b) };
+    let exceeds = other.with(Prim::Float(FloatPrim::Lt, kind), site);
+    vec![!site.is_nan(kind), (at_most & site.arg(1).equals(other.arg(1))).implies(!exceeds)]
 }

@@ -1,6 +1,8 @@
 //! The ways to decide a query, cheapest first. Each step is bounded by a count, never by the clock.
 
-use super::abstraction::{Abstraction, Detail, is_conversion, is_costly, is_float_arithmetic};
+use super::abstraction::{
+    Abstraction, Detail, is_conversion, is_costly, is_float_arithmetic, orders_conversions,
+};
 use super::expand::expand;
 use super::query::Query;
 use super::sample::{Sampler, exhaust};
@@ -102,6 +104,9 @@ impl Ladder<'_> {
         }
         if query.prims().any(is_conversion) {
             self.abstract_diagram(Detail::Outline)?;
+        }
+        if orders_conversions(&query.prims().collect::<Vec<_>>()) {
+            self.abstract_solver(Detail::Conversions)?;
         }
         let mut open = Vec::new();
         if costly {

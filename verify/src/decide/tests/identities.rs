@@ -55,6 +55,7 @@ fn float_sites(arena: &Arena, kind: FloatKind) -> Vec<Bits<'_>> {
     sites.extend([
         on(RoundIntegral, &[a, rounding]),
         on(FromSigned, &[a, rounding]),
+        on(FromUnsigned, &[a, rounding]),
         on(ToSigned(8), &[a]),
     ]);
     sites

@@ -150,8 +150,12 @@ impl Case {
             let array = spelling.generic.replace('#', &list(numbers)).replace(": >", ">");
             properties.push(format!("{} = {array}", spelling.property));
         }
-        let properties =
-            if properties.is_empty() { String::new() } else { format!("{{{}}}", list(properties)) };
+        let properties = match (list(properties), self.def.dialect()) {
+            (listed, _) if listed.is_empty() => listed,
+            // Decorations are no properties, and the dictionary takes those that are.
+            (listed, "spirv") => format!("{{{listed}}}"),
+            (listed, _) => format!("<{{{listed}}}>"),
+        };
         let (operands, results) = (self.operands(), self.results());
         let names =
             |prefix: &str, count: usize| list((0..count).map(|at| format!("%{prefix}{at}")));

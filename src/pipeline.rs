@@ -29,7 +29,10 @@ const BATCHES_PER_THREAD: usize = 4;
 const STACK_BYTES: usize = 16 << 20;
 
 /// What is done to each part of a file. Each thread has its own.
-pub trait Rewrite: Send {
+pub trait Rewrite {
+    /// What a thread has to say when it is done, such as its counts.
+    type Summary: Send;
+
     /// Rewrites `module`, which stands inside `enclosing`. An error in `diagnostics` fails the run.
     fn rewrite(
         &mut self,
@@ -38,6 +41,8 @@ pub trait Rewrite: Send {
         enclosing: &[Enclosing],
         diagnostics: &mut Vec<Diagnostic>,
     );
+
+    fn finish(self) -> Self::Summary;
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,10 +60,11 @@ pub struct Timing {
     pub print: Duration,
 }
 
-pub struct Outcome<R> {
+pub struct Outcome<S> {
     /// In the order of the parts. If the text is wrong, only its first error.
     pub diagnostics: Vec<Diagnostic>,
-    pub rewriters: Vec<R>,
+    /// One for each thread.
+    pub summaries: Vec<S>,
     pub timing: Timing,
 }
 
@@ -76,7 +82,7 @@ pub fn run<'s, R: Rewrite>(
     settings: Settings,
     rewriter: impl Fn() -> R + Sync,
     sink: Sink,
-) -> io::Result<Outcome<R>> {
+) -> io::Result<Outcome<R::Summary>> {
     let new_worker = || Worker {
         mlir,
         settings,
@@ -91,7 +97,11 @@ pub fn run<'s, R: Rewrite>(
             Ok((text, diagnostics)) => sink(text).map(|()| diagnostics)?,
             Err(diagnostics) => diagnostics,
         };
-        return Ok(Outcome { diagnostics, rewriters: vec![first.rewriter], timing: first.timing });
+        return Ok(Outcome {
+            diagnostics,
+            summaries: vec![first.rewriter.finish()],
+            timing: first.timing,
+        });
     };
 
     let batches = batches(outline.units());
@@ -109,7 +119,7 @@ pub fn run<'s, R: Rewrite>(
                 break;
             }
         }
-        (worker.rewriter, worker.timing)
+        (worker.rewriter.finish(), worker.timing)
     };
     let finished: Vec<_> = std::thread::scope(|scope| {
         let builder = || std::thread::Builder::new().stack_size(STACK_BYTES);
@@ -127,7 +137,7 @@ pub fn run<'s, R: Rewrite>(
         parse: finished.iter().map(|(_, timing)| timing.parse).sum(),
         print: finished.iter().map(|(_, timing)| timing.print).sum(),
     };
-    Ok(Outcome { diagnostics, rewriters: finished.into_iter().map(|(it, _)| it).collect(), timing })
+    Ok(Outcome { diagnostics, summaries: finished.into_iter().map(|(it, _)| it).collect(), timing })
 }
 
 fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {

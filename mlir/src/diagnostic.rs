@@ -32,21 +32,22 @@ pub struct Diagnostic {
     /// A byte offset in the source.
     pub at: u32,
     pub message: String,
+    pub notes: Vec<String>,
 }
 
 impl Diagnostic {
     pub fn error(at: u32, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { severity: Severity::Error, at, message: message.into() }
+        Diagnostic { severity: Severity::Error, at, message: message.into(), notes: Vec::new() }
     }
 
     /// A message about the op written at `origin`. As in MLIR, it points at the op's name.
     pub fn on_op(severity: Severity, source: &str, origin: Text, message: String) -> Diagnostic {
         let mut cursor = crate::cursor::Cursor::over(source, origin);
         cursor.skip_results();
-        Diagnostic { severity, at: cursor.at as u32, message }
+        Diagnostic { severity, at: cursor.at as u32, message, notes: Vec::new() }
     }
 
-    /// `file:line:col: error: message`, the line itself and a caret.
+    /// `file:line:col: error: message`, the line itself, a caret and the notes.
     pub fn render(&self, file: &str, lines: &Lines) -> String {
         /// How much of a long line is shown on each side of the caret.
         const CONTEXT: usize = 100;
@@ -57,7 +58,10 @@ impl Diagnostic {
         let after = &text[caret..text.floor_char_boundary(caret + CONTEXT)];
         let padding: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
         let Diagnostic { severity, message, .. } = self;
-        format!("{file}:{line}:{column}: {severity}: {message}\n{before}{after}\n{padding}^\n")
+        let place = format!("{file}:{line}:{column}");
+        let notes: String =
+            self.notes.iter().map(|note| format!("{place}: note: {note}\n")).collect();
+        format!("{place}: {severity}: {message}\n{before}{after}\n{padding}^\n{notes}")
     }
 }
 

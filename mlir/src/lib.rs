@@ -43,6 +43,13 @@ pub struct Module {
     fragile: Vec<Value>,
 }
 
+impl Module {
+    /// The part of the source that it was read from.
+    pub fn range(&self) -> Text {
+        self.range
+    }
+}
+
 impl From<Body> for Module {
     fn from(body: Body) -> Module {
         Module { body, ..Module::default() }

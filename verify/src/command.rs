@@ -6,7 +6,8 @@ mod trusted;
 
 use crate::report::{self, Format, Report, Status};
 use crate::{Limits, Prover};
-use plumb_dsl::{Loader, group_by_lock, nearest_rules};
+use plumb_dsl::{Loader, Program, group_by_lock, nearest_rules};
+use plumb_ir::Relation;
 use project::Project;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -73,14 +74,39 @@ impl Session<'_> {
 impl Verify {
     /// Runs the command. `builtin` has the path and text of each file to prove where there is no project.
     pub fn run(&self, builtin: &[(&str, &str)]) -> Status {
-        let jobs = self.jobs.map_or(0, NonZeroUsize::get);
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
-        let pool = pool.map_err(|error| format!("cannot start threads: {error}"));
-        pool.and_then(|pool| pool.install(|| self.verify(builtin))).unwrap_or_else(|message| {
+        self.in_pool(|| self.verify(builtin)).unwrap_or_else(|message| {
             report::note(&format!("error: {message}"));
             Status::BadInput
         })
+    }
+
+    /// Proves the rules under `paths` that their lock has no proof of, and writes no file. Gives each
+    /// program with the relation of each of its rules, or else says which rules do not hold.
+    pub fn proved(paths: &[PathBuf]) -> Result<Vec<(Program, Vec<Relation>)>, String> {
+        let options = Verify { paths: paths.to_vec(), ..Verify::default() };
+        let session = Session { options: &options, prover: OnceLock::new() };
+        let mut report = Report { noun: "rule", ..Report::default() };
+        let prove = |project| {
+            let project = Project { records: false, ..project };
+            let relations = project.verify(&session, &mut report, &mut Trusted::default())?;
+            Ok((project.program, relations))
+        };
+        let proved = options.in_pool(|| options.projects(&[])?.into_iter().map(prove).collect())?;
+        if report.status() == Status::Proved {
+            return Ok(proved);
+        }
+        let verdicts = report.render(Format::Text, report::wants_colour(&std::io::stderr()));
+        Err(format!("only proved rules can run\n\n{}", verdicts.trim_end()))
+    }
+
+    fn in_pool<T: Send>(
+        &self,
+        work: impl FnOnce() -> Result<T, String> + Send,
+    ) -> Result<T, String> {
+        let jobs = self.jobs.map_or(0, NonZeroUsize::get);
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
+        pool.map_err(|error| format!("cannot start threads: {error}"))?.install(work)
     }
 
     /// Loads the paths, those that share a lock together.
@@ -98,7 +124,12 @@ impl Verify {
                 .iter()
                 .fold(Loader::default(), |all, (path, text)| all.with_text(path, text));
             let paths: Vec<PathBuf> = builtin.iter().map(|(path, _)| path.into()).collect();
-            return Ok(vec![Project { program: loader.load(&paths), lock: None, is_whole: false }]);
+            return Ok(vec![Project {
+                program: loader.load(&paths),
+                lock: None,
+                is_whole: false,
+                records: false,
+            }]);
         }
         let projects = group_by_lock(paths).into_iter().map(|(lock, paths)| {
             // Only a run that sees all of a lock's rules can tell which are gone.
@@ -111,7 +142,12 @@ impl Verify {
                 }
             };
             let is_whole = paths.iter().map(|path| absolute(path)).any(is_all);
-            Project { program: plumb_dsl::load(&paths), lock: Some(lock), is_whole }
+            Project {
+                program: plumb_dsl::load(&paths),
+                lock: Some(lock),
+                is_whole,
+                records: !self.locked,
+            }
         });
         Ok(projects.collect())
     }

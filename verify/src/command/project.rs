@@ -6,7 +6,7 @@ use crate::report::{self, Entry, Place, Report, Verdict, Warning};
 use crate::{DOUBLE_ROUNDING, Judgement, Prover, files};
 use indicatif::{ProgressBar, ProgressStyle};
 use plumb_dsl::{Diagnostic, Lock, Program, Proof, Severity};
-use plumb_ir::Span;
+use plumb_ir::{Relation, Span};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -18,6 +18,8 @@ pub(super) struct Project {
     pub lock: Option<PathBuf>,
     /// Whether these are all the rules that the lock is for.
     pub is_whole: bool,
+    /// Whether new proofs are written to the lock.
+    pub records: bool,
 }
 
 /// What became of one rule.
@@ -93,15 +95,16 @@ impl Project {
         report.entries.len() > before
     }
 
+    /// Gives what each rule that holds was found to be.
     pub fn verify(
         &self,
         session: &Session<'_>,
         report: &mut Report,
         trusted: &mut Trusted,
-    ) -> Result<(), String> {
+    ) -> Result<Vec<Relation>, String> {
         let (program, options) = (&self.program, session.options);
         if self.reject(&program.diagnostics, report) {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let lock = self.lock.as_deref().map_or_else(|| Ok(Lock::default()), Lock::read);
         let lock = lock.map_err(|error| error.to_string())?;
@@ -118,7 +121,7 @@ impl Project {
             .copied()
             .filter(|index| is_afresh || recorded(*index).is_none())
             .collect();
-        let ledger = Ledger::new(self.lock.as_deref().filter(|_| !options.locked));
+        let ledger = Ledger::new(self.lock.as_deref().filter(|_| self.records));
 
         let mut outcomes = BTreeMap::new();
         if !stale.is_empty() || chosen.is_empty() {
@@ -131,7 +134,7 @@ impl Project {
             report.warnings.extend(self.lint(session.prover()?, &outcomes));
         }
 
-        let mut written = Ok(());
+        let (mut written, mut relations) = (Ok(()), Vec::new());
         for index in chosen {
             let (rule, recorded) = (program.rule(index), recorded(index));
             let mut outcome = outcomes.remove(&index).unwrap_or_else(|| {
@@ -156,6 +159,7 @@ impl Project {
             if options.trusted {
                 trusted.add(program, rule, outcome.proof.as_ref());
             }
+            relations.extend(outcome.proof.map(|proof| proof.relation));
             report.entries.push(outcome.entry);
         }
 
@@ -166,7 +170,11 @@ impl Project {
                 "rules.lock has a proof of it, but there is no such rule; run without `--locked`";
             report.entries.extend(gone.map(|(name, _)| invalid(name, None, why)));
         }
-        ledger.save(self.is_whole.then_some(&names)).map_err(|error| error.to_string()).and(written)
+        ledger
+            .save(self.is_whole.then_some(&names))
+            .map_err(|error| error.to_string())
+            .and(written)
+            .map(|()| relations)
     }
 
     /// The warnings on the rules that have just been proved.

@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long, short = 'p', value_name = "PIPELINE")]
     pub pass_pipeline: Option<String>,
 
-    /// List the passes and their options
+    /// List the passes
     #[arg(long)]
     pub list_passes: bool,
 

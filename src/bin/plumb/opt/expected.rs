@@ -101,7 +101,7 @@ pub fn mismatches(
         Err(error) => return vec![error],
     };
     let mut errors = Vec::new();
-    for Diagnostic { severity, at, message } in reported {
+    for Diagnostic { severity, at, message, .. } in reported {
         let line = lines.position(*at).0;
         let fits = |it: &&mut Expectation| {
             it.severity == *severity

@@ -5,6 +5,7 @@ mod expected;
 mod output;
 mod passes;
 mod schedule;
+mod totals;
 
 pub use args::{Args, respell};
 
@@ -18,6 +19,8 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::num::NonZero;
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Instant;
+use totals::Totals;
 
 /// How many errors of one file are shown.
 const SHOWN_ERRORS: usize = 100;
@@ -40,12 +43,12 @@ fn report(text: &str) {
 
 /// Whether the run succeeded, or a message about something other than a place in the input.
 fn rewrite(args: &Args) -> Result<bool, String> {
-    let mut passes = Passes::new(args)?;
+    let started = Instant::now();
+    let passes = Passes::new(args).map_err(|message| format!("error: {message}"))?;
+    let mut totals = Totals::default();
     if args.list_passes {
         let listed = Output::Stream(None).finish(&[passes.listing()], true);
-        return listed
-            .map(|()| true)
-            .map_err(|error| format!("error: cannot write the list: {error}"));
+        return listed.map(|()| true).map_err(|error| cannot_write(None, error));
     }
     let path = args.input.as_deref().filter(|path| *path != Path::new("-"));
     let name = path.map_or("<stdin>".into(), Path::to_string_lossy);
@@ -54,11 +57,8 @@ fn rewrite(args: &Args) -> Result<bool, String> {
         plumb_mlir::decode(&bytes).map_err(|error| format!("{name}:1:1: error: {error}"))?;
     let lines = LazyCell::new(|| Lines::of(source));
 
-    let cannot_write = |error: io::Error| {
-        let name = args.output.as_deref().map_or("<stdout>".into(), Path::to_string_lossy);
-        format!("error: cannot write '{name}': {error}")
-    };
-    let output = Output::open(args.output.as_deref()).map_err(cannot_write)?;
+    let failed_output = |error| cannot_write(args.output.as_deref(), error);
+    let output = Output::open(args.output.as_deref()).map_err(failed_output)?;
     // With either flag, a part that fails need not fail the run, and its text must then be dropped.
     let is_all_or_nothing = args.split_input_file.is_none() && args.verify_diagnostics.is_none();
     let draft = output.draft().filter(|_| is_all_or_nothing);
@@ -80,7 +80,8 @@ fn rewrite(args: &Args) -> Result<bool, String> {
         };
         let mlir = Mlir::new(source, passes.registry());
         let outcome = pipeline::run(mlir, chunk, settings(args), || passes.rewriter(), &mut sink);
-        let outcome = outcome.map_err(cannot_write)?;
+        let outcome = outcome.map_err(failed_output)?;
+        totals.add(outcome.timing, outcome.summaries);
         let mut diagnostics = outcome.diagnostics;
         if has_error(&diagnostics) {
             held.truncate(kept);
@@ -92,10 +93,27 @@ fn rewrite(args: &Args) -> Result<bool, String> {
         if !diagnostics.is_empty() {
             report(&rendered(&diagnostics, &name, &lines));
         }
-        let _ = &mut passes;
     }
-    output.finish(&held, succeeded).map_err(cannot_write)?;
+    output.finish(&held, succeeded).map_err(failed_output)?;
+    if let Some(path) = args.dump_egraph.as_deref() {
+        // The graphs of a pass that failed are the most wanted.
+        let written = Output::open(Some(path)).and_then(|file| file.finish(&totals.graphs(), true));
+        written.map_err(|error| cannot_write(Some(path), error))?;
+    }
+    if args.stats {
+        report(&totals.stats(&passes.names()));
+    }
+    if args.timing {
+        report(&totals.timing(&passes.names(), started.elapsed()));
+    }
     Ok(succeeded)
+}
+
+fn cannot_write(path: Option<&Path>, error: io::Error) -> String {
+    format!(
+        "error: cannot write '{}': {error}",
+        path.map_or("<stdout>".into(), Path::to_string_lossy)
+    )
 }
 
 fn settings(args: &Args) -> Settings {

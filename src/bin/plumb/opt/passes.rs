@@ -1,44 +1,155 @@
-//! The passes of one run.
+//! The passes of one run, and what each thread does with them.
 
-use super::{Args, schedule};
-use plumb::pipeline::Rewrite;
+use super::Args;
+use super::schedule::{self, Request};
+use super::totals::Tally;
+use plumb::pipeline::{Rewrite, has_error, within_anchor};
+use plumb_engine::{Engine, Message, Pass, PassError, Settings};
 use plumb_ir::Registry;
-use plumb_mlir::{Diagnostic, Enclosing, Mlir, Module};
+use plumb_mlir::{Diagnostic, Enclosing, Mlir, Module, Severity};
+use std::time::Instant;
+
+/// Options that steer MLIR's own pattern driver. They are accepted, and change nothing.
+const DRIVER_OPTIONS: [&str; 5] =
+    ["top-down", "region-simplify", "max-iterations", "max-num-rewrites", "test-convergence"];
 
 pub struct Passes {
-    registry: Registry,
-}
-
-pub struct Rewriter;
-
-impl Rewrite for Rewriter {
-    fn rewrite(&mut self, _: Mlir, _: &mut Module, _: &[Enclosing], _: &mut Vec<Diagnostic>) {}
+    engine: Engine,
+    settings: Settings,
+    /// Each pass, with the ops that it runs inside.
+    steps: Vec<(Pass, Vec<String>)>,
 }
 
 impl Passes {
     pub fn new(args: &Args) -> Result<Passes, String> {
-        let mut requests: Vec<_> =
-            args.passes.iter().map(|flag| schedule::from_flag(flag)).collect();
-        requests.extend(schedule::from_pipeline(args.pass_pipeline.as_deref().unwrap_or(""))?);
-        if let Some(request) = requests.first() {
-            return Err(format!("error: there is no pass '{}'", request.name));
+        let requests = match &args.pass_pipeline {
+            None => args.passes.iter().map(|flag| schedule::from_flag(flag)).collect(),
+            Some(pipeline) if args.passes.is_empty() => schedule::from_pipeline(pipeline)?,
+            Some(_) => {
+                return Err(format!("give --pass-pipeline or --{}, not both", args.passes[0]));
+            }
+        };
+        let settings = Settings {
+            allow_approximate: args.allow_approximate,
+            interpret: args.interpret,
+            worst_cost: args.worst_cost,
+            explain: args.explain,
+            count_firings: args.stats,
+            dump_graphs: args.dump_egraph.is_some(),
+            ..Settings::default()
+        };
+        let engine = plumb::__private::engine(&plumb::Plumb::new()).clone();
+        let mut passes = Passes { engine, settings, steps: Vec::new() };
+        #[cfg(feature = "verify")]
+        passes.add_rules(&args.rules)?;
+        for request in requests {
+            passes.schedule(request)?;
         }
-        let imports =
-            plumb_dsl::BUILTIN_DIALECTS.iter().map(|(name, _)| format!("import {name}\n"));
-        Ok(Passes {
-            registry: plumb_dsl::load_text("all.rules", &imports.collect::<String>()).registry,
-        })
+        Ok(passes)
+    }
+
+    #[cfg(feature = "verify")]
+    fn add_rules(&mut self, paths: &[std::path::PathBuf]) -> Result<(), String> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        for (program, relations) in plumb_verify::Verify::proved(paths)? {
+            let set = plumb_engine::RuleSet { library: program.library, relations, matcher: None };
+            self.engine.add(set).map_err(|conflict| conflict.to_string())?;
+        }
+        Ok(())
+    }
+
+    fn schedule(&mut self, request: Request) -> Result<(), String> {
+        let Request { anchor, name, mut options } = request;
+        options
+            .retain(|(option, _)| name != "canonicalize" || !DRIVER_OPTIONS.contains(&&option[..]));
+        let pass = self.engine.pass(&name, &options).map_err(|error| match error {
+            PassError::Unknown { .. } => {
+                format!(
+                    "there is no pass or flag '{name}'. The passes are:\n{}",
+                    self.listing().trim_end()
+                )
+            }
+            error => error.to_string(),
+        })?;
+        self.steps.push((pass, anchor));
+        Ok(())
     }
 
     pub fn registry(&self) -> &Registry {
-        &self.registry
+        self.engine.registry()
     }
 
+    pub fn names(&self) -> Vec<&str> {
+        self.steps.iter().map(|(pass, _)| pass.name()).collect()
+    }
+
+    /// Every pass that could be run, one to a line.
     pub fn listing(&self) -> String {
-        String::new()
+        let line = |(name, summary): (&str, &str)| {
+            format!("--{name:<28} {}", summary.replace('\n', " ")).trim_end().to_owned() + "\n"
+        };
+        self.engine.passes().into_iter().map(line).collect()
     }
 
-    pub fn rewriter(&self) -> Rewriter {
-        Rewriter
+    pub fn rewriter(&self) -> Rewriter<'_> {
+        let steps = self.steps.iter().map(|(pass, anchor)| Step {
+            rewriter: plumb_engine::Rewriter::new(&self.engine, pass, &self.settings),
+            anchor,
+            tally: Tally::default(),
+        });
+        Rewriter { steps: steps.collect() }
+    }
+}
+
+struct Step<'p> {
+    rewriter: plumb_engine::Rewriter<'p>,
+    anchor: &'p [String],
+    tally: Tally,
+}
+
+pub struct Rewriter<'p> {
+    steps: Vec<Step<'p>>,
+}
+
+impl Rewrite for Rewriter<'_> {
+    type Summary = Vec<Tally>;
+
+    fn rewrite(
+        &mut self,
+        mlir: Mlir,
+        module: &mut Module,
+        enclosing: &[Enclosing],
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
+        let (earlier, start) = (diagnostics.len(), module.range().start);
+        for Step { rewriter, anchor, tally } in &mut self.steps {
+            within_anchor(&mut module.body, enclosing, anchor, &mut |body, targets| {
+                let started = Instant::now();
+                let report = rewriter.run(body, targets);
+                let graphs = report.graphs.into_iter().map(|graph| (start, graph)).collect();
+                tally.add(Tally { time: started.elapsed(), fired: report.fired, graphs });
+                for (severity, messages) in [
+                    (Severity::Remark, report.explanations),
+                    (Severity::Warning, report.warnings),
+                    (Severity::Error, report.errors),
+                ] {
+                    diagnostics.extend(messages.into_iter().map(
+                        |Message { origin, text, notes }| Diagnostic {
+                            notes,
+                            ..Diagnostic::on_op(severity, mlir.source, origin, text)
+                        },
+                    ));
+                }
+            });
+            if has_error(&diagnostics[earlier..]) {
+                break;
+            }
+        }
+    }
+
+    fn finish(self) -> Vec<Tally> {
+        self.steps.into_iter().map(|step| step.tally).collect()
     }
 }

@@ -136,6 +136,11 @@ impl<'e> Rewriter<'e> {
         std::mem::take(&mut self.report)
     }
 
+    /// The e-graph of the last stretch of ops that was rewritten.
+    pub fn last_graph(&self) -> &Graph<'e> {
+        &self.graph
+    }
+
     /// The context that the innermost of `attributes` that is the target's gives.
     fn context_in(&mut self, attributes: &[(Symbol, Symbol)]) -> Option<usize> {
         let wanted = self.engine.registry().target(&self.pass.def.target).attribute.as_ref()?;

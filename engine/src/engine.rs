@@ -98,6 +98,10 @@ impl Engine {
         Ok(())
     }
 
+    pub fn sets(&self) -> &[RuleSet] {
+        &self.sets
+    }
+
     pub fn registry(&self) -> &Registry {
         &self.registry
     }

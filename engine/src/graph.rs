@@ -185,6 +185,11 @@ impl<'e> Graph<'e> {
         self.has_index = false;
     }
 
+    /// Every e-node, operands first.
+    pub fn ids(&self) -> impl Iterator<Item = Id> + use<> {
+        (0..self.len()).map(Id::from)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.notes.len()
     }

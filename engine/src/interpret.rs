@@ -35,6 +35,11 @@ impl Matches {
         });
     }
 
+    /// Takes the matches out, giving each one's rule.
+    pub fn drain_rules(&mut self) -> impl Iterator<Item = usize> {
+        self.list.drain(..).map(|found| found.rule.index as usize)
+    }
+
     /// Puts later sets first, then rules as they were written, however the matches were found.
     pub(crate) fn sort(&mut self) {
         let order =

@@ -82,13 +82,19 @@ impl Template {
         };
         let mut wishes = Vec::new();
         for (result, lane) in lanes.iter_mut().enumerate() {
-            // One variable serves all of a result's freedoms: each takes the wish if it can.
-            if let [variable, others @ ..] = &open(&terms, lane.bits)[..] {
-                let merged: Vec<_> = others.iter().map(|other| (*other, *variable)).collect();
-                lane.bits = terms.substitute(lane.bits, &merged);
-                let width = terms.width(*variable);
-                wishes.push(Wish { variable: *variable, width, result: Some(result) });
-            }
+            let width = terms.width(lane.bits);
+            let variable = match open(&terms, lane.bits)[..] {
+                [] => continue,
+                [only] if terms.width(only) == width => only,
+                // One variable stands for all of a result's freedoms.
+                _ => {
+                    let wish = terms.var(width);
+                    let is_allowed = behaviour.admits(&mut terms, result, wish);
+                    lane.bits = terms.ite(is_allowed, wish, behaviour.values[result]);
+                    wish
+                }
+            };
+            wishes.push(Wish { variable, width, result: Some(result) });
         }
         for variable in open(&terms, behaviour.may_be_ub) {
             wishes.push(Wish { variable, width: terms.width(variable), result: None });

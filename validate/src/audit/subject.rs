@@ -54,6 +54,8 @@ impl<'c> Subject<'c> {
         stdin.rewind()?;
         let mut child = Command::new(&self.command[0])
             .args(&self.command[1..])
+            // An LLVM tool otherwise takes seconds over each abort, to name the frames of its stack.
+            .env("LLVM_DISABLE_SYMBOLIZATION", "1")
             .stdin(stdin)
             .stdout(stdout.try_clone()?)
             .stderr(stderr.try_clone()?)

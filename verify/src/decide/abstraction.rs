@@ -11,6 +11,9 @@ use std::cmp::Reverse;
 /// The most other sites that one is compared with.
 const MAX_NEIGHBOURS: usize = 24;
 
+/// Up to this many sites are all compared, whether or not they share a variable.
+const FEW_SITES: usize = 6;
+
 /// Whether neither diagrams nor a SAT solver cope with this at real widths.
 pub(super) fn is_costly(prim: Prim) -> bool {
     use Prim::{Mul, Pow, SDiv, SMulOverflows, SRem, UDiv, UMulOverflows, URem};
@@ -52,6 +55,8 @@ pub(super) enum Detail {
     Conversions,
     /// Only the identities that give a site's value.
     Definitions,
+    /// Only the other identities, which spares comparing the operands of every two sites.
+    Facts,
     Identities,
     /// The identities, and the assumption on double rounding.
     Assumptions,
@@ -87,6 +92,9 @@ fn sites<'a>(roots: &[Bits<'a>], detail: Detail) -> Vec<Site<'a>> {
             found.push((depth, Site { term, support }));
         }
         below.insert(term.term, (depth, support));
+    }
+    if found.len() <= FEW_SITES {
+        found.iter_mut().for_each(|(_, site)| site.support = u64::MAX);
     }
     found.sort_by_key(|(depth, site)| (*depth, Reverse(site.term.width())));
     found.into_iter().map(|(_, site)| site).collect()
@@ -131,7 +139,7 @@ fn replace<'a>(roots: &[Bits<'a>]) -> Vec<Bits<'a>> {
 impl<'a> Abstraction<'a> {
     pub fn of(goal: Bits<'a>, detail: Detail) -> Self {
         let mut roots = vec![goal];
-        if matches!(detail, Detail::Conversions | Detail::Identities | Detail::Assumptions) {
+        if !matches!(detail, Detail::Outline | Detail::Definitions) {
             // Signed sites have facts of their own, and then those of the unsigned ones that they become.
             let mut facts = facts_about(&roots, detail);
             facts.extend(facts_about(&replace(&roots), detail));
@@ -145,7 +153,8 @@ impl<'a> Abstraction<'a> {
         let mut assumes_double_rounding = false;
         for (at, site) in sites.iter().enumerate() {
             let mut value = goal.arena.var(site.term.width());
-            for other in neighbours(site, &sites[..at]) {
+            let earlier = if detail == Detail::Facts { &[] } else { &sites[..at] };
+            for other in neighbours(site, earlier) {
                 for identity in IDENTITIES {
                     let is_assumed = identity.name == DOUBLE_ROUNDING;
                     if let Form::Defines(make) = identity.form

@@ -10,7 +10,7 @@ use super::symbolic::{Order, Solutions};
 use super::{Effort, Method, Model, Proof, Prover, Undecided, cases};
 use crate::bits::{Arena, Bits};
 use crate::solver::{Outcome, Script};
-use plumb_ir::{Term, Terms, Word};
+use plumb_ir::{FloatPrim, Prim, Term, Terms, Word};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::Instant;
 
@@ -105,15 +105,24 @@ impl Ladder<'_> {
         if query.prims().any(is_conversion) {
             self.abstract_diagram(Detail::Outline)?;
         }
-        if orders_conversions(&query.prims().collect::<Vec<_>>()) {
+        if orders_conversions(&query.prims().collect::<Vec<_>>())
+            && self.abstract_diagram(Detail::Conversions)?
+        {
             self.abstract_solver(Detail::Conversions)?;
         }
         let mut open = Vec::new();
         if costly {
-            self.abstract_diagram(Detail::Definitions)?;
+            // What is asked of overflow seldom needs more than the facts on overflow.
+            let overflows = |prim| matches!(prim, Prim::UMulOverflows | Prim::SMulOverflows);
+            let mut halves = [Detail::Definitions, Detail::Facts];
+            if query.prims().filter(|prim| overflows(*prim)).count() > 2 {
+                halves.reverse();
+            }
+            self.abstract_diagram(halves[0])?;
             self.exhaust(FEW_EVALUATIONS)?;
             self.sample(100)?;
             self.split()?;
+            self.abstract_diagram(halves[1])?;
             for detail in [Detail::Identities, Detail::Assumptions] {
                 if self.abstract_diagram(detail)? {
                     open.push(detail);
@@ -136,7 +145,7 @@ impl Ladder<'_> {
         for detail in open {
             self.abstract_solver(detail)?;
         }
-        let is_integer = costly && !query.prims().any(|p| matches!(p, plumb_ir::Prim::Float(..)));
+        let is_integer = costly && !query.prims().any(|p| matches!(p, Prim::Float(..)));
         if is_integer {
             self.solver(Method::Integers, 64)?;
         }
@@ -292,8 +301,7 @@ impl Ladder<'_> {
                     return Continue(());
                 }
                 self.sample(5000)?;
-                let is_uninterpreted =
-                    |prim| matches!(prim, plumb_ir::Prim::Float(plumb_ir::FloatPrim::Libm(_), _));
+                let is_uninterpreted = |prim| matches!(prim, Prim::Float(FloatPrim::Libm(_), _));
                 Break(Finding::Undecided(if self.query.prims().any(is_uninterpreted) {
                     Undecided::Uninterpreted
                 } else {

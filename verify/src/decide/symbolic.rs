@@ -20,7 +20,7 @@ type Wires = Vec<Edge>;
 pub(super) struct Order(Vec<(usize, u32)>);
 
 impl Order {
-    /// The orders worth trying for `roots`. Flags come first, then the high bits of all the rest.
+    /// The orders worth trying for `roots`. Flags come first, then each family, high bits first.
     /// All but the last put shift amounts, or their low bits, before the values that they move.
     pub fn candidates<'a>(arena: &'a Arena, roots: &[Bits<'a>]) -> Vec<Order> {
         let all = arena.reachable(roots);
@@ -28,38 +28,73 @@ impl Order {
         let amounts: Vec<Bits> = all.iter().filter(is_shift).map(|shift| shift.arg(1)).collect();
         let steering: FxHashSet<Term> = arena.reachable(&amounts).iter().map(|x| x.term).collect();
         let used: FxHashSet<Term> = all.iter().map(|x| x.term).collect();
+        let family = families(&all);
         let terms = arena.terms();
         // A float and its conversion agree from the sign down, where integers agree from the last bit up.
         let converts = |term| {
             matches!(terms.kind(term), TermKind::Apply(Prim::Float(FloatPrim::Convert(_), _), _))
         };
         let from_top = terms.all().any(converts);
-        let mut orders = [u32::MAX, if from_top { 0 } else { u8::BITS }, 0]
-            .map(|early_bits| {
-                let mut places = Vec::new();
-                for (number, var) in
-                    terms.vars().iter().enumerate().filter(|(_, v)| used.contains(v))
-                {
-                    let width = terms.width(*var);
-                    let group = |bit| match width {
-                        1 => 0,
-                        2..=3 => 1,
-                        _ => 3 - u8::from(bit < early_bits && steering.contains(var)),
-                    };
-                    let height = |bit| if from_top { bit + WORD_BITS - width } else { bit };
-                    places.extend(
-                        (0..width).map(|bit| (group(bit), Reverse(height(bit)), number, bit)),
-                    );
-                }
-                places.sort_unstable();
-                Order(places.into_iter().map(|(.., number, bit)| (number, bit)).collect())
-            })
-            .into_iter()
-            .filter(|order| order.0.len() <= MAX_LEVELS)
-            .collect::<Vec<_>>();
+        let mut orders =
+            [u32::MAX, if from_top { 0 } else { u8::BITS }, 0]
+                .map(|early_bits| {
+                    let mut places = Vec::new();
+                    for (number, var) in
+                        terms.vars().iter().enumerate().filter(|(_, v)| used.contains(v))
+                    {
+                        let width = terms.width(*var);
+                        let group = |bit| match width {
+                            1 => 0,
+                            2..=3 => 1,
+                            _ => 3 - u8::from(bit < early_bits && steering.contains(var)),
+                        };
+                        let height = |bit| if from_top { bit + WORD_BITS - width } else { bit };
+                        places.extend((0..width).map(|bit| {
+                            (group(bit), family[var], Reverse(height(bit)), number, bit)
+                        }));
+                    }
+                    places.sort_unstable();
+                    Order(places.into_iter().map(|(.., number, bit)| (number, bit)).collect())
+                })
+                .into_iter()
+                .filter(|order| order.0.len() <= MAX_LEVELS)
+                .collect::<Vec<_>>();
         orders.dedup();
         orders
     }
+}
+
+/// For each variable, the first of those whose bits are combined or compared with its own.
+/// Only these need be interleaved, and keeping the others apart adds their costs instead of multiplying them.
+fn families(all: &[Bits<'_>]) -> FxHashMap<Term, Term> {
+    let mut parents: FxHashMap<Term, Term> = FxHashMap::default();
+    fn root(parents: &mut FxHashMap<Term, Term>, start: Term) -> Term {
+        let mut term = start;
+        while let Some(parent) = parents.get(&term) {
+            term = *parent;
+        }
+        if term != start {
+            parents.insert(start, term);
+        }
+        term
+    }
+    for term in all {
+        let mut joined = term.args();
+        match term.prim() {
+            Some(Prim::Trunc(_) | Prim::ZExt(_) | Prim::SExt(_)) => joined.push(*term),
+            _ if joined.last().is_none_or(|last| last.width() == 1) => continue,
+            Some(Prim::Ite) => joined[0] = *term,
+            _ => joined.extend((term.width() > 1).then_some(*term)),
+        }
+        joined.retain(|x| x.as_const().is_none());
+        for pair in joined.windows(2) {
+            let (a, b) = (root(&mut parents, pair[0].term), root(&mut parents, pair[1].term));
+            if a != b {
+                parents.insert(a.max(b), a.min(b));
+            }
+        }
+    }
+    all.iter().filter(|x| x.is_var()).map(|var| (var.term, root(&mut parents, var.term))).collect()
 }
 
 /// The set of inputs that meet the conditions given so far.

@@ -85,6 +85,16 @@ fn division_and_multiplication_are_proved_at_64_and_128_bits() {
 }
 
 #[test]
+fn converting_to_a_float_keeps_order() {
+    let rule = "arith.cmpf[olt](arith.sitofp(x: i64), const c: f64) => arith.cmpi[slt](x, k)
+        let k = fptosi(c, i64)
+        if k != signed_min(k) && flt(sitofp(k - 1, f64), c) && fle(c, sitofp(k, f64))";
+    assert!(
+        matches!(judge(rule), Judgement::Holds(_, proof) if proof.method == Method::Abstraction)
+    );
+}
+
+#[test]
 fn a_needle_in_64_bits_is_found() {
     let rule = "arith.cmpi[eq](arith.muli(arith.xori(x: i64, 0x1234567), 0x9E3779B97F4A7C15), 42) => false";
     assert_eq!(counterexample(judge(rule)).summary, "the value differs: true becomes false");

@@ -178,3 +178,56 @@ fn a_library_function_is_any_function_that_cannot_see_payloads() {
         ));
     }
 }
+
+/// A proof is recorded under the version of the encoding, so it must not outlive a change of meaning.
+#[test]
+fn the_encoding_version_is_raised_when_a_meaning_changes() {
+    let (mut rng, mut text) = (Rng::with_seed(6), String::new());
+    let mut record =
+        |terms: &plumb_ir::Terms, goal| text += &Script::bit_vectors_of(terms, goal).text;
+    for signature in signatures(&[1, 9]) {
+        let arena = Arena::default();
+        let (vars, term) = applied(&arena, &signature);
+        let results =
+            (0..32).map(|_| signature.0.eval(vars[0].width(), &inputs(&mut rng, &signature)));
+        let goal = arena.any(results.map(|result| term.is(result))).term;
+        record(&arena.terms(), goal);
+    }
+    let program = plumb_dsl::load_text("pinned.rules", PINNED_RULES);
+    assert!(!program.has_errors(), "{}", program.render(&program.diagnostics, false));
+    for rule in program.rules() {
+        for instance in plumb_ir::instances(&program.registry, rule).unwrap() {
+            let sides = plumb_ir::sides(&program.registry, rule, &instance).unwrap();
+            for violation in sides.reverse.into_iter().chain([sides.forward]) {
+                [violation.ub, violation.poison, violation.value]
+                    .into_iter()
+                    .for_each(|goal| record(&sides.terms, goal));
+            }
+        }
+    }
+    assert_eq!(
+        (plumb_dsl::ENCODING_VERSION, &crate::files::short_hash(&text)[..]),
+        (1, "PINNED"),
+        "the evaluator, the elaborator or the SMT encoding has changed: unless every goal still means \
+         what it did, raise ENCODING_VERSION; then put the new pair here"
+    );
+}
+
+/// Each kind of clause, on ops that no library file can change.
+const PINNED_RULES: &str = "
+dialect pin {
+  shapes scalar
+  flag exact { custom \"exact\" }
+  op divide(a: T, b: T) [exact] -> T  for T: i8 | i16 { ub b == 0  poison exact && urem(a, b) != 0  value udiv(a, b) }
+  op pick(c: i1, a: T) -> T  for T: i8 | i16 { poison c && is_poison(a)  ensures !c || result == (a & 1) }
+  op sum(a: F, b: F) -> F  for F: f16 | f32 { value fadd(a, b)  allow result == a  commutative }
+}
+target pin { type i1 | i16 | f32  type i8 in i16  type f16 in f32  shape scalar }
+pass plain { rule chain { pin.divide[..f](pin.pick(c, a), b) => pin.divide[..f](a, pin.pick(c, b)) } }
+pass held {
+  target pin
+  rule integer { pin.divide(narrow(a): i8, narrow(b)) => narrow(pin.divide(a, b)) }
+  rule real { pin.sum(narrow(a): f16, narrow(b)) => narrow(pin.sum(a, b)) }
+}
+known quotient { pin.divide(a, _) => zeros known_zeros(a)  ones known_ones(a)  signs sign_copies(a) }
+";

@@ -207,7 +207,7 @@ fn the_encoding_version_is_raised_when_a_meaning_changes() {
     }
     assert_eq!(
         (plumb_dsl::ENCODING_VERSION, &crate::files::short_hash(&text)[..]),
-        (1, "PINNED"),
+        (1, "b57f3f5c"),
         "the evaluator, the elaborator or the SMT encoding has changed: unless every goal still means \
          what it did, raise ENCODING_VERSION; then put the new pair here"
     );

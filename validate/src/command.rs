@@ -29,12 +29,6 @@ pub(crate) struct Common {
     pub jobs: Option<NonZeroUsize>,
 }
 
-/// Every built-in dialect, read from its text.
-pub fn builtin_dialects() -> Registry {
-    let imports = plumb_dsl::BUILTIN_DIALECTS.iter().map(|(name, _)| format!("import {name}\n"));
-    plumb_dsl::load_text("dialects.rules", &imports.collect::<String>()).registry
-}
-
 impl Common {
     /// Makes a report with the dialects of `registry` and of `--rules`, and prints it.
     pub fn run(

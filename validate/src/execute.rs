@@ -309,7 +309,7 @@ impl<'a> Executor<'a, '_> {
         Ok(params)
     }
 
-    fn constant(&mut self, constant: &Constant) -> Result<Symbolic, Stop> {
+    pub fn constant(&mut self, constant: &Constant) -> Result<Symbolic, Stop> {
         let (ty, layout) = (constant.ty, self.workspace.layout);
         if constant.words().is_none() {
             return Err(Stop::unsupported("the value of this constant is opaque"));

@@ -1,6 +1,8 @@
 //! Pairs the functions of two files by name, and checks each pair.
 
 mod control;
+mod rearrange;
+mod retyped;
 mod signature;
 mod tokens;
 

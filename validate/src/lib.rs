@@ -17,7 +17,7 @@ mod walk;
 
 pub use audit::Audit;
 pub use blocks::Rejection;
-pub use command::{Validate, builtin_dialects};
+pub use command::Validate;
 pub use functions::{File, Options};
 pub use validator::Validator;
 

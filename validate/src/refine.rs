@@ -190,6 +190,12 @@ struct Check<'a, 'p> {
     free: Run<'a>,
     /// The variables of those choices.
     wishes: FxHashSet<Term>,
+    /// Those of them that must be the same in lanes that the layout does not tell apart, in order.
+    shared: Vec<Term>,
+}
+
+fn shared_choice() -> Stop {
+    Stop::new(StopKind::NeedsLanes, "one free choice is shared by lanes whose number is not fixed")
 }
 
 impl<'a: 'p, 'p> Check<'a, 'p> {
@@ -206,12 +212,13 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         }
         let wishes: FxHashSet<Term> =
             free.applications.iter().flat_map(|it| &it.wishes).copied().collect();
-        if workspace.terms.reachable(&free.spread).iter().any(|term| wishes.contains(term)) {
-            let message = "one free choice is shared by lanes whose number is not fixed";
-            return Err(Stop::new(StopKind::NeedsLanes, message));
+        let mut shared = workspace.terms.reachable(&free.spread);
+        shared.retain(|term| wishes.contains(term));
+        if !shared.is_empty() && workspace.layout == Layout::Representative {
+            return Err(shared_choice());
         }
         let oracle = Oracle { validator, label: pair.name() };
-        Ok(Check { validator, oracle, pair, workspace, target, free, wishes })
+        Ok(Check { validator, oracle, pair, workspace, target, free, wishes, shared })
     }
 
     /// The old side, choosing as the new one does. With `cuts`, the values in between are matched too.
@@ -220,11 +227,22 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         execute(self.validator, self.pair, &mut self.workspace, Side::Before, &mut follower)
     }
 
+    /// Whether `run` takes each shared choice from something that the new side shares among its lanes too.
+    fn shares_alike(&self, run: &Run) -> bool {
+        let spread = self.workspace.terms.reachable(&self.target.spread);
+        let both = self.free.applications.iter().zip(&run.applications);
+        both.flat_map(|(free, given)| free.wishes.iter().zip(&given.wishes)).all(|(wish, given)| {
+            self.shared.binary_search(wish).is_err() || spread.binary_search(given).is_ok()
+        })
+    }
+
     fn outcome(&mut self) -> Result<Outcome, Stop> {
         let run = self.follow(None)?;
         let plain = faults(&mut self.workspace.terms, &run, &self.target);
-        if open_faults(&self.workspace.terms, &plain).is_empty() {
+        if open_faults(&self.workspace.terms, &plain).is_empty() && self.shares_alike(&run) {
             return Ok(Outcome::Proved);
+        } else if !self.shared.is_empty() {
+            return Err(shared_choice());
         }
         let mut cuts = Cuts::new(self.oracle);
         let run = self.follow(Some(&mut cuts))?;

@@ -38,15 +38,21 @@ enum Command {
     Check(check::Args),
 }
 
+/// The built-in ops.
+#[cfg(feature = "verify")]
+fn dialects() -> plumb_ir::Registry {
+    plumb::__private::engine(&plumb::Plumb::new()).registry().clone()
+}
+
 fn main() -> ExitCode {
     match Cli::parse_from(opt::respell(std::env::args_os().collect())).command {
         Command::Opt(args) => opt::run(&args),
         #[cfg(feature = "verify")]
         Command::Verify(verify) => verify.run(BUILTIN_PASSES).into(),
         #[cfg(feature = "verify")]
-        Command::Validate(validate) => validate.run(plumb_validate::builtin_dialects()).into(),
+        Command::Validate(validate) => validate.run(dialects()).into(),
         #[cfg(feature = "verify")]
-        Command::Audit(audit) => audit.run(plumb_validate::builtin_dialects()).into(),
+        Command::Audit(audit) => audit.run(dialects()).into(),
         #[cfg(feature = "verify")]
         Command::Check(args) => terminal::finish(check::run(&args)),
     }

@@ -1,6 +1,6 @@
 //! Control flow without loops. Every block is executed once, under the condition that it is reached.
 
-use super::tokens;
+use super::{rearrange, retyped, tokens};
 use crate::execute::{Executor, Source, Step, Stop, Symbolic};
 use crate::graph;
 use crate::walk::{foreign_uses, regions};
@@ -198,6 +198,11 @@ impl<'a> Flow<'_, 'a, '_> {
         path: Term,
         targets: Option<Targets>,
     ) -> Result<Option<Term>, Stop> {
+        let moved = rearrange::results(self.executor, foreign);
+        if let Some(results) = moved.or_else(|| retyped::results(self.executor, foreign)) {
+            self.define(op, foreign, results?, path)?;
+            return Ok(Some(path));
+        }
         let control = control_of(foreign)?;
         if foreign.pieces.iter().any(|piece| matches!(piece, Piece::Argument(_))) {
             return Err(Stop::unsupported("it uses a value that is written below it"));
@@ -305,15 +310,26 @@ impl<'a> Flow<'_, 'a, '_> {
         }
         let paths: Vec<_> = yields.iter().map(|exit| exit.path).collect();
         let Some(exit) = self.merge(yields)? else { return Ok(None) };
-        if !foreign.results.is_empty() && foreign.results.len() != exit.results.len() {
-            return Err(wrong_count());
-        }
         let path =
             if stops == self.stops { path } else { graph::any(self.executor.terms(), paths) };
-        for (value, symbolic) in foreign.results.iter().zip(exit.results) {
+        self.define(op, foreign, exit.results, path)?;
+        Ok(Some(path))
+    }
+
+    fn define(
+        &mut self,
+        op: &'a Op,
+        foreign: &ForeignOp,
+        results: Vec<Symbolic>,
+        path: Term,
+    ) -> Result<(), Stop> {
+        if !foreign.results.is_empty() && foreign.results.len() != results.len() {
+            return Err(wrong_count());
+        }
+        for (value, symbolic) in foreign.results.iter().zip(results) {
             self.executor.define(*value, symbolic, Source::Op(op), path);
         }
-        Ok(Some(path))
+        Ok(())
     }
 }
 

@@ -1,13 +1,14 @@
-//! The text of a foreign op as tokens, without its values and regions.
+//! The text of a foreign op as tokens, without its regions, and with `%` for each value that it uses.
 
 use plumb_ir::{ForeignOp, Piece, Word};
 
 pub(crate) fn of<'s>(source: &'s str, op: &ForeignOp) -> Vec<&'s str> {
-    let texts = op.pieces.iter().filter_map(|piece| match piece {
-        Piece::Text(text) => Some(split(text.of(source))),
-        _ => None,
-    });
-    texts.flatten().collect()
+    let of_piece = |piece: &Piece| match piece {
+        Piece::Text(text) => split(text.of(source)),
+        Piece::Use(_) => split("%"),
+        _ => split(""),
+    };
+    op.pieces.iter().flat_map(of_piece).collect()
 }
 
 /// Words, numbers, labels, strings and single marks. Comments are dropped.

@@ -38,6 +38,11 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     pub rules: Vec<PathBuf>,
 
+    /// Prove that each rewritten block refines its input, and write nothing if one does not
+    #[cfg(feature = "verify")]
+    #[arg(long)]
+    pub validate: bool,
+
     /// Let rules fire that are only close, on ops without `afn` too
     #[arg(long)]
     pub allow_approximate: bool,

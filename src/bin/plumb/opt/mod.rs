@@ -1,6 +1,8 @@
 //! `plumb opt`: files, flags and messages around [`plumb::pipeline`].
 
 mod args;
+#[cfg(feature = "verify")]
+mod checked;
 mod expected;
 mod output;
 mod passes;
@@ -93,6 +95,10 @@ fn rewrite(args: &Args) -> Result<bool, String> {
         if !diagnostics.is_empty() {
             report(&rendered(&diagnostics, &name, &lines));
         }
+    }
+    #[cfg(feature = "verify")]
+    if args.validate && !succeeded {
+        held.clear();
     }
     output.finish(&held, succeeded).map_err(failed_output)?;
     if let Some(path) = args.dump_egraph.as_deref() {

@@ -1,6 +1,8 @@
 //! The passes of one run, and what each thread does with them.
 
 use super::Args;
+#[cfg(feature = "verify")]
+use super::checked::Checker;
 use super::schedule::{self, Request};
 use super::totals::Tally;
 use plumb::pipeline::{Rewrite, has_error, within_anchor};
@@ -18,6 +20,8 @@ pub struct Passes {
     settings: Settings,
     /// Each pass, with the ops that it runs inside.
     steps: Vec<(Pass, Vec<String>)>,
+    #[cfg(feature = "verify")]
+    checker: Option<Checker>,
 }
 
 impl Passes {
@@ -39,9 +43,18 @@ impl Passes {
             ..Settings::default()
         };
         let engine = plumb::__private::engine(&plumb::Plumb::new()).clone();
-        let mut passes = Passes { engine, settings, steps: Vec::new() };
+        let mut passes = Passes {
+            engine,
+            settings,
+            steps: Vec::new(),
+            #[cfg(feature = "verify")]
+            checker: None,
+        };
         #[cfg(feature = "verify")]
-        passes.add_rules(&args.rules)?;
+        {
+            passes.add_rules(&args.rules)?;
+            passes.checker = args.validate.then(|| Checker::new(passes.registry())).transpose()?;
+        }
         for request in requests {
             passes.schedule(request)?;
         }
@@ -97,6 +110,8 @@ impl Passes {
         let steps = self.steps.iter().map(|(pass, anchor)| Step {
             rewriter: plumb_engine::Rewriter::new(&self.engine, pass, &self.settings),
             anchor,
+            #[cfg(feature = "verify")]
+            check: self.checker.as_ref().map(|checker| (checker, pass)),
             tally: Tally::default(),
         });
         Rewriter { steps: steps.collect() }
@@ -106,6 +121,8 @@ impl Passes {
 struct Step<'p> {
     rewriter: plumb_engine::Rewriter<'p>,
     anchor: &'p [String],
+    #[cfg(feature = "verify")]
+    check: Option<(&'p Checker, &'p Pass)>,
     tally: Tally,
 }
 
@@ -124,12 +141,27 @@ impl Rewrite for Rewriter<'_> {
         diagnostics: &mut Vec<Diagnostic>,
     ) {
         let (earlier, start) = (diagnostics.len(), module.range().start);
-        for Step { rewriter, anchor, tally } in &mut self.steps {
+        for Step {
+            rewriter,
+            anchor,
+            #[cfg(feature = "verify")]
+            check,
+            tally,
+        } in &mut self.steps
+        {
             within_anchor(&mut module.body, enclosing, anchor, &mut |body, targets| {
+                #[cfg(feature = "verify")]
+                let original = check.map(|check| (check, body.clone()));
                 let started = Instant::now();
                 let report = rewriter.run(body, targets);
                 let graphs = report.graphs.into_iter().map(|graph| (start, graph)).collect();
                 tally.add(Tally { time: started.elapsed(), fired: report.fired, graphs });
+                #[cfg(feature = "verify")]
+                if let Some(((checker, pass), original)) =
+                    original.filter(|_| report.errors.is_empty())
+                {
+                    diagnostics.extend(checker.check(mlir, pass, (&original, body), targets));
+                }
                 for (severity, messages) in [
                     (Severity::Remark, report.explanations),
                     (Severity::Warning, report.warnings),

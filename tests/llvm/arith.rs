@@ -1,0 +1,262 @@
+//! `--convert-arith-to-llvm`
+
+use crate::{assert_none, lower};
+use plumb_ir::{FloatKind, Rounding, Scalar, Shape, Type, Word, low_mask};
+use plumb_testkit::programs::Generator;
+use plumb_testkit::{Job, functions, runner, values};
+
+const PASS: &str = "--convert-arith-to-llvm";
+
+/// A multiple of the lanes of every shape here.
+const ROWS: usize = 120;
+
+fn shapes() -> [Shape; 3] {
+    [Shape::vector(&[]), Shape::vector(&[3]), Shape::vector(&[2, 2, 2])]
+}
+
+fn module(jobs: &[Job]) -> String {
+    let numbered = |(at, job): (usize, &Job)| job.function.replacen('@', &format!("@f{at}_"), 1);
+    jobs.iter().enumerate().map(numbered).collect()
+}
+
+/// Runs the jobs as Plumb lowers them.
+fn run_lowered(jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
+    let lowered = lower(&[PASS], &module(jobs));
+    assert_none("arith.", &lowered);
+    let with_function = |(job, function): (&Job, String)| Job { function, ..job.clone() };
+    let lowered: Vec<Job> = jobs.iter().zip(functions(&lowered)).map(with_function).collect();
+    assert_eq!(lowered.len(), jobs.len());
+    runner::run(&lowered)
+}
+
+/// Makes each group of `lanes` rows of scalars one row of vectors.
+fn as_lanes(rows: &[Vec<Word>], lanes: usize) -> Vec<Vec<Word>> {
+    let of_group = |group: &[Vec<Word>]| {
+        (0..group[0].len()).flat_map(|column| group.iter().map(move |row| row[column])).collect()
+    };
+    rows.chunks(lanes).map(of_group).collect()
+}
+
+/// Compares Plumb's lowering of `jobs(shape)` with MLIR's own of the scalar ones, lane by lane.
+fn check(shapes: &[Shape], jobs: impl Fn(&Shape) -> Vec<Job>) {
+    let scalar = jobs(&Shape::Scalar);
+    let expected = runner::run(&scalar);
+    for shape in shapes {
+        let lanes = shape.lanes().unwrap() as usize;
+        let with_rows =
+            |(job, scalar): (Job, &Job)| Job { rows: as_lanes(&scalar.rows, lanes), ..job };
+        let shaped: Vec<Job> = jobs(shape).into_iter().zip(&scalar).map(with_rows).collect();
+        for ((job, expected), actual) in shaped.iter().zip(&expected).zip(run_lowered(&shaped)) {
+            job.assert_same_results(&as_lanes(expected, lanes), &actual);
+        }
+        println!("{} functions of {ROWS} lanes in {shape:?}", shaped.len());
+    }
+}
+
+fn single_ops(generator: &Generator, shape: &Shape) -> Vec<Job> {
+    generator.elems.iter().flat_map(|elem| generator.single_ops(*elem, shape, ROWS)).collect()
+}
+
+#[test]
+fn each_op_computes_what_its_source_does() {
+    let generator = Generator::new("i1 i8 i13 i16 i32 i64 index f16 bf16 f32 f64");
+    check(&[Shape::Scalar], |shape| single_ops(&generator, shape));
+}
+
+#[test]
+fn each_op_does_so_on_wide_integers() {
+    // MLIR 22 gets `floordivsi` wrong above 64 bits.
+    let generator = Generator { excluded: vec!["floordivsi"], ..Generator::new("i80 i128 index") };
+    check(&[Shape::Scalar], |shape| single_ops(&generator, shape));
+
+    let wide = Type::scalar(Scalar::int(128));
+    let job = job("%r = arith.floordivsi %a0, %a1 : i128", &[wide; 2], &[wide]);
+    let rows = vec![vec![Word::ONE, low_mask(128) - 1]];
+    assert_eq!(run_lowered(&[Job { rows, ..job }]), [[[low_mask(128)]]]);
+}
+
+#[test]
+fn each_op_does_so_in_every_lane() {
+    let generator = Generator::new("i8 i32 index f32");
+    check(&shapes(), |shape| single_ops(&generator, shape));
+}
+
+#[test]
+fn random_programs_compute_what_their_sources_do() {
+    let count = std::env::var("PLUMB_PROGRAMS").map_or(60, |count| count.parse().unwrap());
+    let generator = Generator::new("i1 i8 i13 i32 i64 index f16 f32 f64");
+    check(&[&[Shape::Scalar], &shapes()[..]].concat(), |shape| {
+        let generator = Generator { shapes: vec![shape.clone()], ..generator.clone() };
+        (0..count).map(|seed| generator.job(seed, ROWS)).collect()
+    });
+}
+
+/// A function of one op, which takes `%a0` and so on, and defines `%r`.
+fn job(op: &str, arguments: &[Type], results: &[Type]) -> Job {
+    let list = |types: &[Type], spell: fn(usize, &Type) -> String| {
+        types.iter().enumerate().map(|(at, ty)| spell(at, ty)).collect::<Vec<_>>().join(", ")
+    };
+    let parameters = list(arguments, |at, ty| format!("%a{at}: {ty}"));
+    let (returned, types) =
+        (list(results, |at, _| format!("%r#{at}")), list(results, |_, ty| ty.to_string()));
+    Job {
+        function: format!(
+            "func.func @f({parameters}) -> ({types}) {{\n  {op}\n  return {returned} : {types}\n}}\n"
+        ),
+        rows: values::rows(arguments, 500, &mut fastrand::Rng::with_seed(0)),
+        arguments: arguments.to_vec(),
+        results: results.to_vec(),
+    }
+}
+
+fn float(kind: FloatKind) -> Type {
+    Type::scalar(Scalar::Float(kind))
+}
+
+/// MLIR's own lowering ignores the mode, so software floats are the reference.
+#[test]
+fn conversions_round_in_the_mode_that_they_name() {
+    use FloatKind::{BF16, F16, F32, F64};
+    let (mut jobs, mut expected) = (Vec::new(), Vec::new());
+    for (op, from, to) in [
+        ("truncf", F64, F32),
+        ("truncf", F64, F16),
+        ("truncf", F32, F16),
+        ("truncf", F32, BF16),
+        ("convertf", F16, BF16),
+        ("convertf", BF16, F16),
+    ] {
+        for rounding in Rounding::ALL {
+            let op = format!(
+                "%r = arith.{op} %a0 {} : {} to {}",
+                rounding.name(),
+                from.name(),
+                to.name()
+            );
+            let mut job = job(&op, &[float(from)], &[float(to)]);
+            let ties = [1.0, -1.0].map(|sign| sign * (1.0 + 0.5f64.powi(to.precision() as i32)));
+            job.rows.extend(ties.map(|tie| vec![from.round_f64(tie, Rounding::NearestEven)]));
+            // Some processors flush subnormals when they convert to `bf16`.
+            job.rows.retain(|row| {
+                to != BF16 || from.to_f64(row[0]).abs() >= f64::from(f32::MIN_POSITIVE)
+            });
+            let round = |row: &Vec<Word>| vec![to.round_f64(from.to_f64(row[0]), rounding)];
+            expected.push(job.rows.iter().map(round).collect::<Vec<_>>());
+            jobs.push(job);
+        }
+    }
+    for ((job, expected), actual) in jobs.iter().zip(expected).zip(run_lowered(&jobs)) {
+        job.assert_same_results(&expected, &actual);
+    }
+}
+
+#[test]
+fn ops_that_mlir_22_cannot_lower_compute_what_they_document() {
+    let (single, index, bit) =
+        (float(FloatKind::F32), Type::scalar(Scalar::Index), Type::scalar(Scalar::BOOL));
+    type Reference = fn(u64, u64) -> Vec<u64>;
+    let cases: [(Job, Reference); 3] = [
+        (job("%r = arith.flush_denormals %a0 : f32", &[single; 2], &[single]), |a, _| {
+            vec![if f32::from_bits(a as u32).is_subnormal() { a & 1 << 31 } else { a }]
+        }),
+        (
+            job("%r:2 = arith.subui_extended %a0, %a1 : index, i1", &[index; 2], &[index, bit]),
+            |a, b| vec![a.wrapping_sub(b), (a < b).into()],
+        ),
+        (
+            job("%r:2 = arith.addui_extended %a0, %a1 : index, i1", &[index; 2], &[index, bit]),
+            |a, b| vec![a.wrapping_add(b), a.checked_add(b).is_none().into()],
+        ),
+    ];
+    let (jobs, references): (Vec<Job>, Vec<Reference>) = cases.into_iter().unzip();
+    for ((job, reference), actual) in jobs.iter().zip(references).zip(run_lowered(&jobs)) {
+        let of_row = |row: &Vec<Word>| {
+            reference(row[0].as_u64(), row[1].as_u64()).into_iter().map(Word::from).collect()
+        };
+        job.assert_same_results(&job.rows.iter().map(of_row).collect::<Vec<_>>(), &actual);
+    }
+}
+
+#[test]
+fn scalable_vectors_are_lowered() {
+    let generator = Generator::new("i8 i32 index f32 f64");
+    let fixed = module(&single_ops(&generator, &Shape::vector(&[77])));
+    for scalable in ["vector<[4]x", "vector<2x[4]x"] {
+        assert_none("arith.", &lower(&[PASS], &fixed.replace("vector<77x", scalable)));
+    }
+}
+
+#[test]
+fn types_that_cannot_be_computed_with_are_lowered_too() {
+    let source = "func.func @f(%i: i1000, %x: f128, %y: f80, %c: i1, %e: f8E5M2) {
+      %0 = arith.constant -1 : i1000
+      %1 = arith.muli %i, %0 : i1000
+      %2 = arith.ori %i, %1 : i1000
+      %3 = arith.cmpi slt, %i, %2 : i1000
+      %4 = arith.select %3, %i, %1 : i1000
+      %5 = arith.trunci %4 : i1000 to i300
+      %6 = arith.sitofp %5 : i300 to f128
+      %7 = arith.addf %x, %6 : f128
+      %8 = arith.constant 1.5 : f128
+      %9 = arith.cmpf true, %7, %8 : f128
+      %10 = arith.truncf %7 : f128 to f80
+      %11 = arith.maxnumf %y, %10 : f80
+      %12 = arith.fptoui %11 : f80 to i77
+      %13 = arith.constant 2.0 : f8E5M2
+      %14 = arith.select %c, %e, %13 : f8E5M2
+      %15 = arith.bitcast %14 : f8E5M2 to i8
+      %16 = arith.constant dense<[[1, 2], [3, 4]]> : vector<2x2xindex>
+      return
+    }";
+    assert_none("arith.", &lower(&[PASS], source));
+}
+
+#[test]
+fn flags_are_kept() {
+    let source = "func.func @f(%a: i32, %x: f32) -> (i8, i64, i1) {
+      %0 = arith.addi %a, %a overflow<nsw> : i32
+      %1 = arith.shrui %0, %a exact : i32
+      %2 = arith.trunci %1 overflow<nuw> : i32 to i8
+      %3 = arith.extui %a nneg : i32 to i64
+      %4 = arith.mulf %x, %x fastmath<nnan,contract> : f32
+      %5 = arith.cmpf olt, %4, %x fastmath<fast> : f32
+      return %2, %3, %5 : i8, i64, i1
+    }";
+    let lowered = lower(&[PASS], source);
+    for (op, flag) in [
+        ("llvm.add", "overflow<nsw>"),
+        ("llvm.lshr", "exact"),
+        ("llvm.trunc", "overflow<nuw>"),
+        ("llvm.zext", "nneg"),
+        ("llvm.fmul", "#llvm.fastmath<nnan, contract>"),
+        ("llvm.fcmp \"olt\"", "#llvm.fastmath<fast>"),
+    ] {
+        assert!(
+            lowered.lines().any(|line| line.contains(op) && line.contains(flag)),
+            "{op}:\n{lowered}"
+        );
+    }
+}
+
+#[test]
+fn an_option_sets_the_width_of_index() {
+    let source = "func.func @f(%a: i64) -> index {
+      %0 = arith.index_cast %a : i64 to index
+      return %0 : index
+    }";
+    assert_none("llvm.", &lower(&[PASS], source));
+    assert!(
+        lower(&[&format!("{PASS}=index-bitwidth=32")], source)
+            .contains("llvm.trunc %a : i64 to i32")
+    );
+}
+
+#[test]
+fn what_llvm_cannot_express_is_left_alone() {
+    let source = "func.func @f(%t: tensor<4xi32>, %e: f8E5M2) -> (tensor<4xi32>, f8E5M2) {
+      %0 = arith.addi %t, %t : tensor<4xi32>
+      %1 = arith.addf %e, %e : f8E5M2
+      return %0, %1 : tensor<4xi32>, f8E5M2
+    }";
+    assert_eq!(lower(&[PASS], source), lower(&[], source));
+}

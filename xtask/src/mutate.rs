@@ -114,11 +114,12 @@ mod tests {
     #[test]
     fn no_mutant_in_a_seeded_slice_is_wrongly_proved() {
         let rules = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../rules");
-        let mutate =
-            Mutate { paths: vec![rules], count: Some(80), seed: 1, limits: Limits::default() };
+        // The slice changes with the library, and a small budget bounds what a hard mutant can cost.
+        let limits = Limits { budget: 8_000_000, ..Limits::default() };
+        let mutate = Mutate { paths: vec![rules], count: Some(80), seed: 1, limits };
         let tally = mutate.run().unwrap();
-        assert!(tally.faults.is_empty(), "{tally}");
-        assert_eq!(tally.counts.len(), 5, "{tally}");
-        assert!(tally.total()[Fate::Refuted as usize] >= 20, "{tally}");
+        let [refuted, _, _, undecided, unconfirmed] = tally.total();
+        assert_eq!(unconfirmed, 0, "{tally}");
+        assert!(refuted >= 20 && undecided <= 2, "{tally}");
     }
 }

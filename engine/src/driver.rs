@@ -3,7 +3,7 @@
 use crate::engine::RuleId;
 use crate::facts::Facts;
 use crate::graph::{HeadId, Maker};
-use crate::instance::Context;
+use crate::instance::{Context, Outline};
 use crate::sweep::{self, Available};
 use crate::usage::{Survey, WINDOW};
 use crate::{Engine, Graph, Id, Matches, Message, Pass, Report, Settings};
@@ -27,6 +27,9 @@ pub struct Rewriter<'e> {
     pub(crate) context: usize,
     pub(crate) spare_matches: Vec<Matches>,
     pub(crate) scratch: Vec<Word>,
+    pub(crate) key: Vec<u64>,
+    /// By set and rule.
+    pub(crate) outlines: Vec<Vec<Option<Outline>>>,
     pub(crate) report: Report,
 
     // These last for one window.
@@ -47,6 +50,7 @@ pub struct Rewriter<'e> {
 pub(crate) struct Values<'b> {
     pub infos: &'b mut Vec<ValueInfo>,
     pub survey: Survey,
+    pub classes: crate::load::Classes,
     /// What stands for each value whose op is gone, if anything outside its window uses it.
     pub replacements: FxHashMap<Value, Value>,
     /// For each constant that is used outside its window, an op that makes it.
@@ -97,6 +101,8 @@ impl<'e> Rewriter<'e> {
             context: 0,
             spare_matches,
             scratch,
+            key: Vec::new(),
+            outlines: engine.sets.iter().map(|set| vec![None; set.relations.len()]).collect(),
             report,
             graph,
             known_facts,
@@ -114,6 +120,7 @@ impl<'e> Rewriter<'e> {
         let (replacements, constants, kept, reasons) = Default::default();
         let mut values = Values {
             survey: Survey::of(body),
+            classes: Default::default(),
             infos: &mut body.values,
             replacements,
             constants,
@@ -219,6 +226,7 @@ impl<'e> Rewriter<'e> {
             *self.report.fired.entry(name).or_default() += 1;
         }
         self.emit(ops, &loaded, &is_emitted, values, finished);
+        values.classes = loaded.classes;
     }
 
     /// Reports an error at the op that is being rewritten.

@@ -243,7 +243,7 @@ impl Emitter<'_, '_, '_> {
             let place = (self.finished.blocks.len() as u32 - 1, self.output().len() as u32);
             self.finished.definitions.extend(op.results.iter().map(|result| (*result, place)));
         }
-        let results = op.results.clone();
+        let results = Results::from_slice(&op.results);
         self.output().push(Op::Known(op));
         results
     }

@@ -1,11 +1,11 @@
 //! Folds ops on constants and on poison, by evaluating their definitions.
 
-use crate::graph::{Maker, Node};
+use crate::graph::{HeadId, Maker, Node};
 use crate::instance::stored;
 use crate::{Id, Rewriter};
 use plumb_ir::{
-    Constant, DEFAULT_TARGET, Lane, Meaning, Move, OpBody, OpDef, Scalar, Setting, Term, Terms,
-    Type, Word, low_mask,
+    DEFAULT_TARGET, Lane, Meaning, Move, OpBody, OpDef, Scalar, Setting, Term, Terms, Type, Word,
+    low_mask,
 };
 use smallvec::SmallVec;
 use std::borrow::Cow;
@@ -21,6 +21,9 @@ struct Evaluator {
     is_exact: bool,
     index_bits: u32,
 }
+
+/// An op, and the types of its params.
+pub(crate) type FolderKey = (HeadId, SmallVec<[Type; 4]>);
 
 /// An evaluator, and where the width of `index` is open, one at 32 bits that must agree with it.
 pub(crate) struct Folder(Evaluator, Option<Evaluator>);
@@ -104,7 +107,7 @@ impl Rewriter<'_> {
             Meaning::Move(kind) if all_constant => self.fold_move(id, def, kind)?,
             _ => return None,
         };
-        self.add_constant(def, Constant::from_words(head.ty, words), Maker::Fold)
+        self.add_constant(def, head.ty, words, Maker::Fold)
     }
 
     /// The types of an e-node's params.

@@ -1,6 +1,7 @@
 //! Rules at the types that were met, each elaborated once, and the evaluation of their terms.
 
 use crate::engine::RuleId;
+use crate::fold::{Folder, FolderKey};
 use crate::graph::HeadId;
 use crate::interpret::Match;
 use crate::{Id, Rewriter};
@@ -13,8 +14,31 @@ use smallvec::SmallVec;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// A rule, and the head of each node that it matched. A head gives a value's type, and an op's modes.
-pub(crate) type InstanceKey = (RuleId, SmallVec<[u64; 8]>);
+/// A rule, then what it matched: each op's head, each other value's type, and the type of each `attr`.
+pub(crate) type InstanceKey = Box<[u64]>;
+
+/// What is needed of a rule at every match.
+#[derive(Clone, Copy)]
+pub(crate) struct Outline {
+    /// The pattern nodes that are ops, and those among them whose `attr`s have types of their own.
+    all: u64,
+    with_attrs: u64,
+    /// Which of the commonest element types the root cannot have.
+    refused: u8,
+}
+
+const COMMONEST: [Scalar; 4] =
+    [Scalar::int(32), Scalar::Float(plumb_ir::FloatKind::F32), Scalar::BOOL, Scalar::int(8)];
+
+impl Outline {
+    /// A quick test that spares the search for an instance. It may be true in vain.
+    pub fn admits_root(self, elem: Scalar) -> bool {
+        COMMONEST
+            .iter()
+            .position(|common| *common == elem)
+            .is_none_or(|index| self.refused >> index & 1 == 0)
+    }
+}
 
 /// A value for each lane, or one for all.
 pub(crate) type Column = SmallVec<[Word; 1]>;
@@ -23,7 +47,7 @@ pub(crate) type Column = SmallVec<[Word; 1]>;
 pub(crate) struct Context {
     pub setting: Setting,
     pub instances: FxHashMap<InstanceKey, Result<Rc<Instance>, Rc<str>>>,
-    pub folders: FxHashMap<(HeadId, SmallVec<[Type; 4]>), Option<Rc<crate::fold::Folder>>>,
+    pub folders: FxHashMap<FolderKey, Option<Rc<Folder>>>,
 }
 
 /// A plan at one width of `index`, ready to evaluate.
@@ -84,6 +108,11 @@ fn same_ops(one: &Plan, other: &Plan) -> bool {
 }
 
 impl Variant {
+    /// Whether it fires on every match, with nothing to compute.
+    fn is_trivial(&self) -> bool {
+        self.outputs.is_empty() && self.plan.terms.as_bool(self.plan.guard) == Some(true)
+    }
+
     fn new(
         plan: Plan,
         index_bits: u32,
@@ -141,34 +170,54 @@ impl<'e> Rewriter<'e> {
 
     /// The rule at the types and modes of a match, or why it does not apply there.
     pub(crate) fn instance(&mut self, found: &Match) -> Result<Rc<Instance>, Rc<str>> {
-        let rule = self.engine.rule(found.rule);
-        let part = |(node, id): (&plumb_ir::PatternNode, &Id)| match node.kind {
-            PatternKind::Op(_) => self.graph.node(*id).head.0.into(),
-            _ => self.graph.ty(*id).identity(),
-        };
-        let mut key =
-            (found.rule, rule.pattern.iter().zip(&found.bound).map(part).collect::<SmallVec<_>>());
-        for (node, id) in found
-            .bound
-            .iter()
-            .enumerate()
-            .filter(|(node, _)| matches!(rule.pattern[*node].kind, PatternKind::Op(_)))
-        {
-            let attrs =
-                self.graph.node(*id).attrs.filter(|_| node > 0 || !self.graph.is_constant(*id));
-            key.1.extend(
-                attrs
-                    .iter()
-                    .flat_map(|attrs| &self.graph.attrs(*attrs).constants)
-                    .map(|constant| constant.ty.identity()),
-            );
+        let ops = self.outline(found.rule);
+        let (key, graph) = (&mut self.key, &self.graph);
+        key.clear();
+        key.push(u64::from(found.rule.set) << 32 | u64::from(found.rule.index));
+        for (node, &id) in found.bound.iter().enumerate() {
+            key.push(if ops.all >> node & 1 == 1 {
+                graph.node(id).head.0.into()
+            } else {
+                graph.ty(id).identity()
+            });
+            if let Some(attrs) = graph.node(id).attrs.filter(|_| ops.with_attrs >> node & 1 == 1) {
+                key.extend(
+                    graph.attrs(attrs).constants.iter().map(|constant| constant.ty.identity()),
+                );
+            }
         }
-        if let Some(known) = self.contexts[self.context].instances.get(&key) {
+        if let Some(known) = self.contexts[self.context].instances.get(&key[..]) {
             return known.clone();
         }
-        let instance = self.elaborate(rule, &found.bound).map(Rc::new);
+        let key = key[..].into();
+        let instance = self.elaborate(self.engine.rule(found.rule), &found.bound).map(Rc::new);
         self.contexts[self.context].instances.insert(key, instance.clone());
         instance
+    }
+
+    pub(crate) fn outline(&mut self, rule: RuleId) -> Outline {
+        let engine = self.engine;
+        *self.outlines[rule.set as usize][rule.index as usize].get_or_insert_with(|| {
+            let rule = engine.rule(rule);
+            let admits = |elem: Scalar| match rule.pattern[0].elem {
+                _ if rule.root().result.is_none() => true,
+                plumb_ir::Elem::Fixed(fixed) => fixed == elem,
+                plumb_ir::Elem::Var(var) => rule.type_vars[var].admitted.contains(elem),
+            };
+            let refused =
+                COMMONEST.iter().rev().fold(0, |mask, elem| mask << 1 | u8::from(!admits(*elem)));
+            let mut ops = Outline { all: 0, with_attrs: 0, refused };
+            for (node, pattern) in rule.pattern.iter().enumerate() {
+                if let PatternKind::Op(op) = &pattern.kind {
+                    let def = engine.registry().op(op.op);
+                    let has_attrs = def.attrs().next().is_some()
+                        && !matches!(def.meaning, plumb_ir::Meaning::Constant);
+                    ops.all |= 1 << node;
+                    ops.with_attrs |= u64::from(has_attrs) << node;
+                }
+            }
+            ops
+        })
     }
 
     /// The constant at a pattern node.
@@ -282,6 +331,9 @@ impl<'e> Rewriter<'e> {
 
     /// The outputs in each lane, if the guard holds in all of them at every width that `index` may have.
     pub(crate) fn evaluate(&mut self, instance: &Instance, bound: &[Id]) -> Option<Vec<Column>> {
+        if instance.main.is_trivial() && instance.narrow.is_none() {
+            return Some(Vec::new());
+        }
         let mut columns =
             self.evaluate_variant(instance, &instance.main, bound, instance.main.index_bits, 0)?;
         // Even a value that is no `index` may be computed from one, and have other known bits at 32.
@@ -316,14 +368,15 @@ impl<'e> Rewriter<'e> {
         depth: u32,
     ) -> Option<Vec<Column>> {
         let (terms, guard) = (&variant.plan.terms, variant.plan.guard);
-        if variant.reads.is_empty() && variant.outputs.is_empty() {
-            return terms.as_bool(guard)?.then(Vec::new);
-        }
-        let mut masks = SmallVec::<[Word; 6]>::new();
+
+        let (mut masks, mut last) = (SmallVec::<[Word; 6]>::new(), (usize::MAX, [Word::ZERO; 3]));
         for (input, ..) in &variant.reads {
             if let Input::Fact(node, fact) = *input {
-                let value = self.matched_value(instance, bound, node);
-                masks.push(self.facts(value, index_bits, depth)[fact as usize]);
+                if last.0 != node {
+                    let value = self.matched_value(instance, bound, node);
+                    last = (node, self.facts(value, index_bits, depth));
+                }
+                masks.push(last.1[fact as usize]);
             }
         }
         let mut values = std::mem::take(&mut self.scratch);

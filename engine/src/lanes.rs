@@ -7,7 +7,7 @@ use plumb_ir::{
     Word,
 };
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 const CAST: OpKey = OpKey::of("builtin.unrealized_conversion_cast");
 
@@ -66,10 +66,11 @@ impl Rewriter<'_> {
     pub(crate) fn add_constant(
         &mut self,
         user: &OpDef,
-        constant: Constant,
+        ty: Type,
+        words: Vec<Word>,
         maker: Maker,
     ) -> Option<Id> {
-        let (registry, ty) = (self.engine.registry(), constant.ty);
+        let (registry, constant) = (self.engine.registry(), Constant::from_words(ty, words));
         let makes = |op: &&OpKey| {
             ty.shape().has_constants()
                 && plumb_ir::verify_op(registry, registry.op(**op), &[], &[ty, ty]).is_ok()
@@ -93,12 +94,8 @@ impl Rewriter<'_> {
             (self.engine.registry().op(op), Children::from_slice(operands), None);
         if def.params.len() > operands.len() {
             let lane = Word::from(position.first().copied().unwrap_or(0) as u64);
-            let mut constants = [64, 32]
-                .into_iter()
-                .map(|bits| Constant::splat(Type::scalar(Scalar::int(bits)), lane));
-            children.push(
-                constants.find_map(|constant| self.add_constant(def, constant, Maker::Engine))?,
-            );
+            static LANE_TYPE: LazyLock<Type> = LazyLock::new(|| Type::scalar(Scalar::int(64)));
+            children.push(self.add_constant(def, *LANE_TYPE, vec![lane], Maker::Engine)?);
         } else if def.position.is_some() {
             attrs = Some(self.graph.add_attrs(&Arc::new(Attributes {
                 position: position.to_vec(),

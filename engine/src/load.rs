@@ -4,14 +4,39 @@ use crate::driver::{Finished, Values};
 use crate::graph::{Children, Head, Maker, Node};
 use crate::{Id, Rewriter};
 use plumb_ir::{KnownOp, Meaning, Op, Scalar, Type, Value};
-use rustc_hash::FxHashMap;
 
 /// How many ops behind a value from an earlier window a pattern can see.
 const IMPORT_DEPTH: u32 = 3;
 
+/// The class of each value that the window has met. One table serves all the windows of a body.
+#[derive(Default)]
+pub(crate) struct Classes {
+    /// Each entry has the number of the window that wrote it.
+    entries: Vec<(u32, Id)>,
+    window: u32,
+}
+
+impl Classes {
+    pub fn get(&self, value: &Value) -> Option<&Id> {
+        self.entries
+            .get(value.0 as usize)
+            .filter(|(window, _)| *window == self.window)
+            .map(|(_, class)| class)
+    }
+
+    fn insert(&mut self, value: Value, class: Id) {
+        self.entries[value.0 as usize] = (self.window, class);
+    }
+
+    fn start_window(&mut self, values: usize) {
+        self.window += 1;
+        self.entries.resize(values, (0, Id::default()));
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Loaded {
-    pub classes: FxHashMap<Value, Id>,
+    pub classes: Classes,
     /// The classes that something outside the window uses.
     pub roots: Vec<Id>,
     /// The classes that nothing used, which a pass that does not clean up leaves in place.
@@ -28,9 +53,21 @@ struct Loader<'a, 'e, 'b> {
 }
 
 impl Rewriter<'_> {
-    pub(crate) fn load(&mut self, ops: &[Op], values: &Values<'_>, finished: &Finished) -> Loaded {
-        let mut loader = Loader { rewriter: self, values, finished, loaded: Loaded::default() };
-        loader.loaded.classes.reserve(ops.len() + 8);
+    pub(crate) fn load(
+        &mut self,
+        ops: &[Op],
+        values: &mut Values<'_>,
+        finished: &Finished,
+    ) -> Loaded {
+        let mut classes = std::mem::take(&mut values.classes);
+        classes.start_window(values.infos.len());
+        let mut loader = Loader {
+            rewriter: self,
+            values,
+            finished,
+            loaded: Loaded { classes, ..Loaded::default() },
+        };
+
         for (position, op) in ops.iter().enumerate() {
             if let Op::Known(op) = op {
                 (loader.rewriter.position, loader.rewriter.origin) = (position as u32, op.origin);
@@ -69,13 +106,14 @@ impl Loader<'_, '_, '_> {
             op.operands.iter().map(|operand| self.operand(*operand, IMPORT_DEPTH)).collect();
         let (pass, position) = (&self.rewriter.pass.def, self.rewriter.position);
         let tag = if pass.cleanup { 0 } else { self.unique_tag() };
-        let mut classes = Children::new();
+        let (mut classes, mut meaning) = (Children::new(), None);
         for (index, result) in op.results.iter().enumerate() {
             let node = self.node(op, index, self.ty(*result), &children, tag);
+            meaning = self.rewriter.graph.head_by_id(node.head).meaning();
             classes.push(self.add(node, Maker::Input));
         }
         let (graph, meaning) =
-            (&self.rewriter.graph, &self.rewriter.engine.registry().op(op.op).meaning);
+            (&self.rewriter.graph, meaning.expect("a known op has a definition"));
         let usage = |result: &Value| self.values.survey.usage(*result);
         // A value that is used before it is defined could end up standing for itself.
         let could_loop = op.results.iter().zip(&classes).any(|(result, class)| {

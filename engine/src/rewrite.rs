@@ -134,7 +134,11 @@ impl<'e> Rewriter<'e> {
 
     fn try_rules(&mut self, id: Id, found: &Matches) {
         let (mut best, mut alternative) = (None::<Candidate>, None);
+        let elem = self.graph.ty(id).elem();
         for found in &found.list {
+            if !self.outline(found.rule).admits_root(elem) {
+                continue;
+            }
             let Ok((instance, columns)) = self.admit(found) else { continue };
             if self.fuel == 0 || self.depth > MAX_DEPTH {
                 self.give_up(found.rule);

@@ -34,14 +34,15 @@ impl Available {
         if !adds && self.entry.is_empty() && self.current.is_empty() {
             return None;
         }
-        let mut key = (op.op, op.modes, ty, op.attributes.clone(), op.operands.clone());
+        let mut key =
+            (op.op, op.modes, ty, op.attributes.clone(), SmallVec::from_slice(&op.operands));
         if commutes {
             key.4[..2].sort_unstable();
         }
         let earlier = self.entry.get(&key).or_else(|| self.current.get(&key)).cloned();
         if adds && earlier.is_none() {
             if self.in_entry { &mut self.entry } else { &mut self.current }
-                .insert(key, op.results.clone());
+                .insert(key, Results::from_slice(&op.results));
         }
         earlier
     }

@@ -1,6 +1,6 @@
 //! Bit-exact constants.
 
-use crate::Type;
+use crate::{Shape, Type};
 use smallvec::SmallVec;
 
 /// The bits of one lane, zero-extended. Twice `i128`, so that a full product fits.
@@ -10,8 +10,13 @@ pub type Word = ethnum::U256;
 pub const WORD_BITS: u32 = Word::BITS;
 
 /// A word whose low `width` bits are set.
+#[inline]
 pub fn low_mask(width: u32) -> Word {
-    if width >= WORD_BITS { Word::MAX } else { (Word::ONE << width) - 1 }
+    match width {
+        0..64 => Word::from((1u64 << width) - 1),
+        64..WORD_BITS => (Word::ONE << width) - 1,
+        _ => Word::MAX,
+    }
 }
 
 /// Reads the low `width` bits of `word` as a signed number.
@@ -35,16 +40,27 @@ pub struct Constant {
     pub lanes: Lanes,
 }
 
+/// The type of the attribute that gives a value of `ty`. An attribute cannot have an array's type.
+fn literal_type(ty: Type) -> Type {
+    match ty.shape() {
+        Shape::SpirvArray(lanes) => ty.with_shape(&Shape::tensor(&[*lanes])),
+        array @ Shape::LlvmArray(..) => {
+            ty.with_shape(&Shape::Vector(array.dims().unwrap_or_default()))
+        }
+        _ => ty,
+    }
+}
+
 impl Constant {
     pub fn splat(ty: Type, word: Word) -> Constant {
-        Constant { ty, lanes: Lanes::Words(smallvec::smallvec![word]) }
+        Constant { ty: literal_type(ty), lanes: Lanes::Words(smallvec::smallvec![word]) }
     }
 
     /// Equal lanes are stored once, so that equal constants compare equal.
     pub fn from_words(ty: Type, words: Vec<Word>) -> Constant {
         match words.first() {
             Some(first) if words.iter().all(|word| word == first) => Constant::splat(ty, *first),
-            _ => Constant { ty, lanes: Lanes::Words(words.into()) },
+            _ => Constant { ty: literal_type(ty), lanes: Lanes::Words(words.into()) },
         }
     }
 

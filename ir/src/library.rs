@@ -129,6 +129,7 @@ impl Registry {
         self.libraries.push(library);
     }
 
+    #[inline]
     fn op_entry(&self, key: OpKey) -> Option<&Entry<OpKey, OpDef>> {
         self.ops.get(&key).map(|&(library, index)| &self.libraries[library].ops[index])
     }
@@ -142,10 +143,12 @@ impl Registry {
     }
 
     /// The definition behind a key that came from this registry.
+    #[inline]
     pub fn op(&self, key: OpKey) -> &OpDef {
         &self.op_entry(key).expect("the op is registered").def
     }
 
+    #[inline]
     pub fn find_op(&self, name: &str) -> Option<&OpDef> {
         self.op_entry(OpKey::of(name)).map(|entry| &*entry.def).filter(|def| def.name == name)
     }

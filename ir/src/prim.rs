@@ -109,7 +109,22 @@ impl Prim {
     }
 
     /// Computes the result. `width` is that of the first operand.
+    #[inline]
     pub fn eval(self, width: u32, args: &[Word]) -> Word {
+        // Guards are mostly made of these, which need no width.
+        match self {
+            Prim::And => args[0] & args[1],
+            Prim::Or => args[0] | args[1],
+            Prim::Xor => args[0] ^ args[1],
+            Prim::Eq => (args[0] == args[1]).into(),
+            Prim::Ult => (args[0] < args[1]).into(),
+            Prim::Ite => args[if args[0] == 0 { 2 } else { 1 }],
+            Prim::ZExt(_) => args[0],
+            _ => self.eval_at_width(width, args),
+        }
+    }
+
+    fn eval_at_width(self, width: u32, args: &[Word]) -> Word {
         let (a, b) = (args[0], args.get(1).copied().unwrap_or_default());
         let mask = low_mask(width);
         let sign = |word| signed(word, width);
@@ -119,9 +134,6 @@ impl Prim {
         let amount = || b.min(Word::from(width)).as_u32();
         match self {
             Prim::Not => !a & mask,
-            Prim::And => a & b,
-            Prim::Or => a | b,
-            Prim::Xor => a ^ b,
             Prim::Add => a.wrapping_add(b) & mask,
             Prim::Sub => a.wrapping_sub(b) & mask,
             Prim::Mul => a.wrapping_mul(b) & mask,
@@ -141,16 +153,15 @@ impl Prim {
                 let square = power.wrapping_mul(power);
                 (if b >> bit & 1 == 1 { square.wrapping_mul(a) } else { square }) & mask
             }),
-            Prim::Eq => (a == b).into(),
-            Prim::Ult => (a < b).into(),
             Prim::Slt => (sign(a) < sign(b)).into(),
             Prim::UMulOverflows => a.checked_mul(b).is_none_or(|product| product > mask).into(),
             Prim::SMulOverflows => {
                 let limit = (mask >> 1) + Word::from((sign(a) < 0) != (sign(b) < 0));
                 magnitude(a).checked_mul(magnitude(b)).is_none_or(|product| product > limit).into()
             }
-            Prim::Ite => args[if a == 0 { 2 } else { 1 }],
-            Prim::ZExt(_) => a,
+            Prim::And | Prim::Or | Prim::Xor | Prim::Eq | Prim::Ult | Prim::Ite | Prim::ZExt(_) => {
+                self.eval(width, args)
+            }
             Prim::SExt(to) => sign(a).as_u256() & low_mask(to),
             Prim::Trunc(to) => a & low_mask(to),
             Prim::Clz => (a.leading_zeros() - (WORD_BITS - width)).into(),

@@ -248,9 +248,15 @@ impl Terms {
                 TermKind::Const(word) => *word,
                 TermKind::Var(_) => values[term.index()] & low_mask(self.width(*term)),
                 TermKind::Apply(prim, args) => {
-                    let words: SmallVec<[Word; 4]> =
-                        args.iter().map(|arg| values[arg.index()]).collect();
-                    prim.eval(self.width(args[0]), &words)
+                    let arg = |index: usize| values[args[index].index()];
+                    let width = self.width(args[0]);
+                    match args.len() {
+                        1 => prim.eval(width, &[arg(0)]),
+                        2 => prim.eval(width, &[arg(0), arg(1)]),
+                        count => {
+                            prim.eval(width, &[arg(0), arg(1), arg(2), arg(count - 1)][..count])
+                        }
+                    }
                 }
             };
         }

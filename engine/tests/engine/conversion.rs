@@ -35,6 +35,17 @@ fn casts_stand_only_at_the_boundaries() {
 }
 
 #[test]
+fn a_tensor_constant_becomes_a_flat_array() {
+    let run = to_spirv().run(
+        "func.func @f() -> tensor<2x2xi8> {
+           %t = arith.constant dense<[[1, -2], [3, 4]]> : tensor<2x2xi8>
+           return %t : tensor<2x2xi8>
+         }",
+    );
+    run.has_in_order(&["dense<[1, -2, 3, 4]> : tensor<4xi32> : !spirv.array<4 x i32>"]);
+}
+
+#[test]
 fn an_unused_op_is_lowered_and_kept() {
     let run = to_spirv().run("func.func @f(%a: i8) {\n %0 = arith.addi %a, %a : i8\n return\n}");
     assert_eq!(

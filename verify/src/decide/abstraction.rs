@@ -89,6 +89,8 @@ fn sites<'a>(roots: &[Bits<'a>], detail: Detail) -> Vec<Site<'a>> {
         }
         if term.prim().is_some_and(is_site) {
             depth += 1;
+            // Order relates the conversions of values that share no variable.
+            let support = if detail == Detail::Conversions { u64::MAX } else { support };
             found.push((depth, Site { term, support }));
         }
         below.insert(term.term, (depth, support));

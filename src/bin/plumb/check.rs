@@ -11,6 +11,10 @@ pub struct Args {
     /// Rule files or folders [default: the project's rules/]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+
+    /// List the ops, types and shapes that each lowering pass has no rule for
+    #[arg(long)]
+    coverage: bool,
 }
 
 pub fn run(args: &Args) -> Outcome {
@@ -21,6 +25,9 @@ pub fn run(args: &Args) -> Outcome {
         terminal::show(&diagnostics, &program.sources);
         rules += program.rules().count();
         errors += diagnostics.iter().filter(|found| found.severity == Severity::Error).count();
+        if args.coverage && errors == 0 {
+            terminal::print(&crate::coverage::report(program.library))?;
+        }
     }
     if errors > 0 {
         terminal::note(&format!("{}\n", counted(errors, "error")));

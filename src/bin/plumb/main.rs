@@ -2,6 +2,8 @@
 
 #[cfg(feature = "verify")]
 mod check;
+#[cfg(feature = "verify")]
+mod coverage;
 mod opt;
 #[cfg(feature = "verify")]
 mod terminal;

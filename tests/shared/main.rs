@@ -1,6 +1,7 @@
 //! Checks on the outside material in the folder that `PLUMB_SHARED` names, by default `../shared`.
 
 mod acceptance;
+mod canonicalize;
 mod corpus;
 
 use std::path::{Path, PathBuf};

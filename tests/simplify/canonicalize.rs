@@ -1,0 +1,64 @@
+use crate::{assert_preserved, opt, programs, source_of};
+use plumb_ir::Shape;
+use plumb_testkit::programs::Generator;
+use plumb_testkit::{Job, functions, tool, values};
+
+const PASS: &[&str] = &["--canonicalize"];
+
+fn op_count(text: &str) -> usize {
+    text.lines().filter(|line| line.trim_start().starts_with('%')).count()
+}
+
+/// Long programs over few types, in which many rules find a match.
+fn mixed(length: usize) -> Generator {
+    let shapes = vec![Shape::Scalar, Shape::Scalar, Shape::vector(&[4])];
+    Generator { shapes, length, ..Generator::new("i1 i8 i32 f32") }
+}
+
+#[test]
+fn random_programs_keep_their_results() {
+    for generator in [mixed(30), Generator::new("i8"), Generator::new("i4 i16 i64 index f16 f64")] {
+        let jobs = programs(&generator, 30);
+        let simplified = assert_preserved(PASS, &jobs).concat();
+        assert!(op_count(&simplified) < op_count(&source_of(&jobs)));
+    }
+}
+
+/// A job whose arguments are shadowed by the constants of its one row.
+fn with_constants(job: &Job, row: usize) -> Job {
+    let (header, body) = job.function.split_once('\n').unwrap();
+    let constant = |(index, (ty, word))| {
+        format!("  %known{index} = arith.constant {}\n", values::splat(ty, word))
+    };
+    let arguments = job.arguments.iter().copied().zip(job.rows[row].iter().copied());
+    let constants: String = arguments.enumerate().map(constant).collect();
+    let function = format!("{header}\n{constants}{}", body.replace("%arg", "%known"));
+    Job { function, rows: vec![job.rows[row].clone()], ..job.clone() }
+}
+
+#[test]
+fn every_op_folds_to_what_it_computes() {
+    let generator = Generator::new("i1 i8 i64 f16 f32");
+    let ops =
+        generator.elems.iter().flat_map(|elem| generator.single_ops(*elem, &Shape::Scalar, 2));
+    let jobs: Vec<_> = ops.flat_map(|job| [0, 1].map(|row| with_constants(&job, row))).collect();
+    for function in assert_preserved(PASS, &jobs) {
+        assert_eq!(op_count(&function), function.matches("arith.constant").count(), "{function}");
+    }
+}
+
+#[test]
+fn no_more_ops_are_left_than_by_mlir_opt() {
+    let source = source_of(&programs(&mixed(100), 0));
+    let ours = functions(&opt(PASS, &source));
+    let theirs = functions(&tool::output_of("mlir-opt-22", &["--canonicalize", "--cse"], &source));
+    let [left, limit] = [&ours, &theirs].map(|functions| op_count(&functions.concat()));
+    println!("of {} ops, {left} are left; mlir-opt leaves {limit}", op_count(&source));
+    assert!(ours.len() == theirs.len() && left <= limit, "{left} ops are left, against {limit}");
+}
+
+#[test]
+fn a_second_run_finds_nothing_more() {
+    let once = opt(PASS, &source_of(&programs(&mixed(30), 0)));
+    assert_eq!(op_count(&opt(PASS, &once)), op_count(&once));
+}

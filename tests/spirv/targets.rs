@@ -1,0 +1,112 @@
+//! On every target, each op lowers to what `mlir-opt` accepts and the `spirv.target_env` permits.
+
+use crate::*;
+
+const TARGETS: [Target; 8] = [
+    Target { version: "v1.0", capabilities: "" },
+    EMULATING,
+    NATIVE,
+    Target { version: "v1.3", capabilities: "Shader, Int8, Float64" },
+    Target { version: "v1.5", capabilities: "Shader, Int16, Int64, Float16" },
+    Target { version: "v1.6", capabilities: "Shader, Int16, BFloat16TypeKHR" },
+    Target { version: "v1.0", capabilities: "Kernel" },
+    Target { version: "v1.2", capabilities: "Vector16, Int8, Int16, Int64, Float16, Float64" },
+];
+
+/// MLIR's own pass fails on a `spirv` op or type that the target lacks.
+fn permits(target: Target, functions: &str) -> Result<(), String> {
+    let output = tool::run("mlir-opt-22", &["--convert-arith-to-spirv"], target.module(functions));
+    output
+        .status
+        .success()
+        .then_some(())
+        .ok_or_else(|| String::from_utf8_lossy(&output.stderr).into())
+}
+
+fn plumb(target: Target, options: &[&str], function: &str) -> Result<String, String> {
+    let arguments = [&["opt"], &PASSES[..], options].concat();
+    let output = tool::run(PLUMB, &arguments, target.module(function));
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+}
+
+#[test]
+fn every_op_lowers_to_what_the_target_permits() {
+    let shapes = [Shape::Scalar, Shape::vector(&[3]), Shape::vector(&[1]), Shape::vector(&[])];
+    for (target, shape) in TARGETS.into_iter().zip(shapes.iter().cycle()) {
+        let shape = if target.has("Vector16") { &Shape::vector(&[16]) } else { shape };
+        let mut generator = Generator::new("i1 i4 i8 i16 i32 i64 index f16 bf16 f32 f64");
+        generator.elems.retain(|elem| elem.bits(32) <= target.container(*elem).bits(32));
+        let mut jobs = arith_ops(&generator, shape, 0);
+        for elem in &generator.elems {
+            let ty = Type::new(shape.clone(), *elem);
+            if elem.is_int() {
+                jobs.extend(math_ops(INTEGER_MATH, ty, 0));
+            } else if !target.capabilities.is_empty() {
+                jobs.extend(math_ops(EXACT_FLOAT_MATH, ty, 0));
+                if elem.bits(32) <= 32 || !target.has("Shader") {
+                    jobs.extend(math_ops(FLOAT_FUNCTIONS, ty, 0));
+                }
+            }
+        }
+        if target.has("Float64") && !target.has("Int64") {
+            jobs.retain(|job| !(job.function.contains("copysign") && job.function.contains("f64")));
+        }
+        let lowered = target.lower(&jobs, &["--allow-approximate"]);
+        permits(target, &lowered.concat()).unwrap_or_else(|error| panic!("{target:?}: {error}"));
+    }
+}
+
+#[test]
+fn the_check_notices_an_op_that_the_target_lacks() {
+    let function =
+        "func.func @f(%a: f32) -> f32 {\n%r = spirv.CL.fabs %a : f32\nreturn %r : f32\n}\n";
+    assert!(permits(EMULATING, function).is_err_and(|error| error.contains("spirv.CL.fabs")));
+}
+
+#[test]
+fn one_condition_for_a_vector_is_repeated_before_version_1_4() {
+    let function = "func.func @f(%c: i1, %a: vector<2xi8>, %b: vector<2xi8>) -> vector<2xi8> {
+        %r = arith.select %c, %a, %b : vector<2xi8>
+        return %r : vector<2xi8>
+    }\n";
+    for (target, repeats) in [(EMULATING, true), (NATIVE, false)] {
+        let lowered = plumb(target, &[], function).unwrap();
+        assert_eq!(lowered.contains("spirv.CompositeConstruct"), repeats, "{lowered}");
+        permits(target, &functions(&lowered).concat()).unwrap();
+    }
+}
+
+#[test]
+fn a_constant_tensor_becomes_a_flat_array() {
+    let function = "func.func @f() -> tensor<2x2xi8> {
+        %r = arith.constant dense<[[1, -2], [3, 4]]> : tensor<2x2xi8>
+        return %r : tensor<2x2xi8>
+    }\n";
+    let lowered = plumb(EMULATING, &[], function).unwrap();
+    assert!(
+        lowered.contains("dense<[1, -2, 3, 4]> : tensor<4xi32> : !spirv.array<4 x i32>"),
+        "{lowered}"
+    );
+    permits(EMULATING, &functions(&lowered).concat()).unwrap();
+}
+
+#[test]
+fn a_type_that_nothing_holds_is_refused_by_name() {
+    for ty in ["i64", "i24", "vector<5xi32>", "vector<8xi32>", "vector<2x2xi32>", "tensor<4xi32>"] {
+        let function = format!(
+            "func.func @f(%a: {ty}) -> {ty} {{\n%r = arith.addi %a, %a : {ty}\nreturn %r : {ty}\n}}\n"
+        );
+        let error = plumb(EMULATING, &[], &function).unwrap_err();
+        assert!(error.contains("arith.addi"), "{error}");
+    }
+}
+
+#[test]
+fn an_approximate_lowering_must_be_asked_for() {
+    let function = "func.func @f(%a: f32) -> f32 {\n%r = math.log1p %a : f32\nreturn %r : f32\n}\n";
+    assert!(
+        plumb(EMULATING, &[], function).is_err_and(|error| error.contains("--allow-approximate"))
+    );
+    assert!(plumb(EMULATING, &["--allow-approximate"], function).unwrap().contains("spirv.GL.Log"));
+}

@@ -115,6 +115,9 @@ fn float_ops_round_as_their_own_types_do() {
     for elem in ["f16", "bf16", "f32"] {
         jobs.extend(math_ops(EXACT_FLOAT_MATH, Type::scalar(scalar(elem)), ROWS));
     }
+    // MLIR 22 cannot run the first two, and swaps the bounds of the third.
+    let has_no_reference = ["math.isinf", "math.isnormal", "math.clampf"];
+    jobs.retain(|job| !has_no_reference.iter().any(|op| job.function.contains(op)));
     assert_agree(&[EMULATING], &jobs);
 }
 

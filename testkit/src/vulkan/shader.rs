@@ -56,6 +56,8 @@ spirv.func @main() "None" {{
 %buffer = spirv.mlir.addressof @buffer : {BUFFER}
 %zero = spirv.Constant 0 : i32
 %one = spirv.Constant 1 : i32
+%no_row = spirv.Constant -1 : i32
+%always = spirv.INotEqual %row, %no_row : i32
 {body}spirv.Return
 }}
 spirv.EntryPoint "GLCompute" @main, @id, @buffer
@@ -113,6 +115,19 @@ spirv.ExecutionMode @main "SignedZeroInfNanPreserve", 64
         name
     }
 
+    /// Adds an op, hiding the value of a float constant. Mesa folds `x + 0.0` to `x`, and a choice between
+    /// -1.0 and 0.0 to a negation, though it is asked to keep the signs of zeros.
+    fn emit_unfoldable(&mut self, op: String) -> String {
+        let ty = op.rsplit_once(" : ").unwrap_or_default().1.to_owned();
+        let is_float_constant = op.starts_with("spirv.Constant") && ty.contains('f');
+        let value = self.emit(op);
+        if !is_float_constant {
+            return value;
+        }
+        let other = self.emit(format!("spirv.FNegate {value} : {ty}"));
+        self.emit(format!("spirv.Select %always, {value}, {other} : i1, {ty}"))
+    }
+
     /// Copies the ops of `function` without its boundary casts, and gives the values that it returns.
     fn inline(&mut self, function: &str, arguments: &[String]) -> Vec<String> {
         let mut lines = function.lines().map(str::trim).filter(|line| !line.is_empty());
@@ -132,7 +147,7 @@ spirv.ExecutionMode @main "SignedZeroInfNanPreserve", 64
                     text += &renamed[name];
                     text += &part[name.len()..];
                 }
-                self.emit(text)
+                self.emit_unfoldable(text)
             };
             renamed.insert(&name[1..], value);
         }

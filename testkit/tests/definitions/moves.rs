@@ -6,9 +6,11 @@ use plumb_testkit::{Job, dialects, lanes, runner};
 
 const DIALECTS: &[&str] = &["llvm", "vector"];
 
-/// Uses of each move: the op, the sizes of its operands and result, and its position. Sizes that start with
+/// A use of a move: the op, the sizes of its operands and result, and its position. Sizes that start with
 /// 0 are a scalar. Two sizes are an array of vectors in the llvm dialect.
-const USES: &[(&str, &[&[u64]], &[i64])] = &[
+type Use = (&'static str, &'static [&'static [u64]], &'static [i64]);
+
+const USES: &[Use] = &[
     ("vector.extract", &[&[2, 3], &[3]], &[1]),
     ("vector.extract", &[&[2, 3], &[0]], &[1, 2]),
     ("vector.extract", &[&[], &[0]], &[]),
@@ -37,7 +39,7 @@ fn type_of(dialect: &str, sizes: &[u64]) -> Type {
 }
 
 pub fn cases() -> Vec<Case> {
-    let case = |&(name, sizes, position): &(&str, &[&[u64]], &[i64])| {
+    let case = |&(name, sizes, position): &Use| {
         let def = dialects().find_op(name).expect("the op is defined");
         let types = sizes.iter().map(|sizes| type_of(def.dialect(), sizes)).collect();
         Case { def, types, modes: 0, attrs: Vec::new(), position: position.to_vec() }

@@ -38,7 +38,7 @@ impl Sources {
 }
 
 /// Decodes a file, or says which encoding it seems to have.
-pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, String> {
+pub(crate) fn decode(mut bytes: Vec<u8>) -> Result<String, String> {
     let encoding = match bytes[..] {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32"),
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, ..] | [0, 1..=127, ..] => Some("UTF-16"),
@@ -47,6 +47,12 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, String> {
     if let Some(encoding) = encoding {
         return Err(format!("it is encoded as {encoding}; save it as UTF-8"));
     }
+    // A lone carriage return ends a line too, and with it a comment.
+    for at in 0..bytes.len() {
+        if bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n') {
+            bytes[at] = b'\n';
+        }
+    }
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
@@ -54,4 +60,12 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, String> {
             "line {line} is not UTF-8 (it may be Latin-1 or Windows-1252); save the file as UTF-8"
         )
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_lone_carriage_return_ends_a_line() {
+        assert_eq!(super::decode(b"// a\rb\r\nc\r".to_vec()).unwrap(), "// a\nb\r\nc\n");
+    }
 }

@@ -3,6 +3,8 @@
 mod flags;
 mod output;
 mod passes;
+#[cfg(feature = "verify")]
+mod rules;
 mod scale;
 
 use plumb_testkit::tool::{output_of, run};

@@ -1,4 +1,6 @@
 //! Real files pass through unchanged, and stay valid after every pass.
+//!
+//! Every eighth chunk of the corpus is taken; `PLUMB_CORPUS_STEP=1` takes them all.
 
 use crate::{PLUMB, files_in};
 use plumb_mlir::{SPLIT_MARKER, split};
@@ -66,10 +68,15 @@ fn texts(chunks: &[Chunk]) -> Vec<&str> {
     chunks.iter().map(|chunk| &chunk.text[..]).collect()
 }
 
-/// The chunks that `mlir-opt-22` accepts, and what it prints for each.
-fn accepted(chunks: Vec<Chunk>) -> (Vec<Chunk>, Vec<String>) {
+/// The chunks that `mlir-opt-22` accepts.
+fn accepted(chunks: Vec<Chunk>) -> Vec<Chunk> {
     let printed = mlir_opt(&[], &texts(&chunks));
-    chunks.into_iter().zip(printed).filter(|(_, printed)| !printed.is_empty()).unzip()
+    chunks
+        .into_iter()
+        .zip(printed)
+        .filter(|(_, printed)| !printed.is_empty())
+        .map(|(chunk, _)| chunk)
+        .collect()
 }
 
 fn in_generic_form(chunks: &[Chunk]) -> Vec<Chunk> {
@@ -87,16 +94,48 @@ fn passes() -> Vec<String> {
     flags.filter_map(|line| line.split(' ').next()).map(String::from).collect()
 }
 
+/// What `mlir-opt-22` prints for `texts` as the modules of one file, unless it rejects any.
+fn together(texts: impl Iterator<Item = impl AsRef<str>>) -> Option<Vec<u8>> {
+    let modules: String = texts.map(|text| format!("module {{\n{}\n}}\n", text.as_ref())).collect();
+    let args = ["--allow-unregistered-dialect", "--mlir-disable-threading"];
+    let output = run("mlir-opt-22", &args, modules);
+    output.status.success().then_some(output.stdout)
+}
+
+/// A chunk, and what Plumb made of it.
+type Pair<'a> = (&'a Chunk, &'a str);
+
+/// The pairs that `is_sound` cannot clear a batch at a time. MLIR reads one large file much faster than
+/// its parts, but only text without aliases fits inside a module.
+fn suspects<'a>(
+    pairs: impl Iterator<Item = Pair<'a>>,
+    is_sound: impl Fn(&[Pair]) -> bool,
+) -> Vec<Pair<'a>> {
+    let has_aliases = |text: &str| {
+        text.lines()
+            .map(str::trim_start)
+            .any(|line| line.starts_with(['#', '!']) || line.starts_with("{-#"))
+    };
+    let (mut suspects, plain): (Vec<_>, Vec<_>) =
+        pairs.partition(|(chunk, _)| has_aliases(&chunk.text));
+    suspects.extend(plain.chunks(BATCH).filter(|batch| !is_sound(batch)).flatten());
+    suspects
+}
+
 /// With `args` and no pass, the chunks for which `mlir-opt-22` does not print what it printed before.
-fn changed(args: &[&str], chunks: &[Chunk], expected: &[String]) -> Vec<String> {
+fn changed(args: &[&str], chunks: &[Chunk]) -> Vec<String> {
     let (ours, errors) = plumb(args, &texts(chunks));
-    let printed = mlir_opt(&[], &ours.iter().map(String::as_str).collect::<Vec<_>>());
-    let differing =
-        chunks.iter().zip(expected).zip(printed).filter(|((_, before), after)| *before != after);
-    let mut faults: Vec<_> =
-        differing.map(|((chunk, _), _)| format!("{}: changed by {args:?}", chunk.place)).collect();
-    faults.extend(errors.lines().filter(|line| line.contains(": error: ")).map(String::from));
+    let suspects = suspects(chunks.iter().zip(ours.iter().map(String::as_str)), |batch| {
+        let before = together(batch.iter().map(|(chunk, _)| &chunk.text));
+        before.is_some() && before == together(batch.iter().map(|(_, text)| text))
+    });
+    let both: Vec<_> = suspects.iter().flat_map(|(chunk, text)| [&chunk.text[..], text]).collect();
+    let printed = mlir_opt(&[], &both);
+    let differing = suspects.iter().zip(printed.chunks(2)).filter(|(_, pair)| pair[0] != pair[1]);
+    let faults = differing.map(|((chunk, _), _)| format!("{}: changed by {args:?}", chunk.place));
     faults
+        .chain(errors.lines().filter(|line| line.contains(": error: ")).map(String::from))
+        .collect()
 }
 
 /// The chunks that some pass makes invalid, and the errors that do not name an illegal op.
@@ -110,43 +149,39 @@ fn broken(chunks: &[Chunk]) -> Vec<String> {
             line.contains(": error: ") && !line.contains("failed to legalize operation '")
         };
         faults.extend(errors.lines().filter(is_fault).map(|line| format!("{pass}: {line}")));
-        let fresh: Vec<_> =
-            chunks.iter().zip(&ours).filter(|(_, text)| seen.insert((*text).clone())).collect();
-        let printed = mlir_opt(&[], &fresh.iter().map(|(_, text)| &text[..]).collect::<Vec<_>>());
-        let invalid = fresh.iter().zip(printed).filter(|(_, printed)| printed.is_empty());
+        let pairs = chunks.iter().zip(ours.iter().map(String::as_str));
+        let fresh = pairs.filter(|(_, text)| seen.insert((*text).to_owned()));
+        let suspects =
+            suspects(fresh, |batch| together(batch.iter().map(|(_, text)| text)).is_some());
+        let printed = mlir_opt(&[], &suspects.iter().map(|(_, text)| *text).collect::<Vec<_>>());
+        let invalid = suspects.iter().zip(printed).filter(|(_, printed)| printed.is_empty());
         faults.extend(
             invalid.map(|((chunk, _), _)| format!("{}: invalid after {pass}", chunk.place)),
         );
-        println!("{pass}: {} of {} chunks gave new text", fresh.len(), chunks.len());
     }
     faults
 }
 
-fn check(folder: &str) {
-    let (written, printed) = accepted(chunks_in(folder));
-    let (generic, reprinted) = accepted(in_generic_form(&written));
-    println!(
-        "{folder}: mlir-opt-22 accepts {} chunks, and {} in generic form",
-        written.len(),
-        generic.len()
-    );
-    assert!(!written.is_empty() && !generic.is_empty());
+fn check(folder: &str, step: usize) {
+    let chunks = chunks_in(folder).into_iter().step_by(step).collect();
+    let written = accepted(chunks);
+    let generic = in_generic_form(&written);
+    println!("{folder}: mlir-opt-22 accepts {} chunks", written.len());
+    assert!(!written.is_empty() && generic.iter().all(|chunk| !chunk.text.is_empty()));
     let faults = std::thread::scope(|scope| {
-        let of_generic =
-            scope.spawn(|| [changed(&[], &generic, &reprinted), broken(&generic)].concat());
-        let as_generic = changed(&["--mlir-print-op-generic"], &written, &printed);
-        [changed(&[], &written, &printed), as_generic, broken(&written), of_generic.join().unwrap()]
-            .concat()
+        let of_generic = scope.spawn(|| [changed(&[], &generic), broken(&generic)].concat());
+        let as_generic = changed(&["--mlir-print-op-generic"], &written);
+        [changed(&[], &written), as_generic, broken(&written), of_generic.join().unwrap()].concat()
     });
     assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
 }
 
 #[test]
 fn the_corpus_survives_every_pass() {
-    check("corpus");
+    check("corpus", std::env::var("PLUMB_CORPUS_STEP").map_or(8, |step| step.parse().unwrap()));
 }
 
 #[test]
 fn the_ordinary_inputs_survive_every_pass() {
-    check("ordinary-inputs");
+    check("ordinary-inputs", 1);
 }

@@ -4,7 +4,7 @@ use super::boundary::{self, After};
 use super::names::{Definer, Scope, Unbound};
 use super::{Head, Parser, Place};
 use crate::cursor::{Parsed, Stop, ValueUse, closer_of, invalid};
-use plumb_ir::{ForeignOp, Op, Piece, Symbol, Text, Type, Value, symbol};
+use plumb_ir::{ForeignOp, Op, Piece, Symbol, Text, Type, Value, ValueInfo, symbol};
 use smallvec::SmallVec;
 
 /// A name in the op's text that has no visible definition, or that the op binds.
@@ -260,7 +260,8 @@ impl Parser<'_> {
         for name in &scan.unresolved {
             let is_plain = place.in_function && !scan.has_braces && !name.is_annotated;
             scan.pieces[name.piece] = if head.info.structure.function && !head.is_generic {
-                let info = plumb_ir::ValueInfo { ty: name.ty, name: name.used.name, member: None };
+                let info =
+                    ValueInfo { ty: name.ty, name: name.used.name, member: name.used.member };
                 Piece::Argument(self.names.new_value(info))
             } else if let Some(value) = self.names.find(name.used)?.filter(|_| !has_regions) {
                 Piece::Use(value)

@@ -266,3 +266,8 @@ fn functions_give_their_names_and_types() {
         ]
     );
 }
+
+#[test]
+fn a_result_number_in_a_function_header_is_kept() {
+    check("func.func @f(%a: i8, %b#3: i8) { %b:4 = my.op }", "func.func{my.op}");
+}

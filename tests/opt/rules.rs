@@ -1,0 +1,56 @@
+//! `--rules`, and the flags that show what rules did.
+
+use crate::{failure, messages, opt};
+use tempfile::TempDir;
+
+const SUM: &str = "func.func @f(%a: i8, %b: i8) -> i8 {
+  %0 = arith.addi %a, %b : i8
+  return %0 : i8
+}
+";
+
+/// A folder that holds a pass `mine` with `rules`, and the flag that names its file.
+fn pass_of(rules: &str) -> (TempDir, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mine.rules");
+    std::fs::write(&path, format!("\u{FEFF}// Größe\r\npass mine {{\r\n\t{rules}\r\n}}")).unwrap();
+    (folder, format!("--rules={}", path.display()))
+}
+
+#[test]
+fn rules_are_proved_and_run_and_no_lock_is_written() {
+    let (folder, flag) = pass_of("rule twice { arith.addi(x: i8, x) => arith.shli(x, 1) }");
+    let source = SUM.replace("%a, %b :", "%a, %a :");
+    assert!(opt(&[&flag, "--mine"], &source).contains("%0 = arith.shli %a"));
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+
+    let graph = folder.path().join("graph.dot");
+    let explained = messages(
+        &[&flag, "--mine", "--explain", "--dump-egraph", graph.to_str().unwrap()],
+        &source,
+    );
+    assert!(
+        explained.contains("<stdin>:2:8: remark: ") && explained.contains("mine/twice"),
+        "{explained}"
+    );
+    assert!(std::fs::read_to_string(graph).unwrap().starts_with("digraph"));
+}
+
+#[test]
+fn a_wrong_rule_does_not_run() {
+    let (_folder, flag) = pass_of("rule carry { arith.addi(x: i8, y) => arith.ori(x, y) }");
+    let message = failure(&[&flag, "--mine"], SUM);
+    assert!(
+        message.contains("only proved rules can run") && message.contains("mine/carry"),
+        "{message}"
+    );
+}
+
+#[test]
+fn rules_that_never_settle_stop_with_a_warning() {
+    let (_folder, flag) =
+        pass_of("rule grow { arith.addi(x: i8, y) => arith.addi(arith.xori(y, 0), x) }");
+    assert!(messages(&[&flag, "--mine"], SUM).contains("<stdin>:2:8: warning: "));
+    let output = opt(&[&flag, "--mine", "--canonicalize"], SUM);
+    assert!(output == SUM || output == SUM.replace("%a, %b :", "%b, %a :"), "{output}");
+}

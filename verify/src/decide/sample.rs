@@ -2,7 +2,7 @@
 
 use super::query::Query;
 use fastrand::Rng;
-use plumb_ir::{FloatKind, FloatPrim, Prim, Rounding, Word, low_mask};
+use plumb_ir::{FloatKind, FloatPrim, Prim, Rounding, TermKind, Word, low_mask};
 
 /// Values that are round or ordinary in any float format, simplest first.
 const PLAIN_FLOATS: [f64; 14] =
@@ -147,10 +147,22 @@ impl Sampler {
             }
             holds
         };
+        // An integer that only has a float's width is clearest as a single bit.
+        let (floats, mut all_corners) = (floats_of(query), self.corners.clone());
+        for (number, var) in query.terms.vars().iter().enumerate() {
+            if self.formats[number].is_some() && !floats[var.index()] {
+                let bits = (0..self.widths[number]).map(|bit| Word::ONE << bit);
+                all_corners[number] = [Word::ZERO]
+                    .into_iter()
+                    .chain(bits)
+                    .chain(integer_corners(self.widths[number]))
+                    .collect();
+            }
+        }
         // Every step moves a value earlier among its corners or clears a bit, so this ends.
         loop {
             let before = values.to_vec();
-            for (number, corners) in self.corners.iter().enumerate() {
+            for (number, corners) in all_corners.iter().enumerate() {
                 let simple = corners
                     .iter()
                     .any(|corner| *corner == values[number] || accept(values, number, *corner));
@@ -166,6 +178,23 @@ impl Sampler {
             }
         }
     }
+}
+
+/// For each term, whether its bits reach a primitive that reads them as a float.
+fn floats_of(query: &Query) -> Vec<bool> {
+    let mut floats = vec![false; query.terms.len()];
+    for term in query.order.iter().rev() {
+        let TermKind::Apply(prim, args) = query.terms.kind(*term) else { continue };
+        let is_read = match prim {
+            Prim::Float(FloatPrim::FromSigned | FloatPrim::FromUnsigned, _) => false,
+            Prim::Float(..) => true,
+            _ => floats[term.index()],
+        };
+        for arg in args.iter().filter(|arg| query.terms.width(**arg) > 1) {
+            floats[arg.index()] |= is_read;
+        }
+    }
+    floats
 }
 
 /// Tries every input, of which there must be few.

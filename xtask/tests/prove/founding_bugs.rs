@@ -13,7 +13,7 @@ fn lowering(rule: &str) -> Judgement {
 fn uitofp_with_no_mask_converts_the_garbage() {
     let found = counterexample(lowering("arith.uitofp(narrow(c): N): f32 => spirv.ConvertUToF(c)"));
     assert_eq!(found.difference, Difference::Value);
-    assert!(input(&found, "c").parse::<u8>().is_err(), "{found}");
+    assert_eq!(input(&found, "c"), "256");
     assert!(found.setting.contains("lacks Int8"), "{found}");
     relation(lowering(
         "arith.uitofp(narrow(c): N): f32 => spirv.ConvertUToF(spirv.BitwiseAnd(c, 255))",
@@ -35,7 +35,7 @@ fn sitofp_with_a_logical_shift_loses_the_sign() {
         )
     };
     let found = counterexample(lowering(&rule("ShiftRightLogical")));
-    assert_eq!(found.summary, "the value differs: -1.0 (0xBF800000) becomes 255.0 (0x437F0000)");
+    assert_eq!(found.summary, "the value differs: -128.0 (0xC3000000) becomes 128.0 (0x43000000)");
     relation(lowering(&rule("ShiftRightArithmetic")));
 }
 

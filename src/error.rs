@@ -58,4 +58,7 @@ pub enum Error {
     /// A pass left ops that it declares illegal, or met a limit.
     #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
     Rewrite(Vec<Diagnostic>),
+    /// `example` clauses fail. Each entry gives one's place, and what happened.
+    #[error("{}", .0.join("\n\n"))]
+    Examples(Vec<String>),
 }

@@ -6,6 +6,7 @@ extern crate self as plumb;
 
 mod builder;
 mod error;
+mod example;
 mod module;
 mod pass;
 mod rules;
@@ -23,6 +24,7 @@ pub use rules::{Plumb, Rules};
 /// What the macro's code and Plumb's own binary need. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::example::Example;
     pub use crate::rules::{compiled, engine};
     pub use plumb_engine::{Graph, Id, Matches};
     pub use plumb_ir::Relation;

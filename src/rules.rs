@@ -1,5 +1,6 @@
 //! Sets of proved rules, and the engine that holds them.
 
+use crate::example::Example;
 use crate::{Error, FunctionBuilder, Module};
 use plumb_engine::{Engine, NativeMatcher, RuleSet};
 use plumb_ir::{Library, Relation};
@@ -9,7 +10,11 @@ use std::sync::{Arc, LazyLock};
 #[derive(Clone, Debug)]
 pub struct Rules {
     set: RuleSet,
+    examples: Examples,
 }
+
+/// Each example, after its place.
+type Examples = &'static [(&'static str, Example<'static>)];
 
 impl Rules {
     /// The dialects and passes that come with Plumb.
@@ -17,12 +22,35 @@ impl Rules {
         static BUILTIN: LazyLock<Rules> = LazyLock::new(|| crate::rules!("rules"));
         BUILTIN.clone()
     }
+
+    /// Runs the `example` clauses beside these rules, as `plumb check` does, and says how many there are.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Examples`] if any fails.
+    pub fn run_examples(&self) -> Result<usize, Error> {
+        let alone = Plumb { engine: Arc::default() }.with_rules(self.clone())?;
+        let failure = |(place, example): &(&str, Example<'_>)| {
+            let failure = example.run(&alone.engine).err()?;
+            Some(format!("{place}: {}\n{}", failure.message, failure.details))
+        };
+        let failures: Vec<_> = self.examples.iter().filter_map(failure).collect();
+        if failures.is_empty() { Ok(self.examples.len()) } else { Err(Error::Examples(failures)) }
+    }
 }
 
 /// Opens what the macro emitted.
-pub fn compiled(tables: &'static [u8], relations: &[Relation], matcher: NativeMatcher) -> Rules {
+pub fn compiled(
+    tables: &'static [u8],
+    relations: &[Relation],
+    matcher: NativeMatcher,
+    examples: Examples,
+) -> Rules {
     let library = Arc::new(Library::from_static(tables));
-    Rules { set: RuleSet { library, relations: relations.to_vec(), matcher: Some(matcher) } }
+    Rules {
+        set: RuleSet { library, relations: relations.to_vec(), matcher: Some(matcher) },
+        examples,
+    }
 }
 
 /// The engine behind a `Plumb`.

@@ -3,7 +3,7 @@
 mod matcher;
 mod tree;
 
-use plumb_dsl::{Diagnostic, Lock, Program};
+use plumb_dsl::{Diagnostic, Example, Lock, Program, Severity};
 use plumb_ir::Relation;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
@@ -46,11 +46,16 @@ fn expand(root: &Path, written: &str) -> Result<TokenStream, String> {
     let watched = watched.iter().map(|path| path.to_string_lossy());
     let (tables, matcher) =
         (Literal::byte_string(&program.library.to_bytes()), matcher::generate(&program));
+    let examples = program.examples.iter().map(|Example { rule, input, output, span }| {
+        let place = program.sources.place(*span);
+        let output = output.as_ref().map_or(quote!(None), |output| quote!(Some(#output)));
+        quote!((#place, Example { rule: #rule, input: #input, output: ::core::option::Option::#output }))
+    });
     Ok(quote! {{
         use ::plumb::__private::*;
         #(const _: &[u8] = ::core::include_bytes!(#watched);)*
         #matcher
-        compiled(#tables, &[#(Relation::#relations),*], search)
+        compiled(#tables, &[#(Relation::#relations),*], search, &[#(#examples),*])
     }})
 }
 
@@ -66,6 +71,7 @@ fn relations(program: &Program, lock: &Lock, written: &str) -> Result<Vec<Relati
     });
     // A proof implies that the rule was checked, so only the others are checked here.
     let mut errors = program.diagnostics.clone();
+    errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
     errors.extend(
         unproved.iter().take(4 * MAX_LISTED).filter_map(|rule| program.check_rule(rule).err()),
     );

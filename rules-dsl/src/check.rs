@@ -9,7 +9,13 @@ const OP_SAMPLES: usize = 300;
 impl Program {
     /// Every fault: those of loading, or else the type errors in files that are not embedded.
     pub fn check(&self) -> Vec<Diagnostic> {
-        let rules = self.rules().filter_map(|rule| self.check_rule(rule).err());
+        self.check_where(|_| true)
+    }
+
+    /// The same, with only the rules whose index is wanted.
+    pub fn check_where(&self, is_wanted: impl Fn(usize) -> bool + Sync) -> Vec<Diagnostic> {
+        let wanted = (0..self.fingerprints.len()).filter(|index| is_wanted(*index));
+        let rules = wanted.filter_map(|index| self.check_rule(self.rule(index)).err());
         let mut found = self.diagnostics.clone();
         crate::with_deep_stack(|| found.extend(self.check_ops().into_iter().chain(rules)));
         found.sort();

@@ -5,6 +5,7 @@
 mod check;
 mod diagnostic;
 mod fingerprint;
+mod format;
 mod load;
 mod lock;
 mod lower;
@@ -16,8 +17,9 @@ pub mod syntax;
 
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
 pub use fingerprint::{ENCODING_VERSION, Fingerprint};
-pub use load::{BUILTIN_DIALECTS, Loader, load, load_text, with_deep_stack};
+pub use format::format;
+pub use load::{BUILTIN_DIALECTS, Loader, load, load_text, read_files, with_deep_stack};
 pub use lock::{Lock, LockError, Proof};
 pub use program::{Assumption, Definition, DefinitionKind, Example, Program, Uses};
 pub use project::{group_by_lock, nearest_rules};
-pub use source::{SourceFile, Sources};
+pub use source::{SourceFile, Sources, read_text};

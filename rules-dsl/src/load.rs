@@ -12,7 +12,6 @@ pub const BUILTIN_DIALECTS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), 
 /// What every file imports.
 const ALWAYS: [&str; 3] = ["prelude", "builtin", "arith"];
 const EMBEDDED_FOLDER: &str = "<builtin>";
-const MAX_FILE_BYTES: usize = 16 << 20;
 /// Lowering recurses on syntax, whose depth is limited; this holds that depth in a debug build.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -24,6 +23,14 @@ pub fn load(paths: &[PathBuf]) -> Program {
 /// Loads one file that is not on disk.
 pub fn load_text(path: &str, text: &str) -> Program {
     Loader::default().with_text(path, text).load(&[path.into()])
+}
+
+/// Reads the files that [`load`] would, but not what they import. The errors are for those that it cannot.
+pub fn read_files(paths: &[PathBuf]) -> (Sources, Vec<Diagnostic>) {
+    let loader = Loader::default();
+    let mut reading = Reading::new(&loader);
+    paths.iter().for_each(|path| reading.add_root(path, true));
+    (reading.sources, reading.diagnostics)
 }
 
 #[derive(Clone, Debug, Default)]
@@ -43,7 +50,7 @@ impl Loader {
             let mut reading = Reading { home: home_of(paths), ..Reading::new(self) };
             paths.iter().for_each(|path| reading.add_root(path, true));
             reading.follow_imports();
-            crate::lower::lower(reading.sources, &reading.imports, reading.diagnostics)
+            crate::lower::lower(reading.sources, reading.imports, reading.diagnostics)
         })
     }
 }
@@ -149,22 +156,11 @@ impl<'a> Reading<'a> {
                 .map(|(_, text)| (*text).to_owned())
                 .ok_or_else(|| "there is no such built-in file".to_owned());
         }
-        let text = match self.loader.overlay.get(key) {
-            Some(text) => text.clone(),
+        match self.loader.overlay.get(key) {
+            Some(text) => source::read_text(text.as_bytes()),
             None => {
-                use std::io::Read;
-                let mut bytes = Vec::new();
-                let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
-                file.take(MAX_FILE_BYTES as u64 + 1)
-                    .read_to_end(&mut bytes)
-                    .map_err(|error| error.to_string())?;
-                source::decode(bytes)?
+                source::read_text(std::fs::File::open(path).map_err(|error| error.to_string())?)
             }
-        };
-        if text.len() > MAX_FILE_BYTES {
-            Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
-        } else {
-            Ok(text)
         }
     }
 

@@ -50,19 +50,19 @@ struct Lowerer<'t, 's> {
 /// `imports` lists, for each file, those that it imports.
 pub(crate) fn lower(
     sources: Sources,
-    imports: &[Vec<u32>],
+    imports: Vec<Vec<u32>>,
     mut diagnostics: Vec<Diagnostic>,
 ) -> Program {
     let mut items = Vec::new();
     for (file, source) in sources.0.iter().enumerate() {
         match syntax::parse(file as u32, &source.text) {
             Ok(tree) => table::collect(tree.children, &mut items, &mut diagnostics),
-            Err(diagnostic) => diagnostics.push(diagnostic),
+            Err(first) => diagnostics.extend(syntax::all_errors(&source.text, first)),
         }
     }
     // With a file unread, most other faults would be its missing names.
     let unread = diagnostics.len();
-    let mut lowerer = Lowerer::new(Names::new(&sources, imports), diagnostics);
+    let mut lowerer = Lowerer::new(Names::new(&sources, &imports), diagnostics);
     let assumptions = lowerer.lower_items(&items);
     let Lowerer {
         names,
@@ -114,6 +114,7 @@ pub(crate) fn lower(
     let registry = Registry::of(library.clone());
     Program {
         sources,
+        imports,
         diagnostics,
         library,
         registry,

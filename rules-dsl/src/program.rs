@@ -13,6 +13,8 @@ use std::sync::Arc;
 #[derive(Debug)]
 pub struct Program {
     pub sources: Sources,
+    /// For each file, those that it imports.
+    pub(crate) imports: Vec<Vec<u32>>,
     pub diagnostics: Vec<Diagnostic>,
     pub library: Arc<Library>,
     pub registry: Registry,
@@ -34,8 +36,8 @@ pub struct Assumption {
 
 #[derive(Clone, Debug)]
 pub struct Example {
-    /// An index into the library's rules.
-    pub rule: usize,
+    /// `PASS/RULE`, with no row.
+    pub rule: String,
     pub input: String,
     /// `None` if the rule must not fire.
     pub output: Option<String>,
@@ -75,6 +77,18 @@ pub struct Uses {
 impl Program {
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// The same files with these spans replaced, which must not overlap or touch an import.
+    /// Texts for one place go in in order.
+    pub fn with_edits(&self, edits: &[(Span, String)]) -> Program {
+        let (mut sources, mut edits) = (self.sources.clone(), Vec::from_iter(edits));
+        edits.sort_by_key(|(span, _)| *span);
+        for (span, text) in edits.into_iter().rev() {
+            let file = &mut sources.0[span.file as usize].text;
+            file.replace_range(span.start as usize..span.end as usize, text);
+        }
+        crate::with_deep_stack(|| crate::lower::lower(sources, self.imports.clone(), Vec::new()))
     }
 
     /// The rules and transfer functions, in the order written.

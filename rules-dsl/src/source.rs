@@ -1,7 +1,10 @@
 //! The loaded files, and places in them.
 
 use plumb_ir::Span;
+use std::io::Read;
 use std::path::PathBuf;
+
+const MAX_FILE_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Debug)]
 pub struct SourceFile {
@@ -37,8 +40,15 @@ impl Sources {
     }
 }
 
-/// Decodes a file, or says which encoding it seems to have.
-pub(crate) fn decode(mut bytes: Vec<u8>) -> Result<String, String> {
+/// Reads a file, or says why not: which encoding it seems to have, say.
+pub fn read_text(file: impl Read) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    file.take(MAX_FILE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| error.to_string())?;
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
+    }
     let encoding = match bytes[..] {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32"),
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, ..] | [0, 1..=127, ..] => Some("UTF-16"),
@@ -66,6 +76,6 @@ pub(crate) fn decode(mut bytes: Vec<u8>) -> Result<String, String> {
 mod tests {
     #[test]
     fn a_lone_carriage_return_ends_a_line() {
-        assert_eq!(super::decode(b"// a\rb\r\nc\r".to_vec()).unwrap(), "// a\nb\r\nc\n");
+        assert_eq!(super::read_text(&b"// a\rb\r\nc\r"[..]).unwrap(), "// a\nb\r\nc\n");
     }
 }

@@ -1,5 +1,7 @@
 //! The syntax tree, and syntax errors in the user's terms.
 
+mod recover;
+
 use crate::Diagnostic;
 use pest::Parser;
 use pest::error::InputLocation;
@@ -7,6 +9,7 @@ use pest::iterators::Pair;
 use plumb_ir::Span;
 
 pub use grammar::Rule as Kind;
+pub(crate) use recover::all_errors;
 
 mod grammar {
     #[derive(pest_derive::Parser)]
@@ -138,7 +141,12 @@ pub fn parse(file: u32, text: &str) -> Result<Node<'_>, Diagnostic> {
         .starts_with(char::is_alphabetic)
         .then(|| crate::did_you_mean(found, keywords))
         .flatten();
-    Err(Diagnostic::error(span(at, at + found.len()), message).with_help(help))
+    let help = recover::advice(&text[..at], found).map(str::to_owned).or(help);
+    let mut error = Diagnostic::error(span(at, at + found.len()), message).with_help(help);
+    if let Some(open) = recover::unclosed(text).filter(|_| found.is_empty()) {
+        error = error.with_note(span(open, open + 1), "this is not closed");
+    }
+    Err(error)
 }
 
 /// The token that starts at `at`: a word, a number, a string, an operator, or one character.
@@ -212,22 +220,34 @@ fn too_deep(text: &str) -> Option<usize> {
     None
 }
 
+/// The words of the grammar.
+pub fn keywords() -> impl Iterator<Item = &'static str> {
+    let lines = include_str!("rules.pest").lines();
+    lines.filter_map(|line| line.strip_suffix("\" ~ word_end }")?.rsplit('"').next())
+}
+
 /// The first token that cannot stand where it does, and what could. The parser only says how far its
 /// rules got, which may be some punctuation short, so this asks it about each candidate in turn.
 fn expectations(text: &str, reached: usize) -> (usize, Vec<String>) {
     const KINDS: [(&str, &str); 3] = [("zz", "a name"), ("1", "a number"), ("\"\"", "a string")];
     const MARKS: [&str; 13] = ["=>", "->", "=", ":", ",", "(", ")", "[", "]", "{", "}", "..", "+"];
-    let keywords = include_str!("rules.pest")
-        .lines()
-        .filter_map(|line| line.strip_suffix("\" ~ word_end }")?.rsplit('"').next());
     let item = item_start(text, reached);
     let continues = |at: usize, token: &str| is_prefix(&format!("{} {token}", &text[item..at]));
     let rest = tokens(text)
         .filter(|(at, token)| *at >= reached.min(text.len()) && !token.starts_with("//"));
     let fault = rest.take(8).find(|(at, token)| {
-        !is_prefix(&text[item..at + token.len()]) && !text[*at..].starts_with('.')
+        *token == "\"" || !is_prefix(&text[item..at + token.len()]) && !token.starts_with('.')
     });
     let at = fault.map_or(text.len(), |(at, _)| at);
+    // An unfinished definition takes the next one's first word for a name, and that word is the fault.
+    let at = match tokens(&text[..at]).last() {
+        Some((before, word))
+            if recover::starts_definition(text, before, word) && continues(before, "zz") =>
+        {
+            before
+        }
+        _ => at,
+    };
 
     let takes_name = continues(at, "zz");
     let mut expected: Vec<String> = match KINDS.map(|(sample, _)| continues(at, sample)) {
@@ -244,19 +264,23 @@ fn expectations(text: &str, reached: usize) -> (usize, Vec<String>) {
             .map(|((_, kind), _)| (*kind).to_owned())
             .collect(),
     };
-    let marks = MARKS.into_iter().filter(|mark| continues(at, mark));
+    let is_operand = continues(at, "+");
+    let is_suffix = |mark: &str| is_operand && matches!(mark, ":" | "(" | "[");
+    let marks = MARKS.into_iter().filter(|mark| !is_suffix(mark) && continues(at, mark));
     expected.extend(
         marks.map(|mark| if mark == "+" { "an operator".to_owned() } else { format!("`{mark}`") }),
     );
     expected.extend(
-        keywords.filter(|word| !takes_name && continues(at, word)).map(|word| format!("`{word}`")),
+        keywords()
+            .filter(|word| !takes_name && continues(at, word))
+            .map(|word| format!("`{word}`")),
     );
     (at, expected)
 }
 
-/// The start of the last top-level item that begins a line before `at`, or of the file.
+/// Where to parse from, to reach `at`: the last top-level item but one, as it may run on into the last.
 fn item_start(text: &str, at: usize) -> usize {
-    let (mut depth, mut start) = (0usize, 0);
+    let (mut depth, mut starts) = (0usize, [0, 0]);
     for (offset, token) in tokens(text).take_while(|(offset, _)| *offset < at) {
         match token {
             "(" | "[" | "{" => depth += 1,
@@ -264,12 +288,12 @@ fn item_start(text: &str, at: usize) -> usize {
             "fn" | "dialect" | "pass" | "target" | "known"
                 if depth == 0 && text[..offset].ends_with('\n') =>
             {
-                start = offset
+                starts = [starts[1], offset]
             }
             _ => {}
         }
     }
-    start
+    starts[0]
 }
 
 /// Whether some valid file starts with all the tokens of `text`.

@@ -29,6 +29,10 @@ pub fn write(path: &Path, text: &str) -> Result<(), String> {
         let open = |path: &Path| std::fs::File::create_new(path);
         let mut file = tempfile::Builder::new().make_in(folder, open)?;
         file.write_all(text.as_bytes())?;
+        if let Ok(old) = target.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.as_file().sync_all()?;
         file.persist(target)?;
         Ok(())
     };

@@ -7,6 +7,7 @@ mod command;
 mod decide;
 pub mod files;
 mod lint;
+mod repair;
 pub mod report;
 mod rule;
 mod solver;
@@ -14,5 +15,6 @@ mod transcript;
 
 pub use command::Verify;
 pub use decide::*;
+pub use repair::Repair;
 pub use rule::{Evaluation, Judgement, Refutation};
-pub use solver::{MissingSolver, solver_library};
+pub use solver::{MissingSolver, PINNED_SOLVER, solver_library};

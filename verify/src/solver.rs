@@ -5,7 +5,7 @@ mod integers;
 mod locate;
 mod z3;
 
-pub use locate::{MissingSolver, solver_library};
+pub use locate::{MissingSolver, PINNED_SOLVER, solver_library};
 pub(crate) use z3::Solver;
 
 use plumb_ir::{Term, TermKind, Terms, Word};

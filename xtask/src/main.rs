@@ -1,5 +1,6 @@
 //! Tasks for working on Plumb. None needs a compiled rule, so they run while the lock is stale.
 
+mod dist;
 mod mutate;
 
 use clap::Parser;
@@ -10,11 +11,22 @@ use std::process::ExitCode;
 enum Task {
     Prove(plumb_verify::Verify),
     Mutate(mutate::Mutate),
+    Dist(dist::Dist),
 }
 
 fn main() -> ExitCode {
     match Task::parse() {
         Task::Prove(verify) => verify.run(&[]).into(),
+        Task::Dist(dist) => match dist.run() {
+            Ok(archive) => {
+                println!("{}", archive.display());
+                ExitCode::SUCCESS
+            }
+            Err(message) => {
+                eprintln!("error: {message}");
+                ExitCode::FAILURE
+            }
+        },
         Task::Mutate(mutate) => match mutate.run() {
             Ok(tally) => {
                 print!("{tally}");

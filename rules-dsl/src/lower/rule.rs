@@ -50,6 +50,24 @@ impl<'t, 's> Lowerer<'t, 's> {
             Kind::TARGET => drop(self.set_target(item.owner, &node.children[1])),
             _ => {}
         }
+        if matches!(node.children[0].kind, Kind::ILLEGAL | Kind::LEGAL) {
+            node.names().iter().for_each(|name| self.warn_if_misspelt(name));
+        }
+    }
+
+    /// An op need not be defined to be illegal, so only a name that is one slip from a known one is suspect.
+    fn warn_if_misspelt(&mut self, name: &Node<'s>) {
+        self.names.find(DefinitionKind::Op, name.text, name.span);
+        let known = self.ops.values().flat_map(|def| [&def.name[..], def.dialect()]);
+        let nearest =
+            known.map(|known| (strsim::damerau_levenshtein(known, name.text), known)).min();
+        if let Some((1, nearest)) = nearest {
+            let warning = Diagnostic::warning(
+                name.span,
+                format!("no op or dialect `{}` is defined", name.text),
+            );
+            self.report(warning.with_help(format!("did you mean `{nearest}`?")));
+        }
     }
 
     fn set_target(&mut self, pass: &str, name: &Node<'s>) -> Result<()> {
@@ -95,10 +113,13 @@ impl<'t, 's> Lowerer<'t, 's> {
         if !is_transfer {
             self.pass_named(owner).rules.push(index);
         }
-        self.examples.extend(clauses(&item.node, Kind::EXAMPLE).map(|clause| {
+        // The rows of a table share their examples.
+        let mut examples: Vec<_> = clauses(&item.node, Kind::EXAMPLE).collect();
+        examples.retain(|clause| self.examples.iter().all(|known| known.span != clause.span));
+        self.examples.extend(examples.into_iter().map(|clause| {
             let mut texts = clause.all(Kind::string).map(Node::unquoted);
             Example {
-                rule: index,
+                rule: format!("{owner}/{}", item.node.get(Kind::name).text),
                 input: texts.next().unwrap_or_default(),
                 output: texts.next(),
                 span: clause.span,

@@ -56,9 +56,9 @@ fn expand<'s>(item: Item<'s>, items: &mut Vec<Item<'s>>) -> Result<(), Diagnosti
             return Err(Diagnostic::error(
                 row.span,
                 format!(
-                    "this row has {} cells, but the table has {} columns",
-                    cells.len(),
-                    columns.len()
+                    "this row needs one cell for each column: {}, not {}",
+                    columns.len(),
+                    cells.len()
                 ),
             ));
         }

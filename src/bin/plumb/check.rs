@@ -1,10 +1,13 @@
 //! `plumb check`.
 
 use crate::terminal::{self, BAD_INPUT, Outcome, counted};
-use plumb_dsl::Severity;
+use plumb::__private::Example;
+use plumb_dsl::{Diagnostic, Lock, Program, Severity};
+use plumb_engine::{Engine, RuleSet};
+use plumb_ir::Relation;
 use std::path::PathBuf;
 
-/// Find the errors in rule files, without proving them
+/// Find the errors in rule files, and run their examples
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0, or 2 if there is an error.")]
 pub struct Args {
@@ -18,10 +21,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let (mut rules, mut errors) = (0, 0);
-    for paths in plumb_dsl::group_by_lock(terminal::or_project_rules(&args.paths)?).values() {
+    let (mut rules, mut examples, mut errors) = (0, 0, 0);
+    for (lock, paths) in &plumb_dsl::group_by_lock(terminal::or_project_rules(&args.paths)?) {
         let program = plumb_dsl::load(paths);
-        let diagnostics = program.check();
+        let mut diagnostics = program.check();
+        if diagnostics.iter().all(|found| found.severity != Severity::Error) {
+            let lock = Lock::read(lock).map_err(|error| error.to_string())?;
+            diagnostics.extend(plumb_dsl::with_deep_stack(|| failed_examples(&program, &lock)));
+        }
+        examples += program.examples.len();
         terminal::show(&diagnostics, &program.sources);
         rules += program.rules().count();
         errors += diagnostics.iter().filter(|found| found.severity == Severity::Error).count();
@@ -33,5 +41,26 @@ pub fn run(args: &Args) -> Outcome {
         terminal::note(&format!("{}\n", counted(errors, "error")));
         return Ok(BAD_INPUT);
     }
-    terminal::print(&format!("{}: no errors\n", counted(rules, "rule"))).map(|()| 0)
+    let (rules, examples) = (counted(rules, "rule"), counted(examples, "example"));
+    terminal::print(&format!("{rules}, {examples}: no errors\n")).map(|()| 0)
+}
+
+/// Examples are tests, and nothing is made of their output, so they run on rules that are not proved too.
+fn failed_examples(program: &Program, lock: &Lock) -> Vec<Diagnostic> {
+    let relation =
+        |(rule, fingerprint): (&plumb_ir::Rule, &_)| match lock.proof(&rule.name, *fingerprint) {
+            Some(proof) => proof.relation,
+            None if rule.approximate.is_some() => Relation::Approximate,
+            None => Relation::Refinement,
+        };
+    let relations = program.rules().zip(&program.fingerprints).map(relation).collect();
+    let mut engine = Engine::default();
+    let set = RuleSet { library: program.library.clone(), relations, matcher: None };
+    engine.add(set).expect("nothing conflicts with the first rules");
+    let failure = |plumb_dsl::Example { rule, input, output, span }: &plumb_dsl::Example| {
+        let failure = Example { rule, input, output: output.as_deref() }.run(&engine).err()?;
+        let details = Some(failure.details).filter(|details| !details.is_empty());
+        Some(Diagnostic::error(*span, failure.message).with_help(details))
+    };
+    program.examples.iter().filter_map(failure).collect()
 }

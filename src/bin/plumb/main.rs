@@ -2,13 +2,18 @@
 
 #[cfg(feature = "verify")]
 mod check;
+mod completions;
 #[cfg(feature = "verify")]
 mod coverage;
+#[cfg(feature = "verify")]
+mod fmt;
+#[cfg(feature = "verify")]
+mod new;
 mod opt;
 #[cfg(feature = "verify")]
 mod terminal;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
 
 #[global_allocator]
@@ -38,6 +43,18 @@ enum Command {
     Audit(plumb_validate::Audit),
     #[cfg(feature = "verify")]
     Check(check::Args),
+    #[cfg(feature = "verify")]
+    Fmt(fmt::Args),
+    #[cfg(feature = "verify")]
+    New(new::Args),
+    /// Run the language server, on standard input and output
+    #[cfg(feature = "verify")]
+    Lsp {
+        /// What some editors pass to ask for that.
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    Completions(completions::Args),
 }
 
 /// The built-in ops.
@@ -57,5 +74,14 @@ fn main() -> ExitCode {
         Command::Audit(audit) => audit.run(dialects()).into(),
         #[cfg(feature = "verify")]
         Command::Check(args) => terminal::finish(check::run(&args)),
+        #[cfg(feature = "verify")]
+        Command::Fmt(args) => terminal::finish(fmt::run(&args)),
+        #[cfg(feature = "verify")]
+        Command::New(args) => terminal::finish(new::run(&args)),
+        #[cfg(feature = "verify")]
+        Command::Lsp { .. } => {
+            terminal::finish(plumb_lsp::serve().map(|is_clean| u8::from(!is_clean)))
+        }
+        Command::Completions(args) => completions::run(&args, Cli::command()),
     }
 }

@@ -12,6 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+/// How many refuted rules get a search for a repair. More than these most likely share one cause.
+const MAX_REPAIRS: usize = 5;
+
 pub(super) struct Project {
     pub program: Program,
     /// `None` for the built-in rules.
@@ -135,6 +138,7 @@ impl Project {
         }
 
         let (mut written, mut relations) = (Ok(()), Vec::new());
+        let mut repairs = 0..MAX_REPAIRS;
         for index in chosen {
             let (rule, recorded) = (program.rule(index), recorded(index));
             let mut outcome = outcomes.remove(&index).unwrap_or_else(|| {
@@ -150,6 +154,10 @@ impl Project {
                 }
             });
             self.show(outcome.diagnostic.as_slice());
+            if matches!(outcome.entry.verdict, Verdict::Refuted(_)) && repairs.next().is_some() {
+                let repair = session.prover()?.repair(program, index);
+                outcome.entry.notes.extend(repair.map(|repair| repair.to_string()));
+            }
             if let Some(folder) = &options.emit_mlir {
                 written = written.and(outcome.write_mlir(folder));
             }

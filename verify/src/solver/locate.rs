@@ -7,10 +7,12 @@ use std::process::Command;
 pub(super) const OLDEST: [u32; 3] = [4, 13, 3];
 
 /// The release that `scripts/install-z3` pins. Budgets, and so verdicts, are those of one release.
-const PINNED: &str = "5.5.0.0";
+pub const PINNED_SOLVER: &str = "5.5.0.0";
 
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}; run `pip install z3-solver=={PINNED}`, or set PLUMB_Z3 to the path of the library")]
+#[error(
+    "{0}; run `pip install z3-solver=={PINNED_SOLVER}`, or set PLUMB_Z3 to the path of the library"
+)]
 pub struct MissingSolver(String);
 
 /// The file that Z3 is loaded from, and its version.
@@ -44,10 +46,12 @@ pub(super) fn find() -> Result<Solver, MissingSolver> {
     let executable = std::env::current_exe().and_then(|path| path.canonicalize()).ok();
     let beside = executable.as_deref().and_then(Path::parent).into_iter();
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("../.tools/z3/z3/lib");
-    let folders = (beside.flat_map(|folder| [folder.to_owned(), folder.join("../lib")]))
-        .chain([checkout])
-        .chain(option_env!("PLUMB_Z3_AT_BUILD").map(PathBuf::from))
-        .chain(std::iter::once_with(wheel_folder).flatten());
+    let folders = (beside.flat_map(|folder| {
+        [folder.to_owned(), folder.join("../lib/plumb"), folder.join("../lib")]
+    }))
+    .chain([checkout])
+    .chain(option_env!("PLUMB_Z3_AT_BUILD").map(PathBuf::from))
+    .chain(std::iter::once_with(wheel_folder).flatten());
     let files = folders.map(|folder| if folder.is_file() { folder } else { folder.join(&name) });
     let mut first_error = None;
     for path in files.filter(|path| path.exists()) {

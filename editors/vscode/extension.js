@@ -1,0 +1,12 @@
+const { workspace } = require("vscode");
+const { LanguageClient } = require("vscode-languageclient/node");
+
+let client;
+
+exports.activate = () => {
+  const server = { command: workspace.getConfiguration("plumb").get("path"), args: ["lsp"] };
+  client = new LanguageClient("plumb", "Plumb", server, { documentSelector: [{ language: "plumb" }] });
+  return client.start();
+};
+
+exports.deactivate = () => client?.stop();

@@ -1,0 +1,83 @@
+//! Proves rules in the background. It reads the lock, and leaves writing it to `plumb verify`.
+
+use crate::Event;
+use plumb_dsl::{Lock, Program};
+use plumb_ir::Span;
+use plumb_verify::{Judgement, Limits, Prover, Repair};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+
+/// Elaborating and diagrams recurse, each to a bounded depth.
+const STACK_BYTES: usize = 64 << 20;
+
+/// One version of a project's text.
+pub struct Job {
+    pub root: PathBuf,
+    pub program: Program,
+    /// Set once the text has changed again.
+    pub is_stale: AtomicBool,
+}
+
+/// A rule that is not proved.
+pub struct Failure {
+    pub job: Arc<Job>,
+    pub span: Span,
+    pub is_wrong: bool,
+    pub message: String,
+    pub repair: Option<Repair>,
+}
+
+pub struct Worker(mpsc::Sender<Arc<Job>>);
+
+impl Worker {
+    pub fn start(events: mpsc::Sender<Event>) -> Worker {
+        let (jobs, queue) = mpsc::channel::<Arc<Job>>();
+        std::thread::spawn(move || {
+            if let Err(message) = work(&queue, &events) {
+                let _ = events.send(Event::NoSolver(message));
+            }
+        });
+        Worker(jobs)
+    }
+
+    pub fn prove(&self, job: Arc<Job>) {
+        // A worker that has stopped has said why.
+        let _ = self.0.send(job);
+    }
+}
+
+fn work(queue: &mpsc::Receiver<Arc<Job>>, events: &mpsc::Sender<Event>) -> Result<(), String> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    let pool = pool.map_err(|error| format!("cannot start threads: {error}"))?;
+    for job in queue {
+        let prover = Prover::new(Limits::default()).map_err(|error| error.to_string())?;
+        let lock = Lock::read(&Lock::path_for(&job.root)).unwrap_or_default();
+        let program = &job.program;
+        let unproved = (0..program.fingerprints.len())
+            .filter(|at| lock.proof(&program.rule(*at).name, program.fingerprints[*at]).is_none())
+            .take_while(|_| !job.is_stale.load(Ordering::Relaxed));
+        for failure in unproved.filter_map(|index| pool.install(|| judge(&prover, &job, index))) {
+            let _ = events.send(Event::Failure(failure));
+        }
+    }
+    Ok(())
+}
+
+/// The checker's errors are reported apart, as the text is typed.
+fn judge(prover: &Prover, job: &Arc<Job>, index: usize) -> Option<Failure> {
+    let (program, rule) = (&job.program, job.program.rule(index));
+    let instances = program.check_rule(rule).ok()?;
+    let (name, mut repair) = (&rule.name, None);
+    let (is_wrong, message) = match prover.prove_instances(&program.registry, rule, &instances) {
+        Judgement::Holds(..) => return None,
+        Judgement::Undecided(reason) => (false, format!("undecided: {name}: {reason}")),
+        Judgement::Invalid(reason) => (true, format!("invalid: {name}: {reason}")),
+        Judgement::Refuted(refutation) => {
+            repair = prover.repair(program, index);
+            let help = repair.as_ref().map_or(String::new(), ToString::to_string);
+            (true, format!("refuted: {name}\n{}{help}", refutation.counterexample))
+        }
+    };
+    Some(Failure { job: job.clone(), span: rule.span, is_wrong, message, repair })
+}

@@ -1,0 +1,87 @@
+//! Each wrong file's messages are a snapshot.
+
+fn check(name: &str, text: &str) {
+    let program = plumb_dsl::load_text("test.rules", text);
+    let diagnostics = program.check();
+    assert!(!diagnostics.is_empty(), "{name} has no error");
+    insta::assert_snapshot!(name, program.render(&diagnostics, false), text);
+}
+
+macro_rules! cases {
+    ($($name:ident: $text:expr,)*) => {$(
+        #[test]
+        fn $name() {
+            check(stringify!($name), $text.trim_start());
+        }
+    )*};
+}
+
+cases! {
+    a_syntax_error_in_each_item: "
+fn twice(x) = x +
+pass p {
+  rule arrow { arith.addi(x, 0) -> x }
+  rule fine { arith.addi(x, 0) => x }
+  rule comma { arith.addi(x 0) => x }
+  rlue keyword { arith.addi(x, 0) => x }
+}
+dialect d {
+  op f(a: i8) -> i8 { vlaue a }
+}",
+    habits_from_other_languages: "
+pass p {
+  rule mlir { arith.addi(%x, 0) => %x }
+  rule semicolon { arith.addi(x, 0) => x; }
+  rule shift { arith.muli(x, const c) => arith.muli(x, c << 1) }
+  rule wrong_guard { arith.addi(x, const c) => x where c == 0 }
+  # a comment
+}",
+    an_unclosed_brace: "
+pass p {
+  rule r { arith.addi(x, 0) => x
+}",
+    an_unclosed_string: "
+dialect d {
+  op f(a: i8) -> i8 { syntax \"$a : i8
+    value a }
+}",
+    misspelt_names: "
+pass p {
+  rule op { arith.adi(x, 0) => x }
+  rule no_dialect { muli(x, 1) => x }
+  rule built { arith.muli(x, 2) => addi(x, x) }
+  rule helper { arith.muli(x, const c) => x  if is_pow(c) }
+  rule variable { arith.addi(left, 0) => lefft }
+  rule flag { arith.addi[nws](x, 0) => x }
+  rule types { arith.addi(x: T, 0) => x  for T: integer }
+}",
+    a_misspelt_import: "import mth",
+    a_missing_import: "pass p { rule r { math.absi(x) => x } }",
+    a_misspelt_illegal_op: "pass p { illegal arith.ceildivs }",
+    ill_typed_rules: "
+pass p {
+  rule operands { arith.addi(x) => x }
+  rule result { arith.cmpi[eq](x, y) => x }
+  rule float { arith.addi(x, y) => arith.addf(x, y) }
+  rule literal { arith.addi(x: i8, y) => arith.addi(x, 300) }
+  rule not_constant { arith.muli(x, y) => x  if y == 1 }
+  rule computed { arith.muli(x, 2) => x + x }
+  rule ordering { arith.divsi(x, const c) => x  if c > 0 }
+  rule no_predicate { arith.cmpi[eq](x, y) => arith.cmpi(y, x) }
+}",
+    wrong_ops: "
+dialect d {
+  op no_meaning(a: i8) -> i8 { }
+  op no_bound(a: T) -> T { value a }
+  op wrong_width(a: T) -> T  for T: i8 { value zext(a, i16) }
+  op lost_operand(a: T, b: T) -> T  for T: i8 { syntax \"$a : $T\"  value a + b }
+  op twice(a: T) -> T  for T: i8 { value a }
+  op twice(a: T) -> T  for T: i8 { value a }
+}",
+    a_scalar_call_on_vectors: "
+import math
+extern half(x: f32) -> f32 { value fmul(x, 0.5) }
+pass p { rule r { arith.mulf(x: f32, 0.5) => call half(x) } }",
+    a_recursive_helper: "fn forever(x) = forever(x)",
+    a_short_row: "pass p { for (A, B) in [(arith.addi, 0), (arith.muli)] { rule r { A(x, B) => x } } }",
+}

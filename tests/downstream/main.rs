@@ -1,6 +1,7 @@
 //! Crates outside the workspace that depend on Plumb.
 
 mod example;
+mod tutorial;
 
 use plumb_testkit::tool::checkout;
 use std::path::Path;

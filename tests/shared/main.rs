@@ -3,6 +3,7 @@
 mod acceptance;
 mod canonicalize;
 mod corpus;
+mod miscompiles;
 
 use std::path::{Path, PathBuf};
 

@@ -136,7 +136,7 @@ impl<'a> Findings<'a> {
         }));
         let key = key(self.registry(), &group.program, &group.result);
         if let Some(mut known) = self.groups.remove(&key) {
-            if known.program.nodes.len() <= group.program.nodes.len() {
+            if known.program.rank() <= group.program.rank() {
                 std::mem::swap(&mut known, &mut group);
             }
             group.count += known.count;

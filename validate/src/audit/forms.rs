@@ -54,6 +54,12 @@ fn shapes() -> impl Iterator<Item = &'static Shape> {
     SHAPES.into_iter().filter_map(|text| Some(plumb_mlir::parse_type(text).ok()?.shape()))
 }
 
+/// How far a type is from those that people use most.
+pub(super) fn oddity(ty: Type) -> usize {
+    let elem = ELEMS.split(' ').position(|name| Scalar::from_name(name) == Some(ty.elem()));
+    elem.unwrap_or(0) + if ty.is_scalar() { 0 } else { ELEMS.split(' ').count() }
+}
+
 /// Each enum that must be present, at its first case.
 pub(super) fn plain_modes(def: &OpDef) -> Modes {
     let enums = def.fields.iter().filter(|field| !field.is_flag() && !field.optional);

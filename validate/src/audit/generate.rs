@@ -37,7 +37,7 @@ fn single_modes(def: &OpDef) -> Vec<Modes> {
 }
 
 impl<'f> Generator<'f> {
-    /// The survey takes at most half of `count` programs.
+    /// The survey takes about half of `count` programs, at most.
     pub fn new(forms: &'f Forms<'f>, seed: u64, count: usize) -> Generator<'f> {
         let (rng, survey, seen) = (Rng::with_seed(seed), Vec::new(), FxHashSet::default());
         let mut generator = Generator { forms, rng, survey, seen };
@@ -45,10 +45,17 @@ impl<'f> Generator<'f> {
         for op in &forms.ops {
             generator.survey(op, &mut stages);
         }
-        let total: usize = stages.iter().map(Vec::len).sum();
+        // The stages share evenly, and what a short one does not need goes to the others.
+        let mut sizes = stages.each_ref().map(Vec::len);
+        sizes.sort_unstable();
+        let (mut left, mut share) = (count.div_ceil(2), 0);
+        for (at, size) in sizes.into_iter().enumerate() {
+            share = size.min(left.div_ceil(sizes.len() - at));
+            left -= share;
+        }
         for mut stage in stages.into_iter().rev() {
             generator.rng.shuffle(&mut stage);
-            stage.truncate((stage.len() * (count / 2).min(total)).div_ceil(total));
+            stage.truncate(share.max(1));
             generator.survey.extend(stage);
         }
         generator

@@ -50,7 +50,7 @@ pub(super) struct Lessons {
     accepted: FxHashSet<Trait>,
     refusals: FxHashMap<Trait, u32>,
     hangs: FxHashMap<OpKey, u32>,
-    /// The ops that are miscompiled on their own, and would hide any other fault in a chain.
+    /// The ops that are refuted or undecided on their own, and would hide any other fault in a chain.
     wrong: FxHashSet<(OpKey, Vec<Type>, Modes)>,
     interest: FxHashMap<OpKey, u32>,
 }
@@ -77,7 +77,7 @@ impl Lessons {
             *known = interest.max(*known);
             match result {
                 Trial::Hung => *self.hangs.entry(instruction.op).or_default() += 1,
-                Trial::Refuted { .. } if program.is_bare() => {
+                Trial::Refuted { .. } | Trial::Undecided(_) if program.is_bare() => {
                     self.wrong.insert((
                         instruction.op,
                         instruction.types.clone(),

@@ -92,6 +92,12 @@ impl Program {
         if ops.is_empty() { self.instructions().collect() } else { ops }
     }
 
+    /// Orders programs by how well they serve as a reproducer, the best first.
+    pub fn rank(&self) -> (usize, usize) {
+        let types = self.instructions().flat_map(|instruction| &instruction.types);
+        (self.nodes.len(), types.map(|ty| super::forms::oddity(*ty)).sum())
+    }
+
     /// Whether it is one op on arguments.
     pub fn is_bare(&self) -> bool {
         self.instructions().count() == 1

@@ -1,0 +1,21 @@
+//! Real wrong rewrites, each beside a right one.
+
+use crate::{PLUMB, files_in};
+use plumb_testkit::tool::run;
+
+#[test]
+fn each_wrong_rewrite_is_refuted_and_each_right_one_proved() {
+    let mut originals = files_in("miscompiles");
+    originals.retain(|path| path.ends_with("before.mlir"));
+    assert!(!originals.is_empty());
+    for before in originals {
+        for (name, status) in [("wrong.mlir", 1), ("right.mlir", 0)] {
+            let after = before.with_file_name(name);
+            let output =
+                run(PLUMB, &["validate", before.to_str().unwrap(), after.to_str().unwrap()], "");
+            let printed =
+                String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+            assert_eq!(output.status.code(), Some(status), "{}:\n{printed}", after.display());
+        }
+    }
+}

@@ -1,0 +1,123 @@
+use crate::{Folder, PLUMB, Printed, SATURATING, assert_has};
+
+/// Audits `command` with `flags`, which are separated by spaces.
+#[track_caller]
+fn audit(folder: &Folder, flags: &str, command: &[&str], statuses: &[i32]) -> Printed {
+    let flags: Vec<_> = flags.split(' ').collect();
+    folder.plumb(&[&["audit"], &flags[..], &["--"], command].concat(), statuses)
+}
+
+/// A compiler that runs `action` on any input that has an `arith.ori`, and otherwise changes nothing.
+fn on_ori(action: &str) -> String {
+    format!("text=$(cat); case $text in *arith.ori*) {action};; esac; printf '%s\\n' \"$text\"")
+}
+
+#[test]
+fn a_miscompile_is_shrunk_and_its_reproducer_is_refuted() {
+    let folder = Folder::with(&[]);
+    let (flags, command) =
+        ("--programs 150 --ops arith.andi,arith.maxsi", ["sed", "s/maxsi/maxui/"]);
+    let report = audit(&folder, flags, &command, &[1]).out;
+    assert_has(
+        &report,
+        &["refuted: arith.maxsi gives a wrong value", "2 groups: 1 proved, 1 refuted"],
+    );
+    assert_eq!(audit(&folder, &format!("{flags} --jobs 1"), &command, &[1]).out, report);
+
+    let path = report.split_once("--> ").unwrap().1.split_once(':').unwrap().0;
+    assert_has(
+        &folder.read(path),
+        &["sed s/maxsi/maxui/ < arith-maxsi", "// The output", "arith.maxui"],
+    );
+    folder.plumb(&["validate", path, &path.replace(".mlir", ".after.mlir")], &[1]);
+}
+
+#[test]
+fn aborts_hangs_and_refusals_are_reported_apart() {
+    let flags = "--programs 12 --ops arith.andi,arith.xori,arith.ori --command-timeout 2";
+    for (action, status, expected) in [
+        ("kill -ABRT $$", 3, "arith.ori aborts the command"),
+        ("exec sleep 60", 3, "hangs the command"),
+        ("echo no ori here >&2; exit 1", 0, "Of `arith.ori` it said: no ori here"),
+        ("echo '}'; exit 0", 3, "the output cannot be read"),
+        ("exit 0", 3, "not in the output"),
+    ] {
+        let flags =
+            if action.contains("sleep") { flags.replace("12", "4") } else { flags.to_owned() };
+        let report =
+            audit(&Folder::with(&[]), &flags, &["sh", "-c", &on_ori(action)], &[status]).out;
+        assert_has(&report, &[expected]);
+        assert!(!report.contains("refuted"), "{report}");
+    }
+}
+
+#[test]
+fn a_command_that_never_works_is_not_passed() {
+    let folder = Folder::with(&[]);
+    assert_has(
+        &audit(&folder, "--ops ub", &["false"], &[3]).out,
+        &["an empty function", "refused"],
+    );
+    // No shell reads the command.
+    assert_has(&audit(&folder, "--ops ub", &["cat | cat"], &[2]).errors, &["cannot run cat | cat"]);
+    assert_has(&audit(&folder, "--ops arth", &["cat"], &[2]).errors, &["`arith`"]);
+}
+
+#[test]
+fn a_dialect_of_ones_own_is_generated_too() {
+    let folder = Folder::with(&[("sat.rules", SATURATING)]);
+    let flags = "--programs 20 --rules sat.rules --ops sat";
+    assert_has(
+        &audit(&folder, flags, &["sed", "s/sat.add/arith.addi/"], &[1]).out,
+        &["refuted: sat.add"],
+    );
+}
+
+#[test]
+fn known_miscompiles_of_mlir_are_found() {
+    for (pass, ops, expected) in [
+        (
+            "--convert-arith-to-spirv",
+            "arith.uitofp",
+            "arith.uitofp on emulated types gives a wrong value",
+        ),
+        (
+            "--convert-arith-to-spirv",
+            "arith.cmpi",
+            "arith.cmpi[slt] on emulated types gives a wrong value",
+        ),
+        ("--convert-arith-to-spirv", "arith.remsi", "arith.remsi gives a wrong value"),
+        (
+            "--canonicalize",
+            "arith.addi",
+            "arith.addi[nsw], arith.addi[nsw] with constants gives poison",
+        ),
+        ("--arith-expand", "arith.maximumf", "arith.maximumf gives a wrong value"),
+    ] {
+        let (flags, command) =
+            (format!("--programs 160 --ops {ops}"), ["mlir-opt-22", pass, "--split-input-file"]);
+        assert_has(&audit(&Folder::with(&[]), &flags, &command, &[1]).out, &[expected]);
+    }
+}
+
+/// `PLUMB_AUDIT_PROGRAMS` sets how many programs each pass gets.
+#[test]
+fn no_pass_of_plumb_miscompiles() {
+    let folder = Folder::with(&[]);
+    let count = std::env::var("PLUMB_AUDIT_PROGRAMS").unwrap_or("150".into());
+    let passes = folder.plumb(&["opt", "--list-passes"], &[0]).out;
+    let passes: Vec<_> = passes.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert!(passes.contains(&"--canonicalize"));
+    for pass in passes {
+        let ops = ["math", "arith"].into_iter().find(|dialect| pass.contains(dialect));
+        let ops = ops.unwrap_or("arith,math,index,builtin,vector,tosa.cast");
+        for (seed, extraction) in [&[][..], &["--worst-cost"]].into_iter().enumerate() {
+            let flags = format!("--programs {count} --seed {seed} --ops {ops}");
+            let printed =
+                audit(&folder, &flags, &[&[PLUMB, "opt", pass], extraction].concat(), &[0, 3]);
+            // A program may be too hard to decide, but none may fail in another way.
+            assert!(!printed.out.contains("unsupported"), "{pass}:\n{}", printed.out);
+            assert!(!printed.errors.contains(": 0 proved"), "{pass}: {}", printed.errors);
+        }
+    }
+}

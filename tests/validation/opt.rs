@@ -1,0 +1,55 @@
+use crate::{Folder, assert_has};
+
+const KERNEL: &str = "func.func @f(%m: memref<?xi8>, %n: index, %x: f32, %c: i1) -> f32 {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : i8
+  %sum = scf.for %i = %zero to %n step %one iter_args(%acc = %x) -> (f32) {
+    %v = memref.load %m[%i] : memref<?xi8>
+    %six = arith.addi %three, %three : i8
+    %p = arith.muli %v, %six : i8
+    %q = arith.remsi %p, %v : i8
+    %s = arith.maxsi %q, %three : i8
+    memref.store %s, %m[%i] : memref<?xi8>
+    %w = arith.uitofp %s : i8 to f32
+    %t = arith.maximumf %acc, %w : f32
+    %next = arith.negf %t : f32
+    scf.yield %next : f32
+  }
+  cf.br ^first
+^second:
+  %r = arith.addf %twice, %sum : f32
+  return %r : f32
+^first:
+  %twice = arith.addf %x, %x : f32
+  cf.br ^second
+}
+";
+
+#[test]
+fn a_sound_rewrite_is_written_as_without_the_flag() {
+    let folder = Folder::with(&[("in.mlir", KERNEL)]);
+    for pass in
+        ["--canonicalize", "--arith-expand", "--convert-arith-to-spirv", "--convert-arith-to-llvm"]
+    {
+        let plain = folder.plumb(&["opt", "in.mlir", pass], &[0]).out;
+        assert_ne!(plain, KERNEL);
+        assert_eq!(folder.plumb(&["opt", "in.mlir", pass, "--validate"], &[0]).out, plain);
+    }
+}
+
+#[test]
+fn a_rewrite_that_is_only_close_writes_nothing() {
+    let input =
+        "func.func @f(%x: f32) -> f32 {\n  %r = math.log1p %x : f32\n  return %r : f32\n}\n";
+    let folder =
+        Folder::with(&[("in.mlir", &format!("{KERNEL}// -----\n{input}")), ("out.mlir", "kept")]);
+    let args =
+        ["opt", "in.mlir", "--convert-math-to-spirv", "--allow-approximate", "--split-input-file"];
+    folder.plumb(&args, &[0]);
+    let printed = folder.plumb(&[&args[..], &["--validate"]].concat(), &[1]);
+    assert_eq!(printed.out, "");
+    assert_has(&printed.errors, &["in.mlir:", "error: in --convert-math-to-spirv, the rewrite is"]);
+    folder.plumb(&[&args[..], &["--validate", "-o", "out.mlir"]].concat(), &[1]);
+    assert_eq!(folder.read("out.mlir"), "kept");
+}

@@ -1,0 +1,94 @@
+//! Rewrites with known verdicts, in `cases/`.
+//!
+//! `// ===== TITLE` starts an original, and each `// ----- VERDICT [DIFFERENCE] [FLAGS][: TEXT]` after it
+//! a rewrite. The report must hold `TEXT`.
+
+use crate::validator;
+use plumb_testkit::tool;
+use plumb_validate::{File, Options};
+use plumb_verify::report::{Format, Verdict};
+
+/// Lines that start a part, and the text of each part.
+fn parts(text: &str) -> Vec<(&str, String)> {
+    let mut parts: Vec<(&str, String)> = Vec::new();
+    for line in text.lines() {
+        match parts
+            .last_mut()
+            .filter(|_| !line.starts_with("// ===== ") && !line.starts_with("// ----- "))
+        {
+            Some((_, text)) => text.extend([line, "\n"]),
+            None => parts.push((line, String::new())),
+        }
+    }
+    parts
+}
+
+/// What is wrong with the verdict on one rewrite, if anything.
+fn mismatch(before: &str, after: &str, expected: &str) -> Option<String> {
+    let (words, text) = expected.split_once(": ").unwrap_or((expected, ""));
+    let (flags, words): (Vec<_>, Vec<_>) =
+        words.split(' ').partition(|word| word.starts_with("--"));
+    let options = Options {
+        index_bitwidth: flags
+            .iter()
+            .find_map(|it| it.strip_prefix("--index-bitwidth=")?.parse().ok()),
+        no_poison_args: flags.contains(&"--no-poison-args"),
+    };
+    let registry = crate::registry();
+    let report =
+        match (File::parse("before", before, registry), File::parse("after", after, registry)) {
+            (Ok(before), Ok(after)) => validator().files(&before, &after, options),
+            (Err(error), _) | (_, Err(error)) => return Some(error),
+        };
+    let (verdict, rendered) = (&report.entries[0].verdict, report.render(Format::Text, false));
+    let difference = match verdict {
+        Verdict::Refuted(found) => format!("{:?}", found.difference).to_lowercase(),
+        _ => String::new(),
+    };
+    let fits = [verdict.word(), &difference].starts_with(&words) && rendered.contains(text);
+    (!fits).then_some(rendered)
+}
+
+/// Checks each rewrite as it is written, and as MLIR prints it in generic form.
+fn check(text: &str) {
+    let written = parts(text);
+    let split: Vec<_> = written.iter().map(|(_, text)| &text[..]).collect();
+    let flags = ["--split-input-file", "--mlir-print-op-generic"];
+    let generic = tool::output_of("mlir-opt-22", &flags, split.join("// -----\n"));
+    let generic: Vec<_> = generic.split("// -----\n").collect();
+    assert_eq!(generic.len(), written.len());
+
+    let (mut original, mut failures) = (0, String::new());
+    for (at, (head, _)) in written.iter().enumerate() {
+        let Some(expected) = head.strip_prefix("// ----- ") else {
+            original = at;
+            continue;
+        };
+        // MLIR renames the values.
+        let unnamed =
+            expected.split_once(": ").filter(|it| it.1.contains('%')).map_or(expected, |it| it.0);
+        for (form, texts, expected) in
+            [("custom", &split, expected), ("generic", &generic, unnamed)]
+        {
+            if let Some(found) = mismatch(texts[original], texts[at], expected) {
+                failures += &format!(
+                    "{}\nexpected `{expected}` in {form} form:\n{found}\n",
+                    written[original].0
+                );
+                break;
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
+
+macro_rules! cases {
+    ($($name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            check(include_str!(concat!("cases/", stringify!($name), ".mlir")));
+        }
+    )*};
+}
+
+cases!(integers floats transcendentals choices boundaries lanes control);

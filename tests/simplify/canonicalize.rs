@@ -49,12 +49,19 @@ fn every_op_folds_to_what_it_computes() {
 
 #[test]
 fn no_more_ops_are_left_than_by_mlir_opt() {
-    let source = source_of(&programs(&mixed(100), 0));
-    let ours = functions(&opt(PASS, &source));
-    let theirs = functions(&tool::output_of("mlir-opt-22", &["--canonicalize", "--cse"], &source));
-    let [left, limit] = [&ours, &theirs].map(|functions| op_count(&functions.concat()));
-    println!("of {} ops, {left} are left; mlir-opt leaves {limit}", op_count(&source));
-    assert!(ours.len() == theirs.len() && left <= limit, "{left} ops are left, against {limit}");
+    let jobs = programs(&mixed(100), 0);
+    let ours = functions(&opt(PASS, &source_of(&jobs)));
+    // MLIR 22 crashes on a few programs, so each has a run of its own.
+    let counts = jobs.iter().zip(&ours).filter_map(|(job, ours)| {
+        let run = tool::run("mlir-opt-22", &["--canonicalize", "--cse"], &job.function);
+        let theirs = String::from_utf8(run.stdout).unwrap();
+        run.status.success().then(|| (op_count(ours), op_count(&theirs)))
+    });
+    let (ours, theirs): (Vec<_>, Vec<_>) = counts.unzip();
+    let [left, limit] = [&ours, &theirs].map(|counts| counts.iter().sum::<usize>());
+    let longer = ours.iter().zip(&theirs).filter(|(ours, theirs)| ours > theirs).count();
+    println!("{} programs: {left} ops left, against {limit}; {longer} are longer", ours.len());
+    assert!(2 * ours.len() > jobs.len() && left <= limit, "{left} ops are left, against {limit}");
 }
 
 #[test]

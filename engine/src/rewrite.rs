@@ -3,7 +3,7 @@
 use crate::graph::{Head, HeadId, Maker, Node};
 use crate::interpret::{Interpreter, Matches};
 use crate::{Id, Rewriter};
-use plumb_ir::{Modes, OpKey, Relation, Type};
+use plumb_ir::{Modes, OpKey, PatternKind, Relation, Type};
 
 /// How many rewrites may wait on one another.
 pub(crate) const MAX_DEPTH: u32 = 48;
@@ -96,6 +96,8 @@ impl<'e> Rewriter<'e> {
                 .reconcile
                 .then(|| self.before_casts(self.graph.operand(id, 0), head.ty));
             self.graph.notes_mut(id).replacement = source.flatten();
+        } else if head.folds && head.has_rules && self.try_written_folds(id) {
+            // A fold that is written as a rule comes before the one that the definition gives.
         } else if let Some(class) = head.folds.then(|| self.fold(id)).flatten() {
             self.commit(id, Candidate { class, maker: Maker::Fold, is_equal: false }, true);
         } else if head.has_rules {
@@ -104,6 +106,23 @@ impl<'e> Rewriter<'e> {
             self.try_rules(id, &found);
             self.spare_matches.push(found);
         }
+    }
+
+    /// Tries the rules that match only constant operands, and returns whether one replaced the e-node.
+    fn try_written_folds(&mut self, id: Id) -> bool {
+        if !self.graph.node(id).children.iter().all(|child| self.graph.is_constant(*child)) {
+            return false;
+        }
+        let mut found = self.spare_matches.pop().unwrap_or_default();
+        self.find_rules(id, &mut found);
+        found.list.retain(|found| {
+            let operands = &self.engine.rule(found.rule).pattern[1..];
+            operands.iter().all(|node| matches!(node.kind, PatternKind::Constant(_)))
+        });
+        self.try_rules(id, &found);
+        self.spare_matches.push(found);
+        let notes = self.graph.notes(id);
+        notes.is_superseded || notes.replacement.is_some()
     }
 
     pub(crate) fn find_rules(&self, id: Id, found: &mut Matches) {

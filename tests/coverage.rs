@@ -92,7 +92,7 @@ fn a_target_is_tried_with_its_defaults_and_with_every_feature() {
 
 lower, on the target `chip` with every feature:
   no rule for any op in vector<4x_>
-1 rule: no errors
+1 rule, 0 examples: no errors
 ";
     assert_eq!(report(&text), expected);
 }

@@ -21,7 +21,8 @@ cases! {
         => "add `if is_pow2(c)` (c is a power of two)",
     a_constant_beside_a_guard: "arith.remui(x, const c): i32 => arith.andi(x, c - 1)  if c != 1"
         => "add `if is_pow2(c)` (c is a power of two)",
-    a_float_constant: "arith.addf[!nsz](x: f32, const c) => x" => "add `if c == -0.0` (c is -0)",
+    a_float_constant: "arith.addf[!nsz](x: f32, const c) => x"
+        => "- match `arith.addf[!roundingmode, !nsz](x: f32, const c)` - add `if c == -0.0` (c is -0)",
     two_constants: "arith.shrui(arith.shrui(x: i16, const a), const b) => arith.shrui(x, a + b)"
         => "add `if ult(a + b, bits(a))` (a + b is less than the width)",
     a_flag: "arith.cmpi[sgt](arith.addi(x: i32, 1), x) => true" => "match `arith.addi[nsw](x: i32, 1)`",

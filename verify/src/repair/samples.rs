@@ -11,6 +11,9 @@ use plumb_ir::{
 const MAX_INSTANCES: usize = 72;
 const DRAWS: usize = 8192;
 
+/// How many inputs near a counterexample are tried.
+const NEIGHBOURS: usize = 1024;
+
 /// Some of the samples, one bit for each.
 #[derive(Clone, Default)]
 pub(super) struct Subset(Vec<u64>);
@@ -70,24 +73,28 @@ impl<'a> Samples<'a> {
         let draws = DRAWS / instances.len().div_ceil(stride);
         for instance in instances.iter().step_by(stride) {
             let sides = plumb_ir::sides(registry, rule, instance).ok()?;
-            let mut terms = sides.terms.clone();
-            let goal = terms.or(sides.forward.value, sides.forward.poison);
-            let mut sampler = Sampler::new(&Query::within(terms, goal));
+            let mut sampler = sampler_for(&sides);
             let models = std::iter::repeat_with(|| Model(sampler.draw())).take(draws);
-            samples.add(instance, &sides, models);
+            samples.add(instance, &samples.points(instance, &sides, models));
         }
         Some(samples)
     }
 
+    /// Its neighbours that are wrong too come with it, or any flag that it happens to lack would seem a cure.
     pub fn add_counterexample(&mut self, refutation: &Refutation) {
-        self.add(&refutation.instance, &refutation.sides, [refutation.model.clone()].into_iter());
+        let Refutation { instance, sides, model, .. } = refutation;
+        let (mut sampler, mut start) = (sampler_for(sides), model.0.clone());
+        start.resize(sides.terms.vars().len(), Word::ZERO);
+        let varied = |count| (0..count % 12).fold(start.clone(), |values, _| sampler.vary(&values));
+        let mut points = self.points(instance, sides, (0..NEIGHBOURS).map(varied).map(Model));
+        points.retain(|point| point.is_wrong);
+        self.add(instance, &points);
     }
 
-    fn add(&mut self, instance: &Instance, sides: &Sides, models: impl Iterator<Item = Model>) {
-        let points = self.points(instance, sides, models);
+    fn add(&mut self, instance: &Instance, points: &[Point]) {
         let first = self.count;
         self.count += points.len();
-        for (index, point) in (first..).zip(&points) {
+        for (index, point) in (first..).zip(points) {
             self.all.set(index, true);
             self.right.set(index, !point.is_wrong);
             self.wrong.set(index, point.is_wrong);
@@ -96,7 +103,7 @@ impl<'a> Samples<'a> {
             }
         }
         for (at, condition) in self.conditions.iter().enumerate() {
-            for (index, holds) in (first..).zip(self.test(condition, instance, &points)) {
+            for (index, holds) in (first..).zip(self.test(condition, instance, points)) {
                 self.satisfying[at].set(index, holds);
             }
         }
@@ -190,6 +197,12 @@ impl<'a> Samples<'a> {
         let count = sound.clone().map(|(_, subset)| subset.count_common(&right)).sum();
         (sound.map(|(scalar, _)| *scalar).collect(), count)
     }
+}
+
+fn sampler_for(sides: &Sides) -> Sampler {
+    let mut terms = sides.terms.clone();
+    let goal = terms.or(sides.forward.value, sides.forward.poison);
+    Sampler::new(&Query::within(terms, goal))
 }
 
 /// Evaluates a plan's guard at each point, with every bit of every value known.

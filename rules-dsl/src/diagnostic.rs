@@ -89,6 +89,6 @@ pub fn did_you_mean<'a>(
     let stem = name.rsplit('.').next().unwrap_or(name);
     let (distance, nearest) =
         candidates.into_iter().map(|candidate| (distance(candidate), candidate)).min()?;
-    (distance <= (stem.len() + 2) / 3 && distance < name.len())
+    (distance <= stem.len().div_ceil(3) && distance < name.len())
         .then(|| format!("did you mean `{nearest}`?"))
 }

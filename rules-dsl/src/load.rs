@@ -131,9 +131,8 @@ impl<'a> Reading<'a> {
                     entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
                 };
                 entries.retain(|entry| {
-                    !is_hidden(entry)
-                        && !(entry.is_symlink() && entry.is_dir())
-                        && !entry.join("CACHEDIR.TAG").exists()
+                    let is_linked_folder = entry.is_symlink() && entry.is_dir();
+                    !(is_hidden(entry) || is_linked_folder || entry.join("CACHEDIR.TAG").exists())
                 });
                 entries.iter().for_each(|entry| self.add_root(entry, false));
             }

@@ -152,7 +152,7 @@ impl Pattern<'_, '_> {
 impl<'s> Lowerer<'_, 's> {
     pub(super) fn left_side<'n>(&mut self, root: &'n Node<'s>) -> Result<Pattern<'n, 's>> {
         let mut pattern = Pattern::default();
-        if !root.find(Kind::op_pattern).is_some_and(|op| op.get(Kind::name).text != "narrow")
+        if root.find(Kind::op_pattern).is_none_or(|op| op.get(Kind::name).text == "narrow")
             || root.has(Kind::alias)
         {
             return self.fail(root.span, "a rule's left side is an op, such as `arith.addi(x, 0)`");

@@ -1,7 +1,7 @@
 //! Constants, spelled so that MLIR reads back the same bits.
 
 use crate::parse::float_bits;
-use plumb_ir::{Constant, FloatKind, Lanes, Scalar, Shape, Signedness, Type, Word, signed};
+use plumb_ir::{Constant, FloatKind, Lanes, Scalar, Signedness, Word, signed};
 use std::fmt::Write;
 
 /// A constant as an attribute: `1 : i32`, `true`, `dense<[1, 2]> : vector<2xi8>`.
@@ -11,20 +11,12 @@ pub fn print_constant(constant: &Constant) -> String {
     out
 }
 
-/// No attribute has the type of a SPIR-V array: its constant is written as a tensor.
-pub(super) fn attribute_type(constant: &Constant) -> Type {
-    match constant.ty.shape() {
-        Shape::SpirvArray(size) => constant.ty.with_shape(&Shape::tensor(&[*size])),
-        _ => constant.ty,
-    }
-}
-
 pub(super) fn write_typed(out: &mut String, constant: &Constant) {
     let is_bool = constant.ty.is_scalar() && constant.ty.elem() == Scalar::BOOL;
     write_bare(out, constant);
     if !is_bool {
         out.push_str(" : ");
-        out.push_str(attribute_type(constant).text());
+        out.push_str(constant.ty.text());
     }
 }
 

@@ -196,10 +196,9 @@ impl Printer<'_> {
                 (Some(param), _) if param.extent == Extent::SameOrScalar => {
                     !self.type_at(known, index).is_scalar()
                 }
-                (None, Some(attributes)) if op.operands.is_empty() => attributes
-                    .constants
-                    .iter()
-                    .any(|it| constant::attribute_type(it) != self.type_at(known, index)),
+                (None, Some(attributes)) if op.operands.is_empty() => {
+                    attributes.constants.iter().any(|it| it.ty != self.type_at(known, index))
+                }
                 _ => true,
             },
             SyntaxPiece::Space | SyntaxPiece::Literal(_) => false,

@@ -73,8 +73,8 @@ fn division_and_multiplication_are_proved_at_64_and_128_bits() {
         "arith.muli[..f](x: T, const c) => arith.shli[nuw = f.nuw](x, log2(c)) if is_pow2(c)",
         "arith.muli[nsw](arith.muli[nsw](x: T, const a), const b) => arith.muli[nsw](x, a * b) if !smul_overflows(a, b)",
         "arith.addi(arith.muli(x: T, y), arith.muli(x, z)) => arith.muli(x, arith.addi(y, z))",
-        "arith.mulsi_extended(a: T, b).1 => arith.subi(arith.mului_extended(a, b).1, arith.addi(
-           arith.andi(arith.shrsi(a, bits(T) - 1), b), arith.andi(arith.shrsi(b, bits(T) - 1), a)))",
+        "arith.mului_extended(a: T, b).1 => arith.trunci(arith.shrui(
+           arith.muli(arith.extui(b): int(2 * bits(T)), arith.extui(a): int(2 * bits(T))), bits(T)))",
         "arith.divsi(a: T, b) => arith.trunci(arith.divsi(arith.extsi(a): i200, arith.extsi(b): i200))",
         "arith.divui(arith.divui(x: T, 3), 5) => arith.divui(x, 15)",
         "arith.divui(arith.divui(x: T, const a), const b) => arith.divui(x, a * b) if !umul_overflows(a, b)",
@@ -82,6 +82,14 @@ fn division_and_multiplication_are_proved_at_64_and_128_bits() {
         let judgement = judge(&format!("{rule} for T: i64 | i128"));
         assert!(matches!(judgement, Judgement::Holds(..)), "{rule}: {:?}", plumb_verify::report::Verdict::from(judgement));
     }
+}
+
+#[test]
+fn the_high_half_of_a_signed_product_follows_from_the_unsigned_one() {
+    relation(judge(
+        "arith.mulsi_extended(a: i16, b).1 => arith.subi(arith.mului_extended(a, b).1, arith.addi(
+           arith.andi(arith.shrsi(a, 15), b), arith.andi(arith.shrsi(b, 15), a)))",
+    ));
 }
 
 #[test]

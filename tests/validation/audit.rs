@@ -94,8 +94,12 @@ fn known_miscompiles_of_mlir_are_found() {
         ),
         ("--arith-expand", "arith.maximumf", "arith.maximumf gives a wrong value"),
     ] {
-        let (flags, command) =
-            (format!("--programs 160 --ops {ops}"), ["mlir-opt-22", pass, "--split-input-file"]);
+        // These two are wrong in their plainest form, which comes first.
+        let count = if ["arith.remsi", "arith.maximumf"].contains(&ops) { 2 } else { 160 };
+        let (flags, command) = (
+            format!("--programs {count} --ops {ops}"),
+            ["mlir-opt-22", pass, "--split-input-file"],
+        );
         assert_has(&audit(&Folder::with(&[]), &flags, &command, &[1]).out, &[expected]);
     }
 }

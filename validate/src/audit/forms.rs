@@ -1,12 +1,15 @@
 //! The well-typed forms of every op, at the types and shapes where compilers go wrong.
 
+use super::program::{Instruction, Node, Program};
 use crate::functions::INDEX_BITS;
 use crate::validator::Validator;
+use crate::walk::each_op;
 use fastrand::Rng;
 use plumb_ir::{
-    Elem, Extent, Meaning, Modes, OpDef, Registry, Scalar, Setting, Shape, Type, complete_types,
-    param_at, uniform_types, verify_op,
+    Attributes, Elem, Extent, Meaning, Modes, Op, OpDef, Registry, Scalar, Setting, Shape, Type,
+    complete_types, param_at, uniform_types, verify_op,
 };
+use plumb_mlir::{Mlir, ParseOptions};
 use rustc_hash::FxHashMap;
 
 /// The plainest first.
@@ -124,6 +127,22 @@ fn uniform_forms(validator: &Validator, def: &OpDef) -> Vec<Form> {
     forms
 }
 
+/// Whether a move's custom form, which may leave types out, reads back as that move.
+fn can_be_written(registry: &Registry, def: &OpDef, form: &Form) -> bool {
+    let mut program = Program::default();
+    let operands = form.operands(def).map(|ty| program.push(Node::Argument(ty))).collect();
+    let attributes = Attributes { position: form.position.clone(), ..Attributes::default() };
+    let (op, modes, types) = (def.key(), plain_modes(def), form.types.clone());
+    program.push(Node::Op(Instruction { op, modes, types, attributes, operands }));
+    let mut is_known = false;
+    if let Ok(module) =
+        Mlir::new(&program.text(registry, "f"), registry).parse(ParseOptions::default())
+    {
+        each_op(&module.body.region, &mut |op| is_known |= matches!(op, Op::Known(_)));
+    }
+    is_known
+}
+
 /// A lane move ties its shapes together in its own way, so they are guessed and then verified.
 fn move_forms(registry: &Registry, def: &OpDef) -> Vec<Form> {
     let (mut rng, mut forms) = (Rng::with_seed(def.key().0), Vec::new());
@@ -159,6 +178,7 @@ fn move_forms(registry: &Registry, def: &OpDef) -> Vec<Form> {
             && verify_op(registry, def, &position, &types).is_ok()
             && let form = (Form { types, position })
             && !forms.contains(&form)
+            && can_be_written(registry, def, &form)
         {
             forms.push(form);
         }

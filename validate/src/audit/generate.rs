@@ -75,7 +75,9 @@ impl<'f> Generator<'f> {
             }
         }
         let closes = |form: &&Form| {
-            form.operands(def).count() == 2 && form.types.iter().all(|ty| *ty == form.types[0])
+            def.packed.is_none()
+                && form.operands(def).count() == 2
+                && form.types.iter().all(|ty| *ty == form.types[0])
         };
         for form in op.forms[..op.plain].iter().filter(closes).take(2) {
             let (ty, width) = (form.types[0], form.types[0].elem().bits(INDEX_BITS));

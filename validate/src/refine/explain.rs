@@ -140,22 +140,21 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         };
 
         let mut names = FxHashSet::default();
-        let [before, after] =
-            [0, 1].map(|side| {
-                let (run, code) = (runs[side], codes[side]);
-                if self.pair.shows_all() {
-                    return replay.rows(code, &run.steps.iter().collect::<Vec<_>>());
-                }
-                let mut wanted = FxHashSet::from_iter(match undefined {
-                    Some(step) => step.result.as_ref().map(|(value, _)| *value),
-                    None => Some(run.observed[fault.index].value),
-                });
-                let rows = replay.rows(code, &leading_to(run, &mut wanted));
-                names.extend(wanted.into_iter().filter_map(|it| {
-                    (it.0 < code.body.values.len() as u32).then(|| code.name(it))
-                }));
-                rows
+        let [before, after] = [0, 1].map(|side| {
+            let (run, code) = (runs[side], codes[side]);
+            if self.pair.shows_all() {
+                return replay.rows(code, &run.steps.iter().collect::<Vec<_>>());
+            }
+            let mut wanted = FxHashSet::from_iter(match undefined {
+                Some(step) => step.result.as_ref().map(|(value, _)| *value),
+                None => Some(run.observed[fault.index].value),
             });
+            let rows = replay.rows(code, &leading_to(run, &mut wanted));
+            // A value that the rewrite made is not in the original.
+            wanted.retain(|value| (value.0 as usize) < code.body.values.len());
+            names.extend(wanted.into_iter().map(|value| code.name(value)));
+            rows
+        });
         let shown = self.workspace.inputs.iter();
         let shown = shown.filter(|(name, _)| self.pair.shows_all() || names.contains(name));
         let inputs: Vec<_> = shown

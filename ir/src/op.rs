@@ -284,6 +284,8 @@ pub struct Structure {
     pub graph: bool,
     pub function: bool,
     pub pure: bool,
+    /// Its regions are not rewritten.
+    pub sealed: bool,
     /// It only hands its operands out of a function, so any value will do.
     pub exit: bool,
 }

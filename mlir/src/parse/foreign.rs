@@ -211,11 +211,29 @@ impl Parser<'_> {
         if is_deferred {
             return self.cursor.skip_braces().map(|()| After::Region);
         }
+        if structure.sealed {
+            return self.sealed_region(scan).map(|()| After::Region);
+        }
         self.define_arguments(head, scan)?;
         let start = self.cursor.at;
         let region = self.region(place.inside(head.info))?;
         scan.push(start, self.cursor.last, Piece::Region(region));
         Ok(After::Region)
+    }
+
+    /// Keeps a region as text, but for its uses of values from outside.
+    fn sealed_region(&mut self, scan: &mut Scan) -> Parsed<()> {
+        let mut inside = self.cursor;
+        self.cursor.skip_braces()?;
+        while inside.at < self.cursor.last {
+            let start = inside.at;
+            if inside.peek() != b'%' {
+                inside.skip_token()?;
+            } else if let Some(value) = self.names.find(inside.value_use()?)? {
+                scan.push(start, inside.last, Piece::Use(value));
+            }
+        }
+        Ok(())
     }
 
     /// Before a region of a custom op, each unresolved name becomes an argument that the region can see.

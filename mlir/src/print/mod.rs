@@ -6,7 +6,7 @@ mod names;
 
 pub use constant::print_constant;
 
-use crate::cursor::{comments, push_code};
+use crate::cursor::{Cursor, comments, push_code};
 use crate::{Mlir, Module};
 use names::Invented;
 use plumb_ir::{Block, Body, ForeignOp, Op, Piece, Region, Text, Type, Value, ValueInfo};
@@ -160,6 +160,10 @@ impl<'a> Printer<'a> {
                 Piece::Use(value) | Piece::Argument(value) => self.value(*value),
                 Piece::Region(region) => {
                     self.out.push_str("{\n");
+                    if self.needs_label(op, region) {
+                        self.indent(depth);
+                        self.out.push_str("^bb0:\n");
+                    }
                     self.blocks(region, depth + 1);
                     match op.pieces.get(index + 1) {
                         Some(Piece::Text(next)) => self.comments_before(next.start, depth + 1),
@@ -171,6 +175,16 @@ impl<'a> Printer<'a> {
                 }
             }
         }
+    }
+
+    /// In generic form, a block that has lost all its ops would vanish without a label.
+    fn needs_label(&self, op: &ForeignOp, region: &Region) -> bool {
+        matches!(&region.blocks[..], [only] if only.ops.is_empty() && only.header.is_empty() && only.args.is_empty())
+            && {
+                let mut cursor = Cursor::over(self.mlir.source, op.origin);
+                cursor.skip_results();
+                cursor.peek() == b'"'
+            }
     }
 
     /// Under `keep_comments`, writes the comments up to `limit` that have not been written.

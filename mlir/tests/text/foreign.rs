@@ -271,3 +271,32 @@ fn functions_give_their_names_and_types() {
 fn a_result_number_in_a_function_header_is_kept() {
     check("func.func @f(%a: i8, %b#3: i8) { %b:4 = my.op }", "func.func{my.op}");
 }
+
+#[test]
+fn a_generic_block_that_loses_its_ops_stays_a_block() {
+    let source = r#""builtin.module"() ({ %0 = arith.constant true }) : () -> ()"#;
+    let mut module = parse(source);
+    walk(&mut module.body.region, &mut |op| {
+        let Op::Foreign(op) = op else { return };
+        for piece in &mut op.pieces {
+            if let plumb_ir::Piece::Region(region) = piece {
+                region.blocks[0].ops.clear();
+            }
+        }
+    });
+    assert_eq!(
+        meaning(&mlir(source).print(&module, PrintOptions::default())),
+        meaning("module {}")
+    );
+}
+
+#[test]
+fn a_sealed_region_is_text_that_follows_outer_values() {
+    let source = r#"%k = arith.constant 1 : i8
+    "linalg.dot"(%k) ({
+    ^bb0(%a: i8):
+      %b = arith.muli %a, %k : i8
+    }) : (i8) -> ()"#;
+    check(source, "*arith.constant linalg.dot");
+    assert!(renamed(source).contains("%b = arith.muli %a, %0 : i8"));
+}

@@ -515,10 +515,11 @@ impl<'t, 's> Lowerer<'t, 's> {
                 "graph" => structure.graph = true,
                 "function" => structure.function = true,
                 "pure" => structure.pure = true,
+                "sealed" => structure.sealed = true,
                 "exit" => structure.exit = true,
                 _ => drop(self.report(Diagnostic::error(
                     word.span,
-                    "expected `symbol_table`, `isolated`, `graph`, `function`, `pure` or `exit`",
+                    "expected `symbol_table`, `isolated`, `graph`, `function`, `pure`, `sealed` or `exit`",
                 ))),
             }
         }

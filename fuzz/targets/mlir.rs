@@ -41,7 +41,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             let _ = (mlir.symbol(op), mlir.signature(&module, op));
         }
     }
-    for (form, keep_comments) in [(Form::AsWritten, true), (Form::Custom, false), (Form::Generic, false)] {
+    for (form, keep_comments) in
+        [(Form::AsWritten, true), (Form::Custom, false), (Form::Generic, false)]
+    {
         let text = mlir.print(&module, PrintOptions { form, keep_comments });
         if let Err(error) = Mlir::new(&text, &REGISTRY).parse(OPTIONS) {
             panic!("{}\n{text}", error.render("output", &Lines::of(&text)));

@@ -12,6 +12,7 @@ mod lower;
 mod parametric;
 mod program;
 mod project;
+mod replace;
 mod source;
 pub mod syntax;
 
@@ -22,4 +23,5 @@ pub use load::{BUILTIN_DIALECTS, Loader, load, load_text, read_files, with_deep_
 pub use lock::{Lock, LockError, Proof};
 pub use program::{Assumption, Definition, DefinitionKind, Example, Program, Uses};
 pub use project::{group_by_lock, nearest_rules};
+pub use replace::replace_file;
 pub use source::{SourceFile, Sources, read_text};

@@ -8,7 +8,7 @@ use crate::Fingerprint;
 use plumb_ir::Relation;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 const FILE_NAME: &str = "rules.lock";
@@ -122,19 +122,11 @@ impl Lock {
         if std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
             return Ok(());
         }
-        let replace = || {
-            let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-            let folder = path
-                .parent()
-                .filter(|folder| !folder.as_os_str().is_empty())
-                .unwrap_or(Path::new("."));
-            let mut file =
-                tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-            file.write_all(text.as_bytes())?;
-            file.as_file().sync_all()?;
-            file.persist(path).map(drop).map_err(|error| error.error)
-        };
-        replace().map_err(|cause| LockError::Io { action: "write", path: path.to_owned(), cause })
+        crate::replace_file(path, &text).map_err(|cause| LockError::Io {
+            action: "write",
+            path: path.to_owned(),
+            cause,
+        })
     }
 }
 

@@ -1,7 +1,6 @@
 //! Naming and writing the files that a run leaves.
 
 use sha2::{Digest, Sha256};
-use std::io::Write;
 use std::path::Path;
 
 /// The longest label that is kept whole in a file's name.
@@ -22,19 +21,6 @@ pub fn short_hash(text: &str) -> String {
 
 /// Replaces the file at `path` in one step, making its folder if need be.
 pub fn write(path: &Path, text: &str) -> Result<(), String> {
-    let replace = || -> std::io::Result<()> {
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let folder = target.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let open = |path: &Path| std::fs::File::create_new(path);
-        let mut file = tempfile::Builder::new().make_in(folder, open)?;
-        file.write_all(text.as_bytes())?;
-        if let Ok(old) = target.metadata() {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        file.persist(target)?;
-        Ok(())
-    };
-    replace().map_err(|error| format!("cannot write {}: {error}", path.display()))
+    plumb_dsl::replace_file(path, text)
+        .map_err(|error| format!("cannot write {}: {error}", path.display()))
 }

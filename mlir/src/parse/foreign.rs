@@ -225,15 +225,24 @@ impl Parser<'_> {
     fn sealed_region(&mut self, scan: &mut Scan) -> Parsed<()> {
         let mut inside = self.cursor;
         self.cursor.skip_braces()?;
+        // Its own names are recorded too, so that no other value is given one of them.
+        let scope = self.names.open();
         while inside.at < self.cursor.last {
             let start = inside.at;
             if inside.peek() != b'%' {
                 inside.skip_token()?;
-            } else if let Some(value) = self.names.find(inside.value_use()?)? {
-                scan.push(start, inside.last, Piece::Use(value));
+                continue;
+            }
+            let used = inside.value_use()?;
+            if self.names.is_in_this_scope(used.name) {
+                continue;
+            }
+            match self.names.find(used)? {
+                Some(value) => scan.push(start, inside.last, Piece::Use(value)),
+                None => drop(self.names.define(used.name, 1, Definer::Other)?),
             }
         }
-        Ok(())
+        self.names.close(scope)
     }
 
     /// Before a region of a custom op, each unresolved name becomes an argument that the region can see.

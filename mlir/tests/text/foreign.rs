@@ -295,8 +295,8 @@ fn a_sealed_region_is_text_that_follows_outer_values() {
     let source = r#"%k = arith.constant 1 : i8
     "linalg.dot"(%k) ({
     ^bb0(%a: i8):
-      %b = arith.muli %a, %k : i8
+      %0 = arith.muli %a, %k : i8
     }) : (i8) -> ()"#;
     check(source, "*arith.constant linalg.dot");
-    assert!(renamed(source).contains("%b = arith.muli %a, %0 : i8"));
+    assert!(renamed(source).contains("%0 = arith.muli %a, %1 : i8"));
 }

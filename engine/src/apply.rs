@@ -175,7 +175,14 @@ impl Rewriter<'_> {
             Immediate::Matched(node) => match self
                 .matched_constant(piece.found.bound[*node], piece.instance.attrs[*node])?
             {
-                constant if constant.ty == *ty => Some(constant.clone()),
+                // A value that Plumb cannot read is handed on only by a rule that holds whatever it is.
+                constant
+                    if constant.ty == *ty
+                        && (constant.words().is_some()
+                            || self.engine.rule(piece.found.rule).parametric) =>
+                {
+                    Some(constant.clone())
+                }
                 Constant { lanes: Lanes::Words(words), .. }
                     if words.len() == 1
                         || variant.plan.types[*node].shape() == variant.plan.types[0].shape() =>

@@ -10,7 +10,7 @@ use std::fmt::Write;
 const LOWERING: &[&str] = &["--convert-to-llvm", "--reconcile-unrealized-casts"];
 
 /// This holds the conversions of `bf16`.
-const LIBRARIES: &str = "--shared-libs=/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so";
+const LIBRARIES: &str = "--shared-libs=/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1";
 
 /// Calls a function once for each row that it reads, and writes the rows of results.
 const DRIVER: &str = r#"

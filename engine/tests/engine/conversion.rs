@@ -46,6 +46,17 @@ fn a_tensor_constant_becomes_a_flat_array() {
 }
 
 #[test]
+fn a_constant_that_cannot_be_read_is_not_lowered_by_value() {
+    let run = to_spirv().run(
+        "func.func @f() -> vector<3xi32> {
+           %t = arith.constant dense_resource<__elided__> : vector<3xi32>
+           return %t : vector<3xi32>
+         }",
+    );
+    assert_eq!((run.count("arith.constant"), run.report.errors.len()), (1, 1));
+}
+
+#[test]
 fn an_unused_op_is_lowered_and_kept() {
     let run = to_spirv().run("func.func @f(%a: i8) {\n %0 = arith.addi %a, %a : i8\n return\n}");
     assert_eq!(

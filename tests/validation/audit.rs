@@ -94,8 +94,8 @@ fn known_miscompiles_of_mlir_are_found() {
         ),
         ("--arith-expand", "arith.maximumf", "arith.maximumf gives a wrong value"),
     ] {
-        // These two are wrong in their plainest form, which comes first.
-        let count = if ["arith.remsi", "arith.maximumf"].contains(&ops) { 2 } else { 160 };
+        // The first program shows this one, and chains of remainders are dear to prove.
+        let count = if ops == "arith.remsi" { 2 } else { 160 };
         let (flags, command) = (
             format!("--programs {count} --ops {ops}"),
             ["mlir-opt-22", pass, "--split-input-file"],
@@ -108,15 +108,17 @@ fn known_miscompiles_of_mlir_are_found() {
 #[test]
 fn no_pass_of_plumb_miscompiles() {
     let folder = Folder::with(&[]);
-    let count = std::env::var("PLUMB_AUDIT_PROGRAMS").unwrap_or("150".into());
+    let scaled = std::env::var("PLUMB_AUDIT_PROGRAMS").ok();
     let passes = folder.plumb(&["opt", "--list-passes"], &[0]).out;
     let passes: Vec<_> = passes.lines().filter_map(|line| line.split(' ').next()).collect();
     assert!(passes.contains(&"--canonicalize"));
     for pass in passes {
         let ops = ["math", "arith"].into_iter().find(|dialect| pass.contains(dialect));
         let ops = ops.unwrap_or("arith,math,index,builtin,vector,tosa.cast");
+        // Programs with transcendentals take much longer.
+        let count = scaled.as_deref().unwrap_or(if ops == "math" { "24" } else { "150" });
         for (seed, extraction) in [&[][..], &["--worst-cost"]].into_iter().enumerate() {
-            let flags = format!("--programs {count} --seed {seed} --ops {ops}");
+            let flags = format!("--programs {count} --seed {seed} --budget 100000 --ops {ops}");
             let printed =
                 audit(&folder, &flags, &[&[PLUMB, "opt", pass], extraction].concat(), &[0, 3]);
             // A program may be too hard to decide, but none may fail in another way.

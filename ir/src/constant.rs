@@ -41,7 +41,7 @@ pub struct Constant {
 }
 
 /// The type of the attribute that gives a value of `ty`. An attribute cannot have an array's type.
-fn literal_type(ty: Type) -> Type {
+pub fn literal_type(ty: Type) -> Type {
     match ty.shape() {
         Shape::SpirvArray(lanes) => ty.with_shape(&Shape::tensor(&[*lanes])),
         array @ Shape::LlvmArray(..) => {

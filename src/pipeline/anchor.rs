@@ -3,6 +3,9 @@
 use plumb_ir::{Block, Body, Op, Piece, Region, Symbol};
 use plumb_mlir::Enclosing;
 
+/// Rewrites a body, given the target attributes of the ops around it.
+pub type RunPass<'a> = dyn FnMut(&mut Body, &[(Symbol, Symbol)]) + 'a;
+
 /// The target attributes of the enclosing ops, outermost first.
 type Targets = Vec<(Symbol, Symbol)>;
 
@@ -16,7 +19,7 @@ pub fn within_anchor(
     body: &mut Body,
     enclosing: &[Enclosing],
     anchor: &[String],
-    pass: &mut dyn FnMut(&mut Body, &[(Symbol, Symbol)]),
+    pass: &mut RunPass<'_>,
 ) {
     if !anchor.iter().zip(enclosing).all(|(anchor, op)| matches(anchor, op.name)) {
         return;
@@ -39,7 +42,7 @@ fn descend(
     region: &mut Region,
     path: &[String],
     targets: &mut Targets,
-    pass: &mut dyn FnMut(&mut Body, &[(Symbol, Symbol)]),
+    pass: &mut RunPass<'_>,
 ) {
     for block in &mut region.blocks {
         for mut op in std::mem::take(&mut block.ops) {

@@ -1,6 +1,6 @@
 //! Real files pass through unchanged, and stay valid after every pass.
 //!
-//! Every eighth chunk of the corpus is taken; `PLUMB_CORPUS_STEP=1` takes them all.
+//! `PLUMB_CORPUS_STEP=8` takes only every eighth chunk of the corpus.
 
 use crate::{PLUMB, files_in};
 use plumb_mlir::{SPLIT_MARKER, split};
@@ -178,7 +178,7 @@ fn check(folder: &str, step: usize) {
 
 #[test]
 fn the_corpus_survives_every_pass() {
-    check("corpus", std::env::var("PLUMB_CORPUS_STEP").map_or(8, |step| step.parse().unwrap()));
+    check("corpus", std::env::var("PLUMB_CORPUS_STEP").map_or(1, |step| step.parse().unwrap()));
 }
 
 #[test]

@@ -198,7 +198,17 @@ impl<'s> Parser<'s> {
     ) -> Parsed<TypeList> {
         complete_types(def, position, &mut types);
         let types: TypeList = types.into_iter().collect::<Option<_>>().ok_or(Stop::Unsupported)?;
-        match verify_op(self.registry, def, position, &types) {
+        // An array's constant is written as a vector or a tensor.
+        let verified = match types[..] {
+            [literal, result]
+                if matches!(def.meaning, plumb_ir::Meaning::Constant)
+                    && literal == plumb_ir::literal_type(result) =>
+            {
+                &[result, result]
+            }
+            _ => &types[..],
+        };
+        match verify_op(self.registry, def, position, verified) {
             Ok(()) => Ok(types),
             Err(_) if may_be_valid(&types) => Err(Stop::Unsupported),
             Err(error) => invalid(head.name_at, format!("'{}' op {error}", def.name)),

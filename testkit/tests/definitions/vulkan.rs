@@ -124,12 +124,13 @@ fn the_other_ops_are_close_on_moderate_values() {
 /// A use of each op that moves lanes.
 pub fn moves() -> Vec<Case> {
     let (word, pair, triple) = (Shape::Scalar, Shape::vector(&[2]), Shape::vector(&[3]));
-    let uses: [(&str, &[&Shape], &[i64]); 5] = [
+    let uses: [(&str, &[&Shape], &[i64]); 6] = [
         ("spirv.CompositeExtract", &[&triple, &word], &[1]),
         ("spirv.CompositeInsert", &[&word, &triple, &triple], &[2]),
         ("spirv.CompositeConstruct", &[&word, &pair, &triple], &[]),
         ("spirv.VectorShuffle", &[&pair, &triple, &triple], &[4, -1, 1]),
         ("spirv.VectorExtractDynamic", &[&triple, &word, &word], &[2]),
+        ("spirv.VectorInsertDynamic", &[&triple, &word, &word, &triple], &[1]),
     ];
     let case = |def: &'static OpDef| {
         let found = uses.iter().find(|(name, ..)| *name == def.name);

@@ -33,7 +33,7 @@ fn read(mlir: Mlir, op: &ForeignOp) -> Option<Constant> {
     let has_lanes =
         written.as_splat().is_some() || written.ty.shape().lanes() == ty.shape().lanes();
     let words = written.words()?.iter().map(|word| signed(*word, from.bits(64)).as_u256());
-    (fits && has_lanes).then(|| Constant::from_words(ty, words.collect()))
+    (fits && has_lanes).then(|| Constant { ty, ..Constant::from_words(ty, words.collect()) })
 }
 
 /// The result of `op`, or `None` if it is no such constant.

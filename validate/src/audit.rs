@@ -20,7 +20,7 @@ use plumb_verify::report::{self, Report, Status};
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use subject::Subject;
 use trial::{Bench, Result as Trial};
 
@@ -30,6 +30,10 @@ const BATCHES_PER_ROUND: usize = 8;
 
 /// A batch is run again after each refusal, so it grows only while there are none.
 const BATCH_SIZES: std::ops::RangeInclusive<usize> = 16..=256;
+
+/// How far a search goes without `--programs`.
+const DEFAULT_PROGRAMS: u32 = 30_000;
+const DEFAULT_TIME: Duration = Duration::from_secs(180);
 
 /// Search a command that rewrites MLIR for miscompiles
 #[derive(Clone, Debug, clap::Args)]
@@ -41,9 +45,9 @@ pub struct Audit {
     /// The command and its arguments. It reads MLIR on standard input and writes MLIR on standard output
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
-    /// How many programs to generate
-    #[arg(long, value_name = "N", default_value_t = 30_000, value_parser = clap::value_parser!(u32).range(1..))]
-    programs: u32,
+    /// How many programs to generate [default: 30,000, or as many as fit in three minutes]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    programs: Option<u32>,
     /// The seed of the generator
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -88,10 +92,15 @@ impl Audit {
             }
         }
 
-        let count = self.programs as usize;
+        let (count, start) = (self.programs.unwrap_or(DEFAULT_PROGRAMS) as usize, Instant::now());
         let mut generator = Generator::new(&forms, self.seed, count);
         let (mut lessons, mut batch_size) = (Lessons::default(), *BATCH_SIZES.start());
         while findings.count() < count {
+            if self.programs.is_none() && start.elapsed() > DEFAULT_TIME {
+                show_progress("");
+                report::note("stopped after three minutes; `--programs N` sets how far to go");
+                break;
+            }
             let wanted = (BATCHES_PER_ROUND * batch_size).min(count - findings.count());
             let programs: Vec<_> =
                 std::iter::from_fn(|| generator.next(&lessons)).take(wanted).collect();

@@ -38,7 +38,9 @@ impl<'s> Parser<'s> {
         let mut draft = Draft::of(def);
         let op = match self.verified_draft(head, def, key, &mut draft) {
             // What lies outside a partial definition may still be valid. A wrong name or literal is not.
-            Err(_) if def.partial || def.callee().is_some() => Err(Stop::Unsupported),
+            Err(_) if (def.partial || def.callee().is_some()) && !draft.has_junk_after => {
+                Err(Stop::Unsupported)
+            }
             Err(stop) => Err(stop),
             Ok(types) => self.resolve(head, def, key, draft, &types),
         };
@@ -68,6 +70,7 @@ impl<'s> Parser<'s> {
         }
         draft.location = self.cursor.location()?;
         if !boundary::can_follow_op(self.cursor) {
+            draft.has_junk_after = head.is_generic;
             return invalid(self.cursor.at, "expected operation name in quotes");
         }
         check_complete(head, def, draft)?;

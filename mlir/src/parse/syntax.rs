@@ -16,6 +16,8 @@ pub(super) struct Draft {
     pub position: Option<Vec<i64>>,
     pub discardable: String,
     pub location: Text,
+    /// Whether stray text follows a generic op, which no other reading of the op can explain.
+    pub has_junk_after: bool,
 }
 
 impl Draft {
@@ -27,6 +29,7 @@ impl Draft {
             position: None,
             discardable: String::new(),
             location: Text::default(),
+            has_junk_after: false,
         }
     }
 

@@ -25,6 +25,12 @@ fn renamed(source: &str) -> String {
 }
 
 #[test]
+fn stray_text_after_a_generic_op_is_an_error_even_if_its_definition_is_partial() {
+    let message = crate::error(r#"%0, %1 = "ub.poison"() : () -> (i64)i4 6"#);
+    assert!(message.contains("expected operation name in quotes"), "{message}");
+}
+
+#[test]
 fn an_op_may_span_lines() {
     check(
         r#"func.func @f(%a: tensor<4xf32>) {

@@ -1,7 +1,7 @@
 //! Value names and their scopes.
 
 use crate::cursor::{Parsed, ValueUse, invalid};
-use crate::parse::types::has_opaque_part;
+use crate::parse::types::may_be_one_type;
 use plumb_ir::{Op, Piece, Region, Text, Type, Value, ValueInfo};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::hash_map::Entry;
@@ -103,7 +103,7 @@ impl<'s> Names<'s> {
                     let used = ValueUse { name: info.name, member: info.member };
                     let value = member_of(binding, used)?;
                     if let Some(ty) = info.ty {
-                        if self.type_of(value).is_none_or(|known| !has_opaque_part(known)) {
+                        if self.type_of(value).is_none_or(|known| !may_be_one_type(known, ty)) {
                             self.check_type(value, used, ty)?;
                         }
                         self.values[value.0 as usize].ty.get_or_insert(ty);

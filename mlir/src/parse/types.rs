@@ -31,6 +31,22 @@ pub(crate) fn has_opaque_part(ty: Type) -> bool {
         || matches!(ty.shape(), Shape::Tensor { encoding: Some(_), .. })
 }
 
+/// Whether two types could be spellings of one: they differ only where neither can be seen into.
+pub(crate) fn may_be_one_type(one: Type, other: Type) -> bool {
+    match (one.fields(), other.fields()) {
+        (Some((_, ones)), Some((_, others))) => {
+            ones.len() == others.len()
+                && ones.iter().zip(others).all(|(one, other)| may_be_one_type(*one, *other))
+        }
+        _ => {
+            one == other
+                || has_opaque_part(one)
+                    && has_opaque_part(other)
+                    && one.shape().dims() == other.shape().dims()
+        }
+    }
+}
+
 fn opaque(text: &str) -> Type {
     Type::scalar(Scalar::Opaque(symbol(&code(text))))
 }

@@ -31,6 +31,15 @@ fn stray_text_after_a_generic_op_is_an_error_even_if_its_definition_is_partial()
 }
 
 #[test]
+fn a_use_before_the_definition_must_agree_on_a_struct_s_fields() {
+    let message = crate::error(
+        "%0 = llvm.extractvalue %late[1] : !llvm.struct<(i32, i32)>
+         %late = llvm.mlir.poison : !llvm.struct<(i32, ptr)>",
+    );
+    assert!(message.contains("expects different type"), "{message}");
+}
+
+#[test]
 fn an_op_may_span_lines() {
     check(
         r#"func.func @f(%a: tensor<4xf32>) {

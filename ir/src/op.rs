@@ -41,6 +41,8 @@ pub struct OpDef {
     pub requires: Vec<Expr>,
     pub meaning: Meaning,
     pub commutative: bool,
+    /// Whether a lane out of range is undefined behaviour, and not poison.
+    pub in_bounds: bool,
     pub partial: bool,
     /// The struct that holds the results in MLIR, and the op that takes it apart.
     pub packed: Option<(Aggregate, OpKey)>,
@@ -98,7 +100,7 @@ impl OpDef {
 
     /// Whether executing it can be undefined behaviour.
     pub fn may_be_undefined(&self) -> bool {
-        matches!(&self.meaning, Meaning::Lanewise(body) if !body.ub.is_empty())
+        self.in_bounds || matches!(&self.meaning, Meaning::Lanewise(body) if !body.ub.is_empty())
     }
 }
 
@@ -183,6 +185,8 @@ pub struct Field {
     /// Whether zero is a valid value.
     pub optional: bool,
     pub offset: u32,
+    /// The [`LICENCES`](crate::LICENCES) that an op grants unless it has this flag.
+    pub forbids: Vec<String>,
 }
 
 impl Field {
@@ -244,6 +248,8 @@ pub enum Meaning {
     Lanewise(Box<OpBody>),
     Constant,
     Poison,
+    /// Any bits, which may differ at each use.
+    Undef,
     Cast,
     Move(Move),
 }

@@ -31,6 +31,7 @@ impl Fingerprint {
             &def.requires,
             &def.meaning,
             def.commutative,
+            def.in_bounds,
             &def.constants,
             &def.assumes,
         ))

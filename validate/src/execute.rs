@@ -288,7 +288,7 @@ impl<'a> Executor<'a, '_> {
         let result = match &def.meaning {
             Meaning::Lanewise(_) => return self.lanewise(def, op, &params, &types, path),
             Meaning::Constant => Symbolic { ty: types[0], lanes: params[0].lanes.clone() },
-            Meaning::Poison => self.poison(types[0])?,
+            Meaning::Poison | Meaning::Undef => self.poison(types[0])?,
             Meaning::Cast => self.cast(&params[0], types[0], path)?,
             Meaning::Move(kind) => {
                 let position = op.attributes.as_ref().map_or(&[][..], |it| &it.position);

@@ -185,6 +185,10 @@ pub fn behaviour(
             bits: terms.constant(machine.bits(types[0].elem()), 0u8),
             poison: terms.bool(true),
         },
+        Meaning::Undef => {
+            let message = format!("`{}` may differ at each use, which no proof covers", def.name);
+            return Err(Refusal::error(def.span, message));
+        }
         Meaning::Cast | Meaning::Move(_) => {
             return Err(Refusal::error(
                 def.span,

@@ -5,7 +5,7 @@ use super::{Lowerer, Result};
 use crate::syntax::{Kind, Node};
 use crate::{DefinitionKind, did_you_mean};
 use plumb_ir::{
-    ExprKind, Field, ModeDef, ModeKind, ModeSetting, Modes, OpDef, OpPattern, Spelling,
+    ExprKind, Field, LICENCES, ModeDef, ModeKind, ModeSetting, Modes, OpDef, OpPattern, Spelling,
 };
 
 impl<'s> Lowerer<'_, 's> {
@@ -51,7 +51,14 @@ impl<'s> Lowerer<'_, 's> {
                 .map(|(index, number)| number.map_or(default(index), u64::from))
                 .collect()
         };
-        let flag = |name: String| Field { name, cases: Vec::new(), optional: true, offset: 0 };
+        let forbids = self.forbidden(node)?;
+        let flag = |name: String| Field {
+            name,
+            cases: Vec::new(),
+            optional: true,
+            offset: 0,
+            forbids: forbids.clone(),
+        };
         let dialect = full.split('.').next().unwrap_or_default();
         let (kind, spelling, fields) = if node.has(Kind::POSITION) {
             def.position = Some(spelled("[#]", "array<i64: #>"));
@@ -74,6 +81,7 @@ impl<'s> Lowerer<'_, 's> {
                 cases: names,
                 optional: node.has(Kind::OPTIONAL),
                 offset: 0,
+                forbids: Vec::new(),
             };
             (
                 ModeKind::Enum { numbers: numbers(|index| index as u64) },
@@ -102,6 +110,16 @@ impl<'s> Lowerer<'_, 's> {
             fields: first..def.fields.len(),
         });
         Ok(())
+    }
+
+    /// The licences that a mode `forbids`.
+    fn forbidden(&mut self, mode: &Node<'s>) -> Result<Vec<String>> {
+        let clauses = mode.all(Kind::spelling).filter(|clause| clause.has(Kind::FORBIDS));
+        self.each(clauses.flat_map(Node::names), |lowerer, name| match name.text {
+            _ if !mode.has(Kind::FLAG) => lowerer.fail(name.span, "only a lone `flag` can forbid"),
+            known if LICENCES.contains(&known) => Ok(known.to_owned()),
+            _ => lowerer.fail(name.span, format!("expected one of {}", LICENCES.join(", "))),
+        })
     }
 
     /// The field that a name in an op's brackets belongs to, and its value if the name is a case.

@@ -61,6 +61,7 @@ impl<'s> Lowerer<'_, 's> {
             requires: Vec::new(),
             meaning: Meaning::Lanewise(Box::default()),
             commutative: node.clauses(Kind::COMMUTATIVE).count() > 0,
+            in_bounds: node.clauses(Kind::IN_BOUNDS).count() > 0,
             partial: node.clauses(Kind::PARTIAL).count() > 0,
             packed: None,
             cost: DEFAULT_COST,
@@ -144,6 +145,7 @@ impl<'s> Lowerer<'_, 's> {
         let kinds = [
             ("constant", Meaning::Constant, 1..=1),
             ("poison", Meaning::Poison, 0..=0),
+            ("undef", Meaning::Undef, 0..=0),
             ("cast", Meaning::Cast, 1..=1),
             ("extract", Meaning::Move(Move::Extract), 1..=2),
             ("insert", Meaning::Move(Move::Insert { part }), 2..=3),
@@ -246,6 +248,14 @@ impl<'s> Lowerer<'_, 's> {
         {
             return self
                 .fail(def.span, format!("no operand or result has the type `{}`", unused.name));
+        }
+        let takes_lane = matches!(def.meaning, Meaning::Move(Move::Extract | Move::Insert { .. }))
+            && def.position.is_none();
+        if def.in_bounds && !takes_lane {
+            return self.fail(
+                def.span,
+                "only an extract or insert whose lane is an operand is `in_bounds`",
+            );
         }
         match &def.params[..] {
             _ if def.type_vars.iter().any(|var| var.set == TypeSet::default()) => {

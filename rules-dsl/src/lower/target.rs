@@ -123,8 +123,9 @@ impl<'s> Lowerer<'_, 's> {
             insert: self.op_that(insert, "is insert", |meaning| {
                 matches!(meaning, Meaning::Move(Move::Insert { .. }))
             })?,
-            start: self
-                .op_that(start, "is poison", |meaning| matches!(meaning, Meaning::Poison))?,
+            start: self.op_that(start, "is poison", |meaning| {
+                matches!(meaning, Meaning::Poison | Meaning::Undef)
+            })?,
         })
     }
 }

@@ -12,7 +12,9 @@ const DIALECTS: &[&str] = &["arith", "index", "llvm", "math"];
 const EXPANSIONS: &[&str] = &["--math-expand-ops=ops=clampf", "--convert-math-to-funcs"];
 
 fn defined_ops() -> Vec<&'static OpDef> {
-    let computes = |def: &&OpDef| case::is_lanewise(def) && !matches!(def.meaning, Meaning::Poison);
+    let computes = |def: &&OpDef| {
+        case::is_lanewise(def) && !matches!(def.meaning, Meaning::Poison | Meaning::Undef)
+    };
     case::ops(DIALECTS).into_iter().filter(computes).collect()
 }
 

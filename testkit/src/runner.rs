@@ -12,6 +12,13 @@ const LOWERING: &[&str] = &["--convert-to-llvm", "--reconcile-unrealized-casts"]
 /// This holds the conversions of `bf16`.
 const LIBRARIES: &str = "--shared-libs=/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1";
 
+/// The oldest x86-64 processor. The runner has no `--mcpu`, and its `--mattr` only edits the host's
+/// features, but a function's own attributes replace them all.
+const PROCESSOR: &str = r#"target_cpu = "x86-64", tune_cpu = "generic", target_features = #llvm.target_features<["+sse2"]>"#;
+
+/// The C library picks its maths functions by processor too.
+const PLAIN_LIBM: &str = "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX,-AVX2,-AVX512F,-FMA,-FMA4,-SSE4_1";
+
 /// Calls a function once for each row that it reads, and writes the rows of results.
 const DRIVER: &str = r#"
 llvm.func @fdopen(i32, !llvm.ptr) -> !llvm.ptr
@@ -56,6 +63,10 @@ pub fn run(jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
 
 /// The same, with `passes` of `mlir-opt-22` run first.
 pub fn run_after(passes: &[&str], jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
+    run_with(&[], passes, jobs)
+}
+
+fn run_with(options: &[&str], passes: &[&str], jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
     let mut input = Vec::new();
     for job in jobs {
         let sizes: Vec<usize> = lanes(&job.arguments).into_iter().map(size).collect();
@@ -67,10 +78,11 @@ pub fn run_after(passes: &[&str], jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
         }
     }
     let program = tempfile::NamedTempFile::new().expect("a temporary file can be made");
-    std::fs::write(&program, program_text(passes, jobs)).expect("the program can be written");
+    let text: String = program_text(passes, jobs).lines().map(with_processor).collect();
+    std::fs::write(&program, text).expect("the program can be written");
     let path = program.path().to_str().expect("the path is UTF-8");
-    let output =
-        tool::run("mlir-runner-22", &[path, "--entry-point-result=void", LIBRARIES], input);
+    let command = [PLAIN_LIBM, "mlir-runner-22", path, "--entry-point-result=void", LIBRARIES];
+    let output = tool::run("env", &[&command, options].concat(), input);
     let errors = String::from_utf8_lossy(&output.stderr);
     if !output.status.success() {
         let mut written = 0;
@@ -94,6 +106,16 @@ pub fn run_after(passes: &[&str], jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
         job.rows.iter().map(|_| elems.iter().map(&mut take).collect()).collect()
     });
     results.collect()
+}
+
+/// A line of the program, which names the processor if it starts a function's body.
+fn with_processor(line: &str) -> String {
+    let is_function = cfg!(target_arch = "x86_64") && line.trim_start().starts_with("llvm.func ");
+    match (line.strip_suffix(" {").filter(|_| is_function), line.split_once(" attributes {")) {
+        (None, _) => format!("{line}\n"),
+        (Some(_), Some((head, rest))) => format!("{head} attributes {{{PROCESSOR}, {rest}\n"),
+        (Some(head), None) => format!("{head} attributes {{{PROCESSOR}}} {{\n"),
+    }
 }
 
 fn size(elem: Scalar) -> usize {
@@ -234,5 +256,43 @@ fn parts(ty: Type) -> Option<Vec<Type>> {
         Shape::Scalar => ty.fields().map(|(_, fields)| fields.to_vec()),
         Shape::LlvmArray(size, inner) => Some(vec![ty.with_shape(inner); *size as usize]),
         _ => Some(lanes(&[ty]).into_iter().map(Type::scalar).collect()),
+    }
+}
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use super::*;
+    use crate::Folder;
+    use plumb_ir::FloatKind;
+
+    /// `--mattr` stands in for the host: with these features LLVM flushes a subnormal `bf16`.
+    #[test]
+    fn the_code_is_the_same_on_an_old_and_a_new_processor() {
+        let float = |kind| Type::scalar(Scalar::Float(kind));
+        let jobs = [Job {
+            function: "func.func @f(%a: f32) -> (bf16, f16) {
+                %fused = math.fma %a, %a, %a : f32
+                %brain = arith.truncf %fused : f32 to bf16
+                %half = arith.truncf %fused : f32 to f16
+                return %brain, %half : bf16, f16
+            }"
+            .into(),
+            arguments: vec![float(FloatKind::F32)],
+            results: vec![float(FloatKind::BF16), float(FloatKind::F16)],
+            rows: vec![vec![Word::from(0x3_0000u32)]],
+        }];
+        let folder = Folder::empty();
+        let code_on = |features: &str| {
+            let object = folder.path("program.o").display().to_string();
+            let (features, dump) =
+                (format!("--mattr={features}"), format!("--object-filename={object}"));
+            let results = run_with(&[&features, "--dump-object-file", &dump], &[], &jobs);
+            assert_eq!(results, [[[Word::from(3u8), Word::ZERO]]]);
+            let only = "--disassemble-symbols=job0,call0,drive,main";
+            tool::output_of("llvm-objdump-22", &[only, &object], "")
+        };
+        let old = code_on("-sse3");
+        assert!(old.contains("<job0>:"), "{old}");
+        assert_eq!(code_on("+avx512bf16,+avx512fp16,+avxneconvert,+avx10.2"), old);
     }
 }

@@ -126,10 +126,6 @@ fn conversions_round_in_the_mode_that_they_name() {
             let mut job = job(&op, &[float(from)], &[float(to)]);
             let ties = [1.0, -1.0].map(|sign| sign * (1.0 + 0.5f64.powi(to.precision() as i32)));
             job.rows.extend(ties.map(|tie| vec![from.round_f64(tie, Rounding::NearestEven)]));
-            // Some processors flush subnormals when they convert to `bf16`.
-            job.rows.retain(|row| {
-                to != BF16 || from.to_f64(row[0]).abs() >= f64::from(f32::MIN_POSITIVE)
-            });
             let round = |row: &Vec<Word>| vec![to.round_f64(from.to_f64(row[0]), rounding)];
             expected.push(job.rows.iter().map(round).collect::<Vec<_>>());
             jobs.push(job);

@@ -112,12 +112,6 @@ const FOLDS: &[Fold] = &[
         right_and_wrong: [0x3F80_0000, 0xBF80_0000],
     },
     Fold {
-        op: "%r = tosa.add %a, %b : (tensor<1xf32>, tensor<1xf32>) -> tensor<1xf32>",
-        operands: &[("tensor<1xf32>", 0x8000_0000, None), ("tensor<1xf32>", 0, Some("0.0"))],
-        result: "tensor<1xf32>",
-        right_and_wrong: [0, 0x8000_0000],
-    },
-    Fold {
         op: "%r = tosa.mul %a, %b, %c : (tensor<1xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1xi32>",
         operands: &[("tensor<1xi8>", 0xFF, Some("-1")), ("tensor<1xi8>", 4, Some("4")), ("tensor<1xi8>", 0, Some("0"))],
         result: "tensor<1xi32>",

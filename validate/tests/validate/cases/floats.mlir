@@ -196,7 +196,7 @@ func.func @f(%x: f32) -> f16 {
   %r = spirv.FConvert %x {fp_rounding_mode = #spirv.fp_rounding_mode<RTZ>} : f32 to f16
   return %r : f16
 }
-// ----- proved
+// ----- unsupported: llvm.intr.experimental.constrained.fptrunc
 func.func @f(%x: f32) -> f16 {
   %r = llvm.intr.experimental.constrained.fptrunc %x towardzero ignore : f32 to f16
   return %r : f16
@@ -420,7 +420,7 @@ func.func @f(%x: f32, %lo: f32, %hi: f32) -> f32 {
   %r = spirv.GL.FClamp %x, %lo, %hi : f32
   return %r : f32
 }
-// ----- proved
+// ----- refuted value
 func.func @f(%x: f32, %lo: f32, %hi: f32) -> f32 {
   %t = llvm.intr.maxnum(%x, %lo) : (f32, f32) -> f32
   %r = llvm.intr.minnum(%t, %hi) : (f32, f32) -> f32

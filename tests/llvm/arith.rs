@@ -3,7 +3,7 @@
 use crate::{assert_none, lower};
 use plumb_ir::{FloatKind, Rounding, Scalar, Shape, Type, Word, low_mask};
 use plumb_testkit::programs::Generator;
-use plumb_testkit::{Job, functions, runner, source_of, values};
+use plumb_testkit::{Job, functions, runner, source_of, tool, values};
 
 const PASS: &str = "--convert-arith-to-llvm";
 
@@ -163,6 +163,25 @@ fn ops_that_mlir_22_cannot_lower_compute_what_they_document() {
     }
 }
 
+/// x86 code ignores one even in LLVM's own `minnum`, so the judge is the folder, which must hold on any target.
+#[test]
+fn a_signaling_nan_loses_to_a_number() {
+    for op in ["minnumf %two, %nan", "minnumf %nan, %two", "maxnumf %two, %nan"] {
+        let source = format!(
+            "llvm.func @f() -> f32 {{
+              %nan = arith.constant 0x7F900000 : f32
+              %two = arith.constant 2.0 : f32
+              %r = arith.{op} : f32
+              llvm.return %r : f32
+            }}"
+        );
+        let lowered = lower(&[PASS], &source);
+        let translated = tool::output_of("mlir-translate-22", &["--mlir-to-llvmir"], lowered);
+        let folded = tool::output_of("opt-22", &["-S", "-passes=instsimplify"], translated);
+        assert!(folded.contains("ret float 2.0"), "{op}:\n{folded}");
+    }
+}
+
 #[test]
 fn scalable_vectors_are_lowered() {
     let generator = Generator::new("i8 i32 index f32 f64");
@@ -186,7 +205,7 @@ fn types_that_cannot_be_computed_with_are_lowered_too() {
       %8 = arith.constant 1.5 : f128
       %9 = arith.cmpf true, %7, %8 : f128
       %10 = arith.truncf %7 : f128 to f80
-      %11 = arith.maxnumf %y, %10 : f80
+      %11 = arith.maximumf %y, %10 : f80
       %12 = arith.fptoui %11 : f80 to i77
       %13 = arith.constant 2.0 : f8E5M2
       %14 = arith.select %c, %e, %13 : f8E5M2

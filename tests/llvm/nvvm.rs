@@ -63,6 +63,21 @@ fn the_whole_table_links_with_libdevice_and_assembles() {
 }
 
 #[test]
+fn exact_ops_compile_to_exact_instructions() {
+    let exact = ["absf", "ceil", "copysign", "floor", "fma", "round", "roundeven", "sqrt"];
+    let is_exact =
+        |function: &String| exact.iter().any(|name| function.contains(&format!("math.{name} ")));
+    let tables = ["f16", "bf16", "f32", "f64"].map(|elem| table("", elem, "")).concat();
+    let lowered =
+        lower(&[PASS], &String::from_iter(functions(&tables).into_iter().filter(is_exact)));
+    assert_none("__nv_fabs", &lowered);
+    let ptx = nvptx::assemble(&lowered);
+    assert!(ptx.contains("sqrt.rn.f32"), "{ptx}");
+    assert_none(".approx", &ptx);
+    assert_none(".ftz", &ptx);
+}
+
+#[test]
 fn only_afn_or_the_option_brings_in_the_fast_functions() {
     assert_none(
         "__nv_fast",
@@ -85,8 +100,10 @@ fn only_afn_or_the_option_brings_in_the_fast_functions() {
 }
 
 #[test]
-fn a_scalable_vector_is_left_alone() {
-    let source = table("[4]x", "f32", "").replace("_[4]x", "_");
+fn a_scalable_vector_is_left_alone_where_it_needs_calls() {
+    let mut functions = functions(&table("[4]x", "f32", "").replace("_[4]x", "_"));
+    functions.retain(|text| !text.contains("math.absf") && !text.contains("math.sqrt"));
+    let source = functions.concat();
     assert_eq!(lower(&[PASS], &source), lower(&[], &source));
 }
 

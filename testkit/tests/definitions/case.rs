@@ -175,6 +175,8 @@ pub struct Oracle {
     /// Each question, and the terms to evaluate for it.
     unspecified: (Term, Vec<Term>),
     admitted: (Term, Vec<Term>),
+    /// It is a part of `unspecified`.
+    ub: Term,
     slots: Vec<Word>,
 }
 
@@ -210,7 +212,8 @@ impl Oracle {
         }
         let unspecified = terms.or(behaviour.ub, behaviour.poison);
         Oracle {
-            unspecified: (unspecified, terms.reachable(&[unspecified])),
+            unspecified: (unspecified, terms.reachable(&[unspecified, behaviour.ub])),
+            ub: behaviour.ub,
             admitted: (admitted, terms.reachable(&[&behaviour.values[..], &[admitted]].concat())),
             slots: vec![Word::ZERO; terms.len()],
             values: behaviour.values,
@@ -234,6 +237,10 @@ impl Oracle {
         }
         self.terms.eval(&self.unspecified.1, &mut self.slots);
         self.slots[self.unspecified.0.index()] != 0
+    }
+
+    pub fn is_undefined(&mut self, row: &[Word]) -> bool {
+        self.is_unspecified(row.iter().copied().map(Some)) && self.slots[self.ub.index()] != 0
     }
 
     /// `Ok` if the op may give `results`, or else the results that it does give.

@@ -3,6 +3,7 @@
 
 mod case;
 mod execution;
+mod freedom;
 mod harness;
 mod libdevice;
 mod moves;

@@ -14,10 +14,10 @@ fn has(case: &Case, ty: &str) -> bool {
 fn rounding(case: &Case) -> Option<u32> {
     let field = case.def.fields.iter().find(|field| field.name.starts_with("rounding"))?;
     match &field.cases[(field.get(case.modes) as usize).checked_sub(1)?][..] {
-        "toward_zero" | "towardzero" => Some(0),
+        "toward_zero" => Some(0),
         "upward" => Some(2),
         "downward" => Some(3),
-        "to_nearest_away" | "tonearestaway" => Some(4),
+        "to_nearest_away" => Some(4),
         _ => None,
     }
 }
@@ -37,7 +37,15 @@ pub fn can_run(case: &Case) -> bool {
 
 pub fn is_miscompiled(case: &Case, row: &[Word]) -> bool {
     let is_extreme = |word| plumb_ir::signed(word, 64).abs() >= i128::from(i64::MAX);
-    ["index.ceildivs", "index.floordivs"].contains(&&case.def.name[..]) && is_extreme(row[0])
+    match &case.def.name[..] {
+        "index.ceildivs" | "index.floordivs" => is_extreme(row[0]),
+        // The code generator does not yet put -0 below +0.
+        "llvm.intr.minnum" | "llvm.intr.maxnum" => {
+            let kind = case.types[0].elem().float().expect("these take floats");
+            row[0] != row[1] && row.iter().all(|word| kind.to_f64(*word) == 0.0)
+        }
+        _ => false,
+    }
 }
 
 /// The case's function, put so that MLIR 22 does what the op documents.

@@ -53,7 +53,9 @@ impl Rewriter<'_> {
                 emitter.note_constant(*result, &op);
                 escaping.extend((!is_pinned).then_some(*result));
             }
-            if is_pinned {
+            if let Ok(at) = loaded.copied.binary_search_by_key(&position, |(at, _)| *at) {
+                emitter.copy(loaded.copied[at].1, &op, is_emitted);
+            } else if is_pinned {
                 let operands =
                     op.operands.iter().map(|operand| emitter.value_of(*operand)).collect();
                 emitter.finished.ops().push(Op::Known(KnownOp { operands, ..op }));
@@ -206,18 +208,28 @@ impl Emitter<'_, '_, '_> {
         field
     }
 
-    /// Emits an e-node and returns its results, which are those of an equal op if an earlier window has one.
-    fn push(&mut self, id: Id, old: &KnownOp, results: Results) -> Results {
-        let graph = &self.rewriter.graph;
+    /// Emits the op that stands for `class` a second time, with the results of `old`.
+    fn copy(&mut self, class: Id, old: &KnownOp, is_emitted: &[bool]) {
+        let mut members = self.rewriter.graph.members(class).iter();
+        let id = *members.find(|id| is_emitted[usize::from(**id)]).expect("the class is a root");
+        let op = KnownOp { is_new: true, ..self.with_values(id, old, old.results.clone()) };
+        self.finished.ops().push(Op::Known(op));
+        // Nothing else may be using the first.
+        self.values.survey.spans_windows = true;
+    }
+
+    fn with_values(&self, id: Id, old: &KnownOp, results: Results) -> KnownOp {
         let operand =
             |child: &Id| self.class_value(*child).expect("an operand is emitted before its user");
-        let op = KnownOp {
-            operands: graph.node(id).children.iter().map(operand).collect(),
-            results,
-            ..self.known_op(id, old)
-        };
-        let head = *graph.head(id);
-        if self.rewriter.pass.def.cleanup {
+        let operands = self.rewriter.graph.node(id).children.iter().map(operand).collect();
+        KnownOp { operands, results, ..self.known_op(id, old) }
+    }
+
+    /// Emits an e-node and returns its results, which are those of an equal op if an earlier window has one.
+    fn push(&mut self, id: Id, old: &KnownOp, results: Results) -> Results {
+        let op = self.with_values(id, old, results);
+        let head = *self.rewriter.graph.head(id);
+        if self.rewriter.pass.def.cleanup && !self.values.survey.usage(op.results[0]).is_pinned {
             let commutes = head.def.is_some_and(|def| def.commutative);
             let ty = self.values.infos[op.results[0].0 as usize].ty;
             if let Some(earlier) = self.finished.available.find_or_add(

@@ -5,6 +5,7 @@ use crate::node::{Head, Ids, Node};
 use crate::values::{Finished, Values};
 use crate::{Id, Rewriter};
 use plumb_ir::{KnownOp, Meaning, Op, Scalar, Type, Value};
+use rustc_hash::FxHashSet;
 
 /// How many ops behind a value from an earlier window a pattern can see.
 const IMPORT_DEPTH: u32 = 3;
@@ -17,6 +18,8 @@ pub(crate) struct Loaded {
     pub kept: Vec<Id>,
     /// The positions of the known ops that are emitted as they are, whatever the graph made of them.
     pub pinned: Vec<u32>,
+    /// Those of `pinned` that are emitted as a copy of the op that they turned out to equal.
+    pub copied: Vec<(u32, Id)>,
 }
 
 struct Loader<'a, 'e, 'b> {
@@ -24,6 +27,8 @@ struct Loader<'a, 'e, 'b> {
     values: &'a mut Values<'b>,
     finished: &'a Finished,
     loaded: Loaded,
+    /// The classes that will be emitted under the name of a pinned value.
+    named: FxHashSet<Id>,
 }
 
 impl Rewriter<'_> {
@@ -33,7 +38,8 @@ impl Rewriter<'_> {
         values: &mut Values<'_>,
         finished: &Finished,
     ) -> Loaded {
-        let mut loader = Loader { rewriter: self, values, finished, loaded: Loaded::default() };
+        let (loaded, named) = Default::default();
+        let mut loader = Loader { rewriter: self, values, finished, loaded, named };
         for (position, op) in ops.iter().enumerate() {
             if let Op::Known(op) = op {
                 (loader.rewriter.position, loader.rewriter.origin) = (position as u32, op.origin);
@@ -73,6 +79,7 @@ impl Loader<'_, '_, '_> {
         let (pass, position) = (&self.rewriter.pass.def, self.rewriter.position);
         let tag = if pass.cleanup { 0 } else { self.unique_tag() };
         let (mut classes, mut meaning) = (Ids::default(), None);
+        let first_new = Id::from(self.rewriter.graph.len());
         for (index, result) in op.results.iter().enumerate() {
             let node = self.node(op, index, self.ty(*result), children.clone(), tag);
             meaning = self.rewriter.graph.head_by_id(node.head).meaning();
@@ -90,9 +97,20 @@ impl Loader<'_, '_, '_> {
             && usage(&op.results[0]).has_foreign_user
             && self.ty(op.results[0]).elem() == Scalar::Index
             && self.rewriter.cast_source(classes[0]).is_some();
-        if could_loop || is_symbol {
+        let keeps_names =
+            self.values.survey.has_pinned && self.keeps_names(op, &classes, first_new);
+        let stays = could_loop || is_symbol || keeps_names;
+        if stays {
             self.loaded.pinned.push(position);
-            self.loaded.roots.extend(&children);
+            match classes[..] {
+                [class] if !could_loop && !is_symbol && self.is_lone_result(class) => {
+                    self.loaded.copied.push((position, class));
+                    self.loaded.roots.push(class);
+                }
+                _ => self.loaded.roots.extend(&children),
+            }
+        } else if usage(&op.results[0]).is_pinned {
+            self.named.insert(graph.find(classes[0]));
         }
         for (result, &class) in op.results.iter().zip(&classes) {
             let usage = self.values.survey.usage(*result);
@@ -102,12 +120,34 @@ impl Loader<'_, '_, '_> {
             self.values.classes.insert(*result, class);
             self.rewriter.graph.class_mut(class).uses += usage.count;
             let is_dropped = pass.cleanup || pass.reconcile && matches!(meaning, Meaning::Cast);
-            if usage.escapes && !is_symbol {
+            if usage.escapes && !stays {
                 self.loaded.roots.push(class);
             } else if usage.count == 0 && !is_dropped {
                 self.loaded.kept.push(class);
             }
         }
+    }
+
+    /// Whether replacing the results of `op` by `classes` would take a pinned value's name away, or put it
+    /// in a new place. Only a lone result hands its name on, and only to a class that is made in its place.
+    fn keeps_names(&self, op: &KnownOp, classes: &[Id], first_new: Id) -> bool {
+        let (graph, survey) = (&self.rewriter.graph, &self.values.survey);
+        op.results.iter().zip(classes).any(|(result, class)| {
+            let (usage, oldest) = (survey.usage(*result), graph.members(*class)[0]);
+            let is_pinned_class = match graph.head(oldest).def {
+                None => survey.usage(Value(graph.node(oldest).tag)).is_pinned,
+                Some(_) => self.named.contains(&graph.find(*class)),
+            };
+            usage.is_pinned
+                && (oldest < first_new || classes.len() > 1 || !self.is_lone_result(*class))
+                || usage.escapes && is_pinned_class
+        })
+    }
+
+    fn is_lone_result(&self, class: Id) -> bool {
+        let graph = &self.rewriter.graph;
+        let is_lone = |id: &Id| graph.head(*id).def.is_some_and(|def| def.results.len() == 1);
+        graph.members(class).iter().all(is_lone)
     }
 
     #[inline]

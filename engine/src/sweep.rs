@@ -124,9 +124,11 @@ impl Sweep<'_> {
                 return true;
             }
         };
-        let is_live = results
-            .iter()
-            .any(|result| self.uses[result.0 as usize] > 0 || self.values.kept.contains(result));
+        let is_live = results.iter().any(|result| {
+            self.uses[result.0 as usize] > 0
+                || self.values.kept.contains(result)
+                || self.values.survey.usage(*result).is_pinned
+        });
         if !is_live {
             op.for_each_operand(|value| self.uses[value.0 as usize] -= 1);
         }

@@ -16,6 +16,8 @@ pub(crate) struct Usage {
     pub is_early: bool,
     /// Whether an op that Plumb does not define uses it, and might need it to be a constant.
     pub has_foreign_user: bool,
+    /// Whether it is one of [`Body::pinned`].
+    pub is_pinned: bool,
 }
 
 pub(crate) struct Survey {
@@ -24,6 +26,7 @@ pub(crate) struct Survey {
     pub spans_windows: bool,
     pub has_pure_foreign_ops: bool,
     pub has_early_uses: bool,
+    pub has_pinned: bool,
     windows: u32,
 }
 
@@ -34,8 +37,13 @@ impl Survey {
             spans_windows: false,
             has_pure_foreign_ops: false,
             has_early_uses: false,
+            has_pinned: !body.pinned.is_empty(),
             windows: 0,
         };
+        for value in &body.pinned {
+            survey.values[value.0 as usize] =
+                Usage { count: 1, escapes: true, is_pinned: true, ..Usage::default() };
+        }
         survey.region(&body.region);
         survey
     }

@@ -47,6 +47,9 @@ pub struct ValueInfo {
 pub struct Body {
     pub values: Vec<ValueInfo>,
     pub region: Region,
+    /// Values whose names may mean something else in places. Each keeps its name and stays defined, and
+    /// takes over the uses of no other value.
+    pub pinned: Vec<Value>,
 }
 
 impl Body {

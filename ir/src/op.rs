@@ -293,6 +293,8 @@ pub struct OpBody {
 pub struct Structure {
     pub symbol_table: bool,
     pub isolated: bool,
+    /// Its regions see the names around it, so its text gives none of those a new meaning.
+    pub captures: bool,
     pub graph: bool,
     pub function: bool,
     pub pure: bool,

@@ -182,7 +182,7 @@ impl<'s> Parser<'s> {
         self.names.close(scope)?;
         let mut region = Region { blocks: vec![Block { ops, ..Block::default() }] };
         self.names.finish(&mut region)?;
-        module.body = Body { values: std::mem::take(&mut self.names.values), region };
+        module.body = Body { values: std::mem::take(&mut self.names.values), region, pinned: Vec::new() };
         module.fragile = std::mem::take(&mut self.names.fragile);
         module.aliases = self.types.aliases.clone();
         Ok(module)

@@ -230,6 +230,7 @@ impl<'t, 's> Lowerer<'t, 's> {
             match word.text {
                 "symbol_table" => structure.symbol_table = true,
                 "isolated" => structure.isolated = true,
+                "captures" => structure.captures = true,
                 "graph" => structure.graph = true,
                 "function" => structure.function = true,
                 "pure" => structure.pure = true,
@@ -237,7 +238,7 @@ impl<'t, 's> Lowerer<'t, 's> {
                 "exit" => structure.exit = true,
                 _ => drop(self.report(Diagnostic::error(
                     word.span,
-                    "expected `symbol_table`, `isolated`, `graph`, `function`, `pure`, `sealed` or `exit`",
+                    "expected `symbol_table`, `isolated`, `captures`, `graph`, `function`, `pure`, `sealed` or `exit`",
                 ))),
             }
         }

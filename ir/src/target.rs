@@ -81,6 +81,20 @@ pub struct Layout {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Features(pub BTreeSet<String>);
 
+/// The words of `text`, but for those that are turned off, as in `-fma` and `fma = false`.
+fn affirmed_words(text: &str) -> impl Iterator<Item = &str> {
+    let in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
+    text.split(move |c| !in_word(c)).filter(move |word| {
+        let (before, rest) = text.split_at(word.as_ptr().addr() - text.as_ptr().addr());
+        let has_minus = before.strip_suffix('-').is_some_and(|before| !before.ends_with(in_word));
+        let after = rest[word.len()..].trim_start_matches([' ', '"']);
+        let value = after.strip_prefix('=').map(|value| value.trim_start_matches([' ', '"']));
+        !word.is_empty()
+            && !has_minus
+            && value.is_none_or(|value| value.split(|c| !in_word(c)).next() != Some("false"))
+    })
+}
+
 impl TargetDef {
     /// The features that the text of [`TargetDef::attribute`] names, or the defaults, with the options
     /// that `option` leaves on and all that they imply.
@@ -90,10 +104,7 @@ impl TargetDef {
         option: impl Fn(&str) -> Option<bool>,
     ) -> Features {
         let mut features: BTreeSet<String> = match attribute {
-            Some(text) => text
-                .split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '.'))
-                .map(|word| word.replace('.', "_"))
-                .collect(),
+            Some(text) => affirmed_words(text).map(|word| word.replace('.', "_")).collect(),
             None => self.default_features.iter().cloned().collect(),
         };
         for (name, default) in &self.options {
@@ -114,5 +125,17 @@ impl TargetDef {
         {
             features.insert(implied.clone());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::affirmed_words;
+
+    #[test]
+    fn a_word_that_is_turned_off_is_no_feature() {
+        let text = r#"#cpu<"+avx,-fma,x86-64", {sse = false, "mmx" = "false", bmi = true}>"#;
+        let words = ["cpu", "avx", "x86", "64", "false", "false", "bmi", "true"];
+        assert_eq!(affirmed_words(text).collect::<Vec<_>>(), words);
     }
 }

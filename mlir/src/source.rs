@@ -48,11 +48,12 @@ pub fn decode(bytes: &[u8]) -> Result<&str, NotText> {
 pub const SPLIT_MARKER: &str = "// -----";
 
 /// The parts of `source` between the markers. The rest of a marker's line belongs to no part.
+/// As in MLIR, a marker does not count if a `0` follows it, or nothing does.
 pub fn split(source: &str, marker: &str) -> Vec<Text> {
     let mut chunks = Vec::new();
     let mut start = 0;
     for (at, _) in source.match_indices(marker).filter(|_| !marker.is_empty()) {
-        if at >= start {
+        if at >= start && !matches!(source.as_bytes().get(at + marker.len()), None | Some(b'0')) {
             chunks.push(Text { start: start as u32, end: at as u32 });
             start = source[at..].find('\n').map_or(source.len(), |length| at + length + 1);
         }

@@ -99,6 +99,23 @@ fn each_part_of_a_split_file_stands_alone() {
 }
 
 #[test]
+fn mlir_opt_splits_the_output_as_it_splits_the_input() {
+    let parts =
+        |text: &str| plumb_testkit::tool::output_of("mlir-opt-22", &["--split-input-file"], text);
+    for first in ["\n", "// No op.\n\n", "\n// --- No marker.\n", "\n// -----\n", SUM] {
+        for last in ["", "// -----\n", "// -----0\n"] {
+            let source = format!("{first}// -----\n{SUM}{last}");
+            for comments in ["--keep-comments", "--keep-comments=false"] {
+                let output = opt(&["--split-input-file", comments], &source);
+                assert_eq!(parts(&output), parts(&source), "{source}");
+            }
+        }
+    }
+    let source = format!("wrong // expected-error {{{{unknown}}}}\n// -----\n{SUM}");
+    assert!(parts(&opt(&["--split-input-file", "--verify-diagnostics"], &source)).contains("@"));
+}
+
+#[test]
 fn diagnostics_are_verified_against_comments() {
     let verify = ["--verify-diagnostics"];
     let wrong = "%0 = arith.addi %0, %0 : f32";

@@ -54,3 +54,20 @@ fn rules_that_never_settle_stop_with_a_warning() {
     let output = opt(&[&flag, "--mine", "--canonicalize"], SUM);
     assert!(output == SUM || output == SUM.replace("%a, %b :", "%b, %a :"), "{output}");
 }
+
+#[test]
+fn a_pass_may_have_the_name_of_a_flag() {
+    let names = ["p", "o", "h", "help", "pass", "stats", "threads", "pass-pipe"];
+    let (folder, flag) = pass_of("");
+    let pass = |name| {
+        format!("pass {name} {{ rule twice {{ arith.addi(x: i8, x) => arith.shli(x, 1) }} }}\n")
+    };
+    std::fs::write(folder.path().join("mine.rules"), names.map(pass).concat()).unwrap();
+    let source = SUM.replace("%a, %b :", "%a, %a :");
+    for name in names {
+        assert!(opt(&[&format!("--{name}"), &flag], &source).contains("arith.shli"), "{name}");
+    }
+    assert!(messages(&[&flag, "--p", "-stats"], &source).contains("p/twice"));
+    assert!(opt(&[&flag, "-p", "any(o)", "-o", "-"], &source).contains("arith.shli"));
+    assert_eq!(opt(&["--p", "any(cse)", "--o", "-"], SUM), SUM);
+}

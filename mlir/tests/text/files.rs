@@ -61,7 +61,7 @@ fn other_encodings_are_named() {
 
 #[test]
 fn a_file_splits_at_each_marker() {
-    let source = "a\r\n// -----\r\nb\n// ------- // ----- more\n// -----";
+    let source = "a\r\n// -----\r\nb\n// ------- // ----- more\n// -----\n// -----0\n// -----";
     let chunks: Vec<_> = split(source, SPLIT_MARKER).iter().map(|chunk| chunk.of(source)).collect();
-    assert_eq!(chunks, ["a\r\n", "b\n", "", ""]);
+    assert_eq!(chunks, ["a\r\n", "b\n", "", "// -----0\n// -----"]);
 }

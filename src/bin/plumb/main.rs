@@ -6,6 +6,7 @@ mod opt;
 mod proving;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use std::env::args_os;
 use std::process::ExitCode;
 
 #[global_allocator]
@@ -30,12 +31,12 @@ enum Command {
 
 fn main() -> ExitCode {
     // `opt` has LLVM's conventions, and its runs are too short to describe every other command first.
-    let mut words = std::env::args_os().skip(1);
-    let is_opt = words.next().is_some_and(|command| command == "opt");
-    let command =
-        if is_opt { Command::Opt(opt::Args::from_words(words)) } else { Cli::parse().command };
-    match command {
-        Command::Opt(args) => opt::run(&args),
+    let opt = || opt::run(args_os().skip(1).skip_while(|word| word != "opt").skip(1).collect());
+    if args_os().nth(1).is_some_and(|command| command == "opt") {
+        return opt();
+    }
+    match Cli::parse().command {
+        Command::Opt(_) => opt(),
         #[cfg(feature = "verify")]
         Command::Proving(command) => proving::run(command),
         Command::Completions(args) => completions::run(&args, Cli::command()),

@@ -37,7 +37,7 @@ pub struct Args {
     /// Prove these rules, and add their dialects and passes
     #[cfg(feature = "verify")]
     #[arg(long, value_name = "PATH")]
-    pub rules: Vec<PathBuf>,
+    rules: Vec<PathBuf>,
 
     /// Prove that each rewritten block refines its input, and write nothing if one does not
     #[cfg(feature = "verify")]
@@ -112,18 +112,39 @@ pub struct Args {
 }
 
 impl Args {
-    /// Reads what follows `plumb opt`, or exits with a message.
-    pub fn from_words(words: impl Iterator<Item = OsString>) -> Args {
+    /// Reads what follows `plumb opt`, or exits with a message. `passes` are the names of all passes.
+    pub fn from_words(words: Vec<OsString>, passes: &[&str]) -> Args {
         let command = Args::command().name("plumb opt").no_binary_name(true);
-        let words = respell(&command, words);
+        let words = respell(&command, words.into_iter(), passes);
         let mut matches = command.get_matches_from(words);
         Args::from_arg_matches_mut(&mut matches).unwrap_or_else(|error| error.exit())
     }
 }
 
+/// What `--rules` names, which must be known before the other flags can be told from passes.
+pub fn rule_paths(words: &[OsString]) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    let mut words = words.iter().take_while(|word| *word != "--");
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy();
+        match text.strip_prefix('-').and_then(|it| it.trim_start_matches('-').strip_prefix("rules"))
+        {
+            Some("") => paths.extend(words.next().map(PathBuf::from)),
+            Some(value) => paths.extend(value.strip_prefix('=').map(PathBuf::from)),
+            None => {}
+        }
+    }
+    paths
+}
+
 /// Rewrites the command line of `plumb opt` from LLVM's conventions to clap's: one dash becomes two,
-/// `--flag=false` goes, and a flag that is not one of [`Args`] becomes a `--pass`.
-fn respell(command: &Command, mut words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+/// `--flag=false` goes, and a flag that is not one of [`Args`] becomes a `--pass`. Where one of
+/// `passes` has a flag's name, two dashes mean the pass and one the flag.
+fn respell(
+    command: &Command,
+    mut words: impl Iterator<Item = OsString>,
+    passes: &[&str],
+) -> Vec<OsString> {
     let mut out = Vec::new();
     while let Some(word) = words.next() {
         let text = word.to_str().filter(|text| text.starts_with('-') && text.len() > 1);
@@ -133,7 +154,10 @@ fn respell(command: &Command, mut words: impl Iterator<Item = OsString>) -> Vec<
         };
         let (name, value) =
             flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
-        let known = command.get_arguments().find(|arg| {
+        let is_pass = text.is_some_and(|text| text.starts_with("--"))
+            && passes.contains(&name)
+            && name != "rules";
+        let known = command.get_arguments().filter(|arg| arg.get_id() != "passes").find(|arg| {
             arg.get_long() == Some(name)
                 || arg.get_all_aliases().is_some_and(|aliases| aliases.contains(&name))
                 || arg.get_short().is_some_and(|short| name.chars().eq([short]))
@@ -144,6 +168,13 @@ fn respell(command: &Command, mut words: impl Iterator<Item = OsString>) -> Vec<
             value,
         ) {
             _ if flag.is_empty() => out.extend([word.clone()].into_iter().chain(words.by_ref())),
+            (Some(_), _) if is_pass && name.len() > 1 => {
+                super::report(&format!(
+                    "note: --{name} runs the pass; the flag of that name is -{name}\n"
+                ));
+                out.push(format!("--pass={flag}").into());
+            }
+            _ if is_pass => out.push(format!("--pass={flag}").into()),
             (None, _) if matches!(name, "h" | "help") => out.push(format!("{dashes}{name}").into()),
             (None, _) => out.push(format!("--pass={flag}").into()),
             (Some((false, _)), Some("false" | "0")) => {}

@@ -17,6 +17,7 @@ use plumb::pipeline::{self, Settings, has_error};
 use plumb_ir::Text;
 use plumb_mlir::{Diagnostic, Form, Lines, Mlir, PrintOptions, Severity, limits};
 use std::cell::LazyCell;
+use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 use std::num::NonZero;
 use std::path::Path;
@@ -27,8 +28,16 @@ use totals::Totals;
 /// How many errors of one file are shown.
 const SHOWN_ERRORS: usize = 100;
 
-pub fn run(args: &Args) -> ExitCode {
-    match rewrite(args) {
+/// Runs the command line that follows `plumb opt`.
+pub fn run(words: Vec<OsString>) -> ExitCode {
+    let started = Instant::now();
+    // The rules come first, since their passes are flags too.
+    let engine = passes::engine_with(&args::rule_paths(&words));
+    let own = engine.iter().flat_map(|engine| engine.passes()).map(|(name, _)| name);
+    let args = Args::from_words(words, &own.collect::<Vec<_>>());
+    let passes = engine.and_then(|engine| Passes::new(engine, &args));
+    let passes = passes.map_err(|message| format!("error: {message}"));
+    match passes.and_then(|passes| rewrite(&args, &passes, started)) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(message) => {
@@ -44,9 +53,7 @@ fn report(text: &str) {
 }
 
 /// Whether the run succeeded, or a message about something other than a place in the input.
-fn rewrite(args: &Args) -> Result<bool, String> {
-    let started = Instant::now();
-    let passes = Passes::new(args).map_err(|message| format!("error: {message}"))?;
+fn rewrite(args: &Args, passes: &Passes, started: Instant) -> Result<bool, String> {
     let mut totals = Totals::default();
     if args.list_passes {
         let listed = Output::Stream(None).finish(&[passes.listing()], true);
@@ -95,6 +102,11 @@ fn rewrite(args: &Args) -> Result<bool, String> {
         if !diagnostics.is_empty() {
             report(&rendered(&diagnostics, &name, &lines));
         }
+    }
+    // `mlir-opt` cannot split a file that starts with the marker, or with anything like it.
+    let first = held.iter().find(|text| !text.is_empty());
+    if args.split_input_file.is_some() && first.is_some_and(|text| text.starts_with("// ---")) {
+        held.insert(0, "\n".into());
     }
     #[cfg(feature = "verify")]
     if args.validate && !succeeded {

@@ -9,6 +9,7 @@ use plumb::pipeline::{Rewrite, has_error, within_anchor};
 use plumb_engine::{Engine, Message, Pass, PassError, Settings};
 use plumb_ir::Registry;
 use plumb_mlir::{Diagnostic, Enclosing, Mlir, Module, Severity};
+use std::path::PathBuf;
 use std::time::Instant;
 
 /// Options that steer MLIR's own pattern driver. They are accepted, and change nothing.
@@ -24,8 +25,27 @@ pub struct Passes {
     checker: Option<Checker>,
 }
 
+/// The built-in passes, and those of the rules at `paths`, which are proved first.
+#[cfg(feature = "verify")]
+pub fn engine_with(paths: &[PathBuf]) -> Result<Engine, String> {
+    let mut engine = plumb::__private::engine(plumb::Plumb::new());
+    if paths.is_empty() {
+        return Ok(engine);
+    }
+    for (program, relations) in plumb_verify::Verify::proved(paths)? {
+        let set = plumb_engine::RuleSet { library: program.library, relations, matcher: None };
+        engine.add(set).map_err(|conflict| conflict.to_string())?;
+    }
+    Ok(engine)
+}
+
+#[cfg(not(feature = "verify"))]
+pub fn engine_with(_: &[PathBuf]) -> Result<Engine, String> {
+    Ok(plumb::__private::engine(plumb::Plumb::new()))
+}
+
 impl Passes {
-    pub fn new(args: &Args) -> Result<Passes, String> {
+    pub fn new(engine: Engine, args: &Args) -> Result<Passes, String> {
         let requests = match &args.pass_pipeline {
             None => args.passes.iter().map(|flag| schedule::from_flag(flag)).collect(),
             Some(pipeline) if args.passes.is_empty() => schedule::from_pipeline(pipeline)?,
@@ -42,7 +62,6 @@ impl Passes {
             dump_graphs: args.dump_egraph.is_some(),
             ..Settings::default()
         };
-        let engine = plumb::__private::engine(plumb::Plumb::new());
         let mut passes = Passes {
             engine,
             settings,
@@ -52,25 +71,12 @@ impl Passes {
         };
         #[cfg(feature = "verify")]
         {
-            passes.add_rules(&args.rules)?;
             passes.checker = args.validate.then(|| Checker::new(passes.registry())).transpose()?;
         }
         for request in requests {
             passes.schedule(request)?;
         }
         Ok(passes)
-    }
-
-    #[cfg(feature = "verify")]
-    fn add_rules(&mut self, paths: &[std::path::PathBuf]) -> Result<(), String> {
-        if paths.is_empty() {
-            return Ok(());
-        }
-        for (program, relations) in plumb_verify::Verify::proved(paths)? {
-            let set = plumb_engine::RuleSet { library: program.library, relations, matcher: None };
-            self.engine.add(set).map_err(|conflict| conflict.to_string())?;
-        }
-        Ok(())
     }
 
     fn schedule(&mut self, request: Request) -> Result<(), String> {

@@ -1,6 +1,8 @@
 //! `plumb opt`, run as a user runs it.
 
+mod attributes;
 mod flags;
+mod names;
 mod output;
 mod passes;
 #[cfg(feature = "verify")]

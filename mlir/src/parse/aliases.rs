@@ -18,9 +18,10 @@ impl Aliases {
         self.attributes.get(value.of(source)).copied().unwrap_or(value)
     }
 
-    /// The text of `value` with every attribute alias in it replaced, and one space for any gap.
+    /// The text of `value` with every attribute alias in it replaced, and one space for any gap. The strings of
+    /// an attribute that is nested in it are emptied: they are that attribute's data, and name no feature.
     pub fn expand(&self, source: &str, value: Text) -> Parsed<String> {
-        let mut out = String::new();
+        let (mut out, mut depth) = (String::new(), 0);
         let mut open = vec![Cursor::over(source, value)];
         while let Some(cursor) = open.last_mut() {
             if cursor.peek() == 0 {
@@ -35,8 +36,10 @@ impl Aliases {
             let token = cursor.since(start).of(source);
             match self.attributes.get(token).filter(|_| cursor.peek() != b'<') {
                 Some(&text) => open.push(Cursor::over(source, text)),
+                None if depth > 1 && token.starts_with('"') => out.push_str("\"\""),
                 None => out.push_str(token),
             }
+            depth += i32::from(token == "<") - i32::from(token == ">");
             if out.len() > limits::TARGET_BYTES || open.len() > limits::NESTING {
                 let limit = limits::TARGET_BYTES >> 20;
                 let message = format!("this attribute expands past the limit of {limit} MiB");

@@ -124,6 +124,33 @@ pub(super) fn opens_region(mut cursor: Cursor, after: After, has_body: bool) -> 
     }
 }
 
+/// What braces that were not taken for a region may hold all the same.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Braces {
+    Data,
+    /// No op, or one that is only a name.
+    NoValues,
+    Ops,
+}
+
+/// What the `{` at `cursor` may open, if not a region.
+pub(super) fn may_hold_ops(mut cursor: Cursor, after: After) -> Braces {
+    cursor.bump();
+    let is_dotted = |word: &str| word.contains('.') || SHORT_NAMES.contains(&word);
+    match (cursor.word(), cursor.peek()) {
+        _ if after == After::Attributes => Braces::Data,
+        (word, b'}') if word.is_none_or(is_dotted) => Braces::NoValues,
+        (None, _) | (_, b'=' | b',' | b'}') => Braces::Data,
+        _ => Braces::Ops,
+    }
+}
+
+/// Whether a name after `text` is a loop's bound or step, or an initial value.
+pub(super) fn ends_in_bound(text: &str) -> bool {
+    let last = text.split_ascii_whitespace().next_back().unwrap_or_default();
+    !text.contains("//") && (last.ends_with('=') || matches!(last, "to" | "step"))
+}
+
 /// Whether `%name = dialect.op` stands before the next brace.
 fn defines_value(mut cursor: Cursor) -> bool {
     let mut after_comma = false;

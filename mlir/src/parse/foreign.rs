@@ -1,25 +1,16 @@
 //! Ops that no `.rules` file defines: their text is kept, and their values and regions are found.
 
+use super::arguments::Mentions;
 use super::boundary::{self, After};
-use super::names::{Definer, Scope, Unbound};
+use super::names::Definer;
 use super::{Head, Parser, Place};
-use crate::cursor::{Parsed, Stop, ValueUse, closer_of, invalid};
-use plumb_ir::{ForeignOp, Op, Piece, Symbol, Text, Type, Value, ValueInfo, symbol};
+use crate::cursor::{Parsed, closer_of, invalid};
+use plumb_ir::{ForeignOp, Op, Piece, Symbol, Text, Value, symbol};
 use smallvec::SmallVec;
 
-/// A name in the op's text that has no visible definition, or that the op binds.
-struct Unresolved {
-    piece: usize,
-    used: ValueUse,
-    is_argument: bool,
-    /// It is written as `%name: type`, which is how arguments are.
-    is_annotated: bool,
-    ty: Option<Type>,
-}
-
 /// An op, as far as it has been read.
-struct Scan {
-    pieces: Vec<Piece>,
+pub(super) struct Scan {
+    pub pieces: Vec<Piece>,
     /// Where the text starts that is in no piece yet.
     from: usize,
     /// The closers that are due. A `>` may never come, since `<` is also an operator.
@@ -27,15 +18,13 @@ struct Scan {
     /// How many of `closers` are not `>`.
     depth: usize,
     after: After,
-    unresolved: Vec<Unresolved>,
-    /// The scope of the op's arguments, open from its first region on.
-    scope: Option<Scope>,
-    has_braces: bool,
+    pub names: Mentions,
+    pub has_braces: bool,
     target_attributes: Vec<(Symbol, Symbol)>,
 }
 
 impl Scan {
-    fn push(&mut self, start: usize, end: usize, piece: Piece) {
+    pub fn push(&mut self, start: usize, end: usize, piece: Piece) {
         if self.from < start {
             self.pieces.push(Piece::Text(Text { start: self.from as u32, end: start as u32 }));
         }
@@ -54,8 +43,7 @@ impl Parser<'_> {
             closers: SmallVec::new(),
             depth: 0,
             after: After::OpName,
-            unresolved: Vec::new(),
-            scope: None,
+            names: Mentions::starting_at(self.names.values.len() as u32),
             has_braces: false,
             target_attributes: Vec::new(),
         };
@@ -135,7 +123,9 @@ impl Parser<'_> {
             _ => {}
         }
         self.cursor.skip_token()?;
-        if scan.depth > 0 && self.cursor.peek() == b'=' {
+        // A dictionary inside an attribute, or on an argument, is not the op's.
+        let is_own = scan.closers[..] == *b"}" || head.is_generic && scan.closers[..] == *b">}";
+        if is_own && self.cursor.peek() == b'=' {
             let token = self.cursor.since(start).of(self.source);
             self.note_target_attribute(token.trim_matches('"'), scan)?;
         }
@@ -156,42 +146,6 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn value_in(&mut self, head: &Head, scan: &mut Scan) -> Parsed<After> {
-        if self.is_outline {
-            return Err(Stop::Unsupported);
-        }
-        let start = self.cursor.at;
-        if self.cursor.name_at(start).is_none() {
-            self.cursor.bump();
-            return Ok(After::Other);
-        }
-        let used = self.cursor.value_use()?;
-        let is_function = head.info.structure.function && !head.is_generic;
-        let is_argument = used.member.is_none()
-            && !head.is_generic
-            && (is_function || boundary::is_bound_here(self.cursor));
-        let is_own = scan.scope.is_some() && self.names.is_in_this_scope(used.name);
-        let visible = if is_own { None } else { self.names.find(used)? };
-        // A list before `=` or `in` may hold uses, as in `(%lower) in`, but a lone name does not.
-        let is_shadowing = is_function || is_argument && self.cursor.peek() == b'=';
-        scan.push(start, self.cursor.last, Piece::Use(visible.unwrap_or(Value(0))));
-        if visible.is_none() || is_shadowing {
-            let mut ahead = self.cursor;
-            let is_annotated = ahead.is_glued() && ahead.peek() == b':';
-            let ty = (is_function && ahead.eat(b':')).then(|| self.types.read(&mut ahead).ok());
-            let piece = scan.pieces.len() - 1;
-            let is_argument = is_argument || is_own;
-            scan.unresolved.push(Unresolved {
-                piece,
-                used,
-                is_argument,
-                is_annotated,
-                ty: ty.flatten(),
-            });
-        }
-        Ok(After::Other)
-    }
-
     fn brace(
         &mut self,
         head: &Head,
@@ -209,6 +163,9 @@ impl Parser<'_> {
         };
         scan.has_braces = true;
         if !is_region {
+            if !head.is_generic && !is_deferred && scan.depth == 0 {
+                scan.names.note_braces(boundary::may_hold_ops(self.cursor, scan.after));
+            }
             scan.closers.push(b'}');
             scan.depth += 1;
             self.cursor.bump();
@@ -218,92 +175,10 @@ impl Parser<'_> {
             return self.cursor.skip_braces().map(|()| After::Region);
         }
         if structure.sealed {
-            return self.sealed_region(scan).map(|()| After::Region);
+            self.sealed_region(head, scan)?;
+        } else {
+            self.region_of(head, scan, place)?;
         }
-        self.define_arguments(head, scan)?;
-        let start = self.cursor.at;
-        let region = self.region(place.inside(head.info))?;
-        scan.push(start, self.cursor.last, Piece::Region(region));
         Ok(After::Region)
-    }
-
-    /// Keeps a region as text, but for its uses of values from outside.
-    fn sealed_region(&mut self, scan: &mut Scan) -> Parsed<()> {
-        let mut inside = self.cursor;
-        self.cursor.skip_braces()?;
-        // Its own names are recorded too, so that no other value is given one of them.
-        let scope = self.names.open();
-        while inside.at < self.cursor.last {
-            let start = inside.at;
-            if inside.peek() != b'%' {
-                inside.skip_token()?;
-                continue;
-            }
-            let used = inside.value_use()?;
-            if self.names.is_in_this_scope(used.name) {
-                continue;
-            }
-            match self.names.find(used)? {
-                Some(value) => scan.push(start, inside.last, Piece::Use(value)),
-                None => drop(self.names.define(used.name, 1, Definer::Other)?),
-            }
-        }
-        self.names.close(scope)
-    }
-
-    /// Before a region of a custom op, each unresolved name becomes an argument that the region can see.
-    fn define_arguments(&mut self, head: &Head, scan: &mut Scan) -> Parsed<()> {
-        if head.is_generic {
-            return Ok(());
-        }
-        if scan.scope.is_none() {
-            scan.scope = Some(self.names.open());
-        }
-        let mut unresolved = std::mem::take(&mut scan.unresolved);
-        if unresolved.iter().any(|name| self.names.is_in_this_scope(name.used.name)) {
-            // This region has arguments of its own, under the names of the last one's.
-            scan.scope.take().map_or(Ok(()), |scope| self.names.close(scope))?;
-            scan.scope = Some(self.names.open());
-        }
-        let definer = if head.info.structure.function { Definer::Header } else { Definer::Other };
-        for name in unresolved.extract_if(.., |name| name.used.member.is_none()) {
-            let value = match self.names.is_in_this_scope(name.used.name) {
-                true => self.names.forward(name.used, Unbound::MaybeArgument),
-                false => self.names.define(name.used.name, 1, definer)?,
-            };
-            if let Some(ty) = name.ty {
-                self.names.set_type(value, ty);
-            }
-            scan.pieces[name.piece] = Piece::Argument(value);
-            if !name.is_argument {
-                self.maybe_arguments.push((head.start, name.used));
-            }
-        }
-        scan.unresolved = unresolved;
-        Ok(())
-    }
-
-    /// At the op's end, the names that are still unresolved may be defined further on.
-    fn settle_names(&mut self, head: &Head, scan: &mut Scan, place: Place) -> Parsed<()> {
-        let has_regions = scan.scope.is_some();
-        scan.scope.take().map_or(Ok(()), |scope| self.names.close(scope))?;
-        while let Some((_, used)) = self.maybe_arguments.pop_if(|(op, _)| *op == head.start) {
-            self.names.forward(used, Unbound::MaybeArgument);
-        }
-        for name in &scan.unresolved {
-            let is_plain = place.in_function && !scan.has_braces && !name.is_annotated;
-            scan.pieces[name.piece] = if head.info.structure.function && !head.is_generic {
-                let info =
-                    ValueInfo { ty: name.ty, name: name.used.name, member: name.used.member };
-                Piece::Argument(self.names.new_value(info))
-            } else if let Some(value) = self.names.find(name.used)?.filter(|_| !has_regions) {
-                Piece::Use(value)
-            } else if head.is_generic || is_plain && !name.is_argument {
-                Piece::Use(self.names.forward(name.used, Unbound::Use))
-            } else {
-                Piece::Use(self.names.forward(name.used, Unbound::MaybeUse))
-            };
-        }
-        Ok(())
     }
 }

@@ -49,7 +49,7 @@ impl<'s> Parser<'s> {
         let mut after = self.cursor;
         after.advance_to(stencil.end);
         let location = after.location()?;
-        if after.peek() != b'%' || !self.names.pinned.is_empty() {
+        if after.peek() != b'%' {
             return Ok(None);
         }
         let origin = after.since(start);
@@ -76,10 +76,6 @@ impl<'s> Parser<'s> {
             }
             None => return Ok(None),
         };
-        let is_pinned = |(name, _): &(Text, u32)| self.names.pinned.contains(&name.start);
-        if !self.names.pinned.is_empty() && head.results.iter().any(is_pinned) {
-            return Ok(None);
-        }
         let mut draft = Draft::of(def);
         let op = match self.verified_draft(head, def, key, &mut draft) {
             // What lies outside a partial definition may still be valid. A wrong name or literal is not.
@@ -141,6 +137,9 @@ impl<'s> Parser<'s> {
                 uses.push(written);
                 operands.push(ty);
             }
+        }
+        if draft.has_unknown_attribute {
+            return Err(Stop::Unsupported);
         }
         let results = match def.packed {
             Some((kind, _)) => vec![Type::aggregate(kind, results.to_vec())],
@@ -220,14 +219,13 @@ impl Reading {
         const FORWARD: Value = Value(u32::MAX);
         let mut operands = ShortList::default();
         for (&used, &ty) in here.operands.iter().zip(&self.operands) {
-            let value = names.find(used)?;
-            if let Some(value) = value.filter(|value| names.type_of(*value) != Some(ty)) {
+            let mut value = names.find(used)?;
+            if let Some(found) = value.filter(|value| names.type_of(*value) != Some(ty)) {
                 // Two spellings of an opaque type may be one type.
-                if names.type_of(value).is_some_and(has_opaque_part) && has_opaque_part(ty) {
+                if names.type_of(found).is_some_and(has_opaque_part) && has_opaque_part(ty) {
                     return Err(Stop::Unsupported);
                 }
-                names.check_type(value, used, ty)?;
-                names.set_type(value, ty);
+                value = names.use_as(found, used, ty)?;
             }
             operands.push(value.unwrap_or(FORWARD));
         }

@@ -1,6 +1,7 @@
 //! MLIR text to a [`Module`]: the file, its regions and blocks, and the start of each op.
 
 mod aliases;
+mod arguments;
 mod boundary;
 mod call;
 mod constant;
@@ -22,6 +23,7 @@ use names::{Definer, Names};
 use plumb_ir::{Block, Body, Op, OpDef, OpKey, Region, Registry, Structure, Symbol, Text, symbol};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::mem::take;
 use std::sync::Arc;
 use stencil::Stencils;
 
@@ -61,12 +63,14 @@ struct Place {
     parent: Option<Symbol>,
     depth: usize,
     in_function: bool,
+    /// The first value that the op which holds it defines. Any earlier one is from outside that op.
+    first_own: u32,
 }
 
 impl Place {
-    fn inside(self, op: OpInfo) -> Place {
+    fn inside(self, op: OpInfo, first_own: u32) -> Place {
         let in_function = self.in_function || op.structure.function;
-        Place { parent: Some(op.name), depth: self.depth + 1, in_function }
+        Place { parent: Some(op.name), depth: self.depth + 1, in_function, first_own }
     }
 }
 
@@ -150,12 +154,7 @@ impl<'s> Parser<'s> {
     }
 
     fn module(&mut self, range: Text) -> Result<Module, Diagnostic> {
-        self.names.pinned.clear();
-        let mut module = self.file(range);
-        if module.is_ok() && !self.names.pinned.is_empty() {
-            module = self.file(range);
-        }
-        module.map_err(|stop| match stop {
+        self.file(range).map_err(|stop| match stop {
             Stop::Invalid(error) => *error,
             Stop::Unsupported => Diagnostic::error(self.cursor.at as u32, "unsupported syntax"),
         })
@@ -182,8 +181,9 @@ impl<'s> Parser<'s> {
         self.names.close(scope)?;
         let mut region = Region { blocks: vec![Block { ops, ..Block::default() }] };
         self.names.finish(&mut region)?;
-        module.body = Body { values: std::mem::take(&mut self.names.values), region, pinned: Vec::new() };
-        module.fragile = std::mem::take(&mut self.names.fragile);
+        let (values, pinned) = (take(&mut self.names.values), take(&mut self.names.pinned));
+        module.body = Body { values, region, pinned };
+        module.fragile = take(&mut self.names.fragile);
         module.aliases = self.types.aliases.clone();
         Ok(module)
     }
@@ -243,8 +243,9 @@ impl<'s> Parser<'s> {
             }
             blocks.push(block);
         }
-        self.names.close(scope)?;
-        Ok(Region { blocks })
+        let mut region = Region { blocks };
+        self.names.close_region(scope, &mut region, place.first_own)?;
+        Ok(region)
     }
 
     fn block_header(&mut self) -> Parsed<Block> {

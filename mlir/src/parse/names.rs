@@ -4,7 +4,7 @@ use super::name_map::{Key, NameMap};
 use crate::cursor::{Parsed, ValueUse, invalid};
 use crate::parse::types::may_be_one_type;
 use plumb_ir::{Op, Piece, Region, Text, Type, Value, ValueInfo};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 
 /// What defines a name.
@@ -14,6 +14,11 @@ pub(super) enum Definer {
     KnownOp,
     /// A function's header, whose names belong to the region that opens next.
     Header,
+    /// The text of any other op, for its next region.
+    Argument,
+    /// The text of an op, which may bind the name for the region at hand, or may not. Nothing is known
+    /// of the value, not even that it has one type.
+    Unsure,
     Other,
 }
 
@@ -23,6 +28,14 @@ struct Binding {
     count: u32,
     scope: u32,
     definer: Definer,
+    /// Whether an earlier region inside its scope has the name too.
+    is_reused: bool,
+}
+
+impl Binding {
+    fn values(self) -> impl Iterator<Item = Value> {
+        (self.first..self.first + self.count).map(Value)
+    }
 }
 
 /// What it means that a name is used where no definition of it is visible.
@@ -33,7 +46,7 @@ pub(super) enum Unbound {
     /// A definition may follow. If none does, the op declares the name, as a function's prototype can.
     MaybeUse,
     /// It is taken for an argument of the op's regions. In case it is a use, a later definition of
-    /// that name must stay as it is.
+    /// that name is pinned.
     MaybeArgument,
 }
 
@@ -47,6 +60,8 @@ pub(super) struct Scope {
     outer: u32,
     shadowed: usize,
     forwards: usize,
+    values: u32,
+    typed: usize,
 }
 
 #[derive(Default)]
@@ -63,8 +78,13 @@ pub(super) struct Names<'s> {
     resolved: FxHashMap<Value, Value>,
     /// Results of known ops whose names are valid only while the op stays whole and in its place.
     pub fragile: Vec<Value>,
-    /// Where the names stand of the known ops' results that an [`Unbound::MaybeArgument`] may mean.
-    pub pinned: FxHashSet<u32>,
+    /// See [`Body::pinned`](plumb_ir::Body::pinned).
+    pub pinned: Vec<Value>,
+    /// The values whose types were learned from a use.
+    typed: Vec<Value>,
+    /// The first value of the innermost open op that may be isolated from above. There, the name of an
+    /// earlier value may be defined anew.
+    pub barrier: u32,
 }
 
 impl<'s> Names<'s> {
@@ -85,12 +105,64 @@ impl<'s> Names<'s> {
         self.forwards.clear();
         self.resolved.clear();
         self.fragile.clear();
+        self.pinned.clear();
+        self.typed.clear();
+        self.barrier = 0;
     }
 
     pub fn open(&mut self) -> Scope {
         let outer = std::mem::replace(&mut self.scope, self.is_open.len() as u32);
         self.is_open.push(true);
-        Scope { outer, shadowed: self.shadowed.len(), forwards: self.forwards.len() }
+        Scope {
+            outer,
+            shadowed: self.shadowed.len(),
+            forwards: self.forwards.len(),
+            values: self.values.len() as u32,
+            typed: self.typed.len(),
+        }
+    }
+
+    /// Leaves the scope of `region`, in an op whose own values start at `first_own`.
+    pub fn close_region(
+        &mut self,
+        scope: Scope,
+        region: &mut Region,
+        first_own: u32,
+    ) -> Parsed<()> {
+        if self.shadowed.len() > scope.shadowed {
+            self.separate_from_outside(&scope, region, first_own);
+        }
+        self.close(scope)
+    }
+
+    /// For a region that defines names which are visible outside it. A use before such a definition was
+    /// taken for the outer value, but may mean the inner one.
+    #[cold]
+    fn separate_from_outside(&mut self, scope: &Scope, region: &mut Region, first_own: u32) {
+        let (mut unsure, mut captures) = (FxHashMap::default(), false);
+        for_each_use(region, &mut |value| {
+            let info = self.values[value.0 as usize];
+            if value.0 < scope.values && self.is_in_this_scope(info.name) {
+                *value = *unsure.entry(*value).or_insert_with(|| self.new_value(info));
+            }
+            captures |= value.0 < first_own;
+        });
+        for value in &self.typed[scope.typed..] {
+            if unsure.contains_key(value) {
+                self.values[value.0 as usize].ty = None;
+            }
+        }
+        for (key, outer) in &self.shadowed[scope.shadowed..] {
+            let is_unsure = outer.values().any(|value| unsure.contains_key(&value));
+            if is_unsure {
+                self.pinned.extend(self.bindings[key].values());
+            }
+            // A value that the region captures must not be replaced by one that it hides.
+            if is_unsure || captures && outer.first < first_own {
+                self.pinned.extend(outer.values());
+            }
+        }
+        self.pinned.extend(unsure.into_values());
     }
 
     /// Leaves a scope. The uses in it that came before their definitions are resolved now.
@@ -110,11 +182,12 @@ impl<'s> Names<'s> {
                         self.values[value.0 as usize].ty.get_or_insert(ty);
                     }
                     self.resolved.insert(forward.placeholder, value);
+                    // What uses it early may be used in turn in the region that has the name too.
+                    if binding.is_reused && binding.definer != Definer::KnownOp {
+                        self.pinned.extend(binding.values());
+                    }
                 }
-                Some(binding) if binding.definer == Definer::KnownOp => {
-                    self.pinned.insert(self.values[binding.first as usize].name.start);
-                }
-                Some(_) => {}
+                Some(binding) => self.pinned.extend(binding.values()),
             }
         }
         self.is_open[self.scope as usize] = false;
@@ -141,14 +214,16 @@ impl<'s> Names<'s> {
                 member: Some(at),
             })),
         }
-        let binding = Binding { first, count, scope: self.scope, definer };
+        let binding = Binding { first, count, scope: self.scope, definer, is_reused: false };
         let key = Key::of(self.source, name);
         let mut is_fragile = count > 1;
         match self.bindings.entry(key) {
             Entry::Vacant(entry) => drop(entry.insert(binding)),
             Entry::Occupied(mut entry) => {
                 let old = entry.insert(binding);
-                if old.scope + u32::from(old.definer == Definer::Header) == self.scope {
+                let is_guess = matches!(old.definer, Definer::Argument | Definer::Unsure);
+                if !is_guess && old.scope + u32::from(old.definer == Definer::Header) == self.scope
+                {
                     let message = format!("redefinition of SSA value '{}'", name.of(self.source));
                     return invalid(name.start as usize, message);
                 }
@@ -156,11 +231,12 @@ impl<'s> Names<'s> {
                     self.shadowed.push((key, old));
                 }
                 // An earlier region inside this one has the name too, so it must not move above that.
+                entry.get_mut().is_reused = old.scope > self.scope;
                 is_fragile |= old.scope > self.scope;
             }
         }
         if is_fragile && definer == Definer::KnownOp {
-            self.fragile.extend((first..first + count).map(Value));
+            self.fragile.extend(binding.values());
         }
         Ok(Value(first))
     }
@@ -170,10 +246,57 @@ impl<'s> Names<'s> {
     pub fn find(&self, used: ValueUse) -> Parsed<Option<Value>> {
         match self.bindings.get(&Key::of(self.source, used.name)) {
             Some(&binding) if self.is_open[binding.scope as usize] => {
-                member_of(binding, used).map(Some)
+                match member_of(binding, used) {
+                    Err(_) if binding.first < self.barrier => Ok(None),
+                    value => value.map(Some),
+                }
             }
             _ => Ok(None),
         }
+    }
+
+    /// What `used`, which names `value`, means at a type that `value` is not known to have. `None` if it
+    /// can only mean a definition that is still to come.
+    pub fn use_as(&mut self, value: Value, used: ValueUse, ty: Type) -> Parsed<Option<Value>> {
+        let info = self.values[value.0 as usize];
+        if info.ty.is_none() {
+            self.set_type(value, ty);
+            self.typed.push(value);
+            Ok(Some(value))
+        } else if self.binding_of(value).definer == Definer::Unsure {
+            Ok(Some(self.new_value(ValueInfo { ty: Some(ty), ..info })))
+        } else if value.0 < self.barrier {
+            Ok(None)
+        } else {
+            self.check_type(value, used, ty).map(|()| Some(value))
+        }
+    }
+
+    /// What the name of `value` is bound to now.
+    fn binding_of(&self, value: Value) -> Binding {
+        self.bindings[&Key::of(self.source, self.values[value.0 as usize].name)]
+    }
+
+    /// Whether a visible value is surely defined inside every open op that may be isolated from above.
+    pub fn is_within_barrier(&self, value: Value) -> bool {
+        value.0 >= self.barrier && self.binding_of(value).definer != Definer::Unsure
+    }
+
+    /// Pins the values that go by the name of `value` here.
+    pub fn pin(&mut self, value: Value) {
+        self.pinned.extend(self.binding_of(value).values());
+    }
+
+    /// From here to the end of the scope, the name of `value` may mean it, or something else.
+    pub fn doubt(&mut self, value: Value) -> Parsed<()> {
+        let (name, binding) = (self.values[value.0 as usize].name, self.binding_of(value));
+        if binding.scope == self.scope {
+            let unsure = Binding { definer: Definer::Unsure, ..binding };
+            self.bindings.insert(Key::of(self.source, name), unsure);
+            return Ok(());
+        }
+        self.pin(value);
+        self.define(name, binding.count, Definer::Unsure).map(drop)
     }
 
     pub fn is_in_this_scope(&self, name: Text) -> bool {
@@ -200,8 +323,7 @@ impl<'s> Names<'s> {
         self.values[value.0 as usize].ty = Some(ty);
     }
 
-    #[inline]
-    pub fn check_type(&self, value: Value, used: ValueUse, ty: Type) -> Parsed<()> {
+    fn check_type(&self, value: Value, used: ValueUse, ty: Type) -> Parsed<()> {
         match self.type_of(value) {
             Some(known) if known != ty => self.wrong_type(used, ty, known),
             _ => Ok(()),
@@ -225,23 +347,25 @@ impl<'s> Names<'s> {
             return invalid(name.start as usize, message);
         }
         if !self.resolved.is_empty() {
-            self.substitute(region);
+            for_each_use(region, &mut |value| *value = *self.resolved.get(value).unwrap_or(value));
         }
+        self.pinned.sort_unstable();
+        self.pinned.dedup();
+        self.fragile.retain(|value| self.pinned.binary_search(value).is_err());
         Ok(())
     }
+}
 
-    fn substitute(&self, region: &mut Region) {
-        let replace = |value: &mut Value| *value = *self.resolved.get(value).unwrap_or(value);
-        for op in region.blocks.iter_mut().flat_map(|block| &mut block.ops) {
-            match op {
-                Op::Known(op) => op.operands.iter_mut().for_each(replace),
-                Op::Foreign(op) => {
-                    for piece in &mut op.pieces {
-                        match piece {
-                            Piece::Use(value) => replace(value),
-                            Piece::Region(region) => self.substitute(region),
-                            _ => {}
-                        }
+fn for_each_use(region: &mut Region, visit: &mut impl FnMut(&mut Value)) {
+    for op in region.blocks.iter_mut().flat_map(|block| &mut block.ops) {
+        match op {
+            Op::Known(op) => op.operands.iter_mut().for_each(&mut *visit),
+            Op::Foreign(op) => {
+                for piece in &mut op.pieces {
+                    match piece {
+                        Piece::Use(value) => visit(value),
+                        Piece::Region(region) => for_each_use(region, visit),
+                        _ => {}
                     }
                 }
             }

@@ -15,6 +15,10 @@ pub(super) struct Draft {
     pub modes: Modes,
     pub position: Option<Vec<i64>>,
     pub discardable: String,
+    /// Which of the definition's modes have been read, by their places in it.
+    written_modes: SmallVec<[usize; 2]>,
+    /// Whether it has an attribute that may change its meaning, which the definition does not account for.
+    pub has_unknown_attribute: bool,
     /// Where it ends, not counting its location.
     pub end: usize,
     pub location: Text,
@@ -30,6 +34,8 @@ impl Draft {
             modes: 0,
             position: None,
             discardable: String::new(),
+            written_modes: SmallVec::new(),
+            has_unknown_attribute: false,
             end: 0,
             location: Text::default(),
             has_junk_after: false,
@@ -68,6 +74,7 @@ impl<'s> Parser<'s> {
                 SyntaxPiece::Space => {}
                 SyntaxPiece::Literal(token) => self.cursor.expect_token(token)?,
                 SyntaxPiece::Param(index) if def.params[*index].is_attr => {
+                    draft.has_unknown_attribute |= !draft.params[*index].name.is_empty();
                     let mut cursor = self.cursor;
                     self.typed_literal(&mut cursor, *index, draft)?;
                     self.cursor = cursor;
@@ -96,8 +103,10 @@ impl<'s> Parser<'s> {
                 SyntaxPiece::AttrDict => self.dictionary(def, draft, false)?,
                 SyntaxPiece::Optional(group) => {
                     let before = (self.cursor, draft.types.clone(), draft.modes);
+                    let written = draft.written_modes.len();
                     if self.custom_form(def, group, draft).is_err() {
                         (self.cursor, draft.types, draft.modes) = before;
+                        draft.written_modes.truncate(written);
                     }
                 }
             }
@@ -127,6 +136,7 @@ impl<'s> Parser<'s> {
         // No spelling starts with a colon, which is what usually stands here.
         let found = self.cursor.peek() != b':'
             && read_mode(&mut self.cursor, def, mode, &mode.spelling.custom, &mut draft.modes)?;
+        draft.written_modes.extend(found.then_some(index));
         if is_required && !found {
             let (name, cases) = (&mode.name, field.cases.join(", "));
             return invalid(self.cursor.at, format!("expected '{name}' to be one of: {cases}"));
@@ -176,6 +186,8 @@ impl<'s> Parser<'s> {
             if is_properties {
                 return Err(Stop::Unsupported);
             }
+            // A discardable attribute is named after its dialect. Any other may be the op's own.
+            draft.has_unknown_attribute |= !entry.key.contains('.') || entry.key.contains('\\');
             draft.discardable.push_str(if draft.discardable.is_empty() { "" } else { ", " });
             push_code(&mut draft.discardable, entry.whole.of(self.source));
         }
@@ -186,8 +198,12 @@ impl<'s> Parser<'s> {
     fn inherent_entry(&mut self, def: &OpDef, entry: &Entry, draft: &mut Draft) -> Parsed<bool> {
         let start = Cursor::over(self.source, self.types.aliases.resolve(self.source, entry.value));
         let mut value = start;
-        if let Some(mode) = def.modes.iter().find(|mode| mode.spelling.property == entry.key) {
-            let spelling = &mode.spelling;
+        // Which of two values counts is not relied on.
+        let once = |is_written: bool| if is_written { Err(Stop::Unsupported) } else { Ok(()) };
+        if let Some(index) = def.modes.iter().position(|mode| mode.spelling.property == entry.key) {
+            let (mode, spelling) = (&def.modes[index], &def.modes[index].spelling);
+            once(draft.written_modes.contains(&index))?;
+            draft.written_modes.push(index);
             if spelling.generic.is_empty() {
                 value.eat_token("unit");
             }
@@ -197,6 +213,7 @@ impl<'s> Parser<'s> {
                 return Err(Stop::Unsupported);
             }
         } else if let Some(spelling) = def.position.as_ref().filter(|it| it.property == entry.key) {
+            once(draft.position.is_some())?;
             draft.position = Some(read_position(&mut value, &spelling.generic, &spelling.each)?);
         } else if let Some(index) =
             def.params.iter().position(|it| it.is_attr && it.name == entry.key)
@@ -204,6 +221,7 @@ impl<'s> Parser<'s> {
             if entry.value == Text::default() {
                 return Err(Stop::Unsupported);
             }
+            once(!draft.params[index].name.is_empty())?;
             self.typed_literal(&mut value, index, draft)?;
         } else {
             return Ok(false);

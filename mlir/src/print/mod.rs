@@ -160,7 +160,11 @@ impl<'a> Printer<'a> {
                 Piece::Text(text) => push_code(&mut self.out, text.of(self.mlir.source)),
                 Piece::Made(text) => self.out.push_str(text),
                 Piece::Use(value) | Piece::Argument(value) => {
-                    self.names.write(&mut self.out, *value)
+                    let at = match op.pieces[..index].last() {
+                        Some(Piece::Text(before)) => before.end,
+                        _ => 0,
+                    };
+                    self.names.write_as_at(&mut self.out, *value, at)
                 }
                 Piece::Region(region) => {
                     self.out.push_str("{\n");

@@ -1,6 +1,6 @@
 //! The names that values are printed under.
 
-use crate::cursor::ValueUse;
+use crate::cursor::{Cursor, ValueUse};
 use plumb_ir::{Op, Piece, Region, Type, Value, ValueInfo};
 
 /// Keeps the names that were written, and invents the others: numbers above every number that is a name.
@@ -77,6 +77,21 @@ impl<'a> Names<'a> {
             out.push('#');
             write_number(out, member.into());
         }
+    }
+
+    /// Writes the first of a group without its `#0` if the source has it so at `at`, where it may be an argument.
+    #[inline]
+    pub fn write_as_at(&mut self, out: &mut String, value: Value, at: u32) {
+        let info = &self.values[value.0 as usize];
+        if info.member == Some(0) && !self.is_renamed(value) {
+            let written = Cursor { text: self.source, at: at as usize, last: 0 }.value_use();
+            if written
+                .is_ok_and(|it| it.member.is_none() && self.is_written_as(value, self.source, it))
+            {
+                return out.push_str(info.name.of(self.source));
+            }
+        }
+        self.write(out, value);
     }
 
     /// `%a, %b = ` or `%r:2 = `.

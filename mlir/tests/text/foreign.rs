@@ -12,13 +12,15 @@ fn check(source: &str, expected: &str) {
     assert_eq!(squeeze(&reprint(source, Form::AsWritten)), squeeze(source));
 }
 
-/// `source` after every known op's results lose their names, which shows who was seen to use them.
+/// `source` after every known op's unpinned results lose their names, which shows who was seen to use them.
 fn renamed(source: &str) -> String {
     let mut module = parse(source);
-    let values = &mut module.body.values;
+    let (values, pinned) = (&mut module.body.values, &module.body.pinned);
     walk(&mut module.body.region, &mut |op| {
         if let Op::Known(op) = op {
-            op.results.iter().for_each(|value| values[value.0 as usize].name = Default::default());
+            for value in op.results.iter().filter(|value| !pinned.contains(value)) {
+                values[value.0 as usize].name = Default::default();
+            }
         }
     });
     mlir(source).print(&module, PrintOptions::default())
@@ -191,7 +193,7 @@ fn a_graph_region_may_use_a_value_before_its_definition() {
 }
 
 #[test]
-fn a_definition_that_a_loop_may_use_early_is_left_alone() {
+fn a_definition_that_a_loop_may_use_early_keeps_its_name() {
     let source = "func.func @f(%n: index) {
       cf.br ^late
     ^early:
@@ -203,7 +205,7 @@ fn a_definition_that_a_loop_may_use_early_is_left_alone() {
       %limit = arith.constant 5 : index
       cf.br ^early
     }";
-    assert!(outline(source).ends_with("| *arith.constant arith.constant cf.br}"));
+    assert!(renamed(source).contains("%limit = ") && !renamed(source).contains("%bound"));
     assert_eq!(meaning(&renamed(source)), meaning(source));
 }
 
@@ -306,12 +308,12 @@ fn a_generic_block_that_loses_its_ops_stays_a_block() {
 }
 
 #[test]
-fn a_sealed_region_is_text_that_follows_outer_values() {
+fn a_sealed_region_is_text_and_pins_the_outer_values_in_it() {
     let source = r#"%k = arith.constant 1 : i8
     "linalg.dot"(%k) ({
     ^bb0(%a: i8):
       %0 = arith.muli %a, %k : i8
     }) : (i8) -> ()"#;
     check(source, "*arith.constant linalg.dot");
-    assert!(renamed(source).contains("%0 = arith.muli %a, %1 : i8"));
+    assert!(renamed(source).starts_with("%k = "));
 }

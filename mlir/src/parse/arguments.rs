@@ -1,0 +1,229 @@
+//! The names in the text of an op with unknown syntax: which are uses, and which it binds for its regions.
+//!
+//! MLIR lets a name be defined again only in an op that is isolated from above, and written in custom form.
+//! Such an op may bind any name in its text, in any spelling, and may use it as well. So unless the op is
+//! known not to be one, the outer value is pinned, and inside the regions the name means a value of its own.
+
+use super::boundary::{self, After, Braces};
+use super::foreign::Scan;
+use super::names::{Definer, Scope, Unbound};
+use super::{Head, Parser, Place};
+use crate::cursor::{Parsed, Stop, ValueUse};
+use plumb_ir::{Piece, Type, Value, ValueInfo};
+
+/// Holds the place of an [`Unresolved`] name among an op's pieces.
+const UNRESOLVED: Value = Value(u32::MAX);
+
+/// A name in the op's text that has no visible definition, or that the op binds.
+struct Unresolved {
+    piece: usize,
+    used: ValueUse,
+    /// It is surely bound here.
+    is_argument: bool,
+    /// It is written as `%name: type`, which is how arguments are.
+    is_annotated: bool,
+    ty: Option<Type>,
+}
+
+/// The names in an op's text, as far as it has been read.
+pub(super) struct Mentions {
+    /// The first value that is defined inside the op.
+    first_own: u32,
+    unresolved: Vec<Unresolved>,
+    /// The scope of the op's arguments, open from its first region on.
+    scope: Option<Scope>,
+    /// How many pieces stand before the end of the last region.
+    settled: usize,
+    /// The most that any braces which were kept as text may hold.
+    braces: Braces,
+}
+
+impl Mentions {
+    pub fn starting_at(first_own: u32) -> Mentions {
+        Mentions {
+            first_own,
+            unresolved: Vec::new(),
+            scope: None,
+            settled: 0,
+            braces: Braces::Data,
+        }
+    }
+
+    pub fn note_braces(&mut self, braces: Braces) {
+        self.braces = self.braces.max(braces);
+    }
+}
+
+/// The visible values that `pieces` name, each with the piece before it.
+fn uses(pieces: &[Piece]) -> impl Iterator<Item = (&Piece, Value)> {
+    pieces.windows(2).filter_map(|pair| match pair[1] {
+        Piece::Use(value) if value != UNRESOLVED => Some((&pair[0], value)),
+        _ => None,
+    })
+}
+
+impl Parser<'_> {
+    pub(super) fn value_in(&mut self, head: &Head, scan: &mut Scan) -> Parsed<After> {
+        if self.is_outline {
+            return Err(Stop::Unsupported);
+        }
+        let start = self.cursor.at;
+        if self.cursor.name_at(start).is_none() {
+            self.cursor.bump();
+            return Ok(After::Other);
+        }
+        let used = self.cursor.value_use()?;
+        let is_function = head.info.structure.function && !head.is_generic;
+        let is_bound = used.member.is_none()
+            && !head.is_generic
+            && (is_function || boundary::is_bound_here(self.cursor));
+        let is_own = scan.names.scope.is_some()
+            && used.member.is_none()
+            && self.names.is_in_this_scope(used.name);
+        let mut visible = if is_own || is_function { None } else { self.names.find(used)? };
+        // A list before `=` or `in` may hold uses, as in `(%lower) in`, but a lone name does not.
+        if head.info.structure.captures && is_bound && self.cursor.peek() == b'=' {
+            visible.take().inspect(|hidden| self.names.pin(*hidden));
+        }
+        scan.push(start, self.cursor.last, Piece::Use(visible.unwrap_or(UNRESOLVED)));
+        if visible.is_none() {
+            let mut ahead = self.cursor;
+            let is_annotated = ahead.is_glued() && ahead.peek() == b':';
+            let ty = (is_function && ahead.eat(b':')).then(|| self.types.read(&mut ahead).ok());
+            scan.names.unresolved.push(Unresolved {
+                piece: scan.pieces.len() - 1,
+                used,
+                is_argument: is_bound || is_own,
+                is_annotated,
+                ty: ty.flatten(),
+            });
+        }
+        Ok(After::Other)
+    }
+
+    /// Reads the region at the cursor, with the names that the op's text may bind for it.
+    pub(super) fn region_of(&mut self, head: &Head, scan: &mut Scan, place: Place) -> Parsed<()> {
+        let (start, barrier) = (self.cursor.at, self.names.barrier);
+        let mut arguments = Vec::new();
+        if !head.is_generic {
+            scan.names.scope.get_or_insert_with(|| self.names.open());
+            self.doubt_uses(head, scan)?;
+            arguments = self.define_arguments(head, scan)?;
+            if !head.info.structure.captures {
+                self.names.barrier = scan.names.first_own;
+            }
+        }
+        let region = self.region(place.inside(head.info, scan.names.first_own))?;
+        self.names.barrier = barrier;
+        scan.push(start, self.cursor.last, Piece::Region(region));
+        scan.names.settled = scan.pieces.len() - 1;
+        // A later region may have these arguments too, or others under their names.
+        arguments.into_iter().try_for_each(|argument| self.names.doubt(argument))
+    }
+
+    /// Hides each outer value whose name the text since the last region may bind.
+    fn doubt_uses(&mut self, head: &Head, scan: &Scan) -> Parsed<()> {
+        for (before, value) in uses(&scan.pieces[scan.names.settled..]) {
+            // Even a loop may bind the name of a value from outside an isolated op. And what follows its
+            // first region may be another op, which was not seen to start.
+            let is_use = head.info.structure.captures
+                && scan.names.settled == 0
+                && (self.names.is_within_barrier(value)
+                    || matches!(before, Piece::Text(it) if boundary::ends_in_bound(it.of(self.source))));
+            if !is_use {
+                self.names.doubt(value)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes each unresolved name an argument that the next region can see. Gives those that are guesses.
+    fn define_arguments(&mut self, head: &Head, scan: &mut Scan) -> Parsed<Vec<Value>> {
+        let structure = head.info.structure;
+        let mut guesses = Vec::new();
+        for name in scan.names.unresolved.extract_if(.., |name| name.used.member.is_none()) {
+            let value = match (structure.function, self.names.is_in_this_scope(name.used.name)) {
+                (true, true) => self.names.forward(name.used, Unbound::MaybeArgument),
+                (true, false) => self.names.define(name.used.name, 1, Definer::Header)?,
+                (false, _) => {
+                    guesses.push(self.names.define(name.used.name, 1, Definer::Argument)?);
+                    guesses[guesses.len() - 1]
+                }
+            };
+            if let Some(ty) = name.ty {
+                self.names.set_type(value, ty);
+            }
+            scan.pieces[name.piece] = Piece::Argument(value);
+            if !(name.is_argument && (structure.function || structure.captures)) {
+                self.maybe_arguments.push((head.start, name.used));
+            }
+        }
+        Ok(guesses)
+    }
+
+    /// Keeps a region as text. Its names may be its own or from outside, so the outer values are pinned.
+    pub(super) fn sealed_region(&mut self, head: &Head, scan: &mut Scan) -> Parsed<()> {
+        let mut inside = self.cursor;
+        self.cursor.skip_braces()?;
+        let settled = if head.is_generic { scan.pieces.len() } else { scan.names.settled };
+        // Its own names are recorded too, so that no other value is given one of them.
+        let scope = self.names.open();
+        while inside.at < self.cursor.last {
+            let start = inside.at;
+            if inside.peek() != b'%' {
+                inside.skip_token()?;
+                continue;
+            }
+            let used = inside.value_use()?;
+            if self.names.is_in_this_scope(used.name) {
+                continue;
+            }
+            match self.names.find(used)? {
+                Some(value) => scan.push(start, inside.last, Piece::Use(value)),
+                None => drop(self.names.define(used.name, 1, Definer::Other)?),
+            }
+        }
+        self.names.close(scope)?;
+        uses(&scan.pieces[settled..]).for_each(|(_, value)| self.names.pin(value));
+        scan.names.settled = scan.pieces.len().saturating_sub(1);
+        Ok(())
+    }
+
+    /// At the op's end, the names that are still unresolved may be defined further on.
+    pub(super) fn settle_names(
+        &mut self,
+        head: &Head,
+        scan: &mut Scan,
+        place: Place,
+    ) -> Parsed<()> {
+        let is_pinning = match scan.names.braces {
+            Braces::Data => false,
+            // Two arguments must not come to have one name.
+            Braces::NoValues => uses(&scan.pieces).nth(1).is_some(),
+            Braces::Ops => true,
+        };
+        if is_pinning && !head.info.structure.captures && !head.info.structure.pure {
+            uses(&scan.pieces).for_each(|(_, value)| self.names.pin(value));
+        }
+        let has_regions = scan.names.scope.is_some();
+        scan.names.scope.take().map_or(Ok(()), |scope| self.names.close(scope))?;
+        while let Some((_, used)) = self.maybe_arguments.pop_if(|(op, _)| *op == head.start) {
+            self.names.forward(used, Unbound::MaybeArgument);
+        }
+        for name in &scan.names.unresolved {
+            let is_plain = place.in_function && !scan.has_braces && !name.is_annotated;
+            scan.pieces[name.piece] = if head.info.structure.function && !head.is_generic {
+                let info =
+                    ValueInfo { ty: name.ty, name: name.used.name, member: name.used.member };
+                Piece::Argument(self.names.new_value(info))
+            } else if let Some(value) = self.names.find(name.used)?.filter(|_| !has_regions) {
+                Piece::Use(value)
+            } else if head.is_generic || is_plain && !name.is_argument {
+                Piece::Use(self.names.forward(name.used, Unbound::Use))
+            } else {
+                Piece::Use(self.names.forward(name.used, Unbound::MaybeUse))
+            };
+        }
+        Ok(())
+    }
+}

@@ -151,6 +151,13 @@ fn comparisons_and_strings_are_not_brackets() {
 }
 
 #[test]
+fn a_dialect_s_attribute_or_type_names_no_value() {
+    let source =
+        "%k = arith.constant 1 : i8\n\"my.use\"(%k) {a = #my.a<%k>, b = !my.b<n%m>} : (i8) -> ()\n";
+    assert_eq!(renamed(source), source.replacen("%k", "%0", 2));
+}
+
+#[test]
 fn every_use_follows_a_renamed_value() {
     let source = r#"func.func @f(%m: memref<?xi8>) -> i8 {
       cf.br ^late

@@ -3,7 +3,7 @@
 use crate::{check, opt};
 
 /// Each way for an op to bind `%n`.
-const BINDERS: [&str; 12] = [
+const BINDERS: [&str; 16] = [
     "my.op (%n: i32) {",
     "my.op[%n](%a) : (i32) = (%n : i32) {",
     "my.op %n = %a {",
@@ -14,6 +14,10 @@ const BINDERS: [&str; 12] = [
     "my.op %n in %a {",
     "my.op %a { my.yield %a } then (%n) {",
     "my.op (%n: i32) { my.yield %a } else {",
+    "my.op\n%n = range(%a) {",
+    "my.op %n = my.range(%a) {",
+    "my.op (%n: i32)\nmy.keyword {",
+    "my.op <%n> {",
     "my.op {\n^bb0(%n: i32):",
     "\"my.op\"() ({\n^bb0(%n: i32):",
 ];
@@ -48,6 +52,13 @@ fn a_name_that_may_be_bound_is_not_the_outer_value() {
         let source = program("%n = arith.constant 7 : i32", &binder.replace("i32", "f32"), inner);
         assert!(canonicalized(&source).contains("arith.mulf %n, %n"));
     }
+}
+
+#[test]
+fn what_looks_like_a_result_may_be_an_argument() {
+    let inner = "my.op\n%n = range(%a) {\n%s = arith.muli %n, %n : i32\nmy.yield %s\n}";
+    let output = canonicalized(&program("%n = arith.constant 7 : i32", "my.outer {", inner));
+    assert!(output.contains("arith.muli %n, %n"), "{output}");
 }
 
 #[test]

@@ -10,6 +10,7 @@ use super::names::{Definer, Scope, Unbound};
 use super::{Head, Parser, Place};
 use crate::cursor::{Parsed, Stop, ValueUse};
 use plumb_ir::{Piece, Type, Value, ValueInfo};
+use std::mem::take;
 
 /// Holds the place of an [`Unresolved`] name among an op's pieces.
 const UNRESOLVED: Value = Value(u32::MAX);
@@ -36,19 +37,13 @@ pub(super) struct Mentions {
     settled: usize,
     /// The most that any braces which were kept as text may hold.
     braces: Braces,
+    /// The visible values that it names as it would an argument. The next op may be the rest of this one.
+    declared: Vec<Value>,
+    /// Those of the op before it.
+    inherited: Vec<Value>,
 }
 
 impl Mentions {
-    pub fn starting_at(first_own: u32) -> Mentions {
-        Mentions {
-            first_own,
-            unresolved: Vec::new(),
-            scope: None,
-            settled: 0,
-            braces: Braces::Data,
-        }
-    }
-
     pub fn note_braces(&mut self, braces: Braces) {
         self.braces = self.braces.max(braces);
     }
@@ -63,6 +58,30 @@ fn uses(pieces: &[Piece]) -> impl Iterator<Item = (&Piece, Value)> {
 }
 
 impl Parser<'_> {
+    pub(super) fn mentions(&mut self, head: &Head) -> Mentions {
+        let (next, declared) = take(&mut self.declared);
+        Mentions {
+            first_own: self.names.values.len() as u32,
+            unresolved: Vec::new(),
+            scope: None,
+            settled: 0,
+            braces: Braces::Data,
+            declared: Vec::new(),
+            inherited: if next == head.start { declared } else { Vec::new() },
+        }
+    }
+
+    /// Whether `%name = word` at the cursor, which may be the next op, is rather a part of this one:
+    /// an op could not define that name again.
+    pub(super) fn is_rebound_here(&self) -> bool {
+        let mut ahead = self.cursor;
+        if ahead.peek() != b'%' || boundary::starts_op_line(ahead) {
+            return false;
+        }
+        let visible = ahead.value_use().and_then(|used| self.names.find(used));
+        matches!(visible, Ok(Some(value)) if self.names.is_within_barrier(value))
+    }
+
     pub(super) fn value_in(&mut self, head: &Head, scan: &mut Scan) -> Parsed<After> {
         if self.is_outline {
             return Err(Stop::Unsupported);
@@ -86,9 +105,12 @@ impl Parser<'_> {
             visible.take().inspect(|hidden| self.names.pin(*hidden));
         }
         scan.push(start, self.cursor.last, Piece::Use(visible.unwrap_or(UNRESOLVED)));
-        if visible.is_none() {
-            let mut ahead = self.cursor;
-            let is_annotated = ahead.is_glued() && ahead.peek() == b':';
+        let mut ahead = self.cursor;
+        let is_annotated = ahead.is_glued() && ahead.peek() == b':';
+        if let Some(value) = visible {
+            let is_declared = (is_bound || is_annotated) && !head.info.structure.captures;
+            scan.names.declared.extend(is_declared.then_some(value));
+        } else {
             let ty = (is_function && ahead.eat(b':')).then(|| self.types.read(&mut ahead).ok());
             scan.names.unresolved.push(Unresolved {
                 piece: scan.pieces.len() - 1,
@@ -131,6 +153,17 @@ impl Parser<'_> {
                 && (self.names.is_within_barrier(value)
                     || matches!(before, Piece::Text(it) if boundary::ends_in_bound(it.of(self.source))));
             if !is_use {
+                self.names.doubt(value)?;
+            }
+        }
+        if head.info.structure.captures || head.info.structure.function || scan.names.settled > 0 {
+            return Ok(());
+        }
+        // If the op started earlier than it seems to, then these are in its text too.
+        let inherited = scan.names.inherited.iter().map(|it| self.names.values[it.0 as usize].name);
+        let names: Vec<_> = head.results.iter().map(|(name, _)| *name).chain(inherited).collect();
+        for name in names {
+            if let Some(value) = self.names.find(ValueUse { name, member: None })? {
                 self.names.doubt(value)?;
             }
         }
@@ -205,6 +238,7 @@ impl Parser<'_> {
         if is_pinning && !head.info.structure.captures && !head.info.structure.pure {
             uses(&scan.pieces).for_each(|(_, value)| self.names.pin(value));
         }
+        self.declared = (self.cursor.at, take(&mut scan.names.declared));
         let has_regions = scan.names.scope.is_some();
         scan.names.scope.take().map_or(Ok(()), |scope| self.names.close(scope))?;
         while let Some((_, used)) = self.maybe_arguments.pop_if(|(op, _)| *op == head.start) {

@@ -68,6 +68,13 @@ pub(super) fn ends_op(cursor: Cursor, after: After) -> bool {
     }
 }
 
+/// Whether `%name = dialect.op` starts a line here, which leaves no doubt that it starts an op.
+pub(super) fn starts_op_line(mut cursor: Cursor) -> bool {
+    cursor.at_line_start()
+        && cursor.skip_results()
+        && cursor.key().is_some_and(|it| it.contains('.'))
+}
+
 /// Whether what follows a known op can be the start of something else.
 pub(super) fn can_follow_op(cursor: Cursor) -> bool {
     match cursor.peek() {

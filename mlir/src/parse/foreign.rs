@@ -43,7 +43,7 @@ impl Parser<'_> {
             closers: SmallVec::new(),
             depth: 0,
             after: After::OpName,
-            names: Mentions::starting_at(self.names.values.len() as u32),
+            names: self.mentions(head),
             has_braces: false,
             target_attributes: Vec::new(),
         };
@@ -85,7 +85,7 @@ impl Parser<'_> {
     /// Whether the op is over, outside its brackets. The generic form's types end it, and are taken here.
     fn is_at_end(&mut self, head: &Head, scan: &Scan) -> Parsed<bool> {
         if !head.is_generic {
-            return Ok(boundary::ends_op(self.cursor, scan.after));
+            return Ok(boundary::ends_op(self.cursor, scan.after) && !self.is_rebound_here());
         }
         if matches!(self.cursor.peek(), b'(' | b'[' | b'{' | b'<' | b'>') {
             return Ok(false);

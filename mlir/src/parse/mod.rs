@@ -20,7 +20,9 @@ pub(crate) use types::Types;
 use crate::cursor::{Cursor, Parsed, Stop, ValueUse, invalid};
 use crate::{Diagnostic, Mlir, Module, limits};
 use names::{Definer, Names};
-use plumb_ir::{Block, Body, Op, OpDef, OpKey, Region, Registry, Structure, Symbol, Text, symbol};
+use plumb_ir::{
+    Block, Body, Op, OpDef, OpKey, Region, Registry, Structure, Symbol, Text, Value, symbol,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::mem::take;
@@ -96,6 +98,8 @@ pub struct Parser<'s> {
     target_attributes: Vec<Symbol>,
     /// Names that the open ops, given by their starts, were only guessed to bind.
     maybe_arguments: Vec<(usize, ValueUse)>,
+    /// What the last unknown op may bind, and where the op after it starts.
+    declared: (usize, Vec<Value>),
     /// Whether the ops in modules are only skipped; see [`Outline`](crate::Outline).
     is_outline: bool,
 }
@@ -117,6 +121,7 @@ impl<'s> Parser<'s> {
             stencils: Stencils::default(),
             target_attributes: attributes.map(symbol).collect(),
             maybe_arguments: Vec::new(),
+            declared: Default::default(),
             is_outline: false,
         }
     }
@@ -165,6 +170,7 @@ impl<'s> Parser<'s> {
         self.names.reset();
         self.names.values.reserve(if self.is_outline { 0 } else { likely_values(range) });
         self.maybe_arguments.clear();
+        self.declared.1.clear();
         let scope = self.names.open();
         let mut module = Module { range, ..Module::default() };
         let mut ops = Vec::new();

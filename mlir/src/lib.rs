@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to Plumb; its API may change in any release.
 
+mod attribute;
 mod cursor;
 mod diagnostic;
 mod externs;
@@ -13,15 +14,18 @@ pub mod limits;
 mod made;
 mod outline;
 mod parse;
+mod parts;
 mod print;
 mod source;
 mod spelling;
 
+pub use attribute::{Attribute, Dictionary, Reader};
 pub use diagnostic::{Diagnostic, Lines, Severity};
 pub use header::Signature;
 pub use made::function;
 pub use outline::{Callees, Enclosing, Frame, Outline, Unit};
 pub use parse::{ParseOptions, Parser};
+pub use parts::{Parts, Token};
 pub use print::{Form, PrintMemory, PrintOptions, print_constant};
 pub use source::{NotText, SPLIT_MARKER, decode, split};
 

@@ -56,3 +56,19 @@ fn a_rewrite_that_is_only_close_writes_nothing() {
     folder.run(PLUMB, &[&args[..], &["--validate", "-o", "out.mlir"]].concat()).exits(1);
     assert_eq!(folder.read("out.mlir"), "kept");
 }
+
+#[test]
+fn equal_ops_that_are_not_modelled_may_be_merged() {
+    for (ty, op) in [
+        ("tensor<3xi8>", "arith.constant dense_resource<table>"),
+        ("i512", "arith.constant 5"),
+        ("f128", "arith.addf %x, %x"),
+        ("i8", "arith.addi %x, %x {saturates}"),
+    ] {
+        let ops = format!("%a = {op} : {ty}\n%b = {op} : {ty}\nreturn %a, %b : {ty}, {ty}");
+        let input = format!("func.func @f(%x: {ty}) -> ({ty}, {ty}) {{\n{ops}\n}}\n");
+        let folder = folder_with(&[("in.mlir", &input)]);
+        let output = folder.run(PLUMB, &["opt", "in.mlir", "--cse", "--validate"]).exits(0).stdout;
+        assert_has(&output, &["return %a, %a"]);
+    }
+}

@@ -3,17 +3,20 @@
 //! What an unknown op gives is a free input, and what it takes must be refined. Whether it returns, and
 //! whether each block is entered, is free too, so undefined behaviour may not move above it.
 
+use crate::attributes::{Attributes, Bearing, is_of_another_dialect};
 use crate::execute::{Code, Executor, Layout, Observed, Side, Stop, StopKind, Symbolic};
-use crate::functions::{INDEX_BITS, features, index_widths};
+use crate::functions::{INDEX_BITS, computes_floats, features, index_widths};
 use crate::refine::{self, Outcome, Pair};
 use crate::validator::Validator;
 use crate::walk::{each_op, foreign_uses, regions, uses};
 use plumb_ir::{
-    Block, Body, ForeignOp, KnownOp, Op, Region, Scalar, Setting, Symbol, Term, Text, Type, Value,
+    Block, Body, ForeignOp, KnownOp, Modes, Op, OpKey, Region, Scalar, Setting, Symbol, Term, Text,
+    Type, Value,
 };
-use plumb_mlir::Mlir;
+use plumb_mlir::{Mlir, Reader};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::sync::Arc;
 
 /// Why a rewrite is not accepted.
 #[derive(Clone, Debug)]
@@ -27,14 +30,15 @@ pub struct Rejection {
 
 struct Rewrite<'a> {
     mlir: Mlir<'a>,
+    reader: &'a Reader<'a>,
     before: &'a Body,
     after: &'a Body,
     attributes: &'a [(Symbol, Symbol)],
     /// The foreign ops that are left, and the first result of each known op that is left as it was.
     foreign: FxHashSet<Text>,
     untouched: FxHashSet<Value>,
-    /// An op whose meaning was left out, though the rewrite may rest on it.
-    gap: Cell<Option<Text>>,
+    /// Why the meaning of an op was left out, though the rewrite may rest on it.
+    gap: RefCell<Option<Stop>>,
 }
 
 impl Validator {
@@ -52,17 +56,18 @@ impl Validator {
             Op::Foreign(op) => drop(foreign.insert(op.origin)),
             Op::Known(op) => untouched.extend(op.results.first().filter(|_| !op.is_new)),
         });
-        let cast = || index_widths(Code { mlir, body: after }, &after.region).pop_last();
+        let reader = &Reader::bare(mlir.source);
+        let cast = || index_widths(Code { mlir, body: after, reader }, &after.region).pop_last();
         let index_bits = index_bits.or_else(cast).unwrap_or(INDEX_BITS);
         let setting = Setting { features: features(&self.registry, attributes), index_bits };
-        let gap = Cell::new(None);
-        let rewrite = Rewrite { mlir, before, after, attributes, foreign, untouched, gap };
+        let gap = RefCell::default();
+        let rewrite = Rewrite { mlir, reader, before, after, attributes, foreign, untouched, gap };
         let (origin, why, details) =
-            match (refine::check(self, &rewrite, &setting).0, rewrite.gap.get()) {
+            match (refine::check(self, &rewrite, &setting).0, rewrite.gap.take()) {
                 (Outcome::Proved, _) => return Ok(()),
-                (Outcome::Refuted(..), Some(origin)) => (
-                    origin,
-                    "is unsupported: it rests on this op, which is not modelled here".into(),
+                (Outcome::Stopped(stop), _) | (Outcome::Refuted(..), Some(stop)) => (
+                    stop.place.map_or(Text::default(), |(_, it)| it),
+                    format!("is unsupported: {}", stop.message),
                     None,
                 ),
                 (Outcome::Refuted(found, origin), None) => {
@@ -71,11 +76,6 @@ impl Validator {
                 (Outcome::Undecided(why, origin), _) => {
                     (origin, format!("is undecided: {why}"), None)
                 }
-                (Outcome::Stopped(Stop { message, place, .. }), _) => (
-                    place.map_or(Text::default(), |(_, it)| it),
-                    format!("is unsupported: {message}"),
-                    None,
-                ),
             };
         Err(Rejection { origin, message: format!("the rewrite {why}"), details })
     }
@@ -87,12 +87,14 @@ impl<'a> Pair<'a> for Rewrite<'a> {
     }
 
     fn code(&self, side: Side) -> Code<'a> {
-        Code { mlir: self.mlir, body: if side == Side::Before { self.before } else { self.after } }
+        let body = if side == Side::Before { self.before } else { self.after };
+        Code { mlir: self.mlir, body, reader: self.reader }
     }
 
     fn execute(&self, executor: &mut Executor<'a, '_>) -> Result<(), Stop> {
         let (always, body) = (executor.terms().bool(true), executor.code.body);
-        let mut walk = Walk { rewrite: self, executor, attributes: self.attributes.to_vec() };
+        let (attributes, mode, unmodelled) = (self.attributes.to_vec(), None, FxHashMap::default());
+        let mut walk = Walk { rewrite: self, executor, attributes, mode, unmodelled };
         walk.region(&body.region, always)?;
         executor.run.observed.sort_by_key(|observed| observed.origin);
         Ok(())
@@ -107,7 +109,15 @@ struct Walk<'w, 'a, 'r> {
     rewrite: &'w Rewrite<'a>,
     executor: &'w mut Executor<'a, 'r>,
     attributes: Vec<(Symbol, Symbol)>,
+    /// What may set a floating-point mode in the function that is being walked.
+    mode: Option<String>,
+    /// The results of the first of each op whose meaning is left out.
+    unmodelled: FxHashMap<Unmodelled, Vec<Value>>,
 }
+
+/// An op with its modes, attributes, operands and result types.
+type Unmodelled =
+    (OpKey, Modes, Option<Arc<plumb_ir::Attributes>>, Vec<Symbolic>, Vec<Option<Type>>);
 
 /// The blocks of a region: the first, then each after those whose known ops it uses, where that can be.
 fn order(region: &Region) -> Vec<&Block> {
@@ -187,33 +197,63 @@ impl<'a> Walk<'_, 'a, '_> {
     ) -> Result<(), Stop> {
         for (at, &value) in values.iter().enumerate() {
             let (what, symbolic) = (format!("operand {at} of `{name}`"), self.value(value)?);
-            self.executor.run.observed.push(Observed { what, origin, value, symbolic, path });
+            self.executor.observe(Observed { what, origin, value, symbolic, path })?;
         }
         Ok(())
+    }
+
+    /// An attribute that may change what `op` means.
+    fn unknown_attribute(&self, op: &KnownOp) -> Option<String> {
+        let (registry, code) = (&self.executor.validator.registry, self.executor.code);
+        let own =
+            op.attributes.as_ref().and_then(|it| it.discardable.as_deref()).and_then(|text| {
+                let Some(entries) = code.reader.entries(text) else { return Some(text.to_owned()) };
+                entries.into_keys().find(|name| !is_of_another_dialect(registry, name))
+            });
+        let mode =
+            || self.mode.clone().filter(|_| computes_floats(code.body, registry.op(op.op), op));
+        own.map(|name| format!("its attribute `{name}`")).or_else(mode)
     }
 
     fn known(&mut self, op: &'a Op, known: &KnownOp, path: Term) -> Result<(), Stop> {
         known.operands.iter().try_for_each(|operand| self.value(*operand).map(drop))?;
         let is_untouched =
             known.results.first().is_some_and(|it| self.rewrite.untouched.contains(it));
+        self.executor.is_untouched = is_untouched;
         // A result that was used above is a free input, and must stay one.
-        let stop = match known.results.iter().any(|it| self.executor.values.contains_key(it)) {
-            true => Stop::unsupported("it is used above its definition"),
-            false => match self.executor.known(op, known, path) {
+        let is_used_above = known.results.iter().any(|it| self.executor.values.contains_key(it));
+        let stop = match self.unknown_attribute(known) {
+            _ if is_used_above => Stop::unsupported("it is used above its definition"),
+            Some(attribute) => Stop::unsupported(format!("{attribute} is not modelled")),
+            None => match self.executor.known(op, known, path) {
                 Ok(()) => return Ok(()),
                 Err(stop) => stop,
             },
         };
         let name = &self.executor.validator.registry.op(known.op).name;
+        let stop = stop.at(self.executor.side, name, known.origin);
         let is_last_layout = self.executor.workspace.layout == Layout::Listed;
         let is_new = self.executor.side == Side::After && !is_untouched;
         if is_new || stop.kind == StopKind::NeedsLanes && !is_last_layout {
-            return Err(stop.at(self.executor.side, name, known.origin));
+            return Err(stop);
         }
+        let operands = known.operands.iter().map(|it| self.executor.values[it].clone()).collect();
+        let types = known.results.iter().map(|it| self.executor.code.body.type_of(*it)).collect();
+        let key = (known.op, known.modes, known.attributes.clone(), operands, types);
         if is_untouched {
+            self.unmodelled.entry(key).or_insert_with(|| known.results.to_vec());
             return self.observe(name, known.origin, &known.operands, path);
         }
-        self.rewrite.gap.set(Some(known.origin));
+        // Whatever an op means, it may give what an equal one gave.
+        match self.unmodelled.get(&key).filter(|_| !is_used_above).cloned() {
+            Some(earlier) => {
+                for (result, earlier) in known.results.iter().zip(earlier) {
+                    let symbolic = self.value(earlier)?;
+                    self.executor.values.insert(*result, symbolic);
+                }
+            }
+            None => drop(self.rewrite.gap.replace(Some(stop))),
+        }
         Ok(())
     }
 
@@ -227,9 +267,20 @@ impl<'a> Walk<'_, 'a, '_> {
                 Err(stop.at(Side::Before, &op.name, op.origin))
             };
         }
+        self.executor.current = (&op.name, op.origin);
         self.observe(&op.name, op.origin, &foreign_uses(op), path)?;
 
-        let outer = self.attributes.len();
+        let (outer, mode) = (self.attributes.len(), self.mode.clone());
+        if op.structure.function {
+            let (registry, mut own) = (&self.executor.validator.registry, Attributes::default());
+            self.mode = match own.add_function(self.executor.code.reader, op) {
+                Some(()) => {
+                    (own.without_targets(registry).with_bearing(registry, Bearing::Unknown))
+                        .map(ToString::to_string)
+                }
+                None => Some("the function's header".into()),
+            };
+        }
         self.set_attributes(outer, &op.target_attributes);
         for (number, region) in regions(op).enumerate() {
             // No op crosses into an isolated region, so what leads there does not matter.
@@ -239,6 +290,7 @@ impl<'a> Walk<'_, 'a, '_> {
             self.region(region, entered)?;
         }
         self.set_attributes(outer, &[]);
+        self.mode = mode;
         Ok(if op.structure.pure { path } else { self.perhaps(path, op.origin, 0) })
     }
 

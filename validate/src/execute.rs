@@ -2,18 +2,23 @@
 
 mod layout;
 mod moves;
+mod run;
+mod sizes;
+mod undef;
+mod workspace;
 
 pub(crate) use layout::Layout;
+pub(crate) use run::{Application, Chooser, Free, Observed, Run, Source, Step};
+pub(crate) use workspace::Workspace;
 
 use crate::template::{Applied, Template};
 use crate::validator::{Validator, features_of, width_of};
 use plumb_ir::{
-    Body, Constant, Extent, KnownOp, Lane, Meaning, Move, Op, OpDef, Scalar, Setting, Term, Terms,
+    Body, Constant, Extent, KnownOp, Lane, Lanes, Meaning, Move, Op, OpDef, Scalar, Term, Terms,
     Text, Type, Value,
 };
-use plumb_mlir::Mlir;
+use plumb_mlir::{Mlir, Reader};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -28,6 +33,7 @@ pub(crate) enum Side {
 pub(crate) struct Code<'a> {
     pub mlir: Mlir<'a>,
     pub body: &'a Body,
+    pub reader: &'a Reader<'a>,
 }
 
 impl Code<'_> {
@@ -85,135 +91,19 @@ impl Stop {
     }
 }
 
-/// A value: its type, and a lane for each leaf that the [`Layout`] gives it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A value: its type, a lane for each leaf that the [`Layout`] gives it, and its dynamic sizes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Symbolic {
     pub ty: Type,
     pub lanes: Rc<[Lane]>,
+    pub sizes: Vec<Lane>,
 }
 
-/// What the two sides have in common.
-pub(crate) struct Workspace {
-    pub terms: Terms,
-    pub setting: Setting,
-    pub layout: Layout,
-    /// Each free input and its name, in the order first used.
-    pub inputs: Vec<(String, Symbolic)>,
-    numbers: FxHashMap<Value, usize>,
-    conditions: FxHashMap<(Text, usize), Term>,
-}
-
-impl Workspace {
-    pub fn new(setting: Setting, layout: Layout) -> Workspace {
-        let (terms, inputs, numbers, conditions) = Default::default();
-        Workspace { terms, setting, layout, inputs, numbers, conditions }
+impl Symbolic {
+    /// A value with no dynamic size.
+    pub fn new(ty: Type, lanes: impl Into<Rc<[Lane]>>) -> Symbolic {
+        Symbolic { ty, lanes: lanes.into(), sizes: Vec::new() }
     }
-
-    /// The free input that stands for `value` of the code before the rewrite.
-    pub fn input(
-        &mut self,
-        before: Code,
-        value: Value,
-        ty: Type,
-        may_be_poison: bool,
-    ) -> Result<Symbolic, Stop> {
-        if let Some(number) = self.numbers.get(&value) {
-            return Ok(self.inputs[*number].1.clone());
-        }
-        let lane = |elem| {
-            let width = width_of(elem, self.setting.index_bits).map_err(Stop::unsupported)?;
-            let lane = Lane::free(&mut self.terms, width);
-            Ok(if may_be_poison { lane } else { Lane::defined(&mut self.terms, lane.bits) })
-        };
-        let lanes = self.layout.leaves(ty)?.into_iter().map(lane).collect::<Result<_, Stop>>()?;
-        self.numbers.insert(value, self.inputs.len());
-        self.inputs.push((before.name(value), Symbolic { ty, lanes }));
-        Ok(self.inputs[self.inputs.len() - 1].1.clone())
-    }
-
-    /// Something unknown about the op written at `origin`, such as whether it returns.
-    pub fn condition(&mut self, origin: Text, number: usize) -> Term {
-        *self.conditions.entry((origin, number)).or_insert_with(|| self.terms.var(1))
-    }
-}
-
-/// Decides how each op uses its freedom.
-pub(crate) trait Chooser {
-    /// Applies `template` to one lane, where `path` holds. Gives the wishes too.
-    fn apply(
-        &mut self,
-        terms: &mut Terms,
-        template: &Arc<Template>,
-        args: &[Lane],
-        path: Term,
-    ) -> (Applied, Vec<Term>);
-}
-
-/// Leaves every choice open, as a new variable.
-pub(crate) struct Free;
-
-impl Chooser for Free {
-    fn apply(
-        &mut self,
-        terms: &mut Terms,
-        template: &Arc<Template>,
-        args: &[Lane],
-        _: Term,
-    ) -> (Applied, Vec<Term>) {
-        let wishes = template.open_wishes(terms);
-        (template.apply(terms, args, &wishes), wishes)
-    }
-}
-
-/// One op on one lane. Every run of one side has the same ones, in the same order.
-pub(crate) struct Application {
-    pub template: Arc<Template>,
-    pub args: Vec<Lane>,
-    pub path: Term,
-    pub wishes: Vec<Term>,
-    pub applied: Applied,
-}
-
-/// A line of a counterexample.
-pub(crate) struct Step<'a> {
-    pub source: Source<'a>,
-    pub result: Option<(Value, Symbolic)>,
-    /// When it is reached.
-    pub path: Term,
-    /// When it is undefined behaviour, if reached: one term for each lane, or none.
-    pub ub: Vec<Term>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Source<'a> {
-    Op(&'a Op),
-    /// Words that stand in the place of an op.
-    Said(&'static str),
-}
-
-/// A value that the rest of the program sees, where `path` holds.
-pub(crate) struct Observed {
-    pub what: String,
-    pub origin: Text,
-    pub value: Value,
-    pub symbolic: Symbolic,
-    pub path: Term,
-}
-
-/// All that one execution of one side leaves.
-#[derive(Default)]
-pub(crate) struct Run<'a> {
-    pub applications: Vec<Application>,
-    pub steps: Vec<Step<'a>>,
-    pub observed: Vec<Observed>,
-    /// Each way to be undefined, with the op's place.
-    pub ubs: Vec<(Term, Text)>,
-    /// The terms that are repeated across lanes that the layout does not tell apart.
-    pub spread: Vec<Term>,
-    /// The results of ops that have the flag `afn`.
-    pub approximate: Vec<Term>,
-    /// The target features that some op's meaning read.
-    pub features: BTreeSet<String>,
 }
 
 pub(crate) struct Executor<'a, 'r> {
@@ -224,6 +114,10 @@ pub(crate) struct Executor<'a, 'r> {
     pub chooser: &'r mut dyn Chooser,
     pub values: FxHashMap<Value, Symbolic>,
     pub run: Run<'a>,
+    /// The name and the place of the op that is being executed.
+    pub current: (&'a str, Text),
+    /// Whether that op is the very same on both sides, and so uses undef alike.
+    pub is_untouched: bool,
 }
 
 impl<'a> Executor<'a, '_> {
@@ -231,7 +125,8 @@ impl<'a> Executor<'a, '_> {
         &mut self.workspace.terms
     }
 
-    pub fn value(&self, value: Value) -> Result<Symbolic, Stop> {
+    /// What one use of `value` gets.
+    pub fn value(&mut self, value: Value) -> Result<Symbolic, Stop> {
         let name = || self.code.name(value);
         let found = self.values.get(&value).cloned();
         let found = found.ok_or_else(|| Stop::invalid(format!("{} has no value here", name())))?;
@@ -239,8 +134,35 @@ impl<'a> Executor<'a, '_> {
             Some(ty) if ty != found.ty => {
                 Err(Stop::invalid(format!("{} is a {}, but is used as a {ty}", name(), found.ty)))
             }
+            _ if self.run.undefs.is_reused(value) => self.undef(found.ty),
             _ => Ok(found),
         }
+    }
+
+    /// Notes that the current op may do what this run leaves out, so that a difference proves nothing.
+    pub fn doubt(&mut self, why: &str) {
+        let (name, origin) = self.current;
+        let message = || format!("{why}; the sides may differ only because that is not modelled");
+        self.run
+            .doubt
+            .get_or_insert_with(|| Stop::unsupported(message()).at(self.side, name, origin));
+    }
+
+    /// Notes that the rest of the program sees a value and its sizes.
+    pub fn observe(&mut self, mut observed: Observed) -> Result<(), Stop> {
+        let Observed { what, symbolic, .. } = &observed;
+        if self.side == Side::Before {
+            symbolic.lanes.iter().try_for_each(|lane| self.used(*lane, false).map(drop))?;
+        }
+        for (axis, size) in sizes::axes(symbolic.ty).into_iter().zip(&symbolic.sizes) {
+            let symbolic = Symbolic::new(Type::scalar(sizes::SIZE), [*size]);
+            let what = format!("size {axis} of {what}");
+            self.run.observed.push(Observed { what, symbolic, ..observed });
+        }
+        let has_lanes = sizes::has_lanes(self.terms(), &symbolic.sizes);
+        observed.path = self.terms().and(observed.path, has_lanes);
+        self.run.observed.push(observed);
+        Ok(())
     }
 
     pub fn define(&mut self, value: Value, symbolic: Symbolic, source: Source<'a>, path: Term) {
@@ -261,13 +183,13 @@ impl<'a> Executor<'a, '_> {
     /// Executes `op`, which is `known`, where `path` holds.
     pub fn known(&mut self, op: &'a Op, known: &KnownOp, path: Term) -> Result<(), Stop> {
         let def = self.validator.registry.op(known.op);
+        self.current = (&def.name, known.origin);
         let (results, ub) = (self.results(def, known, path))
             .map_err(|stop| stop.at(self.side, &def.name, known.origin))?;
         self.undefined(known.origin, path, &ub);
-        let is_approximate = def.field("afn").is_some_and(|flag| flag.get(known.modes) != 0);
         for (value, symbolic) in known.results.iter().zip(results) {
-            if is_approximate {
-                self.run.approximate.extend(symbolic.lanes.iter().map(|lane| lane.bits));
+            if matches!(def.meaning, Meaning::Undef) {
+                self.run.undefs.add_value(*value);
             }
             self.values.insert(*value, symbolic.clone());
             let result = Some((*value, symbolic));
@@ -287,12 +209,15 @@ impl<'a> Executor<'a, '_> {
         let types: Vec<Type> = op.results.iter().filter_map(type_of).collect();
         let result = match &def.meaning {
             Meaning::Lanewise(_) => return self.lanewise(def, op, &params, &types, path),
-            Meaning::Constant => Symbolic { ty: types[0], lanes: params[0].lanes.clone() },
-            Meaning::Poison | Meaning::Undef => self.poison(types[0])?,
+            Meaning::Constant => Symbolic::new(types[0], params[0].lanes.clone()),
+            Meaning::Poison => self.poison(types[0])?,
+            Meaning::Undef => self.undef(types[0])?,
             Meaning::Cast => self.cast(&params[0], types[0], path)?,
             Meaning::Move(kind) => {
                 let position = op.attributes.as_ref().map_or(&[][..], |it| &it.position);
-                self.moved(*kind, position, &params, types[0])?
+                let (result, misses) = self.moved(*kind, position, &params, types[0])?;
+                let lanes = if def.in_bounds { result.lanes.len() } else { 0 };
+                return Ok((vec![result], vec![misses; lanes]));
             }
         };
         Ok((vec![result], Vec::new()))
@@ -312,8 +237,8 @@ impl<'a> Executor<'a, '_> {
 
     pub fn constant(&mut self, constant: &Constant) -> Result<Symbolic, Stop> {
         let (ty, layout) = (constant.ty, self.workspace.layout);
-        if constant.words().is_none() {
-            return Err(Stop::unsupported("the value of this constant is opaque"));
+        if let Lanes::Opaque(text) = &constant.lanes {
+            return self.opaque_constant(ty, text);
         } else if constant.as_splat().is_none() && layout.merges(ty) {
             return Err(layout::needs_lanes(ty));
         }
@@ -322,7 +247,20 @@ impl<'a> Executor<'a, '_> {
             let bits = self.terms().constant(width, constant.lane(lane).unwrap_or_default());
             Lane::defined(self.terms(), bits)
         };
-        Ok(Symbolic { ty, lanes: (0..layout.leaves(ty)?.len()).map(lane).collect() })
+        Ok(Symbolic::new(ty, (0..layout.leaves(ty)?.len()).map(lane).collect::<Rc<_>>()))
+    }
+
+    /// A constant that is not computed with is some value, which is the same wherever its contents are.
+    fn opaque_constant(&mut self, ty: Type, text: &str) -> Result<Symbolic, Stop> {
+        let missing =
+            || Stop::unsupported(format!("the file does not hold the contents of {text:.80}"));
+        let key = (ty, self.code.reader.expand(text).ok_or_else(missing)?);
+        self.doubt(&format!("the value of {text:.80} is opaque"));
+        if let Some(known) = self.workspace.opaque.get(&key) {
+            return Ok(known.clone());
+        }
+        let input = self.workspace.new_input(format!("{text:.80}"), ty, false)?;
+        Ok(self.workspace.opaque.entry(key).or_insert(input).clone())
     }
 
     fn width(&self, elem: Scalar) -> Result<u32, Stop> {
@@ -331,19 +269,40 @@ impl<'a> Executor<'a, '_> {
 
     pub fn poison(&mut self, ty: Type) -> Result<Symbolic, Stop> {
         let leaves = self.workspace.layout.leaves(ty)?;
-        let lane = |elem| {
+        let mut lane = |elem| {
             let width = self.width(elem)?;
             Ok(Lane { bits: self.terms().constant(width, 0u8), poison: self.terms().bool(true) })
         };
-        Ok(Symbolic { ty, lanes: leaves.into_iter().map(lane).collect::<Result<_, Stop>>()? })
+        let lanes = leaves.into_iter().map(&mut lane).collect::<Result<_, Stop>>()?;
+        let sizes = (0..sizes::count(ty)).map(|_| lane(sizes::SIZE));
+        Ok(Symbolic { ty, lanes, sizes: sizes.collect::<Result<_, Stop>>()? })
     }
 
-    fn apply(&mut self, template: &Arc<Template>, args: Vec<Lane>, path: Term) -> &Applied {
+    fn apply(
+        &mut self,
+        template: &Arc<Template>,
+        mut args: Vec<Lane>,
+        path: Term,
+    ) -> Result<&Applied, Stop> {
+        let mut undefs = Vec::new();
+        if !self.run.undefs.is_empty() {
+            for arg in &mut args {
+                *arg = self.used(*arg, template.freezes())?;
+                undefs
+                    .extend(self.run.undefs.under(&self.workspace.terms, &[arg.bits, arg.poison]));
+            }
+        }
+        let (terms, count) = (self.workspace.terms.len(), self.run.applications.len());
         let (applied, wishes) =
             self.chooser.apply(&mut self.workspace.terms, template, &args, path);
-        let application = Application { template: template.clone(), args, path, wishes, applied };
-        self.run.applications.push(application);
-        &self.run.applications[self.run.applications.len() - 1].applied
+        if !undefs.is_empty() {
+            // Each use of the result runs the op again, with its own freedom too.
+            undefs.extend(wishes.iter().filter(|wish| wish.index() >= terms));
+            self.run.undefs.hand_to(applied.lanes[0], undefs);
+        }
+        let (template, origin) = (template.clone(), self.current.1);
+        self.run.applications.push(Application { template, args, path, wishes, applied, origin });
+        Ok(&self.run.applications[count].applied)
     }
 
     /// What a boundary cast makes of `input`.
@@ -354,12 +313,13 @@ impl<'a> Executor<'a, '_> {
         self.workspace.layout.check_same_lanes(input.ty, ty)?;
         let (from, to) = (input.ty.elem(), ty.elem());
         if from == to {
-            return Ok(Symbolic { ty, lanes: input.lanes.clone() });
+            return Ok(Symbolic { ty, ..input.clone() });
         }
         let template = self.validator.cast(&self.workspace.setting, from, to);
         let template = template.map_err(Stop::unsupported)?;
-        let lane = |lane: &Lane| self.apply(&template, vec![*lane], path).lanes[0];
-        Ok(Symbolic { ty, lanes: input.lanes.iter().map(lane).collect() })
+        let lane = |lane: &Lane| Ok(self.apply(&template, vec![*lane], path)?.lanes[0]);
+        let lanes = input.lanes.iter().map(lane).collect::<Result<_, Stop>>()?;
+        Ok(Symbolic { ty, lanes, sizes: input.sizes.clone() })
     }
 
     fn lanewise(
@@ -379,7 +339,9 @@ impl<'a> Executor<'a, '_> {
         let elems: Vec<_> = all.map(Type::elem).collect();
         let template = self.validator.op(&self.workspace.setting, def, &elems, op.modes);
         let template = template.map_err(Stop::unsupported)?;
-        self.run.features.extend(features_of(def).iter().cloned());
+        self.note_features(def);
+        let sized = self.sized((def, op), params, results[0], path)?;
+        let path = self.terms().and(path, sized.has_lanes);
 
         let count = self.workspace.layout.leaves(results[0])?.len();
         let mut columns = Vec::new();
@@ -388,7 +350,9 @@ impl<'a> Executor<'a, '_> {
             columns.push(match declared.extent {
                 _ if param.ty == stretched => param.lanes.clone(),
                 Extent::Broadcast => {
-                    self.moved(Move::Broadcast, &[], std::slice::from_ref(param), stretched)?.lanes
+                    self.moved(Move::Broadcast, &[], std::slice::from_ref(param), stretched)?
+                        .0
+                        .lanes
                 }
                 _ if param.ty.shape().lanes() == Some(1) && param.lanes.len() == 1 => {
                     self.note_spread(param, stretched);
@@ -399,14 +363,30 @@ impl<'a> Executor<'a, '_> {
         }
         let (mut lanes, mut ub) = (vec![Vec::new(); results.len()], Vec::new());
         for lane in 0..count {
-            let applied = self.apply(&template, columns.iter().map(|it| it[lane]).collect(), path);
+            let applied =
+                self.apply(&template, columns.iter().map(|it| it[lane]).collect(), path)?;
             lanes.iter_mut().zip(&applied.lanes).for_each(|(all, lane)| all.push(*lane));
             ub.push(applied.ub);
+            for ((param, declared), column) in params.iter().zip(&def.params).zip(&columns) {
+                if declared.extent == Extent::Broadcast && param.sizes != sized.sizes {
+                    let read = lanes.iter().flat_map(|all| [all[lane].bits, all[lane].poison]);
+                    self.note_stretched(column[lane], &read.chain([ub[lane]]).collect::<Vec<_>>());
+                }
+            }
+        }
+        ub.resize(count.max(1), self.terms().bool(false));
+        for ub in &mut ub {
+            let in_a_lane = self.terms().and(sized.has_lanes, *ub);
+            *ub = self.terms().or(sized.misfit, in_a_lane);
         }
         if packed.is_some() {
             lanes = vec![lanes.concat()];
         }
-        let symbolic = |(ty, lanes): (&Type, Vec<Lane>)| Symbolic { ty: *ty, lanes: lanes.into() };
+        let symbolic = |(ty, lanes): (&Type, Vec<Lane>)| Symbolic {
+            ty: *ty,
+            lanes: lanes.into(),
+            sizes: sized.sizes.clone(),
+        };
         Ok((types.iter().zip(lanes).map(symbolic).collect(), ub))
     }
 
@@ -432,11 +412,17 @@ impl<'a> Executor<'a, '_> {
             let (mut elems, args): (Vec<_>, Vec<_>) = params.iter().map(part).unzip();
             elems.push(elem);
             let template = self.validator.op(&self.workspace.setting, def, &elems, op.modes);
-            let applied = self.apply(&template.map_err(Stop::unsupported)?, args, path);
+            let applied = self.apply(&template.map_err(Stop::unsupported)?, args, path)?;
             lanes.push(applied.lanes[0]);
             ub.push(applied.ub);
         }
-        Ok((vec![Symbolic { ty, lanes: lanes.into() }], ub))
+        self.note_features(def);
+        Ok((vec![Symbolic::new(ty, lanes)], ub))
+    }
+
+    pub fn note_features(&mut self, def: &OpDef) {
+        let read = features_of(def).iter().map(|it| (it.clone(), def.dialect().to_owned()));
+        self.run.features.extend(read);
     }
 
     fn note_spread(&mut self, part: &Symbolic, whole: Type) {
@@ -451,11 +437,15 @@ impl<'a> Executor<'a, '_> {
             self.run.spread.push(condition);
         }
         let terms = self.terms();
-        let lane = |(taken, other): (&Lane, &Lane)| Lane {
+        let mut lane = |(taken, other): (&Lane, &Lane)| Lane {
             bits: terms.ite(condition, taken.bits, other.bits),
             poison: terms.ite(condition, taken.poison, other.poison),
         };
-        let lanes = taken.lanes.iter().zip(other.lanes.iter()).map(lane).collect();
-        Symbolic { ty: taken.ty, lanes }
+        let lanes = taken.lanes.iter().zip(other.lanes.iter()).map(&mut lane).collect();
+        Symbolic {
+            ty: taken.ty,
+            lanes,
+            sizes: taken.sizes.iter().zip(&other.sizes).map(lane).collect(),
+        }
     }
 }

@@ -1,33 +1,40 @@
 //! Pairs the functions of two files by name, and checks each pair.
 
+mod contents;
 mod control;
+mod data_layout;
+mod pinned;
 mod rearrange;
 mod retyped;
 mod signature;
-mod tokens;
+mod syntax;
+mod targets;
+
+pub(crate) use pinned::{Pinned, computes_floats};
+pub(crate) use targets::features;
 
 use crate::execute::{Code, Executor, Side, Stop, StopKind};
 use crate::refine::{self, Outcome, Pair};
 use crate::validator::Validator;
-use crate::walk::{each_op, regions};
-use plumb_ir::{Features, ForeignOp, Meaning, Op, Region, Registry, Scalar, Setting, Symbol, Text};
-use plumb_mlir::{Diagnostic, Lines, Mlir, Module, ParseOptions, Severity};
-use plumb_verify::report::{Difference, Entry, Place, Report, Verdict, Warning};
+use crate::walk::each_op;
+use contents::{Contents, Surroundings};
+use plumb_ir::{Features, ForeignOp, Meaning, Op, Region, Registry, Scalar, Setting, Text};
+use plumb_mlir::{Diagnostic, Lines, Mlir, Module, ParseOptions, Reader, Severity};
+use plumb_verify::report::{Entry, Place, Report, Verdict};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use signature::Boundary;
 use std::collections::BTreeSet;
+use std::sync::Arc;
+use targets::Targets;
 
 /// The width of `index` where nothing says otherwise.
 pub(crate) const INDEX_BITS: u32 = 64;
 
-/// The fast-math flags that grant nothing.
-pub(crate) const UNMODELLED_FLAGS: [&str; 3] = ["reassoc", "arcp", "contract"];
-
 // What a validation assumes.
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
 pub struct Options {
-    /// The width of `index` [default: that of a function's boundary casts, or else 64]
+    /// The width of `index` [default: that of the data layout or of a function's boundary casts, or else 64]
     #[arg(long, value_name = "BITS", value_parser = clap::value_parser!(u32).range(1..=64))]
     pub index_bitwidth: Option<u32>,
     /// Assume that no argument is poison
@@ -40,18 +47,16 @@ pub struct File<'s> {
     name: &'s str,
     mlir: Mlir<'s>,
     module: Module,
+    reader: Reader<'s>,
     lines: Lines<'s>,
 }
 
-/// A function that has a body.
 pub(crate) struct Function<'a> {
     pub name: &'a str,
-    /// The names of the modules around it.
-    path: Vec<&'a str>,
     pub op: &'a ForeignOp,
+    /// Its body, which has no block if it is only declared.
     pub region: &'a Region,
-    /// The attributes around it that name a target's features, outermost first.
-    attributes: Vec<(Symbol, Symbol)>,
+    around: Arc<Surroundings<'a>>,
     pub file: &'a File<'a>,
 }
 
@@ -62,7 +67,8 @@ impl<'s> File<'s> {
         let parse = |externs| {
             mlir.parse(ParseOptions { externs }).map_err(|it| it.render(name, &Lines::of(source)))
         };
-        let mut file = File { name, mlir, module: parse(true)?, lines };
+        let module = parse(true)?;
+        let mut file = File { name, mlir, reader: Reader::new(source, &module), module, lines };
         // A file's own function is not the extern of that name.
         if file.functions().iter().any(|it| registry.find_op(&format!("@{}", it.name)).is_some()) {
             file.module = parse(false)?;
@@ -71,7 +77,7 @@ impl<'s> File<'s> {
     }
 
     pub(crate) fn code(&self) -> Code<'_> {
-        Code { mlir: self.mlir, body: &self.module.body }
+        Code { mlir: self.mlir, body: &self.module.body, reader: &self.reader }
     }
 
     fn place(&self, origin: Text) -> Place {
@@ -81,70 +87,14 @@ impl<'s> File<'s> {
     }
 
     pub(crate) fn functions(&self) -> Vec<Function<'_>> {
-        self.contents().0
+        self.contents().functions
     }
 
-    /// The functions, and the known ops that are in none.
-    fn contents(&self) -> (Vec<Function<'_>>, Vec<Text>) {
-        let (mut functions, mut strays) = (Vec::new(), Vec::new());
-        let mut pending = vec![(&self.module.body.region, Vec::new(), Vec::new())];
-        while let Some((region, path, outer)) = pending.pop() {
-            for op in region.blocks.iter().flat_map(|block| &block.ops) {
-                let op = match op {
-                    Op::Foreign(op) => op,
-                    Op::Known(op) => {
-                        strays.push(op.origin);
-                        continue;
-                    }
-                };
-                let attributes = [&outer[..], &self.target_attributes(op)].concat();
-                let name = self.mlir.symbol(op);
-                for region in regions(op).filter(|region| !region.blocks.is_empty()) {
-                    let (path, attributes) = (path.clone(), attributes.clone());
-                    match name.filter(|_| op.structure.function) {
-                        Some(name) => functions.push(Function {
-                            name,
-                            path,
-                            op,
-                            region,
-                            attributes,
-                            file: self,
-                        }),
-                        None => pending.push((
-                            region,
-                            [path, Vec::from_iter(name)].concat(),
-                            attributes,
-                        )),
-                    }
-                }
-            }
-        }
-        functions.sort_by_key(|function| function.op.origin);
-        (functions, strays)
+    /// An entry for what is written at `origin`, and is not checked.
+    fn unchecked(&self, name: String, origin: Text, why: String) -> Entry {
+        let (place, verdict) = (Some(self.place(origin)), Verdict::Unsupported(why));
+        Entry { name, place, verdict, notes: Vec::new() }
     }
-
-    /// A module of a target's own dialect names the features in its header, after `requires`.
-    fn target_attributes(&self, op: &ForeignOp) -> Vec<(Symbol, Symbol)> {
-        let mut attributes = op.target_attributes.clone();
-        let dialect = op.name.split('.').next().filter(|_| op.structure.symbol_table);
-        let own = self.mlir.registry.targets().find(|target| Some(&target.name[..]) == dialect);
-        if let Some(name) = own.and_then(|target| target.attribute.as_deref()) {
-            let header = tokens::of(self.mlir.source, op);
-            if header.iter().any(|token| ["requires", "vce_triple"].contains(token)) {
-                attributes.insert(0, (plumb_ir::symbol(name), plumb_ir::symbol(&header.join(" "))));
-            }
-        }
-        attributes
-    }
-}
-
-/// The features of all targets. An attribute hides those of its name before it.
-pub(crate) fn features(registry: &Registry, attributes: &[(Symbol, Symbol)]) -> Features {
-    let of_targets = registry.targets().flat_map(|target| {
-        let own = attributes.iter().rfind(|(name, _)| target.attribute.as_ref() == Some(&**name));
-        target.features(own.map(|(_, text)| text.as_str()), |_| None).0
-    });
-    Features(of_targets.collect())
 }
 
 /// The widths of the integers that `region` casts to or from `index`.
@@ -167,7 +117,7 @@ pub(crate) fn index_widths(code: Code, region: &Region) -> BTreeSet<u32> {
 impl Function<'_> {
     fn full_name(&self) -> String {
         let names: Vec<_> =
-            self.path.iter().chain([&self.name]).map(|it| format!("@{it}")).collect();
+            self.around.path.iter().chain([&self.name]).map(|it| format!("@{it}")).collect();
         names.join("::")
     }
 
@@ -179,7 +129,8 @@ impl Function<'_> {
 struct FunctionPair<'a> {
     before: &'a Function<'a>,
     after: &'a Function<'a>,
-    boundary: Boundary,
+    boundary: &'a Boundary,
+    features: [Features; 2],
 }
 
 impl<'a> Pair<'a> for FunctionPair<'a> {
@@ -194,10 +145,12 @@ impl<'a> Pair<'a> for FunctionPair<'a> {
     fn execute(&self, executor: &mut Executor<'a, '_>) -> Result<(), Stop> {
         let function = if executor.side == Side::Before { self.before } else { self.after };
         let blame = |stop: Stop, side| stop.at(side, &function.op.name, function.op.origin);
-        let side = executor.side;
-        self.boundary.enter(executor, self.before.file.code()).map_err(|it| blame(it, side))?;
-        let exit = control::run(executor, function.region).map_err(|it| blame(it, side))?;
-        self.boundary.leave(executor, exit).map_err(|it| blame(it, side))
+        let (side, boundary) = (executor.side, self.boundary);
+        executor.workspace.setting.features = self.features[side as usize].clone();
+        boundary.enter(executor, self.before.file.code()).map_err(|it| blame(it, side))?;
+        let exit =
+            control::run(executor, function.region, boundary).map_err(|it| blame(it, side))?;
+        boundary.leave(executor, exit).map_err(|it| blame(it, side))
     }
 
     fn shows_all(&self) -> bool {
@@ -216,20 +169,58 @@ fn counterparts(before: &[Function], after: &[Function]) -> Vec<Option<usize>> {
     for needs_same_path in [true, false] {
         for (pair, function) in pairs.iter_mut().zip(before).filter(|(pair, _)| pair.is_none()) {
             let Some(namesakes) = unpaired.get_mut(function.name) else { continue };
-            let fits = |at: &usize| !needs_same_path || after[*at].path == function.path;
+            let fits =
+                |at: &usize| !needs_same_path || after[*at].around.path == function.around.path;
             *pair = namesakes.iter().position(fits).map(|at| namesakes.remove(at));
         }
     }
     pairs
 }
 
+/// An entry for each of the `functions` that is not among `paired`.
+fn unpaired(functions: &[Function], paired: &[Option<usize>], other: &File) -> Vec<Entry> {
+    let paired: BTreeSet<_> = paired.iter().flatten().collect();
+    let added = functions.iter().enumerate().filter(|(at, _)| !paired.contains(at));
+    let why = || format!("it is not in {}, and is not checked", other.name);
+    added.map(|(_, it)| it.file.unchecked(it.full_name(), it.op.origin, why())).collect()
+}
+
+/// An entry for each op outside the functions that the other file lacks, or has otherwise.
+fn unmatched(file: &File, own: &Contents, other: &File, theirs: &Contents) -> Vec<Entry> {
+    let mut counts = FxHashMap::<&str, usize>::default();
+    for description in theirs.others.iter().filter_map(|(_, it)| it.as_deref()) {
+        *counts.entry(description).or_default() += 1;
+    }
+    let mut entries = Vec::new();
+    for (op, description) in &own.others {
+        let why = match description.as_deref().map(|it| counts.get_mut(it)) {
+            Some(Some(count @ 1..)) => {
+                *count -= 1;
+                continue;
+            }
+            Some(_) => format!("{} does not have the same op", other.name),
+            None => "it cannot be read".into(),
+        };
+        let name = file.mlir.symbol(op).map_or(file.name.to_owned(), |it| format!("@{it}"));
+        entries.push(file.unchecked(
+            name,
+            op.origin,
+            format!("`{}` is not modelled, and {why}", op.name),
+        ));
+    }
+    let why = || "this op is in no function, and is not checked".into();
+    entries
+        .extend(own.strays.iter().min().map(|it| file.unchecked(file.name.to_owned(), *it, why())));
+    entries
+}
+
 impl Validator {
     /// Checks that each function of `before` is refined by the one of its name in `after`.
     pub fn files(&self, before: &File, after: &File, options: Options) -> Report {
-        let ((old, old_strays), (new, new_strays)) = (before.contents(), after.contents());
-        let pairs = counterparts(&old, &new);
-        let entries = old.par_iter().zip(&pairs).map(|(function, pair)| match pair {
-            Some(at) => self.function(function, &new[*at], options),
+        let (old, new) = (before.contents(), after.contents());
+        let pairs = counterparts(&old.functions, &new.functions);
+        let entries = old.functions.par_iter().zip(&pairs).map(|(function, pair)| match pair {
+            Some(at) => self.function(function, &new.functions[*at], options),
             None => Entry {
                 name: function.full_name(),
                 place: Some(function.place()),
@@ -238,27 +229,24 @@ impl Validator {
             },
         });
         let mut entries: Vec<_> = entries.collect();
-        let paired: BTreeSet<usize> = pairs.into_iter().flatten().collect();
-        let added = new.iter().enumerate().filter(|(at, _)| !paired.contains(at));
-        let warnings = added.map(|(_, function)| Warning {
-            place: Some(function.place()),
-            message: format!(
-                "{} is not in {}, and is not checked",
-                function.full_name(),
-                before.name
-            ),
-        });
-        for (file, strays) in [(before, old_strays), (after, new_strays)] {
-            entries.extend(strays.iter().min().map(|first| Entry {
-                name: file.name.to_owned(),
-                place: Some(file.place(*first)),
-                verdict: Verdict::Unsupported(
-                    "this op is in no function, and is not checked".into(),
-                ),
-                notes: Vec::new(),
-            }));
+        entries.extend(unpaired(&new.functions, &pairs, before));
+
+        let declared = counterparts(&old.declarations, &new.declarations);
+        for (original, pair) in old.declarations.iter().zip(&declared) {
+            let why =
+                match pair.map(|at| Boundary::between(original, &new.declarations[at], options)) {
+                    Some(Ok(_)) => continue,
+                    Some(Err(stop)) => {
+                        format!("{} declares it otherwise: {}", after.name, stop.message)
+                    }
+                    None => format!("{} does not declare it", after.name),
+                };
+            entries.push(before.unchecked(original.full_name(), original.op.origin, why));
         }
-        if old.is_empty() {
+        entries.extend(unpaired(&new.declarations, &declared, before));
+        entries.extend(unmatched(before, &old, after, &new));
+        entries.extend(unmatched(after, &new, before, &old));
+        if old.functions.is_empty() {
             let verdict = Verdict::Invalid("it defines no function".into());
             entries.push(Entry {
                 name: before.name.to_owned(),
@@ -267,18 +255,14 @@ impl Validator {
                 notes: Vec::new(),
             });
         }
-        Report { noun: "function", entries, warnings: warnings.collect() }
+        Report { noun: "function", entries, warnings: Vec::new() }
     }
 
     pub(crate) fn function(&self, before: &Function, after: &Function, options: Options) -> Entry {
-        let mut notes = Vec::new();
         let outcome = self.outcome(before, after, options).unwrap_or_else(Outcome::Stopped);
         let (verdict, place) = match outcome {
             Outcome::Proved => (Verdict::Proved, after.place()),
             Outcome::Refuted(counterexample, origin) => {
-                if counterexample.difference == Difference::Value {
-                    notes.extend(unmodelled_flags(before));
-                }
                 (Verdict::Refuted(counterexample), after.file.place(origin))
             }
             Outcome::Undecided(reason, origin) => {
@@ -301,7 +285,7 @@ impl Validator {
                 )
             }
         };
-        Entry { name: before.full_name(), place: Some(place), verdict, notes }
+        Entry { name: before.full_name(), place: Some(place), verdict, notes: Vec::new() }
     }
 
     fn outcome(
@@ -310,47 +294,34 @@ impl Validator {
         after: &Function,
         options: Options,
     ) -> Result<Outcome, Stop> {
-        let boundary = Boundary::between(before, after, options)?;
-        let attributes = [&before.attributes[..], &after.attributes].concat();
-        let features = features(&self.registry, &attributes);
-        let mut setting = Setting { features, index_bits: boundary.index_bits };
-        let pair = FunctionPair { before, after, boundary };
-        let (mut outcome, read) = refine::check(self, &pair, &setting);
-
-        // Code that names no target may be compiled for any.
-        let open: Vec<_> = read.difference(&setting.features.0).cloned().collect();
-        if attributes.is_empty() && !open.is_empty() {
-            let mut has = "lacks";
-            if matches!(outcome, Outcome::Proved) {
-                setting.features.0.extend(open.iter().cloned());
-                (outcome, has) = (refine::check(self, &pair, &setting).0, "has");
+        let boundary = &Boundary::between(before, after, options)?;
+        let targets = Targets::of(&self.registry, [before, after]);
+        let check = |features| {
+            let pair = FunctionPair { before, after, boundary, features };
+            refine::check(self, &pair, &Setting::plain(boundary.index_bits))
+        };
+        let (mut outcome, read) = check(targets.stated());
+        let mut variants = targets.variants(&read)?;
+        variants.sort_by_key(|(features, _)| *features != targets.stated());
+        for (features, words) in variants {
+            if features != targets.stated() {
+                outcome = check(features).0;
             }
             if let Outcome::Refuted(counterexample, _) = &mut outcome {
-                let joint = if counterexample.setting.is_empty() { "" } else { ", and " };
-                counterexample.setting +=
-                    &format!("{joint}the target {has} {}", open.join(" and "));
+                let parts =
+                    [&counterexample.setting[..], &words].into_iter().filter(|it| !it.is_empty());
+                counterexample.setting = parts.collect::<Vec<_>>().join(", and ");
+            }
+            if !matches!(outcome, Outcome::Proved) {
+                break;
             }
         }
-        match outcome {
-            Outcome::Refuted(_, origin) if pair.boundary.is_constrained => Ok(Outcome::Undecided(
-                "the sides differ, but perhaps only where the function's attributes rule that out"
-                    .into(),
+        Ok(match (outcome, &boundary.limit) {
+            (Outcome::Refuted(_, origin), Some(name)) => Outcome::Undecided(
+                format!("the sides differ, but perhaps only where {name} rules that out"),
                 origin,
-            )),
-            outcome => Ok(outcome),
-        }
+            ),
+            (outcome, _) => outcome,
+        })
     }
-}
-
-/// A note on the fast-math flags of `function` that might be thought to excuse a difference.
-fn unmodelled_flags(function: &Function) -> Option<String> {
-    let mut found = BTreeSet::new();
-    each_op(function.region, &mut |op| {
-        if let Op::Known(op) = op {
-            found.extend(crate::spell_modes(function.file.mlir.registry.op(op.op), op.modes));
-        }
-    });
-    let flags: Vec<_> = UNMODELLED_FLAGS.into_iter().filter(|it| found.contains(*it)).collect();
-    (!flags.is_empty())
-        .then(|| format!("The original's `{}` grants nothing here.", flags.join(", ")))
 }

@@ -24,6 +24,14 @@ pub(crate) fn is_variable(terms: &Terms, term: Term) -> bool {
     matches!(terms.kind(term), TermKind::Var(_))
 }
 
+/// Float ops look past the choice of a NaN's payload, to the value itself.
+pub(crate) fn payload_aside(terms: &Terms, term: Term) -> Term {
+    match prim_of(terms, term) {
+        Some(Prim::Float(FloatPrim::AnyNan, _)) => operands(terms, term)[0],
+        _ => term,
+    }
+}
+
 pub(crate) fn all(terms: &mut Terms, parts: impl IntoIterator<Item = Term>) -> Term {
     parts.into_iter().fold(terms.bool(true), |all, part| terms.and(all, part))
 }

@@ -4,6 +4,7 @@
 //!
 //! This crate is internal to Plumb; its API may change in any release.
 
+mod attributes;
 mod audit;
 mod blocks;
 mod command;

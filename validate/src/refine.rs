@@ -8,6 +8,7 @@
 mod explain;
 mod follow;
 mod inexact;
+mod licence;
 mod links;
 mod local;
 mod simulate;
@@ -15,6 +16,7 @@ mod step;
 mod sweep;
 mod witness;
 
+pub(crate) use licence::Licences;
 pub(crate) use step::{Step, Verdict};
 
 use crate::execute::{Chooser, Code, Executor, Free, Layout, Run, Side, Stop, StopKind, Workspace};
@@ -51,17 +53,17 @@ pub(crate) enum Outcome {
     Stopped(Stop),
 }
 
-/// The outcome in one setting, and the target features that it depended on.
+/// The outcome in one setting, and the [`Run::features`] of each side.
 pub(crate) fn check<'a>(
     validator: &'a Validator,
     pair: &dyn Pair<'a>,
     setting: &Setting,
-) -> (Outcome, BTreeSet<String>) {
+) -> (Outcome, [BTreeSet<(String, String)>; 2]) {
     let mut stopped = Stop::unsupported("");
     for layout in Layout::ALL {
         match Check::new(validator, pair, setting, layout) {
             Ok(mut check) => {
-                let features = &check.target.features | &check.free.features;
+                let features = [&check.free, &check.target].map(|run| run.features.clone());
                 return (check.outcome().unwrap_or_else(Outcome::Stopped), features);
             }
             Err(stop) => stopped = stop,
@@ -70,7 +72,7 @@ pub(crate) fn check<'a>(
             break;
         }
     }
-    (Outcome::Stopped(stopped), BTreeSet::new())
+    (Outcome::Stopped(stopped), Default::default())
 }
 
 /// One way for the new side to be wrong, provided that the old is not undefined.
@@ -185,7 +187,9 @@ fn execute<'a>(
     chooser: &mut dyn Chooser,
 ) -> Result<Run<'a>, Stop> {
     let (code, values, run) = (pair.code(side), FxHashMap::default(), Run::default());
-    let mut executor = Executor { validator, side, code, workspace, chooser, values, run };
+    let (current, is_untouched) = Default::default();
+    let mut executor =
+        Executor { validator, side, code, workspace, chooser, values, run, current, is_untouched };
     pair.execute(&mut executor)?;
     Ok(executor.run)
 }
@@ -254,7 +258,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let run = self.follow(None)?;
         let plain = faults(&mut self.workspace.terms, &run, &self.target);
         if open_faults(&self.workspace.terms, &plain).is_empty() && self.shares_alike(&run) {
-            return Ok(Outcome::Proved);
+            return Ok(self.given_equal_values(&run, &FxHashMap::default()));
         } else if !self.shared.is_empty() {
             return Err(shared_choice());
         }
@@ -279,7 +283,10 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             for fault in std::mem::take(&mut open) {
                 match self.settle(&mut first, fault, *effort) {
                     Ok(None) => {}
-                    Ok(Some(values)) => return Ok(self.refute(&first, fault, &values)),
+                    Ok(Some(values)) => {
+                        let doubt = self.target.doubt.clone().or(self.free.doubt.clone());
+                        return doubt.map_or_else(|| Ok(self.refute(&first, fault, &values)), Err);
+                    }
                     Err(_) if !is_last => open.push(fault),
                     Err(reason) => {
                         let origin = self.origin(first.faults[fault]);
@@ -291,7 +298,43 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                 }
             }
         }
-        Ok(undecided.unwrap_or(Outcome::Proved))
+        Ok(undecided.unwrap_or_else(|| self.given_equal_values(&first.run, &cuts.holders)))
+    }
+
+    /// The outcome once no fault is left. `run` follows the new side, as `holders` says.
+    fn given_equal_values(&mut self, run: &Run, holders: &FxHashMap<Term, Term>) -> Outcome {
+        let flaw = self.thawed_choice(run).or_else(|| self.added_licence(run, holders));
+        flaw.map_or(Outcome::Proved, |(reason, origin)| Outcome::Undecided(reason, origin))
+    }
+
+    /// A lane of the new side that may differ at each use, where the old side chooses once.
+    fn thawed_choice(&mut self, run: &Run) -> Option<(String, Text)> {
+        let (terms, undefs) = (&self.workspace.terms, &mut self.target.undefs);
+        if undefs.is_empty() {
+            return None;
+        }
+        let both = self.free.applications.iter().zip(&run.applications);
+        let given: FxHashMap<_, _> =
+            both.flat_map(|(free, given)| free.wishes.iter().zip(&given.wishes)).collect();
+        let mut is_undef = |term: Term| !undefs.under(terms, &[term]).is_empty();
+        for (at, new) in self.target.observed.iter().enumerate() {
+            for (leaf, lane) in new.symbolic.lanes.iter().enumerate() {
+                if !is_undef(lane.bits) {
+                    continue;
+                }
+                let [free, old] =
+                    [&self.free, run].map(|it| it.observed[at].symbolic.lanes[leaf].bits);
+                let mut choices = terms.reachable(&[free]);
+                choices
+                    .retain(|term| given.contains_key(term) && !self.free.undefs.contains(*term));
+                if choices.iter().any(|choice| old != lane.bits || is_undef(*given[choice])) {
+                    let reason = "is computed from undef, and may differ at each use where the \
+                        original makes one choice";
+                    return Some((format!("{} {reason}", new.what), new.origin));
+                }
+            }
+        }
+        None
     }
 
     fn origin(&self, fault: Fault) -> Text {
@@ -301,9 +344,32 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         }
     }
 
-    /// Looks for values on which `fault` holds, and no choice of the old side excuses the new.
+    /// Looks for values on which `fault` holds, and nothing that the old side allows excuses the new.
     fn settle(&mut self, first: &mut Attempt<'a>, fault: usize, effort: Effort) -> Solution {
-        let mut goal = first.goal(&mut self.workspace.terms, fault);
+        let goal = first.goal(&mut self.workspace.terms, fault);
+        let found = self.search(first, fault, goal, effort);
+        let licence = (found != Ok(None)).then(|| self.licence(first, fault)).flatten();
+        let Some((unexplained, reason)) = licence else { return found };
+        let terms = &mut self.workspace.terms;
+        if matches!(&found, Ok(Some(values)) if graph::holds(terms, values, unexplained)) {
+            return found;
+        }
+        let goal = terms.and(goal, unexplained);
+        let effort = if effort == Effort::Full { Effort::Quick } else { effort };
+        match self.search(first, fault, goal, effort) {
+            Ok(Some(values)) => Ok(Some(values)),
+            _ => Err(found.err().filter(|it| it != inexact::UNINTERPRETED).unwrap_or(reason)),
+        }
+    }
+
+    /// Solves `goal`, which implies `fault`, with values that no choice of the old side excuses.
+    fn search(
+        &mut self,
+        first: &Attempt<'a>,
+        fault: usize,
+        mut goal: Term,
+        effort: Effort,
+    ) -> Solution {
         for _ in 0..MAX_WITNESSES {
             let Some(mut values) = self.solve_for_real(first, fault, goal, effort)? else {
                 return Ok(None);

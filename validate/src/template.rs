@@ -1,6 +1,7 @@
 //! What an op does to one lane, elaborated once and then copied wherever the op stands.
 
 use crate::graph;
+use crate::refine::Licences;
 use plumb_ir::{
     Behaviour, FloatPrim, Lane, Machine, Modes, OpDef, Prim, Scalar, Term, TermKind, Terms, Type,
     behaviour, cast_lane, mode_terms,
@@ -28,6 +29,7 @@ pub(crate) struct Template {
     pub is_cast: bool,
     /// The same op with no flag set, if it has any.
     pub unflagged: Option<Arc<Template>>,
+    pub licences: Licences,
     pub params: Vec<Scalar>,
     /// The types of the results.
     pub elems: Vec<Scalar>,
@@ -91,7 +93,16 @@ impl Template {
         let behaviour = behaviour(machine, &mut terms, def, &types, &modes, &args)
             .map_err(|refusal| refusal.message)?;
         let lanes = behaviour.choose(&mut terms);
-        Ok(Template::new(terms, args, &behaviour, lanes, elems))
+        let licences = Licences::of(&mut terms, def, &modes, &behaviour.values);
+        Ok(Template { licences, ..Template::new(terms, args, &behaviour, lanes, elems) })
+    }
+
+    pub fn of_any(elem: Scalar, width: u32) -> Template {
+        let mut terms = Terms::default();
+        let bits = [terms.var(width), terms.constant(width, 0u8)];
+        let [any, zero] = bits.map(|bits| Lane::defined(&mut terms, bits));
+        let behaviour = Behaviour::exactly(&mut terms, zero);
+        Template::new(terms, Vec::new(), &behaviour, vec![any], &[elem])
     }
 
     /// A boundary cast, unless it is opaque.
@@ -150,10 +161,16 @@ impl Template {
             wishes,
             is_cast: false,
             unflagged: None,
+            licences: Licences::default(),
             params,
             elems,
             unwitnessed,
         }
+    }
+
+    /// Whether it makes a value even of poison, and so makes one value of undef.
+    pub fn freezes(&self) -> bool {
+        self.terms.as_bool(self.open.applied.lanes[0].poison) == Some(false)
     }
 
     pub fn width_of_param(&self, at: usize) -> u32 {

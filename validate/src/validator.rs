@@ -39,7 +39,7 @@ type Elaborated = Result<Arc<Template>, String>;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
-    /// `None` for a boundary cast.
+    /// `None` for a boundary cast, which has two types, and for any bits of one type.
     op: Option<(OpKey, Modes)>,
     elems: Vec<Scalar>,
     index_bits: u32,
@@ -98,6 +98,14 @@ impl Validator {
         self.remember(Key { op: None, elems, index_bits, features: Vec::new() }, || {
             Template::of_cast(Machine::plain(&self.registry, setting), from, to)
                 .ok_or_else(|| format!("a cast from {from} to {to} is opaque"))
+        })
+    }
+
+    /// One lane that may have any bits.
+    pub(crate) fn any(&self, setting: &Setting, elem: Scalar) -> Elaborated {
+        let (elems, index_bits) = (vec![elem], setting.index_bits);
+        self.remember(Key { op: None, elems, index_bits, features: Vec::new() }, || {
+            Ok(Template::of_any(elem, elem.bits(index_bits)))
         })
     }
 

@@ -4,7 +4,7 @@ mod aliases;
 mod arguments;
 mod boundary;
 mod call;
-mod constant;
+pub(crate) mod constant;
 mod foreign;
 mod known;
 mod name_map;
@@ -15,7 +15,7 @@ mod types;
 
 pub(crate) use aliases::Aliases;
 pub(crate) use constant::float_bits;
-pub(crate) use types::Types;
+pub(crate) use types::{Types, is_type_word};
 
 use crate::cursor::{Cursor, Parsed, Stop, ValueUse, invalid};
 use crate::{Diagnostic, Mlir, Module, limits};

@@ -3,7 +3,7 @@
 use super::forms::{Form, Forms, OpForms, plain_modes};
 use super::lessons::Lessons;
 use super::program::{Instruction, Node, Program, Use};
-use crate::functions::{INDEX_BITS, UNMODELLED_FLAGS};
+use crate::functions::INDEX_BITS;
 use fastrand::Rng;
 use plumb_ir::{Attributes, Constant, Field, Modes, OpDef, Rounding, Scalar, Type, Word, low_mask};
 use plumb_verify::{float_corners, integer_corners};
@@ -25,7 +25,7 @@ pub(super) struct Generator<'f> {
 
 /// The modes that are generated. A flag that grants what no proof can use is left out.
 fn fields(def: &OpDef) -> impl Iterator<Item = &Field> {
-    def.fields.iter().filter(|it| it.name != "afn" && !UNMODELLED_FLAGS.contains(&&it.name[..]))
+    def.fields.iter().filter(|it| !plumb_ir::LICENCES.contains(&&it.name[..]))
 }
 
 /// The plain modes, then each flag and each case on its own.

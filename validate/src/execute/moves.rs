@@ -2,16 +2,17 @@
 
 use super::layout::needs_lanes;
 use super::{Executor, Layout, Stop, Symbolic};
-use plumb_ir::{Lane, Move, Type, Word, lane_sources, low_mask};
+use plumb_ir::{Lane, Move, Term, Type, Word, lane_sources, low_mask};
 
 impl Executor<'_, '_> {
+    /// The result, and the condition that a lane that an operand gives is poison or out of range.
     pub(super) fn moved(
         &mut self,
         kind: Move,
         position: &[i64],
         operands: &[Symbolic],
         ty: Type,
-    ) -> Result<Symbolic, Stop> {
+    ) -> Result<(Symbolic, Term), Stop> {
         let (whole, part, lane) = match (kind, operands) {
             (Move::Extract, [whole, lane @ ..]) => (whole.ty, ty, lane.first()),
             (Move::Insert { part }, [_, _, lane @ ..]) => (ty, operands[part].ty, lane.first()),
@@ -32,7 +33,7 @@ impl Executor<'_, '_> {
         }
         match lane {
             Some(lane) => self.moved_at_lane(kind, lane.lanes[0], whole, operands, ty),
-            None => self.moved_at(kind, position, operands, ty),
+            None => Ok((self.moved_at(kind, position, operands, ty)?, self.terms().bool(false))),
         }
     }
 
@@ -54,7 +55,7 @@ impl Executor<'_, '_> {
         let lanes = lane_sources(kind, position, &models)
             .and_then(|sources| sources.into_iter().zip(poison.lanes.iter()).map(lane).collect());
         let lanes = lanes.ok_or_else(|| Stop::unsupported("its position is out of range"))?;
-        Ok(Symbolic { ty, lanes })
+        Ok(Symbolic { ty, lanes, sizes: Vec::new() })
     }
 
     /// A move whose last operand gives the lane. One that is poison or out of range gives poison.
@@ -65,7 +66,8 @@ impl Executor<'_, '_> {
         whole: Type,
         operands: &[Symbolic],
         ty: Type,
-    ) -> Result<Symbolic, Stop> {
+    ) -> Result<(Symbolic, Term), Stop> {
+        let (lane, mut misses) = (self.used(lane, false)?, self.terms().bool(true));
         let rows = whole.shape().dims().and_then(|dims| dims.first()?.fixed()).unwrap_or(0);
         let largest = low_mask(self.terms().width(lane.bits));
         let (mut result, is_defined) = (self.poison(ty)?, self.terms().not(lane.poison));
@@ -75,8 +77,10 @@ impl Executor<'_, '_> {
             if self.terms().as_bool(is_taken) != Some(false) {
                 let taken = self.moved_at(kind, &[row as i64], operands, ty)?;
                 result = self.select(is_taken, &taken, &result);
+                let is_missed = self.terms().not(is_taken);
+                misses = self.terms().and(misses, is_missed);
             }
         }
-        Ok(result)
+        Ok((result, misses))
     }
 }

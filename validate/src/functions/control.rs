@@ -1,10 +1,13 @@
 //! Control flow without loops. Every block is executed once, under the condition that it is reached.
 
-use super::{rearrange, retyped, tokens};
+use super::pinned::Pins;
+use super::signature::Boundary;
+use super::{rearrange, retyped, syntax};
 use crate::execute::{Executor, Source, Step, Stop, Symbolic};
 use crate::graph;
 use crate::walk::{foreign_uses, regions};
 use plumb_ir::{Block, ForeignOp, Op, Piece, Region, Scalar, Term, Text, Value, Word};
+use plumb_mlir::{Parts, Token};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,28 +57,29 @@ pub(super) struct Exit {
 pub(super) fn run<'a>(
     executor: &mut Executor<'a, '_>,
     body: &'a Region,
+    boundary: &Boundary,
 ) -> Result<Option<Exit>, Stop> {
     let always = executor.terms().bool(true);
-    let mut flow = Flow { executor, returns: Vec::new(), stops: 0 };
+    let pins = Pins::new(boundary.mode.as_ref());
+    let mut flow = Flow { executor, boundary, pins, returns: Vec::new(), stops: 0 };
     if !flow.region(body, always)?.is_empty() {
         return Err(Stop::invalid("a block of its body does not end in a return or a branch"));
     }
     let returns = std::mem::take(&mut flow.returns);
-    flow.merge(returns)
+    let exit = flow.merge(returns)?;
+    flow.pins.finish(flow.executor).map(|()| exit)
 }
 
 struct Flow<'e, 'a, 'r> {
     executor: &'e mut Executor<'a, 'r>,
+    boundary: &'e Boundary,
+    pins: Pins<'e>,
     returns: Vec<Exit>,
     /// How many paths have ended for good.
     stops: usize,
 }
 
 impl<'a> Flow<'_, 'a, '_> {
-    fn tokens(&self, op: &ForeignOp) -> Vec<&'a str> {
-        tokens::of(self.executor.code.mlir.source, op)
-    }
-
     fn blame(&self, op: &ForeignOp, stop: Stop) -> Stop {
         stop.at(self.executor.side, &op.name, op.origin)
     }
@@ -95,7 +99,7 @@ impl<'a> Flow<'_, 'a, '_> {
         Ok(Some(merged))
     }
 
-    fn exit(&self, op: &ForeignOp, values: &[Value], path: Term) -> Result<Exit, Stop> {
+    fn exit(&mut self, op: &ForeignOp, values: &[Value], path: Term) -> Result<Exit, Stop> {
         let results = values.iter().map(|value| self.executor.value(*value));
         let results = results.collect::<Result<_, _>>()?;
         Ok(Exit { path, values: values.to_vec(), results, origin: op.origin })
@@ -103,14 +107,17 @@ impl<'a> Flow<'_, 'a, '_> {
 
     /// For each block, the blocks that it branches to, in the order written.
     fn successors(&self, region: &Region) -> Result<Vec<Vec<usize>>, Stop> {
-        let source = self.executor.code.mlir.source;
-        let label = |(at, block): (usize, &Block)| {
-            Some((tokens::split(block.header.of(source)).next()?, at))
-        };
+        let reader = self.executor.code.reader;
+        let label = |(at, block)| Some((reader.label(block)?, at));
         let labels: FxHashMap<_, _> = region.blocks.iter().enumerate().filter_map(label).collect();
         let of_block = |block: &Block| {
             let Some(Op::Foreign(op)) = block.ops.last() else { return Ok(Vec::new()) };
-            let named = self.tokens(op).into_iter().filter(|token| token.starts_with('^'));
+            // An op that cannot be read is refused when it is reached.
+            let tokens = reader.parts(op).unwrap_or_default().tokens;
+            let named = tokens.iter().filter_map(|token| match token {
+                Token::Successor(label) => Some(&label[..]),
+                _ => None,
+            });
             let missing =
                 |label| self.blame(op, Stop::invalid(format!("there is no block {label}")));
             named.map(|label| labels.get(label).copied().ok_or_else(|| missing(label))).collect()
@@ -168,7 +175,7 @@ impl<'a> Flow<'_, 'a, '_> {
                 let foreign = match op {
                     Op::Foreign(foreign) => foreign,
                     Op::Known(known) => {
-                        self.executor.known(op, known, path)?;
+                        self.pins.execute(self.executor, op, known, path)?;
                         continue;
                     }
                 };
@@ -198,23 +205,28 @@ impl<'a> Flow<'_, 'a, '_> {
         path: Term,
         targets: Option<Targets>,
     ) -> Result<Option<Term>, Stop> {
-        let moved = rearrange::results(self.executor, foreign);
+        self.executor.current = (&foreign.name, foreign.origin);
+        let moved = rearrange::results(self.executor, foreign, self.boundary.is_little_endian);
         if let Some(results) = moved.or_else(|| retyped::results(self.executor, foreign)) {
             self.define(op, foreign, results?, path)?;
             return Ok(Some(path));
         }
         let control = control_of(foreign)?;
+        let is_switch = matches!(control, Control::Switch | Control::Cases);
+        let parts =
+            &syntax::read(self.executor.code, foreign, if is_switch { &CASES } else { &[] })?;
         if foreign.pieces.iter().any(|piece| matches!(piece, Piece::Argument(_))) {
             return Err(Stop::unsupported("it uses a value that is written below it"));
         }
         let used = foreign_uses(foreign);
         match (control, targets) {
             (Control::If | Control::Cases | Control::Scope, _) => {
-                return self.structured(op, foreign, control, path);
+                return self.structured(op, foreign, (control, parts), path);
             }
             (_, None) => return Err(Stop::invalid("it must be the last op of its block")),
             (Control::Return, _) => {
-                self.returns.push(self.exit(foreign, &used, path)?);
+                let exit = self.exit(foreign, &used, path)?;
+                self.returns.push(exit);
                 self.stops += 1;
             }
             (Control::Yield, Some(targets)) => {
@@ -226,7 +238,8 @@ impl<'a> Flow<'_, 'a, '_> {
                 self.stops += 1;
             }
             (_, Some(targets)) => {
-                let paths = self.paths(op, foreign, control, path, targets.blocks.len())?;
+                let paths =
+                    self.paths(op, foreign, (control, parts), path, targets.blocks.len())?;
                 let mut rest = &used[usize::from(control != Control::Branch)..];
                 for (block, path) in targets.blocks.iter().zip(paths) {
                     let count = targets.region.blocks[*block].args.len();
@@ -248,12 +261,12 @@ impl<'a> Flow<'_, 'a, '_> {
         self.executor.run.steps.push(step);
     }
 
-    /// The path to each of `count` blocks or regions. To choose by poison is undefined behaviour.
+    /// The path to each of `count` blocks or regions. To choose by poison or undef is undefined behaviour.
     fn paths(
         &mut self,
         op: &'a Op,
         foreign: &ForeignOp,
-        control: Control,
+        (control, parts): (Control, &Parts),
         path: Term,
         count: usize,
     ) -> Result<Vec<Term>, Stop> {
@@ -270,11 +283,17 @@ impl<'a> Flow<'_, 'a, '_> {
                 chooser.ty
             )));
         }
-        let lane = chooser.lanes[0];
+        let lane = self.executor.branched_on(chooser.lanes[0])?;
         self.undefined(op, foreign, path, lane.poison);
-        let tokens = self.tokens(foreign);
-        let cases = if is_binary { Some(vec![Word::ONE]) } else { cases(&tokens, count) };
-        let cases = cases.filter(|cases| cases.len() + 1 == count).ok_or_else(wrong_count)?;
+        let width = self.executor.terms().width(lane.bits);
+        let cases = if is_binary {
+            vec![Word::ONE]
+        } else {
+            cases(parts, count, width).ok_or_else(syntax::unreadable)?
+        };
+        if cases.len() + 1 != count {
+            return Err(wrong_count());
+        }
 
         let terms = self.executor.terms();
         let (mut paths, mut otherwise) = (Vec::new(), path);
@@ -284,7 +303,7 @@ impl<'a> Flow<'_, 'a, '_> {
             paths.push(terms.and(otherwise, is_case));
             otherwise = terms.and(otherwise, is_other);
         }
-        let is_default_last = is_binary || tokens.contains(&"case");
+        let is_default_last = is_binary || control == Control::Cases && !parts.is_generic;
         paths.insert(if is_default_last { paths.len() } else { 0 }, otherwise);
         Ok(paths)
     }
@@ -294,7 +313,7 @@ impl<'a> Flow<'_, 'a, '_> {
         &mut self,
         op: &'a Op,
         foreign: &'a ForeignOp,
-        control: Control,
+        (control, parts): (Control, &Parts),
         path: Term,
     ) -> Result<Option<Term>, Stop> {
         const EMPTY: &Region = &Region { blocks: Vec::new() };
@@ -304,7 +323,7 @@ impl<'a> Flow<'_, 'a, '_> {
         }
         let (stops, mut yields) = (self.stops, Vec::new());
         for (path, region) in
-            self.paths(op, foreign, control, path, regions.len())?.into_iter().zip(regions)
+            self.paths(op, foreign, (control, parts), path, regions.len())?.into_iter().zip(regions)
         {
             yields.extend(self.region(region, path)?);
         }
@@ -345,22 +364,29 @@ fn wrong_count() -> Stop {
     Stop::invalid("its operands, cases, successors and results do not fit together")
 }
 
-/// The values that a switch with `count` ways tells apart, in custom or generic form.
-fn cases(tokens: &[&str], count: usize) -> Option<Vec<Word>> {
-    let is_list = |token: &&str| ["case_values", "literals", "cases"].contains(token);
-    if let Some(at) = tokens.iter().position(is_list) {
-        let list = tokens[at..].iter().take_while(|token| **token != ">");
-        let numbers: Vec<_> = list.filter_map(|token| tokens::number(token)).collect();
-        return Some(if numbers.len() == 1 {
-            vec![numbers[0]; count.checked_sub(1)?]
-        } else {
-            numbers
-        });
-    }
-    let numbers = tokens.windows(2).enumerate().filter_map(|(at, pair)| match pair {
-        ["case", number] => tokens::number(number),
-        [number, ":"] if tokens.get(at + 2)?.starts_with('^') => tokens::number(number),
+/// The names that the switches give their values in generic form.
+const CASES: [&str; 3] = ["case_values", "literals", "cases"];
+
+/// The values that a switch with `count` ways, on `width` bits, tells apart.
+fn cases(parts: &Parts, count: usize, width: u32) -> Option<Vec<Word>> {
+    match (
+        &Vec::from_iter(CASES.iter().filter_map(|name| parts.attributes.get(*name)))[..],
+        parts.is_generic,
+    ) {
+        ([list], true) => list.integers(count),
+        ([], _) => {
+            let cases = parts.tokens.windows(2).filter_map(|pair| match pair {
+                [Token::Keyword(word), Token::Literal(case)] if word == "case" => Some(case),
+                [Token::Literal(case), Token::Mark(':')] => Some(case),
+                _ => None,
+            });
+            // A literal has 64 bits, and the ops differ in how they extend it.
+            cases
+                .map(|case| {
+                    case.integer().filter(|it| width <= 64 || it.leading_zeros() > Word::BITS - 64)
+                })
+                .collect()
+        }
         _ => None,
-    });
-    Some(numbers.collect())
+    }
 }

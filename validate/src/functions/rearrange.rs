@@ -1,15 +1,16 @@
 //! The lane moves whose syntax a dialect file cannot state: those with several positions or results, a
 //! position that is a value, or lanes that are split and joined.
 
-use super::tokens;
+use super::syntax;
 use crate::execute::{Executor, Layout, Stop, StopKind, Symbolic};
 use crate::walk::foreign_uses;
 use plumb_ir::{ForeignOp, Lane, Prim, Shape, Type};
+use plumb_mlir::{Parts, Token};
 
 /// Stands in a generic `static_position` for an index that is a value.
 const DYNAMIC: i64 = i64::MIN;
 
-type Rearrange = fn(&mut Executor, &[&str], &[Vector]) -> Option<Vec<Symbolic>>;
+type Rearrange = fn(&mut Executor, &Parts, &[Vector]) -> Option<Vec<Symbolic>>;
 
 /// An operand of a fixed shape.
 struct Vector {
@@ -22,51 +23,65 @@ struct Vector {
 pub(super) fn results(
     executor: &mut Executor,
     op: &ForeignOp,
+    is_little_endian: bool,
 ) -> Option<Result<Vec<Symbolic>, Stop>> {
-    let rearrange: Rearrange = match op.name.as_str() {
-        "vector.transpose" => transpose,
-        "vector.interleave" => interleave,
-        "vector.deinterleave" => deinterleave,
-        "vector.to_elements" => to_elements,
-        "vector.extract_strided_slice" => extract_slice,
-        "vector.insert_strided_slice" => insert_slice,
-        "vector.extract" => extract,
-        "vector.insert" => insert,
-        "vector.bitcast" | "llvm.bitcast" | "spirv.Bitcast" => bitcast,
+    let (rearrange, inherent): (Rearrange, &[&str]) = match op.name.as_str() {
+        "vector.transpose" => (transpose, &["permutation"]),
+        "vector.interleave" => (interleave, &[]),
+        "vector.deinterleave" => (deinterleave, &[]),
+        "vector.to_elements" => (to_elements, &[]),
+        "vector.extract_strided_slice" => (extract_slice, &["offsets", "sizes", "strides"]),
+        "vector.insert_strided_slice" => (insert_slice, &["offsets", "strides"]),
+        "vector.extract" => (extract, &["static_position"]),
+        "vector.insert" => (insert, &["static_position"]),
+        "vector.bitcast" | "llvm.bitcast" | "spirv.Bitcast" => match is_little_endian {
+            true => (bitcast, &[]),
+            false => {
+                return Some(Err(Stop::unsupported("the module is not known to be little-endian")));
+            }
+        },
         _ => return None,
     };
     if executor.workspace.layout == Layout::Representative {
         return Some(Err(Stop::new(StopKind::NeedsLanes, "it tells lanes apart")));
     }
-    let unsupported = || Stop::unsupported("this form of it is not modelled");
+    let code = executor.code;
     let vector = |value| {
-        let Symbolic { ty, lanes } = executor.value(value)?;
-        let dims = ty.shape().dims().filter(|_| ty.fields().is_none()).ok_or_else(unsupported)?;
-        let sizes = dims.iter().map(|dim| Some(dim.fixed()? as usize)).collect::<Option<_>>();
-        Ok(Vector { ty, sizes: sizes.ok_or_else(unsupported)?, lanes })
+        let Symbolic { ty, lanes, .. } = executor.value(value)?;
+        let dims = ty.shape().dims().filter(|_| ty.fields().is_none());
+        let sizes =
+            dims.and_then(|dims| dims.iter().map(|dim| Some(dim.fixed()? as usize)).collect());
+        Ok(Vector { ty, sizes: sizes.ok_or_else(syntax::unreadable)?, lanes })
     };
     let operands: Result<Vec<_>, Stop> = foreign_uses(op).into_iter().map(vector).collect();
-    let tokens = tokens::of(executor.code.mlir.source, op);
     Some(
-        operands
-            .and_then(|operands| rearrange(executor, &tokens, &operands).ok_or_else(unsupported)),
+        syntax::read(code, op, inherent).and_then(|parts| {
+            rearrange(executor, &parts, &operands?).ok_or_else(syntax::unreadable)
+        }),
     )
 }
 
-/// The list after `key`, or else the first in brackets. A value in it is [`DYNAMIC`].
-fn list(tokens: &[&str], key: &str) -> Option<Vec<i64>> {
-    let start = (tokens.iter().position(|token| *token == key))
-        .or_else(|| tokens.iter().position(|token| *token == "["))?;
-    let inside = tokens[start..].iter().take_while(|token| !["]", ">"].contains(token));
-    Some(
-        inside
-            .filter_map(|token| if *token == "%" { Some(DYNAMIC) } else { token.parse().ok() })
-            .collect(),
-    )
+/// The attribute `key`, or else the op's only list in brackets. A value in that is [`DYNAMIC`].
+fn list(parts: &Parts, key: &str) -> Option<Vec<i64>> {
+    let small = |word: plumb_ir::Word| i64::try_from(word.as_i256()).ok();
+    let start = parts.tokens.iter().position(|token| *token == Token::Mark('['));
+    match (parts.attributes.get(key), start) {
+        (Some(list), None) => list.integers(0)?.into_iter().map(small).collect(),
+        (None, Some(start)) => {
+            let inside = parts.tokens[start + 1..].iter().take_while(|it| **it != Token::Mark(']'));
+            let entries = inside.filter(|it| **it != Token::Mark(',')).map(|token| match token {
+                Token::Value => Some(DYNAMIC),
+                Token::Literal(number) => small(number.integer()?),
+                _ => None,
+            });
+            entries.collect()
+        }
+        _ => None,
+    }
 }
 
-fn naturals(tokens: &[&str], key: &str) -> Option<Vec<usize>> {
-    list(tokens, key)?.into_iter().map(|number| usize::try_from(number).ok()).collect()
+fn naturals(parts: &Parts, key: &str) -> Option<Vec<usize>> {
+    list(parts, key)?.into_iter().map(|number| usize::try_from(number).ok()).collect()
 }
 
 /// Every index into a vector of `sizes`, in row-major order.
@@ -92,7 +107,7 @@ impl Vector {
 
     fn shaped(&self, sizes: &[usize], lanes: Vec<Lane>) -> Symbolic {
         let sizes: Vec<_> = sizes.iter().map(|size| *size as u64).collect();
-        Symbolic { ty: self.ty.with_shape(&Shape::vector(&sizes)), lanes: lanes.into() }
+        Symbolic::new(self.ty.with_shape(&Shape::vector(&sizes)), lanes)
     }
 
     /// A vector of `sizes` whose lane at each index `source` gives.
@@ -111,8 +126,8 @@ impl Vector {
     }
 }
 
-fn transpose(_: &mut Executor, tokens: &[&str], operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let (source, order) = (operands.first()?, naturals(tokens, "permutation")?);
+fn transpose(_: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
+    let (source, order) = (operands.first()?, naturals(parts, "permutation")?);
     let places = (0..source.sizes.len()).map(|axis| order.iter().position(|it| *it == axis));
     let places: Vec<_> =
         places.collect::<Option<_>>().filter(|it: &Vec<_>| it.len() == order.len())?;
@@ -121,28 +136,28 @@ fn transpose(_: &mut Executor, tokens: &[&str], operands: &[Vector]) -> Option<V
     Some(vec![source.gather(&sizes, lane)?])
 }
 
-fn interleave(_: &mut Executor, _: &[&str], operands: &[Vector]) -> Option<Vec<Symbolic>> {
+fn interleave(_: &mut Executor, _: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
     let [even, odd] = operands else { return None };
     let lanes = even.lanes.iter().zip(odd.lanes.iter()).flat_map(|(even, odd)| [*even, *odd]);
     (even.ty == odd.ty)
         .then(|| vec![even.shaped(&even.with_last(|size| size * 2), lanes.collect())])
 }
 
-fn deinterleave(_: &mut Executor, _: &[&str], operands: &[Vector]) -> Option<Vec<Symbolic>> {
+fn deinterleave(_: &mut Executor, _: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
     let source = operands.first().filter(|it| it.sizes.last().is_some_and(|size| size % 2 == 0))?;
     let half = |first| source.lanes.iter().skip(first).step_by(2).copied().collect();
     Some([0, 1].map(|first| source.shaped(&source.with_last(|size| size / 2), half(first))).into())
 }
 
-fn to_elements(_: &mut Executor, _: &[&str], operands: &[Vector]) -> Option<Vec<Symbolic>> {
+fn to_elements(_: &mut Executor, _: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
     let (source, ty) = operands.first().map(|it| (it, Type::scalar(it.ty.elem())))?;
-    Some(source.lanes.iter().map(|lane| Symbolic { ty, lanes: [*lane].into() }).collect())
+    Some(source.lanes.iter().map(|lane| Symbolic::new(ty, [*lane])).collect())
 }
 
 /// The offsets of a slice, whose strides MLIR requires to be one.
-fn offsets(tokens: &[&str]) -> Option<Vec<usize>> {
-    naturals(tokens, "offsets")
-        .filter(|_| naturals(tokens, "strides").is_some_and(|it| it.iter().all(|it| *it == 1)))
+fn offsets(parts: &Parts) -> Option<Vec<usize>> {
+    naturals(parts, "offsets")
+        .filter(|_| naturals(parts, "strides").is_some_and(|it| it.iter().all(|it| *it == 1)))
 }
 
 fn shifted(index: &[usize], offsets: &[usize]) -> Vec<usize> {
@@ -153,16 +168,16 @@ fn shifted(index: &[usize], offsets: &[usize]) -> Vec<usize> {
         .collect()
 }
 
-fn extract_slice(_: &mut Executor, tokens: &[&str], operands: &[Vector]) -> Option<Vec<Symbolic>> {
+fn extract_slice(_: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
     let (source, offsets, mut sizes) =
-        (operands.first()?, offsets(tokens)?, naturals(tokens, "sizes")?);
+        (operands.first()?, offsets(parts)?, naturals(parts, "sizes")?);
     sizes.extend(source.sizes.get(sizes.len()..)?);
     sizes.iter().zip(&source.sizes).all(|(size, limit)| size <= limit).then_some(())?;
     Some(vec![source.gather(&sizes, |index| source.at(&shifted(index, &offsets)))?])
 }
 
-fn insert_slice(_: &mut Executor, tokens: &[&str], operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let ([part, whole], offsets) = (operands.first_chunk()?, offsets(tokens)?);
+fn insert_slice(_: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
+    let ([part, whole], offsets) = (operands.first_chunk()?, offsets(parts)?);
     let outer = vec![
         0;
         whole
@@ -189,7 +204,7 @@ fn at_position(
     let mut values =
         values.iter().map(|value| value.lanes.first().filter(|_| value.sizes.is_empty()));
     let lane = |number: &i64| match *number {
-        DYNAMIC => values.next()?.copied(),
+        DYNAMIC => executor.used(*values.next()??, false).ok(),
         _ => {
             let bits = executor.terms().constant(64, number.cast_unsigned());
             Some(Lane::defined(executor.terms(), bits))
@@ -204,13 +219,13 @@ fn at_position(
             let (is_here, is_defined) = (terms.is(bits, at as u64), terms.not(lane.poison));
             crate::graph::all(terms, [all, is_here, is_defined])
         });
-        result = executor.select(is_row, &Symbolic { ty, lanes: at(row).into() }, &result);
+        result = executor.select(is_row, &Symbolic::new(ty, at(row)), &result);
     }
     Some(vec![result])
 }
 
-fn extract(executor: &mut Executor, tokens: &[&str], operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let ((whole, values), position) = (operands.split_first()?, list(tokens, "static_position")?);
+fn extract(executor: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
+    let ((whole, values), position) = (operands.split_first()?, list(parts, "static_position")?);
     let sizes = whole.sizes.get(position.len()..)?;
     let ty = if sizes.is_empty() {
         Type::scalar(whole.ty.elem())
@@ -223,9 +238,9 @@ fn extract(executor: &mut Executor, tokens: &[&str], operands: &[Vector]) -> Opt
     })
 }
 
-fn insert(executor: &mut Executor, tokens: &[&str], operands: &[Vector]) -> Option<Vec<Symbolic>> {
+fn insert(executor: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
     let (([part, whole], values), position) =
-        (operands.split_first_chunk()?, list(tokens, "static_position")?);
+        (operands.split_first_chunk()?, list(parts, "static_position")?);
     (whole.sizes.get(position.len()..)? == part.sizes && whole.ty.elem() == part.ty.elem())
         .then_some(())?;
     at_position(executor, &position, (whole, values), whole.ty, |row| {
@@ -236,12 +251,8 @@ fn insert(executor: &mut Executor, tokens: &[&str], operands: &[Vector]) -> Opti
 }
 
 /// The first lane holds the lowest bits, as on a little-endian machine.
-fn bitcast(executor: &mut Executor, tokens: &[&str], operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let (source, last) =
-        (operands.first()?, tokens.iter().rposition(|it| ["to", "-"].contains(it))?);
-    let written =
-        tokens[last + 1..].iter().skip_while(|it| **it == ">").take_while(|it| **it != "loc");
-    let ty = plumb_mlir::parse_type(&written.copied().collect::<String>()).ok()?;
+fn bitcast(executor: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
+    let (source, ty) = (operands.first()?, syntax::result_type(parts)?);
     let is_number =
         |ty: Type| ty.elem().float().is_some() || matches!(ty.elem(), plumb_ir::Scalar::Int(..));
     let (from, to, count) = (
@@ -254,21 +265,23 @@ fn bitcast(executor: &mut Executor, tokens: &[&str], operands: &[Vector]) -> Opt
         && count.checked_mul(to) == Some(from * source.lanes.len()))
     .then_some(())?;
     let zeros = executor.poison(ty).ok()?;
+    let sources: Vec<_> =
+        source.lanes.iter().map(|lane| executor.used(*lane, false).ok()).collect::<Option<_>>()?;
     let terms = executor.terms();
     let lane = |(leaf, zero): (usize, &Lane)| {
         let (start, mut lane) = (leaf * to, Lane::defined(terms, zero.bits));
         for at in start / from..(start + to).div_ceil(from) {
             let down = terms.constant(from as u32, start.saturating_sub(at * from) as u64);
             let up = terms.constant(to as u32, (at * from).saturating_sub(start) as u64);
-            let piece = terms.apply(Prim::LShr, &[source.lanes[at].bits, down]);
+            let piece = terms.apply(Prim::LShr, &[sources[at].bits, down]);
             let piece = terms.resize(piece, to as u32);
             let piece = terms.apply(Prim::Shl, &[piece, up]);
             lane = Lane {
                 bits: terms.or(lane.bits, piece),
-                poison: terms.or(lane.poison, source.lanes[at].poison),
+                poison: terms.or(lane.poison, sources[at].poison),
             };
         }
         lane
     };
-    Some(vec![Symbolic { ty, lanes: zeros.lanes.iter().enumerate().map(lane).collect() }])
+    Some(vec![Symbolic::new(ty, zeros.lanes.iter().enumerate().map(lane).collect::<Vec<_>>())])
 }

@@ -1,25 +1,18 @@
 //! How the arguments and results of a lowered function stand to those of its original.
 
 use super::control::Exit;
-use super::{Function, INDEX_BITS, Options, index_widths, tokens};
+use super::data_layout::DataLayout;
+use super::{Function, INDEX_BITS, Options, index_widths};
+use crate::attributes::{Attributes, Bearing, Name};
 use crate::execute::{Code, Executor, Observed, Side, Source, Stop, Symbolic};
-use plumb_ir::{Container, Machine, Piece, Registry, Scalar, Setting, Type, Value};
+use crate::walk::{each_op, uses};
+use plumb_ir::{Container, Machine, Op, Piece, Registry, Scalar, Setting, Type, Value};
 use plumb_mlir::Signature;
-
-/// Attributes of a function, an argument or a result that limit the values that it may see.
-const CONSTRAINTS: [&str; 7] = [
-    "llvm.noundef",
-    "llvm.range",
-    "llvm.nofpclass",
-    "no_infs_fp_math",
-    "no_nans_fp_math",
-    "no_signed_zeros_fp_math",
-    "denormal_fp_math",
-];
 
 struct Header {
     signature: Signature,
     arguments: Vec<Value>,
+    attributes: Attributes,
 }
 
 pub(super) struct Boundary {
@@ -27,20 +20,33 @@ pub(super) struct Boundary {
     after: Header,
     pub index_bits: u32,
     may_be_poison: bool,
-    /// Whether both sides have the same [`CONSTRAINTS`]. A proof that ignores those still holds.
-    pub is_constrained: bool,
+    pub is_little_endian: bool,
+    /// An attribute of both sides that may rule a counterexample out.
+    pub limit: Option<Name>,
+    /// One that may set a floating-point mode.
+    pub mode: Option<Name>,
 }
 
 impl Header {
     fn of(function: &Function, side: Side) -> Result<Header, Stop> {
-        let Function { file, op, region, .. } = function;
+        let Function { file, op, region, around, .. } = function;
+        let mut attributes = around.attributes.clone();
+        let own = attributes.add_function(&file.reader, op).is_none().then_some(*op);
+        if let Some(op) = around.unreadable.or(own) {
+            return Err(
+                Stop::unsupported("its attributes cannot be read").at(side, &op.name, op.origin)
+            );
+        }
         let argument =
             |piece: &Piece| if let Piece::Argument(it) = piece { Some(*it) } else { None };
         let mut arguments: Vec<_> = op.pieces.iter().filter_map(argument).collect();
-        arguments.extend(&region.blocks[0].args);
+        arguments.extend(region.blocks.iter().take(1).flat_map(|block| &block.args));
         let stop = match file.mlir.signature(&file.module, op) {
-            Some(signature) if signature.arguments.len() == arguments.len() => {
-                return Ok(Header { signature, arguments });
+            Some(signature)
+                if signature.arguments.len() == arguments.len() || region.blocks.is_empty() =>
+            {
+                let attributes = attributes.without_targets(file.mlir.registry);
+                return Ok(Header { signature, arguments, attributes });
             }
             Some(_) => Stop::invalid("its body does not take the arguments that its type lists"),
             None => Stop::unsupported("its type cannot be read"),
@@ -84,41 +90,62 @@ fn unpacked<'s>(before: &Signature, after: &'s Signature) -> &'s [Type] {
     }
 }
 
-/// Whether the two functions have [`CONSTRAINTS`], which must then be the same.
-fn constraints(before: &Function, after: &Function) -> Result<bool, Stop> {
-    let [old, new] = [before, after].map(|it| tokens::of(it.file.mlir.source, it.op));
-    let is_constraint = |token: &&&str| CONSTRAINTS.contains(&token.trim_matches('"'));
-    match old.iter().chain(&new).find(is_constraint) {
-        Some(name) if old != new => Err(Stop::unsupported(format!(
-            "the attribute `{name}` is not modelled, so both functions must have the same header"
+fn uses_index(function: &Function) -> bool {
+    let (body, mut found) = (function.file.code().body, false);
+    let is_index =
+        |value: &Value| body.type_of(*value).is_some_and(|ty| ty.elem() == Scalar::Index);
+    each_op(function.region, &mut |op: &Op| found |= uses(op).iter().any(is_index));
+    found
+}
+
+/// The width that the data layout, the boundary casts and the `pairs` of types agree on.
+fn index_bits(
+    functions: [&Function; 2],
+    pairs: &[(&Type, &Type)],
+    layout: &DataLayout,
+) -> Result<u32, Stop> {
+    let [old, new] = functions.map(|it| index_widths(it.file.code(), it.region));
+    let mut widths = &old | &new;
+    widths.extend(pairs.iter().filter_map(|(ty, held)| match (ty.elem(), held.elem()) {
+        (Scalar::Index, Scalar::Int(width @ (32 | 64), _)) => Some(width),
+        _ => None,
+    }));
+    let advice = "give its width with `--index-bitwidth`";
+    match (layout.index_bits, &Vec::from_iter(widths)[..]) {
+        (_, [one, other, ..]) => {
+            Err(Stop::invalid(format!("`index` is cast to both i{one} and i{other}; {advice}")))
+        }
+        (Some(stated), &[cast]) if stated != cast => Err(Stop::unsupported(format!(
+            "`index` has {stated} bits in the data layout, and is cast to i{cast}; {advice}"
         ))),
-        found => Ok(found.is_some()),
+        (Some(bits), _) | (None, &[bits]) => Ok(bits),
+        (None, []) => match layout.pointer_bits {
+            Some(bits) if bits != INDEX_BITS && functions.into_iter().any(uses_index) => {
+                Err(Stop::unsupported(format!(
+                    "a pointer has {bits} bits in `llvm.data_layout`, and `index` may have too; {advice}"
+                )))
+            }
+            _ => Ok(INDEX_BITS),
+        },
     }
 }
 
 impl Boundary {
     pub fn between(old: &Function, new: &Function, options: Options) -> Result<Boundary, Stop> {
         let (before, after) = (Header::of(old, Side::Before)?, Header::of(new, Side::After)?);
+        if let Some(name) = before.attributes.difference(&after.attributes) {
+            return Err(Stop::unsupported(format!(
+                "{name} is not modelled, and differs between the sides"
+            )));
+        }
         let (original, lowered) = (&before.signature, &after.signature);
         let results = unpacked(original, lowered);
         let arguments = original.arguments.iter().zip(&lowered.arguments);
         let pairs: Vec<_> = arguments.chain(original.results.iter().zip(results)).collect();
 
-        let mut widths =
-            &index_widths(old.file.code(), old.region) | &index_widths(new.file.code(), new.region);
-        widths.extend(pairs.iter().filter_map(|(ty, held)| match (ty.elem(), held.elem()) {
-            (Scalar::Index, Scalar::Int(width @ (32 | 64), _)) => Some(width),
-            _ => None,
-        }));
-        let index_bits = match (options.index_bitwidth, &Vec::from_iter(widths)[..]) {
-            (Some(bits), _) | (None, &[bits]) => bits,
-            (None, []) => INDEX_BITS,
-            (None, [one, other, ..]) => {
-                return Err(Stop::invalid(format!(
-                    "`index` is cast to both i{one} and i{other}; give its width with `--index-bitwidth`"
-                )));
-            }
-        };
+        let layout = DataLayout::of(&before.attributes)?;
+        let index_bits =
+            options.index_bitwidth.map_or_else(|| index_bits([old, new], &pairs, &layout), Ok)?;
 
         let registry = old.file.mlir.registry;
         let has_arity = original.arguments.len() == lowered.arguments.len()
@@ -141,8 +168,19 @@ impl Boundary {
                 _ => Stop::invalid(differs),
             });
         }
-        let (may_be_poison, is_constrained) = (!options.no_poison_args, constraints(old, new)?);
-        Ok(Boundary { before, after, index_bits, may_be_poison, is_constrained })
+        // A type that is only moved around keeps its text, and so the names of the aliases in it.
+        for (ty, held) in pairs.into_iter().filter(|(ty, _)| ty.text().contains(['#', '!'])) {
+            let meant = old.file.reader.expand(ty.text());
+            if meant.is_none() || meant != new.file.reader.expand(ty.text()) {
+                return Err(Stop::unsupported(format!(
+                    "an alias in {held} differs between the sides"
+                )));
+            }
+        }
+        let [limit, mode] = [Bearing::Limits, Bearing::Unknown]
+            .map(|bearing| before.attributes.with_bearing(registry, bearing).cloned());
+        let (may_be_poison, is_little_endian) = (!options.no_poison_args, layout.is_little_endian);
+        Ok(Boundary { before, after, index_bits, may_be_poison, is_little_endian, limit, mode })
     }
 
     fn header(&self, side: Side) -> &Header {
@@ -185,13 +223,14 @@ impl Boundary {
             let stop = Stop::invalid("its operands do not have the function's result types");
             return Err(stop.at(executor.side, "return", origin));
         }
+        executor.current = ("return", origin);
         let wanted = &self.before.signature.results;
         if results.len() < wanted.len() {
             let packed = results.remove(0);
             let mut lanes = &packed.lanes[..];
             for ty in unpacked(&self.before.signature, &self.after.signature) {
                 let (own, rest) = lanes.split_at(executor.workspace.layout.leaves(*ty)?.len());
-                results.push(Symbolic { ty: *ty, lanes: own.into() });
+                results.push(Symbolic::new(*ty, own));
                 lanes = rest;
             }
         }
@@ -202,7 +241,7 @@ impl Boundary {
                 executor.define(value, symbolic.clone(), Source::Said("returned"), always);
             }
             let what = if wanted.len() == 1 { "the result".into() } else { format!("result {at}") };
-            executor.run.observed.push(Observed { what, origin, value, symbolic, path: always });
+            executor.observe(Observed { what, origin, value, symbolic, path: always })?;
         }
         Ok(())
     }

@@ -156,7 +156,8 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             rows
         });
         let shown = self.workspace.inputs.iter();
-        let shown = shown.filter(|(name, _)| self.pair.shows_all() || names.contains(name));
+        let is_named = |name: &str| name.split(' ').next().is_some_and(|it| names.contains(it));
+        let shown = shown.filter(|(name, _)| self.pair.shows_all() || is_named(name));
         let inputs: Vec<_> = shown
             .map(|(name, input)| replay.row(name.clone(), String::new(), input, &[]))
             .collect();

@@ -1,4 +1,4 @@
-//! Differences that rest on what no specification fixes: the last bits of a transcendental, and `afn`.
+//! Differences that rest on what no specification fixes: the last bits of a transcendental.
 //!
 //! The evaluator uses one maths library, and another may round otherwise. So a difference counts only if
 //! no library value takes part in it, or if it is too large for rounding to explain.
@@ -13,10 +13,8 @@ use rustc_hash::FxHashMap;
 /// A difference must outlast this relative change, up and down, in every library value.
 const LIBRARY_ERROR: f64 = 1.0 / 4096.0;
 
-const UNINTERPRETED: &str = "the sides differ only in ways that rest on the values of transcendental \
+pub(super) const UNINTERPRETED: &str = "the sides differ only in ways that rest on the values of transcendental \
     functions, and real evaluation finds no difference beyond rounding";
-
-const APPROXIMATE: &str = "the sides differ where `afn` admits an approximation";
 
 fn inexact_format(terms: &Terms, term: Term) -> Option<FloatKind> {
     match graph::prim_of(terms, term)? {
@@ -120,13 +118,8 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let Some(values) = self.oracle.solve(terms, goal, effort)? else { return Ok(None) };
         let mut sides = None;
         if fault.difference == Difference::Value {
-            let observed =
-                [&self.free, &first.run, &self.target].map(|run| &run.observed[fault.index]);
-            let [free, old, new] = observed.map(|it| it.symbolic.lanes[fault.leaf].bits);
-            let parts = terms.reachable(&[free]);
-            if self.free.approximate.iter().any(|term| parts.binary_search(term).is_ok()) {
-                return Err(APPROXIMATE.into());
-            }
+            let observed = [&first.run, &self.target].map(|run| &run.observed[fault.index]);
+            let [old, new] = observed.map(|it| it.symbolic.lanes[fault.leaf].bits);
             let elems = self.workspace.layout.leaves(observed[0].symbolic.ty).unwrap_or_default();
             sides = Some((elems[fault.leaf], [old, new]));
         }

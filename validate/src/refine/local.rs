@@ -6,7 +6,7 @@
 use super::{Fault, Oracle};
 use crate::execute::Run;
 use crate::graph::{self, Extract};
-use plumb_ir::{FloatPrim, Prim, Term, Terms};
+use plumb_ir::{Term, Terms};
 use plumb_verify::Effort;
 use plumb_verify::report::Difference;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,21 +22,20 @@ pub(super) struct Cuts<'p> {
     terms: FxHashSet<Term>,
     /// The ways for the new side to be undefined that are known to be ways for the old.
     pub excused: FxHashSet<Term>,
+    /// For the bits of each lane of the old side that has a link, those of the lane that holds it.
+    pub holders: FxHashMap<Term, Term>,
     undecided: usize,
 }
 
 impl<'p> Cuts<'p> {
     pub fn new(oracle: Oracle<'p>) -> Cuts<'p> {
-        Cuts { oracle, terms: FxHashSet::default(), excused: FxHashSet::default(), undecided: 0 }
+        let (terms, excused, holders) = Default::default();
+        Cuts { oracle, terms, excused, holders, undecided: 0 }
     }
 
     pub fn add(&mut self, terms: &Terms, cuts: &[Term]) {
         for &cut in cuts {
-            // Float ops look past the choice of a payload, to the value itself.
-            let cut = match graph::prim_of(terms, cut) {
-                Some(Prim::Float(FloatPrim::AnyNan, _)) => graph::operands(terms, cut)[0],
-                _ => cut,
-            };
+            let cut = graph::payload_aside(terms, cut);
             self.terms.extend(graph::prim_of(terms, cut).map(|_| cut));
         }
     }

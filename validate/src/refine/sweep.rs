@@ -109,6 +109,7 @@ impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
             wishes[wish] = view.bits;
         }
         applied.lanes[result] = Lane { bits: view.bits, poison: terms.or(poison, view.poison) };
+        self.cuts.holders.insert(view.bits, link.held.bits);
         self.links.insert(applied.lanes[result], link.clone());
     }
 

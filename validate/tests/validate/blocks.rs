@@ -16,7 +16,11 @@ const SOURCE: &str = "func.func @f(%a: i8, %v: vector<[4]xi8>) -> i8 {
 
 /// What is said of the function after `change`; `None` if it is proved.
 fn verdict(change: impl FnOnce(&mut Vec<Op>)) -> Option<String> {
-    let mlir = Mlir::new(SOURCE, registry());
+    verdict_on(SOURCE, change)
+}
+
+fn verdict_on(source: &str, change: impl FnOnce(&mut Vec<Op>)) -> Option<String> {
+    let mlir = Mlir::new(source, registry());
     let before = mlir.parse(ParseOptions::default()).unwrap().body;
     let mut after = before.clone();
     let Op::Foreign(function) = &mut after.region.blocks[0].ops[0] else { panic!("a function") };
@@ -51,4 +55,43 @@ fn undefined_behaviour_may_sink_below_an_unknown_op_but_not_rise() {
 #[test]
 fn an_op_with_effects_may_not_go() {
     assert!(verdict(|ops| drop(ops.remove(1))).unwrap().contains("`my.check`: it was removed"));
+}
+
+#[test]
+fn an_attribute_that_may_change_an_ops_meaning_keeps_the_op() {
+    let with = |function: &str, op: &str| {
+        let source = format!(
+            "func.func @f(%a: f32) -> f32 attributes {{{function}}} {{
+              %r = arith.addf %a, %a {{{op}}} : f32
+              return %r : f32
+            }}"
+        );
+        assert_eq!(verdict_on(&source, |_| {}), None);
+        verdict_on(&source, |ops| {
+            replace(&mut ops[0], "llvm.fadd");
+            let Op::Known(op) = &mut ops[0] else { panic!("a known op") };
+            op.attributes = None;
+        })
+    };
+    assert_eq!(with("my.origin, no_inline", "my.note"), None);
+    assert!(with("", "toward_zero").unwrap().contains("its attribute `toward_zero`"));
+    assert!(with("denormal_fp_math", "").unwrap().contains("attribute `denormal_fp_math`"));
+}
+
+#[test]
+fn a_pass_may_not_use_undef_more_often() {
+    let source = "func.func @f() -> i8 {
+      %u = llvm.mlir.undef : i8
+      %two = arith.constant 2 : i8
+      %t = arith.addi %u, %two : i8
+      %r = arith.muli %t, %two : i8
+      return %r : i8
+    }";
+    assert_eq!(verdict_on(source, |_| {}), None);
+    let doubled = verdict_on(source, |ops| {
+        replace(&mut ops[3], "arith.addi");
+        let Op::Known(op) = &mut ops[3] else { panic!("a known op") };
+        op.operands[1] = op.operands[0];
+    });
+    assert!(doubled.unwrap().contains("refuted"));
 }

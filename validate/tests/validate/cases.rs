@@ -1,7 +1,8 @@
 //! Rewrites with known verdicts, in `cases/`.
 //!
 //! `// ===== TITLE` starts an original, and each `// ----- VERDICT [DIFFERENCE] [FLAGS][: TEXT]` after it
-//! a rewrite. The report must hold `TEXT`.
+//! a rewrite. The report must hold `TEXT`. `--one-form` marks one that is proved only if both sides are in
+//! the same form.
 
 use crate::validator;
 use plumb_testkit::tool;
@@ -40,7 +41,9 @@ fn mismatch(before: &str, after: &str, expected: &str) -> Option<String> {
             (Ok(before), Ok(after)) => validator().files(&before, &after, options),
             (Err(error), _) | (_, Err(error)) => return Some(error),
         };
-    let (verdict, rendered) = (&report.entries[0].verdict, report.render(Format::Text, false));
+    let mut verdicts = report.entries.iter().map(|entry| &entry.verdict);
+    let verdict = verdicts.find(|it| !matches!(it, Verdict::Proved)).unwrap_or(&Verdict::Proved);
+    let rendered = report.render(Format::Text, false);
     let difference = match verdict {
         Verdict::Refuted(found) => format!("{:?}", found.difference).to_lowercase(),
         _ => String::new(),
@@ -49,11 +52,12 @@ fn mismatch(before: &str, after: &str, expected: &str) -> Option<String> {
     (!fits).then_some(rendered)
 }
 
-/// Checks each rewrite as it is written, and as MLIR prints it in generic form.
+/// Checks each rewrite as it is written, and as MLIR prints it in generic form. One that is proved must be so
+/// with a form on each side too.
 fn check(text: &str) {
     let written = parts(text);
     let split: Vec<_> = written.iter().map(|(_, text)| &text[..]).collect();
-    let flags = ["--split-input-file", "--mlir-print-op-generic"];
+    let flags = ["--split-input-file", "--mlir-print-op-generic", "--allow-unregistered-dialect"];
     let generic = tool::output_of("mlir-opt-22", &flags, split.join("// -----\n"));
     let generic: Vec<_> = generic.split("// -----\n").collect();
     assert_eq!(generic.len(), written.len());
@@ -67,10 +71,12 @@ fn check(text: &str) {
         // MLIR renames the values.
         let unnamed =
             expected.split_once(": ").filter(|it| it.1.contains('%')).map_or(expected, |it| it.0);
-        for (form, texts, expected) in
-            [("custom", &split, expected), ("generic", &generic, unnamed)]
-        {
-            if let Some(found) = mismatch(texts[original], texts[at], expected) {
+        let mixed = Some(("mixed", [split[original], generic[at]], unnamed))
+            .filter(|_| unnamed == "proved");
+        let custom = ("custom", [split[original], split[at]], expected);
+        let forms = [custom, ("generic", [generic[original], generic[at]], unnamed)];
+        for (form, [before, after], expected) in forms.into_iter().chain(mixed) {
+            if let Some(found) = mismatch(before, after, expected) {
                 failures += &format!(
                     "{}\nexpected `{expected}` in {form} form:\n{found}\n",
                     written[original].0
@@ -92,3 +98,4 @@ macro_rules! cases {
 }
 
 cases!(integers floats transcendentals choices boundaries lanes control steps);
+cases!(attributes surroundings undef sizes licences);

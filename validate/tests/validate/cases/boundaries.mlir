@@ -141,7 +141,7 @@ llvm.func @f(%c: i1, %x: i1 {llvm.noundef}) -> i1 {
   %r = llvm.select %c, %x, %no : i1, i1
   llvm.return %r : i1
 }
-// ----- undecided: attributes
+// ----- undecided: `llvm.noundef` of argument 1 rules that out
 llvm.func @f(%c: i1, %x: i1 {llvm.noundef}) -> i1 {
   %r = llvm.and %c, %x : i1
   llvm.return %r : i1

@@ -426,18 +426,6 @@ func.func @f(%x: f32, %lo: f32, %hi: f32) -> f32 {
   %r = llvm.intr.minnum(%t, %hi) : (f32, f32) -> f32
   return %r : f32
 }
-// ===== reassociation is not modelled
-func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {
-  %s = arith.addf %a, %b fastmath<reassoc> : f32
-  %r = arith.addf %s, %c fastmath<reassoc> : f32
-  return %r : f32
-}
-// ----- refuted value: grants nothing
-func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {
-  %s = arith.addf %b, %c : f32
-  %r = arith.addf %a, %s : f32
-  return %r : f32
-}
 // ===== a floor through an integer, in f64
 func.func @f(%a: f64) -> f64 {
   %r = math.floor %a : f64

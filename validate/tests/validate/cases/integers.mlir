@@ -458,7 +458,7 @@ llvm.func @f(%a: i32, %b: i32) -> i32 {
   %r = llvm.srem %a, %b : i32
   llvm.return %r : i32
 }
-// ----- proved
+// ----- refuted value: the original's target has Kernel
 module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>} {
   llvm.func @f(%a: i32, %b: i32) -> i32 {
     %r = llvm.srem %a, %b : i32

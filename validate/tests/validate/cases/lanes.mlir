@@ -318,8 +318,8 @@ func.func @f(%a: vector<2x4xi8>, %x: i8, %i: index, %j: index) -> i8 {
   %row = vector.extract %a[1] : vector<4xi8> from vector<2x4xi8>
   %m = builtin.unrealized_conversion_cast %i : index to i32
   %n = builtin.unrealized_conversion_cast %j : index to i32
-  %w = spirv.VectorInsertDynamic %x, %row[%m] : vector<4xi8>, i32
-  %r = spirv.VectorExtractDynamic %w[%n] : vector<4xi8>, i32
+  %w = llvm.insertelement %x, %row[%m : i32] : vector<4xi8>
+  %r = llvm.extractelement %w[%n : i32] : vector<4xi8>
   return %r : i8
 }
 // ===== lanes that are split and joined

@@ -1,0 +1,89 @@
+//! What an execution leaves, and how it is told to use the freedom of each op.
+
+use super::undef::Undefs;
+use super::{Stop, Symbolic};
+use crate::template::{Applied, Template};
+use plumb_ir::{Lane, Op, Term, Terms, Text, Value};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Decides how each op uses its freedom.
+pub(crate) trait Chooser {
+    /// Applies `template` to one lane, where `path` holds. Gives the wishes too.
+    fn apply(
+        &mut self,
+        terms: &mut Terms,
+        template: &Arc<Template>,
+        args: &[Lane],
+        path: Term,
+    ) -> (Applied, Vec<Term>);
+}
+
+/// Leaves every choice open, as a new variable.
+pub(crate) struct Free;
+
+impl Chooser for Free {
+    fn apply(
+        &mut self,
+        terms: &mut Terms,
+        template: &Arc<Template>,
+        args: &[Lane],
+        _: Term,
+    ) -> (Applied, Vec<Term>) {
+        let wishes = template.open_wishes(terms);
+        (template.apply(terms, args, &wishes), wishes)
+    }
+}
+
+/// One op on one lane. Every run of one side has the same ones, in the same order.
+pub(crate) struct Application {
+    pub template: Arc<Template>,
+    pub args: Vec<Lane>,
+    pub path: Term,
+    pub wishes: Vec<Term>,
+    pub applied: Applied,
+    pub origin: Text,
+}
+
+/// A line of a counterexample.
+pub(crate) struct Step<'a> {
+    pub source: Source<'a>,
+    pub result: Option<(Value, Symbolic)>,
+    /// When it is reached.
+    pub path: Term,
+    /// When it is undefined behaviour, if reached: one term for each lane, or none.
+    pub ub: Vec<Term>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Source<'a> {
+    Op(&'a Op),
+    /// Words that stand in the place of an op.
+    Said(&'static str),
+}
+
+/// A value that the rest of the program sees, where `path` holds.
+pub(crate) struct Observed {
+    pub what: String,
+    pub origin: Text,
+    pub value: Value,
+    pub symbolic: Symbolic,
+    pub path: Term,
+}
+
+/// All that one execution of one side leaves.
+#[derive(Default)]
+pub(crate) struct Run<'a> {
+    pub applications: Vec<Application>,
+    pub steps: Vec<Step<'a>>,
+    pub observed: Vec<Observed>,
+    /// Each way to be undefined, with the op's place.
+    pub ubs: Vec<(Term, Text)>,
+    /// The terms that are repeated across lanes that the layout does not tell apart.
+    pub spread: Vec<Term>,
+    /// The target features that some op's meaning read, each with that op's dialect.
+    pub features: BTreeSet<(String, String)>,
+    pub undefs: Undefs,
+    /// Why a difference from the other side need not be real.
+    pub doubt: Option<Stop>,
+}

@@ -1,0 +1,150 @@
+//! What a file holds: functions, and whatever else is in its modules.
+
+use super::{File, Function};
+use crate::attributes::{self, Attributes, Owner};
+use crate::walk::{each_op, regions};
+use plumb_ir::{ForeignOp, Op, Region, Symbol, Text, symbol};
+use plumb_mlir::{Attribute, Token};
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub(super) struct Contents<'a> {
+    pub functions: Vec<Function<'a>>,
+    /// The functions with no body, but for the plain declarations of externs.
+    pub declarations: Vec<Function<'a>>,
+    /// The other ops, each with all that it says if that can be read.
+    pub others: Vec<(&'a ForeignOp, Option<String>)>,
+    /// The known ops that are in no function.
+    pub strays: Vec<Text>,
+}
+
+/// What the modules around an op say.
+#[derive(Clone, Default)]
+pub(super) struct Surroundings<'a> {
+    /// Their names.
+    pub path: Vec<&'a str>,
+    /// Their attributes that name a target's features, outermost first.
+    pub targets: Vec<(Symbol, Symbol)>,
+    pub attributes: Attributes,
+    /// An op among or in them that cannot be read.
+    pub unreadable: Option<&'a ForeignOp>,
+}
+
+impl<'a> Surroundings<'a> {
+    fn add_neighbour(&mut self, op: &'a ForeignOp, description: Option<String>) {
+        match description {
+            Some(text) => self.attributes.add(Owner::Neighbour, &op.name, Attribute::Other(text)),
+            None => self.unreadable = Some(op),
+        }
+    }
+}
+
+fn holds_function(op: &ForeignOp) -> bool {
+    let mut found = false;
+    let mut visit = |op: &Op| found |= matches!(op, Op::Foreign(op) if op.structure.function);
+    regions(op).for_each(|region| each_op(region, &mut visit));
+    found
+}
+
+impl File<'_> {
+    pub(super) fn contents(&self) -> Contents<'_> {
+        const EMPTY: &Region = &Region { blocks: Vec::new() };
+        let mut contents = Contents::default();
+        let mut pending = vec![(&self.module.body.region, Surroundings::default())];
+        while let Some((region, mut around)) = pending.pop() {
+            let (mut functions, mut modules, mut others) = (Vec::new(), Vec::new(), Vec::new());
+            for op in region.blocks.iter().flat_map(|block| &block.ops) {
+                match op {
+                    Op::Known(op) => contents.strays.push(op.origin),
+                    Op::Foreign(op) => match self.mlir.symbol(op).filter(|_| op.structure.function)
+                    {
+                        Some(name) if regions(op).count() <= 1 => {
+                            let body = regions(op).find(|region| !region.blocks.is_empty());
+                            functions.push((name, &**op, body.unwrap_or(EMPTY)));
+                        }
+                        _ if op.structure.symbol_table || holds_function(op) => modules.push(&**op),
+                        _ => others.push(&**op),
+                    },
+                }
+            }
+            let names: FxHashSet<_> = functions.iter().map(|(name, ..)| *name).collect();
+            // An extern means what its definition says only if its declaration adds nothing.
+            let is_extern = |(name, _, body): &mut (&str, _, &Region)| {
+                body.blocks.is_empty() && self.mlir.registry.find_op(&format!("@{name}")).is_some()
+            };
+            let externs = functions.extract_if(.., is_extern).map(|(_, op, _)| op);
+            others.extend(externs.filter(|op| !self.is_plain(op)));
+            for op in others {
+                let description = self.describe(op, true);
+                // What defines no symbol of its own, such as an execution mode, may bear on any function.
+                if self.mlir.symbol(op).is_none_or(|name| names.contains(name)) {
+                    around.add_neighbour(op, description.clone());
+                }
+                contents.others.push((op, description.map(|it| format!("{:?} {it}", around.path))));
+            }
+            for op in modules {
+                let inner = self.inside(op, &around);
+                pending.extend(regions(op).map(|region| (region, inner.clone())));
+            }
+            let around = Arc::new(around);
+            for (name, op, region) in functions {
+                let is_declaration = region.blocks.is_empty();
+                let list = if is_declaration {
+                    &mut contents.declarations
+                } else {
+                    &mut contents.functions
+                };
+                list.push(Function { name, op, region, around: around.clone(), file: self });
+            }
+        }
+        contents.functions.sort_by_key(|function| function.op.origin);
+        contents.declarations.sort_by_key(|function| function.op.origin);
+        contents.others.sort_by_key(|(op, _)| op.origin);
+        contents
+    }
+
+    fn is_plain(&self, declaration: &ForeignOp) -> bool {
+        let mut attributes = Attributes::default();
+        attributes.add_function(&self.reader, declaration).is_some()
+            && attributes.0.keys().all(|name| name.1 == "sym_visibility")
+    }
+
+    fn inside<'a>(&'a self, op: &'a ForeignOp, around: &Surroundings<'a>) -> Surroundings<'a> {
+        let mut inner = around.clone();
+        inner.path.extend(self.mlir.symbol(op));
+        let mut own = Attributes::default();
+        if !op.structure.symbol_table || own.add_module(&self.reader, op).is_none() {
+            inner.add_neighbour(op, self.describe(op, false));
+        }
+        // A module of a target's own dialect names the features that it requires.
+        let mut targets = self.mlir.registry.targets();
+        let target = targets.find(|target| op.name.split('.').next() == Some(&target.name));
+        let required = own.get(Owner::Module, "vce_triple").and_then(attributes::text);
+        let named = target.and_then(|target| target.attribute.as_deref()).zip(required);
+        inner.targets.extend(named.map(|(name, text)| (symbol(name), symbol(text))));
+        inner.targets.extend(&op.target_attributes);
+        for (name, values) in own.0 {
+            inner.attributes.0.entry(name).or_default().extend(values);
+        }
+        inner
+    }
+
+    /// A text that two ops share only if they are the same.
+    fn describe(&self, op: &ForeignOp, with_regions: bool) -> Option<String> {
+        let whole = || self.reader.expand(op.origin.of(self.mlir.source));
+        if with_regions && regions(op).any(|region| !region.blocks.is_empty()) {
+            return whole();
+        }
+        let Some(mut parts) = self.reader.parts(op) else { return whole() };
+        parts.attributes.retain(|name, value| !attributes::is_default(name, value));
+        for token in &mut parts.tokens {
+            match token {
+                Token::Type(ty) => *token = Token::Keyword(self.reader.expand(ty.text())?),
+                Token::Value => return whole(),
+                _ => {}
+            }
+        }
+        Some(format!("{} {parts:?}", op.name))
+    }
+}

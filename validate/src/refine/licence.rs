@@ -1,0 +1,307 @@
+//! `reassoc`, `arcp`, `contract` and `afn`, which change no op's value but let a later pass change it.
+//!
+//! The new side may grant one only in the place of ops that did. And where the old side grants one, a
+//! difference counts only on values that no rounding touches.
+
+use super::{Attempt, Check};
+use crate::execute::{Application, Run};
+use crate::graph::{self, payload_aside};
+use plumb_ir::{
+    APPROXIMATE_FUNCTIONS, FloatKind, FloatPrim, LICENCES, OpDef, Prim, Term, Terms, Text, Word,
+    grants, is_real_arithmetic, low_mask, rounding_terms,
+};
+use plumb_verify::report::Difference;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// What one op grants, and what there is in it for that to bear on.
+#[derive(Default)]
+pub(crate) struct Licences {
+    granted: Vec<&'static str>,
+    /// How the op comes to grant them.
+    cause: String,
+    rounding: Vec<Prim>,
+}
+
+impl Licences {
+    pub fn of(terms: &mut Terms, def: &OpDef, modes: &[Term], values: &[Term]) -> Licences {
+        let rounding = rounding_terms(terms, values, &[]).into_iter();
+        let rounding: Vec<_> = rounding.filter_map(|term| graph::prim_of(terms, term)).collect();
+        let mut granted = LICENCES.to_vec();
+        granted.retain(|licence| {
+            let is_granted = grants(terms, def, modes, licence);
+            terms.as_bool(is_granted) == Some(true)
+                && (def.field(licence).is_some() || !rounding.is_empty())
+        });
+        let is_lacking =
+            |field: &&plumb_ir::Field| field.forbids.iter().any(|it| granted.contains(&&it[..]));
+        let cause = match def.fields.iter().find(is_lacking) {
+            Some(flag) => format!("`{}` without `{}`", def.name, flag.name),
+            None => format!("`{}`", def.name),
+        };
+        Licences { granted, cause, rounding }
+    }
+
+    fn rounds(&self) -> bool {
+        !self.rounding.is_empty()
+    }
+
+    fn has(&self, licence: &str) -> bool {
+        self.granted.contains(&licence)
+    }
+
+    /// Whether it is one sum, difference or product, of which alone no licence makes anything else.
+    fn is_basic(&self) -> bool {
+        matches!(
+            self.rounding[..],
+            [Prim::Float(FloatPrim::Add | FloatPrim::Sub | FloatPrim::Mul, _)]
+        )
+    }
+
+    /// Whether even a result that needs no rounding may be approximated.
+    fn approximates(&self) -> bool {
+        let is_function = |prim: &Prim| {
+            !prim.is_exact() || matches!(prim, Prim::Float(FloatPrim::Div | FloatPrim::Sqrt, _))
+        };
+        self.has(APPROXIMATE_FUNCTIONS) && self.rounding.iter().any(is_function)
+    }
+
+    fn describe(&self, licences: &[&str]) -> String {
+        format!("{} grants `{}`", self.cause, licences.join(", "))
+    }
+}
+
+/// Which applications of a run with open choices feed which.
+struct Flow<'r> {
+    applications: &'r [Application],
+    sources: FxHashMap<Term, Vec<usize>>,
+}
+
+impl<'r> Flow<'r> {
+    fn of(terms: &Terms, run: &'r Run) -> Flow<'r> {
+        let mut sources = FxHashMap::<_, Vec<_>>::default();
+        for (at, application) in run.applications.iter().enumerate() {
+            let results = application.applied.lanes.iter();
+            let results = results.flat_map(|it| [it.bits, payload_aside(terms, it.bits)]);
+            for term in results.filter(|term| !is_operand(terms, application, *term)) {
+                if terms.as_const(term).is_none() || application.template.licences.rounds() {
+                    sources.entry(term).or_default().push(at);
+                }
+            }
+        }
+        Flow { applications: &run.applications, sources }
+    }
+
+    fn licences(&self, at: usize) -> &'r Licences {
+        &self.applications[at].template.licences
+    }
+
+    fn operands(&self, at: usize) -> Vec<Term> {
+        self.applications[at].args.iter().map(|arg| arg.bits).collect()
+    }
+
+    /// The applications that lead to `roots`, as far back as those that are `is_end`; and those ends.
+    fn cone(
+        &self,
+        terms: &Terms,
+        roots: Vec<Term>,
+        is_end: impl Fn(usize) -> bool,
+    ) -> [Vec<usize>; 2] {
+        let (mut found, mut seen) = ([Vec::new(), Vec::new()], FxHashSet::default());
+        let (mut pending, mut entered) = (roots, FxHashSet::default());
+        while let Some(term) = pending.pop() {
+            match self.sources.get(&term) {
+                _ if !entered.insert(term) => {}
+                None => pending.extend(graph::operands(terms, term)),
+                Some(sources) => {
+                    for &at in sources.iter().filter(|at| seen.insert(**at)) {
+                        found[usize::from(is_end(at))].push(at);
+                        pending.extend(if is_end(at) { Vec::new() } else { self.operands(at) });
+                    }
+                }
+            }
+        }
+        found
+    }
+}
+
+fn is_operand(terms: &Terms, application: &Application, term: Term) -> bool {
+    application.args.iter().any(|arg| payload_aside(terms, arg.bits) == payload_aside(terms, term))
+}
+
+/// The terms by which an application's results are known on the other side.
+fn values(terms: &Terms, application: &Application, holders: &FxHashMap<Term, Term>) -> Vec<Term> {
+    let bits = application.applied.lanes.iter().map(|lane| lane.bits);
+    let bits = bits.filter(|bits| !is_operand(terms, application, *bits));
+    let held = bits.flat_map(|bits| [bits, *holders.get(&bits).unwrap_or(&bits)]);
+    let plain = application.applied.plain.iter().copied();
+    let plain = plain.filter(|plain| !is_operand(terms, application, *plain));
+    held.chain(plain).map(|term| payload_aside(terms, term)).collect()
+}
+
+/// That a float is zero, or has so few digits and is so near 1 that any sum or product of two such is exact.
+/// Constants that were folded under a licence are then exact too.
+fn is_short(terms: &mut Terms, bits: Term, kind: FloatKind) -> Term {
+    let (fraction, third) = (kind.precision() - 1, kind.precision() / 3);
+    let mut masked = |mask: Word| {
+        let mask = terms.constant(kind.bits(), mask);
+        terms.and(bits, mask)
+    };
+    let (size, tail) = (masked(low_mask(kind.bits() - 1)), masked(low_mask(fraction + 1 - third)));
+    let [low, high] = [-1, 1].map(|sign| {
+        let bound = 2f64.powi(sign * third.min(kind.max_exponent()) as i32);
+        terms.constant(kind.bits(), kind.round_f64(bound, plumb_ir::Rounding::NearestEven))
+    });
+    let outside = [[size, low], [high, size]].map(|pair| terms.apply(Prim::Ult, &pair));
+    let is_outside = graph::any(terms, outside);
+    let (is_inside, has_few_digits) = (terms.not(is_outside), terms.is(tail, 0u8));
+    let (is_near, is_zero) = (terms.and(is_inside, has_few_digits), terms.is(size, 0u8));
+    terms.or(is_near, is_zero)
+}
+
+/// That an application is not reached, or is real arithmetic on short numbers.
+fn is_unrounded(terms: &mut Terms, application: &Application) -> Term {
+    let Application { template, args, applied, path, .. } = application;
+    let operands: Vec<_> = args.iter().map(|arg| payload_aside(terms, arg.bits)).collect();
+    let rounding = rounding_terms(terms, &applied.plain, &operands);
+    let mut parts = vec![is_real_arithmetic(terms, &rounding)];
+    let elems = template.params.iter().chain(&template.elems);
+    for (bits, elem) in operands.iter().chain(&applied.plain).zip(elems) {
+        let kind = elem.float().filter(|kind| kind.has_arithmetic());
+        parts.extend(kind.map(|kind| is_short(terms, *bits, kind)));
+    }
+    let (is_unrounded, is_skipped) = (graph::all(terms, parts), terms.not(*path));
+    terms.or(is_skipped, is_unrounded)
+}
+
+impl<'a: 'p, 'p> Check<'a, 'p> {
+    /// An op of the new side that grants more than those in whose place it stands. `run` follows the new
+    /// side, so the values that the two share cut both into pieces that correspond.
+    pub(super) fn added_licence(
+        &self,
+        run: &Run,
+        holders: &FxHashMap<Term, Term>,
+    ) -> Option<(String, Text)> {
+        self.target.applications.iter().find(|it| !it.template.licences.granted.is_empty())?;
+        let terms = &self.workspace.terms;
+        let (old, new) = (Flow::of(terms, &self.free), Flow::of(terms, &self.target));
+        let none = FxHashMap::default();
+        let [old_values, new_values] =
+            [(run, holders), (&self.target, &none)].map(|(run, holders)| {
+                run.applications.iter().map(|it| values(terms, it, holders)).collect::<Vec<_>>()
+            });
+        let in_new: FxHashSet<_> = new_values.iter().flatten().collect();
+        let mut in_old = FxHashMap::<Term, Vec<usize>>::default();
+        for (at, values) in old_values.iter().enumerate() {
+            values.iter().for_each(|value| in_old.entry(*value).or_default().push(at));
+        }
+        let is_identity = |at: usize| {
+            let application = &run.applications[at];
+            application.applied.lanes.iter().all(|lane| is_operand(terms, application, lane.bits))
+        };
+
+        let observed = self.free.observed.iter().zip(&self.target.observed);
+        let lanes = observed
+            .flat_map(|(old, new)| old.symbolic.lanes.iter().zip(new.symbolic.lanes.iter()));
+        let mut pending: Vec<_> =
+            lanes.map(|(old, new)| (None, vec![old.bits], vec![new.bits])).collect();
+        let mut seen = FxHashSet::default();
+        while let Some((pair, old_roots, new_roots)) = pending.pop() {
+            let [mut originals, old_ends] = old
+                .cone(terms, old_roots, |at| old_values[at].iter().any(|it| in_new.contains(it)));
+            let [mut made, new_ends] = new.cone(terms, new_roots, |at| {
+                new_values[at].iter().any(|it| in_old.contains_key(it))
+            });
+            originals.extend(pair.map(|(old, _)| old));
+            made.extend(pair.map(|(_, new)| new));
+            let (mut granted, mut denied) = (FxHashSet::default(), FxHashSet::default());
+            for at in originals {
+                let (own, rounds) =
+                    (old.licences(at), old.licences(at).rounds() && !is_identity(at));
+                granted.extend(own.granted.iter().copied());
+                denied.extend(LICENCES.into_iter().filter(|it| rounds && !own.has(it)));
+            }
+            for at in made {
+                let (own, mut added) = (new.licences(at), new.licences(at).granted.clone());
+                added.retain(|it| !granted.contains(it) || own.rounds() && denied.contains(it));
+                if !added.is_empty() {
+                    let reason = format!(
+                        "the values agree, but {} where the original does not, so a later pass may change them",
+                        own.describe(&added)
+                    );
+                    return Some((reason, new.applications[at].origin));
+                }
+            }
+            for end in new_ends {
+                let values = &new_values[end];
+                let mut twins = old_ends.clone();
+                twins.retain(|at| old_values[*at].iter().any(|it| values.contains(it)));
+                if twins.is_empty() {
+                    twins.extend(values.iter().filter_map(|it| in_old.get(it)).flatten());
+                }
+                for twin in twins.into_iter().filter(|twin| seen.insert((*twin, end))) {
+                    pending.push((Some((twin, end)), old.operands(twin), new.operands(end)));
+                }
+            }
+        }
+        None
+    }
+
+    /// If the old side grants a licence on the way to `fault`: the condition under which that explains no
+    /// difference, and what to say if no difference meets it.
+    pub(super) fn licence(&mut self, first: &Attempt, fault: usize) -> Option<(Term, String)> {
+        let bears = |it: &Licences| it.rounds() && !it.granted.is_empty();
+        self.free.applications.iter().find(|it| bears(&it.template.licences))?;
+        let (terms, fault) = (&mut self.workspace.terms, first.faults[fault]);
+        let lane = |run: &Run| run.observed[fault.index].symbolic.lanes[fault.leaf];
+        let mut roots = [self.free.ubs.iter().map(|(ub, _)| *ub).collect(), Vec::new()];
+        for (roots, run) in roots.iter_mut().zip([&self.free, &self.target]) {
+            if fault.difference != Difference::Ub {
+                roots.extend([lane(run).bits, lane(run).poison]);
+            }
+        }
+        roots[1]
+            .extend((fault.difference == Difference::Ub).then(|| self.target.ubs[fault.index].0));
+        let [old_roots, new_roots] = roots;
+        let (old, new) = (Flow::of(terms, &self.free), Flow::of(terms, &self.target));
+        let [mut originals, _] = old.cone(terms, old_roots, |_| false);
+        let [made, _] = new.cone(terms, new_roots, |_| false);
+        originals.retain(|at| old.licences(*at).rounds());
+        originals.sort_unstable();
+        if matches!(originals[..], [only] if old.licences(only).is_basic()) {
+            return None;
+        }
+        let (granting, strict): (Vec<_>, Vec<_>) =
+            originals.into_iter().partition(|at| bears(old.licences(*at)));
+        let approximation = granting.iter().find(|at| old.licences(**at).approximates());
+        let named = old.licences(*approximation.or(granting.first())?);
+        let reason = format!(
+            "the sides differ, but perhaps only as the original allows: {}",
+            named.describe(&named.granted)
+        );
+        if approximation.is_some() {
+            return Some((terms.bool(false), reason));
+        }
+
+        let plain = |at: &usize| &first.run.applications[*at].applied.plain;
+        let kept: FxHashSet<_> = strict.iter().map(plain).collect();
+        let made = made.into_iter().map(|at| &self.target.applications[at]).filter(|it| {
+            let Licences { rounding, .. } = &it.template.licences;
+            // No licence makes a library function of arithmetic.
+            !rounding.is_empty()
+                && rounding.iter().all(|it| it.is_exact())
+                && !kept.contains(&it.applied.plain)
+        });
+        let applications = granting.iter().map(|at| &first.run.applications[*at]).chain(made);
+        let mut parts: Vec<_> = applications.map(|it| is_unrounded(terms, it)).collect();
+        if fault.difference == Difference::Value {
+            let ty = self.target.observed[fault.index].symbolic.ty;
+            let elem = self.workspace.layout.leaves(ty).unwrap_or_default()[fault.leaf];
+            if let Some(kind) = elem.float().filter(|kind| kind.is_modelled()) {
+                let sides = [lane(&first.run).bits, lane(&self.target).bits];
+                let is_equal = terms.apply(Prim::Float(FloatPrim::Eq, kind), &sides);
+                parts.push(terms.not(is_equal));
+            }
+        }
+        Some((graph::all(terms, parts), reason))
+    }
+}

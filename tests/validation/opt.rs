@@ -63,7 +63,7 @@ fn equal_ops_that_are_not_modelled_may_be_merged() {
         ("tensor<3xi8>", "arith.constant dense_resource<table>"),
         ("i512", "arith.constant 5"),
         ("f128", "arith.addf %x, %x"),
-        ("i8", "arith.addi %x, %x {saturates}"),
+        ("i8", "arith.addi %x, %x {arith.saturates}"),
     ] {
         let ops = format!("%a = {op} : {ty}\n%b = {op} : {ty}\nreturn %a, %b : {ty}, {ty}");
         let input = format!("func.func @f(%x: {ty}) -> ({ty}, {ty}) {{\n{ops}\n}}\n");

@@ -247,11 +247,15 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
 
     /// Whether `run` takes each shared choice from something that the new side shares among its lanes too.
     fn shares_alike(&self, run: &Run) -> bool {
-        let spread = self.workspace.terms.reachable(&self.target.spread);
+        let terms = &self.workspace.terms;
+        let spread = terms.reachable(&self.target.spread);
+        let is_shared = |given: Term| {
+            let value = graph::payload_aside(terms, given);
+            terms.as_const(given).is_some() || spread.binary_search(&value).is_ok()
+        };
         let both = self.free.applications.iter().zip(&run.applications);
-        both.flat_map(|(free, given)| free.wishes.iter().zip(&given.wishes)).all(|(wish, given)| {
-            self.shared.binary_search(wish).is_err() || spread.binary_search(given).is_ok()
-        })
+        both.flat_map(|(free, given)| free.wishes.iter().zip(&given.wishes))
+            .all(|(wish, given)| self.shared.binary_search(wish).is_err() || is_shared(*given))
     }
 
     fn outcome(&mut self) -> Result<Outcome, Stop> {
@@ -259,11 +263,12 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let plain = faults(&mut self.workspace.terms, &run, &self.target);
         if open_faults(&self.workspace.terms, &plain).is_empty() && self.shares_alike(&run) {
             return Ok(self.given_equal_values(&run, &FxHashMap::default()));
-        } else if !self.shared.is_empty() {
-            return Err(shared_choice());
         }
         let mut cuts = Cuts::new(self.oracle);
         let run = self.follow(Some(&mut cuts))?;
+        if !self.shares_alike(&run) {
+            return Err(shared_choice());
+        }
         let terms = &mut self.workspace.terms;
         let mut first = Attempt::new(terms, run, &self.target);
         let mut open = open_faults(terms, &first.faults);
@@ -393,6 +398,8 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             }
             match self.excuse(first, fault, &values, effort)? {
                 None => return Ok(Some(values)),
+                // The next witness may choose differently in each lane.
+                Some(_) if !self.shared.is_empty() => return Err(shared_choice().message),
                 Some(defeated) => goal = self.workspace.terms.and(goal, defeated),
             }
         }

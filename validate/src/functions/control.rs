@@ -3,7 +3,7 @@
 use super::pinned::Pins;
 use super::signature::Boundary;
 use super::{rearrange, retyped, syntax};
-use crate::execute::{Executor, Source, Step, Stop, Symbolic};
+use crate::execute::{Code, Executor, Source, Step, Stop, Symbolic};
 use crate::graph;
 use crate::walk::{foreign_uses, regions};
 use plumb_ir::{Block, ForeignOp, Op, Piece, Region, Scalar, Term, Text, Value, Word};
@@ -24,7 +24,7 @@ enum Control {
     Scope,
 }
 
-fn control_of(op: &ForeignOp) -> Result<Control, Stop> {
+fn control_of(code: Code, op: &ForeignOp) -> Result<Control, Stop> {
     Ok(match op.name.as_str() {
         "func.return" | "llvm.return" | "gpu.return" | "spirv.Return" | "spirv.ReturnValue" => {
             Control::Return
@@ -41,7 +41,7 @@ fn control_of(op: &ForeignOp) -> Result<Control, Stop> {
         | "affine.parallel" | "spirv.mlir.loop" => {
             return Err(Stop::unsupported("loops are not modelled"));
         }
-        _ => return Err(Stop::unsupported("no dialect file gives this op a meaning in this form")),
+        _ => return Err(syntax::undefined(code, op)),
     })
 }
 
@@ -211,7 +211,7 @@ impl<'a> Flow<'_, 'a, '_> {
             self.define(op, foreign, results?, path)?;
             return Ok(Some(path));
         }
-        let control = control_of(foreign)?;
+        let control = control_of(self.executor.code, foreign)?;
         let is_switch = matches!(control, Control::Switch | Control::Cases);
         let parts =
             &syntax::read(self.executor.code, foreign, if is_switch { &CASES } else { &[] })?;

@@ -47,6 +47,20 @@ pub(super) fn read(code: Code, op: &ForeignOp, inherent: &[&str]) -> Result<Part
     Ok(parts)
 }
 
+/// Why an op has no meaning, with the attribute at fault if a dialect file defines the op without it.
+pub(super) fn undefined(code: Code, op: &ForeignOp) -> Stop {
+    let unknown = code.mlir.registry.find_op(&op.name).and_then(|def| {
+        let spellings = def.modes.iter().map(|mode| &mode.spelling).chain(&def.position);
+        let own: Vec<_> =
+            spellings.map(|it| &it.property).chain(def.attrs().map(|it| &it.name)).collect();
+        code.reader.parts(op)?.attributes.into_keys().find(|name| !own.contains(&name))
+    });
+    Stop::unsupported(match unknown {
+        Some(name) => format!("its attribute `{name}` is not modelled"),
+        None => "no dialect file gives this op a meaning in this form".into(),
+    })
+}
+
 pub(super) fn unreadable() -> Stop {
     Stop::unsupported("this form of it is not modelled")
 }

@@ -74,7 +74,7 @@ fn an_attribute_that_may_change_an_ops_meaning_keeps_the_op() {
         })
     };
     assert_eq!(with("my.origin, no_inline", "my.note"), None);
-    assert!(with("", "toward_zero").unwrap().contains("its attribute `toward_zero`"));
+    assert!(with("", "arith.toward_zero").unwrap().contains("its attribute `arith.toward_zero`"));
     assert!(with("denormal_fp_math", "").unwrap().contains("attribute `denormal_fp_math`"));
 }
 

@@ -80,33 +80,33 @@ llvm.func @f() -> i16 {
 // ===== an op with an unknown attribute must stay
 func.func @f(%a: i32) -> i8 {
   %t = spirv.IAdd %a, %a : i32
-  %r = spirv.SConvert %t {saturated_conversion} : i32 to i8
+  %r = spirv.SConvert %t {my.saturates} : i32 to i8
   return %r : i8
 }
 // ----- proved
 func.func @f(%a: i32) -> i8 {
   %one = spirv.Constant 1 : i32
   %t = spirv.ShiftLeftLogical %a, %one : i32, i32
-  %r = spirv.SConvert %t {saturated_conversion} : i32 to i8
+  %r = spirv.SConvert %t {my.saturates} : i32 to i8
   return %r : i8
 }
-// ----- unsupported: `saturated_conversion`
+// ----- unsupported: `my.saturates`
 func.func @f(%a: i32) -> i8 {
   %t = spirv.IAdd %a, %a : i32
   %r = spirv.SConvert %t : i32 to i8
   return %r : i8
 }
-// ----- unsupported: `saturated_conversion`
+// ----- unsupported: `my.saturates`
 func.func @f(%a: i32) -> i8 {
   %t = spirv.IAdd %a, %a : i32
-  %r = spirv.SConvert %t {saturated_conversion = 0} : i32 to i8
+  %r = spirv.SConvert %t {my.saturates = 0} : i32 to i8
   return %r : i8
 }
-// ----- unsupported: `saturated_conversion`
+// ----- unsupported: `my.saturates`
 func.func @f(%a: i32) -> i8 {
   %c = spirv.Constant 258 : i32
   %t = spirv.IMul %a, %c : i32
-  %r = spirv.SConvert %t {saturated_conversion} : i32 to i8
+  %r = spirv.SConvert %t {my.saturates} : i32 to i8
   return %r : i8
 }
 // ===== nor may one be added

@@ -1,5 +1,6 @@
 //! Builds a rule's right side in the graph.
 
+use crate::context::Asked;
 use crate::evaluate::{Column, stored};
 use crate::graph::Maker;
 use crate::instance::Instance;
@@ -7,8 +8,8 @@ use crate::interpret::Match;
 use crate::node::{AttrsId, HeadId, Ids, Node};
 use crate::{Id, Rewriter};
 use plumb_ir::{
-    Attributes, Constant, Immediate, Lanes, Operand, ShortList, Step, StepKind, Type, Word,
-    low_mask,
+    Attributes, Constant, Immediate, Lanes, Machine, Operand, ShortList, Step, StepKind, Type,
+    Word, low_mask,
 };
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -19,6 +20,7 @@ pub(crate) enum Declined {
     /// The rule does not apply to these types, modes and features, for this reason.
     Instance(Rc<str>),
     Approximate,
+    OutOfRange,
     Guard,
     /// Its result cannot be built: it would contain the op itself, or a constant that cannot be made.
     Result,
@@ -40,16 +42,17 @@ impl Rewriter<'_> {
     #[inline]
     pub(crate) fn admit(&mut self, found: &Match) -> Result<(Rc<Instance>, Vec<Column>), Declined> {
         let instance = self.instance(found).map_err(Declined::Instance)?;
+        if found.swaps != 0 && !instance.is_in_proved_sets {
+            return Err(Declined::Instance(
+                "its op is not proved to commute at these types".into(),
+            ));
+        }
         let columns = match instance.is_trivial {
             true => Vec::new(),
             false => self.evaluate(&instance, &found.bound).ok_or(Declined::Guard)?,
         };
-        if instance.is_approximate && !self.settings.allow_approximate {
-            let root = self.graph.head(found.bound[0]);
-            root.def
-                .and_then(|def| def.field("afn"))
-                .filter(|afn| afn.get(root.modes) == 1)
-                .ok_or(Declined::Approximate)?;
+        if instance.is_approximate {
+            self.admit_approximate(&instance, found)?;
         }
         Ok((instance, columns))
     }
@@ -91,7 +94,12 @@ impl Rewriter<'_> {
                 .ok_or(Declined::Result)?,
             );
         }
-        self.assemble(pieces, layout, root, self.engine.rule(found.rule)).ok_or(Declined::Result)
+        let (rule, registry) = (self.engine.rule(found.rule), self.engine.registry());
+        let features = &self.contexts[self.context].features[found.rule.set as usize];
+        let environment = &Asked::new(features, instance.main.index_bits);
+        let machine = Machine { registry, target: registry.target(&rule.target), environment };
+        let container = machine.container(root.elem()).ok_or(Declined::Result)?;
+        self.assemble(pieces, layout, (root, container), rule).ok_or(Declined::Result)
     }
 
     fn build_piece(&mut self, piece: &mut Piece<'_>) -> Option<Id> {

@@ -1,9 +1,10 @@
 //! Runs a pass over a body: region by region, block by block, and window by window.
 
+use crate::context::{Context, TargetAttributes, overlaid};
 use crate::engine::RuleId;
 use crate::facts::KnownFacts;
 use crate::graph::Maker;
-use crate::instance::{Context, Outline};
+use crate::instance::Outline;
 use crate::node::HeadId;
 use crate::sweep;
 use crate::usage::{Survey, WINDOW};
@@ -14,6 +15,8 @@ use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use std::vec::IntoIter;
 
+const UNSETTLED: &str = "the rules do not settle";
+
 /// Runs one pass, on one thread. It remembers the rules' instances from one body to the next.
 pub struct Rewriter<'e> {
     pub(crate) engine: &'e Engine,
@@ -21,9 +24,9 @@ pub struct Rewriter<'e> {
     pub(crate) settings: &'e Settings,
     pub(crate) heads: FxHashMap<(OpKey, Modes, u32, Type), HeadId>,
     pub(crate) constant_ops: FxHashMap<(usize, Type), Option<OpKey>>,
-    /// One for each text of the target's attribute that has been met, and the one in force.
+    /// One for each choice of target attributes that has been met, and the one in force.
     pub(crate) contexts: Vec<Context>,
-    context_numbers: FxHashMap<Option<Symbol>, usize>,
+    context_numbers: FxHashMap<TargetAttributes, usize>,
     pub(crate) context: usize,
     pub(crate) spare_matches: Vec<Matches>,
     pub(crate) scratch: Vec<Word>,
@@ -75,7 +78,7 @@ impl<'e> Rewriter<'e> {
     pub fn run(&mut self, body: &mut Body, enclosing: &[(Symbol, Symbol)]) -> Report {
         let survey = Survey::of(body);
         let mut values = Values::new(&mut body.values, survey);
-        let context = self.context_in(enclosing).unwrap_or_else(|| self.context_for(None));
+        let context = self.context_for(overlaid(&[], enclosing));
         self.region(&mut body.region, &mut values, context);
 
         if !values.replacements.is_empty() {
@@ -96,18 +99,9 @@ impl<'e> Rewriter<'e> {
         &self.graph
     }
 
-    /// The context that the innermost of `attributes` that is the target's gives.
-    fn context_in(&mut self, attributes: &[(Symbol, Symbol)]) -> Option<usize> {
-        let wanted = self.engine.registry().target(&self.pass.def.target).attribute.as_ref()?;
-        let (_, text) = attributes.iter().rev().find(|(name, _)| **name == *wanted)?;
-        Some(self.context_for(Some(*text)))
-    }
-
-    fn context_for(&mut self, attribute: Option<Symbol>) -> usize {
-        *self.context_numbers.entry(attribute).or_insert_with(|| {
-            let target = self.engine.registry().target(&self.pass.def.target);
-            let setting = self.pass.setting(target, attribute.as_deref().map(String::as_str));
-            self.contexts.push(Context::new(setting));
+    fn context_for(&mut self, attributes: TargetAttributes) -> usize {
+        *self.context_numbers.entry(attributes).or_insert_with_key(|attributes| {
+            self.contexts.push(Context::new(self.engine, self.pass, attributes.clone()));
             self.contexts.len() - 1
         })
     }
@@ -130,12 +124,10 @@ impl<'e> Rewriter<'e> {
         // Inner regions come last, so that they see the constants that were folded outside them.
         for op in region.blocks.iter_mut().flat_map(|block| &mut block.ops) {
             let Op::Foreign(op) = op else { continue };
-            let context = if op.target_attributes.is_empty() {
-                None
-            } else {
-                self.context_in(&op.target_attributes)
-            }
-            .unwrap_or(context);
+            let context = match &op.target_attributes[..] {
+                [] => context,
+                own => self.context_for(overlaid(&self.contexts[context].attributes, own)),
+            };
             for piece in &mut op.pieces {
                 if let Piece::Region(inner) = piece {
                     self.region(inner, values, context);
@@ -190,11 +182,10 @@ impl<'e> Rewriter<'e> {
     /// Stops rewriting the current op. Every step so far was sound, so what there is can be used.
     pub(crate) fn give_up(&mut self, rule: RuleId) {
         self.fuel = 0;
-        if self.report.warnings.is_empty() {
+        if !self.report.warnings.iter().any(|warning| warning.text.starts_with(UNSETTLED)) {
             let (name, limit) = (&self.engine.rule(rule).name, self.settings.max_rewrites);
-            let text = format!(
-                "the rules do not settle: rewriting stopped at its limit, with `{name}` still to fire"
-            );
+            let text =
+                format!("{UNSETTLED}: rewriting stopped at its limit, with `{name}` still to fire");
             let note = format!(
                 "one op may take {limit} rewrites, {} deep; the output is still correct",
                 crate::rewrite::MAX_DEPTH

@@ -176,7 +176,7 @@ impl Emitter<'_, '_, '_> {
         let results = match self.shared.iter().find(|(other, _)| is_twin(*other)) {
             Some((_, results)) => results.clone(),
             None => {
-                let results = match (packed, self.rewriter.result_types(id)) {
+                let results = match (packed, self.rewriter.result_types(node)) {
                     _ if graph.notes(id).maker == Maker::Input && !is_pinned => old.results.clone(),
                     (Some((kind, _)), types) => {
                         Results::one(self.values.fresh(Type::aggregate(kind, types)))
@@ -229,15 +229,13 @@ impl Emitter<'_, '_, '_> {
     fn push(&mut self, id: Id, old: &KnownOp, results: Results) -> Results {
         let op = self.with_values(id, old, results);
         let head = *self.rewriter.graph.head(id);
-        if self.rewriter.pass.def.cleanup && !self.values.survey.usage(op.results[0]).is_pinned {
-            let commutes = head.def.is_some_and(|def| def.commutative);
+        let adds = self.finished.has_more_windows;
+        let may_merge =
+            self.rewriter.pass.def.cleanup && (adds || !self.finished.available.is_empty());
+        if may_merge && !self.values.survey.usage(op.results[0]).is_pinned {
+            let commutes = self.rewriter.commutes(&self.rewriter.graph.node(id).clone());
             let ty = self.values.infos[op.results[0].0 as usize].ty;
-            if let Some(earlier) = self.finished.available.find_or_add(
-                &op,
-                ty,
-                commutes,
-                self.finished.has_more_windows,
-            ) {
+            if let Some(earlier) = self.finished.available.find_or_add(&op, ty, commutes, adds) {
                 self.values.survey.spans_windows = true;
                 return earlier;
             }

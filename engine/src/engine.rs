@@ -1,9 +1,7 @@
 //! Rule sets, and the passes that they define together.
 
 use crate::{Graph, Id, Matches};
-use plumb_ir::{
-    Conflict, DEFAULT_TARGET, Library, PassDef, Registry, Relation, Rule, Setting, TargetDef,
-};
+use plumb_ir::{Conflict, DEFAULT_TARGET, Library, PassDef, Registry, Relation, Rule, TargetDef};
 use std::sync::Arc;
 
 /// Finds the matches at one e-node of the rules of a library's pass, given by its position.
@@ -227,14 +225,8 @@ impl Pass {
         Ok(())
     }
 
-    /// The machine that the text of the target's attribute describes.
-    pub(crate) fn setting(&self, target: &TargetDef, attribute: Option<&str>) -> Setting {
-        let option = |name: &str| {
-            self.options.iter().rev().find(|(given, _)| given == name).map(|(_, is_on)| *is_on)
-        };
-        Setting {
-            features: target.features(attribute, option),
-            index_bits: self.index_bits.unwrap_or(64),
-        }
+    /// The value that a flag of the pass was given.
+    pub(crate) fn option(&self, name: &str) -> Option<bool> {
+        self.options.iter().rev().find(|(given, _)| given == name).map(|(_, is_on)| *is_on)
     }
 }

@@ -34,6 +34,9 @@ impl Rewriter<'_> {
                     Some(Some(Declined::Approximate)) => {
                         "it is approximate, so it needs `afn` or --allow-approximate".to_owned()
                     }
+                    Some(Some(Declined::OutOfRange)) => {
+                        "it is approximate, and a constant is outside the range that it was tested on".to_owned()
+                    }
                     Some(Some(Declined::Guard)) => {
                         "its guard or a literal does not hold of these operands".to_owned()
                     }

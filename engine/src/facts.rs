@@ -69,6 +69,7 @@ impl Rewriter<'_> {
         found.sort();
         for found in &found.list {
             let Ok(instance) = self.instance(found) else { continue };
+            self.graph.has_index |= instance.narrow.is_some();
             let variant =
                 instance.narrow.as_ref().filter(|_| index_bits == 32).unwrap_or(&instance.main);
             let (stated, mut common) = (&variant.plan.facts, [Word::MAX; 3]);

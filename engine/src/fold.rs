@@ -1,11 +1,12 @@
 //! Folds ops on constants and on poison, by evaluating their definitions.
 
+use crate::context::Asked;
 use crate::evaluate::stored;
 use crate::graph::Maker;
-use crate::node::{HeadId, Ids, Node};
+use crate::node::{Head, HeadId, Ids, Node};
 use crate::{Id, Rewriter};
 use plumb_ir::{
-    DEFAULT_TARGET, Lane, Meaning, Move, OpBody, OpDef, Scalar, Setting, Term, Terms, Type, Word,
+    DEFAULT_TARGET, Lane, Machine, Meaning, Move, OpBody, OpDef, Scalar, Term, Terms, Type, Word,
     low_mask,
 };
 use smallvec::SmallVec;
@@ -21,6 +22,7 @@ struct Evaluator {
     order: Vec<Term>,
     is_exact: bool,
     index_bits: u32,
+    asks_index: bool,
 }
 
 /// An op, and the types of its params.
@@ -106,9 +108,25 @@ impl Rewriter<'_> {
         self.add_constant(def, head.ty, words, Maker::Fold)
     }
 
+    /// Whether the first two operands of an e-node, which need not be in the graph, are proved to commute.
+    pub(crate) fn commutes(&mut self, node: &Node) -> bool {
+        let head = *self.graph.head_by_id(node.head);
+        let Some(def) = head.def.filter(|def| def.commutative) else { return false };
+        let key = (node.head, self.param_types(node, def));
+        if let Some(known) = self.contexts[self.context].commuting.get(&key) {
+            return *known;
+        }
+        let mut types = [&key.1[..], &self.result_types(node)].concat();
+        types.swap(0, 1);
+        let commutes = plumb_ir::is_proved_at(def, &types)
+            && plumb_ir::verify_op(self.engine.registry(), def, &[], &types).is_ok()
+            && self.folder(node, def).is_some();
+        self.contexts[self.context].commuting.insert(key, commutes);
+        commutes
+    }
+
     /// The types of an e-node's params.
-    fn param_types(&self, id: Id, def: &OpDef) -> SmallVec<[Type; 4]> {
-        let node = self.graph.node(id);
+    fn param_types(&self, node: &Node, def: &OpDef) -> SmallVec<[Type; 4]> {
         let mut attrs = node
             .attrs
             .iter()
@@ -124,14 +142,15 @@ impl Rewriter<'_> {
     }
 
     /// The types of all the results of an e-node's op.
-    pub(crate) fn result_types(&self, id: Id) -> Vec<Type> {
-        let head = self.graph.head(id);
-        let Some(def) =
-            head.def.filter(|def| def.results.len() > 1 && head.op != crate::Head::UNMATCHED)
-        else {
+    pub(crate) fn result_types(&self, node: &Node) -> Vec<Type> {
+        let head = self.graph.head_by_id(node.head);
+        let Some(def) = head.def.filter(|def| def.results.len() > 1) else {
             return vec![head.ty];
         };
-        let mut types: Vec<_> = self.param_types(id, def).into_iter().map(Some).collect();
+        if let (Head::UNMATCHED, Some((_, fields))) = (head.op, head.ty.fields()) {
+            return fields.to_vec();
+        }
+        let mut types: Vec<_> = self.param_types(node, def).into_iter().map(Some).collect();
         types.extend(
             (0..def.results.len())
                 .map(|result| (result == head.result as usize).then_some(head.ty)),
@@ -140,10 +159,11 @@ impl Rewriter<'_> {
         types[def.params.len()..].iter().map(|ty| ty.unwrap_or(head.ty)).collect()
     }
 
-    fn evaluator(&self, id: Id, def: &OpDef, types: &[Type], index_bits: u32) -> Option<Evaluator> {
-        let setting = Setting { index_bits, ..self.contexts[self.context].setting.clone() };
-        let (machine, mut terms, head) =
-            (self.machine(DEFAULT_TARGET, &setting), Terms::default(), self.graph.head(id));
+    fn evaluator(&self, head: &Head<'_>, types: &[Type], index_bits: u32) -> Option<Evaluator> {
+        let (registry, def, mut terms) = (self.engine.registry(), head.def?, Terms::default());
+        let features = &self.contexts[self.context].features[registry.library_of(def.key())];
+        let asked = Asked::new(features, index_bits);
+        let machine = Machine::plain(registry, &asked);
         let params: Vec<_> =
             types[..def.params.len()].iter().map(|ty| terms.var(machine.bits(ty.elem()))).collect();
         let args: Vec<_> = params.iter().map(|bits| Lane::defined(&mut terms, *bits)).collect();
@@ -163,29 +183,29 @@ impl Rewriter<'_> {
             outputs,
             order,
             index_bits,
+            asks_index: asked.is_index_asked.get(),
         })
     }
 
-    fn folder(&mut self, id: Id, def: &OpDef) -> Option<Rc<Folder>> {
-        let key = (self.graph.node(id).head, self.param_types(id, def));
+    fn folder(&mut self, node: &Node, def: &OpDef) -> Option<Rc<Folder>> {
+        let key = (node.head, self.param_types(node, def));
         if let Some(known) = self.contexts[self.context].folders.get(&key) {
             return known.clone();
         }
-        let types = [&key.1[..], &self.result_types(id)].concat();
-        let is_open =
-            self.pass.index_bits.is_none() && types.iter().any(|ty| ty.elem() == Scalar::Index);
-        let folder =
-            self.evaluator(id, def, &types, self.pass.index_bits.unwrap_or(64)).and_then(|main| {
-                let narrow =
-                    if is_open { Some(self.evaluator(id, def, &types, 32)?) } else { None };
-                Some(Rc::new(Folder(main, narrow)))
-            });
+        let types = [&key.1[..], &self.result_types(node)].concat();
+        let head = self.graph.head_by_id(node.head);
+        let main = self.evaluator(head, &types, self.pass.index_bits.unwrap_or(64));
+        let folder = main.and_then(|main| {
+            let is_open = self.pass.index_bits.is_none() && main.asks_index;
+            let narrow = if is_open { Some(self.evaluator(head, &types, 32)?) } else { None };
+            Some(Rc::new(Folder(main, narrow)))
+        });
         self.contexts[self.context].folders.insert(key, folder.clone());
         folder
     }
 
     fn fold_lanes(&mut self, id: Id, def: &OpDef) -> Option<Vec<Word>> {
-        let folder = self.folder(id, def)?;
+        let folder = self.folder(&self.graph.node(id).clone(), def)?;
         let mut values = std::mem::take(&mut self.scratch);
         let (node, ty) = (self.graph.node(id), self.graph.ty(id));
         let mut attrs = node
@@ -239,7 +259,7 @@ impl Rewriter<'_> {
         {
             return Some(vec![splat]);
         }
-        let types = [&self.param_types(id, def)[..], &[ty]].concat();
+        let types = [&self.param_types(self.graph.node(id), def)[..], &[ty]].concat();
         let lanes = plumb_ir::lane_sources(kind, &position, &types)
             .filter(|lanes| !lanes.is_empty() && lanes.len() as u64 <= self.settings.max_lanes)?;
         lanes

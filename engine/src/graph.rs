@@ -71,7 +71,7 @@ pub struct Graph<'e> {
     heads: Vec<Head<'e>>,
     attrs: Vec<Arc<Attributes>>,
     attrs_ids: FxHashMap<Arc<Attributes>, AttrsId>,
-    /// Whether any value in it is an `index`.
+    /// Whether any value in it is an `index`, or has known bits that depend on its width.
     pub(crate) has_index: bool,
 }
 

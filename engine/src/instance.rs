@@ -1,14 +1,14 @@
 //! Rules at the types that were met, each elaborated once.
 
+use crate::context::{Asked, Context};
 use crate::engine::RuleId;
 use crate::evaluate::{Variant, stored};
-use crate::fold::{Folder, FolderKey};
 use crate::interpret::Match;
 use crate::node::{Head, HeadId};
 use crate::{Id, Rewriter};
 use plumb_ir::{
-    Attributes, Constant, Immediate, Machine, Meaning, Modes, OpKey, PatternKind, Plan, Relation,
-    Scalar, Setting, ShortList, Step, StepKind, Term, Type,
+    Attributes, Constant, Immediate, LanePlan, Machine, MatchedTypes, Meaning, Modes, OpKey,
+    PatternKind, Plan, Relation, Scalar, ShortList, Step, StepKind, Term, Type,
 };
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -30,28 +30,15 @@ pub(crate) struct Outline {
     telling: u64,
 }
 
-/// What depends on the target's features.
-pub(crate) struct Context {
-    pub setting: Setting,
+/// The instances of one context.
+#[derive(Default)]
+pub(crate) struct Instances {
     /// A trie over the heads and types of a match, three at a step, so that most matches take one step.
-    /// It goes from one more than a rule's number, through higher numbers, to a place in `instances`.
+    /// It goes from one more than a rule's number, through higher numbers, to a place in `list`.
     steps: FxHashMap<u128, u32>,
-    instances: Vec<Elaborated>,
-    /// Whether the prover had an instance there, which serves every shape and mode.
-    proved: FxHashMap<ProofKey, Result<(), Rc<str>>>,
-    pub folders: FxHashMap<FolderKey, Option<Rc<Folder>>>,
-}
-
-impl Context {
-    pub fn new(setting: Setting) -> Context {
-        Context {
-            setting,
-            steps: FxHashMap::default(),
-            instances: Vec::new(),
-            proved: FxHashMap::default(),
-            folders: FxHashMap::default(),
-        }
-    }
+    list: Vec<Elaborated>,
+    /// What the prover proved, which serves every shape and mode, and whether it asked the width of `index`.
+    proved: FxHashMap<ProofKey, Result<(LanePlan, bool), Rc<str>>>,
 }
 
 /// The heads and attributes of a step that are the same for every match.
@@ -71,6 +58,8 @@ pub(crate) struct Instance {
     pub is_trivial: bool,
     /// Whether each side is proved to refine the other at these types.
     pub is_equal: bool,
+    /// False where the rule fires only because both sides have one definition.
+    pub is_in_proved_sets: bool,
     pub is_approximate: bool,
     pub is_optional: bool,
 }
@@ -102,12 +91,7 @@ fn same_ops(one: &Plan, other: &Plan) -> bool {
         && one.steps.iter().zip(&other.steps).all(same)
 }
 
-impl<'e> Rewriter<'e> {
-    pub(crate) fn machine<'a>(&'a self, target: &str, setting: &'a Setting) -> Machine<'a> {
-        let registry = self.engine.registry();
-        Machine { registry, target: registry.target(target), environment: setting }
-    }
-
+impl Rewriter<'_> {
     /// The rule at the types and modes of a match.
     pub(crate) fn instance(&mut self, found: &Match) -> Elaborated {
         let rule = self.engine.rule_number(found.rule);
@@ -125,9 +109,9 @@ impl<'e> Rewriter<'e> {
             let head = if is_op { self.graph.head_id(id) } else { self.graph.leaf_head(id) };
             (key, nodes) = (self.extended(key, head), nodes & (nodes - 1));
         }
-        let context = &self.contexts[self.context];
-        match context.steps.get(&key) {
-            Some(place) => context.instances[*place as usize].clone(),
+        let known = &self.contexts[self.context].instances;
+        match known.steps.get(&key) {
+            Some(place) => known.list[*place as usize].clone(),
             None => self.add_instance(found, key),
         }
     }
@@ -140,7 +124,7 @@ impl<'e> Rewriter<'e> {
     }
 
     fn step(&mut self, key: u128) -> u32 {
-        let steps = &mut self.contexts[self.context].steps;
+        let steps = &mut self.contexts[self.context].instances.steps;
         let next = (self.outlines.len() + steps.len() + 1) as u32;
         *steps.entry(key).or_insert(next)
     }
@@ -148,9 +132,9 @@ impl<'e> Rewriter<'e> {
     #[cold]
     fn add_instance(&mut self, found: &Match, key: u128) -> Elaborated {
         let instance = self.elaborate(found.rule, &found.bound).map(Rc::new);
-        let context = &mut self.contexts[self.context];
-        context.steps.insert(key, context.instances.len() as u32);
-        context.instances.push(instance.clone());
+        let known = &mut self.contexts[self.context].instances;
+        known.steps.insert(key, known.list.len() as u32);
+        known.list.push(instance.clone());
         instance
     }
 
@@ -199,9 +183,9 @@ impl<'e> Rewriter<'e> {
         let mut types: Vec<_> = bound.iter().zip(&attrs).map(type_at).collect();
         let modes: Vec<_> = bound.iter().map(|id| self.graph.head(*id).modes).collect();
         if rule.root().result.is_none() {
-            types[0] = self.result_types(bound[0])[0];
+            types[0] = self.result_types(self.graph.node(bound[0]))[0];
         }
-        let index_bits = self.contexts[self.context].setting.index_bits;
+        let index_bits = self.pass.index_bits.unwrap_or(64);
         let (plan, uses_index) = self.proved_plan(id, &types, &modes, index_bits)?;
         let mut narrow = None;
         if uses_index && self.pass.index_bits.is_none() {
@@ -237,6 +221,7 @@ impl<'e> Rewriter<'e> {
         Ok(Instance {
             is_trivial: main.is_trivial() && narrow.is_none(),
             is_equal: relation == Relation::Equivalence && is_in_proved_sets,
+            is_in_proved_sets,
             is_approximate: relation == Relation::Approximate,
             is_optional: rule.optional,
             main,
@@ -257,17 +242,20 @@ impl<'e> Rewriter<'e> {
         index_bits: u32,
     ) -> Result<(Plan, bool), Rc<str>> {
         let (registry, rule) = (self.engine.registry(), self.engine.rule(id));
-        let Context { setting, proved, .. } = &mut self.contexts[self.context];
-        let asked = Asked { setting, index_bits, is_index_asked: false.into() };
+        let Context { features, instances, .. } = &mut self.contexts[self.context];
+        let asked = Asked::new(&features[id.set as usize], index_bits);
         let machine =
             Machine { registry, target: registry.target(&rule.target), environment: &asked };
+        let matched = MatchedTypes::new(machine, rule, types).map_err(|refusal| refusal.message)?;
+        let proved =
+            instances.proved.entry((id, matched.vars.clone(), index_bits)).or_insert_with(|| {
+                let lane = plumb_ir::proved_lane_plan(machine, rule, &matched.vars);
+                Ok((lane.map_err(|refusal| refusal.message)?, asked.is_index_asked.get()))
+            });
+        let (lane, asks_index) = proved.as_ref().map_err(Rc::clone)?;
         let plan =
-            plumb_ir::match_plan(machine, rule, types, modes).map_err(|refusal| refusal.message)?;
-        let uses_index = asked.is_index_asked.get() || plan.mentions_index();
-        let check = || {
-            plumb_ir::check_instance(machine, rule, &plan).map_err(|refusal| refusal.message.into())
-        };
-        proved.entry((id, plan.vars.clone(), index_bits)).or_insert_with(check).clone()?;
+            lane.for_match(machine, rule, matched, modes).map_err(|refusal| refusal.message)?;
+        let uses_index = *asks_index || asked.is_index_asked.get() || plan.mentions_index();
         Ok((plan, uses_index))
     }
 
@@ -303,23 +291,5 @@ impl<'e> Rewriter<'e> {
             .enumerate()
             .map(|(result, ty)| self.head(op, modes, result as u32, *ty))
             .collect()
-    }
-}
-
-/// A setting's features with a width of `index`. It notes whether that width was asked for.
-struct Asked<'a> {
-    setting: &'a Setting,
-    index_bits: u32,
-    is_index_asked: std::cell::Cell<bool>,
-}
-
-impl plumb_ir::Environment for Asked<'_> {
-    fn has(&self, feature: &str) -> bool {
-        self.setting.has(feature)
-    }
-
-    fn index_bits(&self) -> u32 {
-        self.is_index_asked.set(true);
-        self.index_bits
     }
 }

@@ -188,13 +188,10 @@ impl Rewriter<'_> {
         &mut self,
         mut pieces: Vec<Id>,
         layout: &Layout,
-        root: Type,
+        (root, container): (Type, Scalar),
         rule: &Rule,
     ) -> Option<Id> {
         let target = self.engine.registry().target(&rule.target);
-        let container = self
-            .machine(&rule.target, &self.contexts[self.context].setting)
-            .container(root.elem())?;
         let held = Type::new(layout.piece.clone(), container);
         pieces.iter_mut().for_each(|piece| *piece = self.cast_to(*piece, held));
         let in_row = if layout.row == layout.piece { 1 } else { layout.row.lanes()? as usize };

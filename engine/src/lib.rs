@@ -3,6 +3,8 @@
 //! This crate is internal to Plumb; its API may change in any release.
 
 mod apply;
+mod approximate;
+mod context;
 mod dot;
 mod driver;
 mod emit;

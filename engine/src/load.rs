@@ -3,7 +3,7 @@
 use crate::graph::Maker;
 use crate::node::{Head, Ids, Node};
 use crate::values::{Finished, Values};
-use crate::{Id, Rewriter};
+use crate::{Id, Message, Rewriter};
 use plumb_ir::{KnownOp, Meaning, Op, Scalar, Type, Value};
 use rustc_hash::FxHashSet;
 
@@ -94,12 +94,18 @@ impl Loader<'_, '_, '_> {
         });
         // An affine op takes a constant as a symbol, but not a cast of one.
         let is_symbol = matches!(meaning, Meaning::Constant)
-            && usage(&op.results[0]).has_foreign_user
+            && usage(&op.results[0]).must_stay_constant()
             && self.ty(op.results[0]).elem() == Scalar::Index
             && self.rewriter.cast_source(classes[0]).is_some();
         let keeps_names =
             self.values.survey.has_pinned && self.keeps_names(op, &classes, first_new);
         let stays = could_loop || is_symbol || keeps_names;
+        if is_symbol {
+            let text =
+                "this constant is not lowered, since an affine op takes it as a symbol".into();
+            let notes = vec!["lower the affine ops first".into()];
+            self.rewriter.report.warnings.push(Message { origin: op.origin, text, notes });
+        }
         if stays {
             self.loaded.pinned.push(position);
             match classes[..] {

@@ -83,7 +83,7 @@ impl<'e> Rewriter<'e> {
     }
 
     /// Swaps the operands of a commutative op if that puts a constant on the right, or finds an equal op.
-    fn reorder(&self, node: &mut Node, moves_constants: bool) -> bool {
+    fn reorder(&mut self, node: &mut Node, moves_constants: bool) -> bool {
         let [left, right] =
             [0, 1].map(|index| moves_constants && self.graph.is_constant(node.children[index]));
         if right && !left {
@@ -92,10 +92,12 @@ impl<'e> Rewriter<'e> {
         node.children.swap(0, 1);
         let is_better =
             left && !right || node.children[0] != node.children[1] && self.graph.contains(node);
-        if !is_better {
+        node.children.swap(0, 1);
+        let swaps = is_better && self.commutes(node);
+        if swaps {
             node.children.swap(0, 1);
         }
-        is_better
+        swaps
     }
 
     fn rewrite(&mut self, id: Id, head: &Head<'e>) {

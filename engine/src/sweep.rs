@@ -26,6 +26,10 @@ impl Available {
         self.current = Shards::default();
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.entry.is_empty() && self.current.is_empty()
+    }
+
     /// The results of an op that equals `op`, whose first result has the type `ty`.
     pub fn find_or_add(
         &mut self,
@@ -34,9 +38,6 @@ impl Available {
         commutes: bool,
         adds: bool,
     ) -> Option<Results> {
-        if !adds && self.entry.is_empty() && self.current.is_empty() {
-            return None;
-        }
         let mut key = (op.op, op.modes, ty, op.attributes.clone(), op.operands.clone());
         if commutes {
             key.4[..2].sort_unstable();

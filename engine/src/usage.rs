@@ -14,10 +14,18 @@ pub(crate) struct Usage {
     pub escapes: bool,
     /// Whether a use is written before its definition, as in a graph region.
     pub is_early: bool,
-    /// Whether an op that Plumb does not define uses it, and might need it to be a constant.
-    pub has_foreign_user: bool,
     /// Whether it is one of [`Body::pinned`].
     pub is_pinned: bool,
+    /// Whether it is defined directly in a function, where any value is an affine symbol.
+    is_top_level: bool,
+    has_affine_user: bool,
+}
+
+impl Usage {
+    /// Whether an affine op takes it as a symbol only because it is a constant.
+    pub fn must_stay_constant(self) -> bool {
+        self.has_affine_user && !self.is_top_level
+    }
 }
 
 pub(crate) struct Survey {
@@ -44,7 +52,7 @@ impl Survey {
             survey.values[value.0 as usize] =
                 Usage { count: 1, escapes: true, is_pinned: true, ..Usage::default() };
         }
-        survey.region(&body.region);
+        survey.region(&body.region, true);
         survey
     }
 
@@ -69,18 +77,18 @@ impl Survey {
         values.iter().for_each(|value| self.values[value.0 as usize].window = window);
     }
 
-    fn region(&mut self, region: &Region) {
+    fn region(&mut self, region: &Region, is_top_level: bool) {
         for block in &region.blocks {
             self.define(&block.args, OUTSIDE);
             for ops in block.ops.chunks(WINDOW) {
                 self.windows += 1;
                 let window = self.windows;
-                ops.iter().for_each(|op| self.op(op, window));
+                ops.iter().for_each(|op| self.op(op, window, is_top_level));
             }
         }
     }
 
-    fn op(&mut self, op: &Op, window: u32) {
+    fn op(&mut self, op: &Op, window: u32, is_top_level: bool) {
         match op {
             Op::Known(op) => {
                 for operand in &op.operands {
@@ -91,6 +99,7 @@ impl Survey {
                     self.spans_windows |= is_elsewhere && !is_outside;
                 }
                 self.define(&op.results, window);
+                self.values[op.results[0].0 as usize].is_top_level = is_top_level;
             }
             Op::Foreign(op) => {
                 self.has_pure_foreign_ops |= op.structure.pure;
@@ -99,10 +108,10 @@ impl Survey {
                         Piece::Use(value) => {
                             let usage = self.note_use(*value);
                             usage.escapes = true;
-                            usage.has_foreign_user |= !op.structure.exit;
+                            usage.has_affine_user |= op.structure.affine;
                         }
                         Piece::Argument(value) => self.define(&[*value], OUTSIDE),
-                        Piece::Region(region) => self.region(region),
+                        Piece::Region(region) => self.region(region, op.structure.function),
                         Piece::Text(_) | Piece::Made(_) => {}
                     }
                 }

@@ -3,23 +3,36 @@
 mod build;
 mod builtin;
 mod cast;
+mod clauses;
+mod explorer;
 mod expr;
 mod instances;
+mod lane_plan;
+mod licensed;
 mod machine;
+mod matched;
 mod meaning;
 mod moves;
+mod obligations;
 mod plan;
+mod shaping;
 mod sides;
+mod sizes;
 mod typing;
 mod value;
 
 pub use cast::{cast_lane, facts_hold, has_meaning as cast_has_meaning};
-pub use instances::{
-    Instance, check_instance, check_shapes, instances, match_plan, proved_plan, type_assignments,
-};
+pub use explorer::Answers;
+pub use instances::{Instance, check_shapes, instances, proved_lane_plan, proved_plan};
+pub use lane_plan::LanePlan;
+pub use licensed::Licences;
 pub use machine::{Environment, Machine, Setting};
+pub use matched::MatchedTypes;
 pub use meaning::{Behaviour, Lane, behaviour, mode_terms, symbolic_modes};
 pub use moves::{LaneSource, lane_sources, leaf_types, part_type};
+pub use obligations::{
+    Breach, MAX_TYPE_CHOICES, Obligation, OpInstance, is_proved_at, op_instances,
+};
 pub use plan::{Immediate, Input, Operand, Plan, Step, StepKind};
 pub use sides::{Evaluated, Side, Sides, Violation, sides};
 pub use typing::{
@@ -81,7 +94,7 @@ struct Elaborator<'a, 't> {
     machine: Machine<'a>,
     terms: &'t mut Terms,
     /// Present while a rule is elaborated.
-    draft: Option<plan::Draft<'a>>,
+    draft: Option<lane_plan::Draft<'a>>,
     /// Whether this is a condition on types, which the prover has no part in.
     is_deciding: bool,
     /// Counts down, so that helpers that call each other many times over cannot hang the checker.

@@ -1,7 +1,7 @@
 //! Sets of definitions, and the registry that joins them at run time.
 
-use crate::{FnDef, FnKey, OpDef, OpKey, PassDef, Rule, Structure, TargetDef};
-use rustc_hash::FxHashMap;
+use crate::{Expr, ExprKind, FnDef, FnKey, OpDef, OpKey, PassDef, Rule, Structure, TargetDef};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::sync::{Arc, OnceLock};
@@ -179,6 +179,26 @@ impl Registry {
     pub fn function(&self, key: FnKey) -> &FnDef {
         let (library, index) = self.functions[&key];
         &self.libraries[library].functions[index].def
+    }
+
+    /// Visits every part of `expr`, and once each of the helpers that it calls.
+    pub fn walk<'a>(&'a self, expr: &'a Expr, visit: &mut impl FnMut(&'a Expr)) {
+        let (mut pending, mut seen) = (vec![expr], FxHashSet::default());
+        while let Some(expr) = pending.pop() {
+            expr.walk(&mut |part| {
+                visit(part);
+                if let ExprKind::Call(key, _) = part.kind
+                    && seen.insert(key)
+                {
+                    pending.push(&self.function(key).body);
+                }
+            });
+        }
+    }
+
+    /// Which of [`Registry::libraries`] defines an op of this registry.
+    pub fn library_of(&self, op: OpKey) -> usize {
+        self.ops[&op].0
     }
 
     /// The target that a pass or rule of this registry names.

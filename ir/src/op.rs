@@ -286,6 +286,9 @@ pub struct OpBody {
     pub lazy: Vec<usize>,
     /// The target features that the meaning depends on.
     pub features: Vec<String>,
+    /// Whether it names the type `index`, and so may depend on its width whatever the op's types are.
+    pub names_index: bool,
+    pub observes_poison: bool,
 }
 
 /// What the text of an op that Plumb does not define cannot show.
@@ -300,6 +303,8 @@ pub struct Structure {
     pub pure: bool,
     /// Its regions are not rewritten.
     pub sealed: bool,
-    /// It only hands its operands out of a function, so any value will do.
+    /// It returns its operands from a function.
     pub exit: bool,
+    /// Its `index` operands may be affine symbols, which a constant is and a cast of one is not.
+    pub affine: bool,
 }

@@ -120,6 +120,9 @@ pub struct Approximation {
     pub unit: ErrorUnit,
     /// The inputs on which the error holds. It may read any variable's value.
     pub range: Option<Expr>,
+    /// For the prover's report. It is no part of a fingerprint, or of a compiled rule.
+    #[serde(skip)]
+    pub written_range: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -127,6 +130,16 @@ pub enum ErrorUnit {
     Ulp,
     Absolute,
     Relative,
+}
+
+impl ErrorUnit {
+    pub fn name(self) -> &'static str {
+        match self {
+            ErrorUnit::Ulp => "ulp",
+            ErrorUnit::Absolute => "absolute",
+            ErrorUnit::Relative => "relative",
+        }
+    }
 }
 
 /// What the prover found a rule to be.

@@ -240,6 +240,31 @@ impl Terms {
         replaced.get(&root).copied().unwrap_or(root)
     }
 
+    /// `roots` of another arena as terms of this one, with `values` for its variables, by number.
+    pub fn import(&mut self, source: &Terms, roots: &[Term], values: &[Term]) -> Vec<Term> {
+        let mut is_needed = vec![false; source.len()];
+        roots.iter().for_each(|root| is_needed[root.index()] = true);
+        for (index, (kind, _)) in source.nodes.iter().enumerate().rev() {
+            if let (true, TermKind::Apply(_, args)) = (is_needed[index], kind) {
+                args.iter().for_each(|arg| is_needed[arg.index()] = true);
+            }
+        }
+        let mut copies = vec![Term(0); source.len()];
+        for (index, (kind, width)) in source.nodes.iter().enumerate() {
+            copies[index] = match kind {
+                _ if !is_needed[index] => continue,
+                TermKind::Const(word) => self.constant(*width, *word),
+                TermKind::Var(number) => values[*number],
+                TermKind::Apply(prim, args) => {
+                    let args: SmallVec<[_; 4]> =
+                        args.iter().map(|arg| copies[arg.index()]).collect();
+                    self.apply(*prim, &args)
+                }
+            };
+        }
+        roots.iter().map(|root| copies[root.index()]).collect()
+    }
+
     /// Evaluates `order`, which [`Terms::reachable`] gave, into `values`, indexed by [`Term::index`].
     /// The caller has put each variable's value there.
     pub fn eval(&self, order: &[Term], values: &mut [Word]) {

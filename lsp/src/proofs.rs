@@ -1,8 +1,9 @@
 //! Proves rules in the background. It reads the lock, and leaves writing it to `plumb verify`.
 
 use crate::Event;
-use plumb_dsl::{Lock, Program};
+use plumb_dsl::{Lock, OpObligation, Program};
 use plumb_ir::Span;
+use plumb_verify::report::Verdict;
 use plumb_verify::{Judgement, Limits, Prover, Repair};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -53,11 +54,24 @@ fn work(queue: mpsc::Receiver<Arc<Job>>, events: &mpsc::Sender<Event>) -> Result
             .rule_indices()
             .filter(|index| program.proof(*index, &lock).is_none())
             .take_while(|_| !job.is_stale.load(Ordering::Relaxed));
-        for failure in unproved.filter_map(|index| judge(&prover, &job, index)) {
+        let obligations = program.obligations();
+        let obligations = obligations.iter().filter(|it| it.proof(&lock).is_none());
+        let of_ops = obligations.filter_map(|it| judge_op(&prover, &job, it));
+        for failure in of_ops.chain(unproved.filter_map(|index| judge(&prover, &job, index))) {
             let _ = events.send(Event::Failure(failure));
         }
     }
     Ok(())
+}
+
+fn judge_op(prover: &Prover, job: &Arc<Job>, it: &OpObligation<'_>) -> Option<Failure> {
+    let verdict = prover.prove_op(&job.program.registry, it.def, it.obligation).err()?;
+    let message = match &verdict {
+        Verdict::Refuted(counterexample) => format!("refuted: {}\n{counterexample}", it.name),
+        other => format!("{}: {}: {}", other.word(), it.name, other.message()?),
+    };
+    let is_wrong = !matches!(verdict, Verdict::Undecided(_));
+    Some(Failure { job: job.clone(), span: it.def.span, is_wrong, message, repair: None })
 }
 
 /// The checker's errors are reported apart, as the text is typed.

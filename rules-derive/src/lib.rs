@@ -4,7 +4,7 @@ mod matcher;
 mod tree;
 
 use plumb_dsl::{Diagnostic, Example, Lock, Program, Severity};
-use plumb_ir::Relation;
+use plumb_ir::{Relation, Span};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use std::path::{Path, PathBuf};
@@ -77,17 +77,23 @@ fn relations(program: &Program, lock: &Lock, written: &str) -> Result<Vec<Relati
     if !errors.is_empty() {
         return Err(format!("the rules have errors\n\n{}", program.render(&errors, false)));
     }
+    let obligations = program.obligations();
+    let obligations = obligations.iter().filter(|obligation| obligation.proof(lock).is_none());
+    let (noun, unproved): (_, Vec<_>) = match unproved.is_empty() {
+        true => ("obligation", obligations.map(|it| (&it.name, it.def.span)).collect()),
+        false => ("rule", unproved.iter().map(|rule| (&rule.name, rule.span)).collect()),
+    };
     if unproved.is_empty() {
         return Ok(relations);
     }
-    let describe = |rule: &&plumb_ir::Rule| {
-        let is_stale = lock.0.keys().any(|(name, _)| *name == rule.name);
+    let describe = |&(name, span): &(&String, Span)| {
+        let is_stale = lock.0.keys().any(|(recorded, _)| recorded == name);
         let state = if is_stale {
-            "has changed since it was proved, or something that it uses has"
+            "has changed since it was proved, or something that it uses has, or the prover"
         } else {
             "has not been proved"
         };
-        Diagnostic::error(rule.span, format!("`{}` {state}", rule.name))
+        Diagnostic::error(span, format!("`{name}` {state}"))
     };
     let listed: Vec<_> = unproved.iter().take(MAX_LISTED).map(describe).collect();
     // Plumb's own binary cannot be built until its rules are proved.
@@ -95,9 +101,9 @@ fn relations(program: &Program, lock: &Lock, written: &str) -> Result<Vec<Relati
     let command =
         if is_plumb { "cargo xtask prove".to_owned() } else { format!("plumb verify {written}") };
     let count = if unproved.len() == 1 {
-        "1 rule has".to_owned()
+        format!("1 {noun} has")
     } else {
-        format!("{} rules have", unproved.len())
+        format!("{} {noun}s have", unproved.len())
     };
     Err(format!(
         "{count} no current proof in rules.lock: run `{command}`\n\n{}",

@@ -7,8 +7,8 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use std::fmt;
 
-/// Raise this when the elaborator, a primitive or the SMT encoding changes meaning: every proof is then stale.
-pub const ENCODING_VERSION: u32 = 1;
+/// A hash of the prover's source, which the build script makes. A change to it makes every proof stale.
+const PROVER: &str = env!("PLUMB_PROVER");
 
 /// A hash of a rule and of everything that its meaning depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -37,6 +37,10 @@ impl Fingerprint {
         ))
     }
 
+    pub(crate) fn of_obligations(def: &OpDef) -> Fingerprint {
+        Fingerprint::of(&(PROVER, Fingerprint::of_op(def)))
+    }
+
     /// A helper's key is the hash of its definition, so helpers are covered by whatever calls them.
     pub(crate) fn of_rule(
         registry: &Registry,
@@ -45,7 +49,7 @@ impl Fingerprint {
         rule: &Rule,
     ) -> Fingerprint {
         let used: Vec<_> = Uses::of(registry, rule).ops.iter().map(|op| ops[op]).collect();
-        Fingerprint::of(&(ENCODING_VERSION, rule, used, target))
+        Fingerprint::of(&(PROVER, rule, used, target))
     }
 
     pub(crate) fn short(self) -> u64 {

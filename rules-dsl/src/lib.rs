@@ -18,11 +18,11 @@ mod stack;
 pub mod syntax;
 
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
-pub use fingerprint::{ENCODING_VERSION, Fingerprint};
+pub use fingerprint::Fingerprint;
 pub use format::format;
 pub use load::{BUILTIN_DIALECTS, Loader, load, load_text, read_files};
 pub use lock::{Lock, LockError, Proof};
-pub use program::{Assumption, Definition, DefinitionKind, Example, Program, Uses};
+pub use program::{Assumption, Definition, DefinitionKind, Example, OpObligation, Program, Uses};
 pub use project::{group_by_lock, nearest_rules};
 pub use replace::replace_file;
 pub use source::{SourceFile, Sources, read_text};

@@ -1,8 +1,8 @@
 //! `rules.lock`: the record of what has been proved.
 //!
-//! After `version 1`, each line is `RULE FINGERPRINT RELATION [ASSUMPTION...]`. Lines are sorted, with a blank
-//! one between them, so that changes to different rules merge. A merge may leave a rule several lines: the
-//! one with the current fingerprint counts.
+//! After `version 1`, each line is `NAME FINGERPRINT RELATION [ASSUMPTION...]`, for a rule or for an obligation
+//! of an op. Lines are sorted, with a blank one between them, so that changes to different rules merge. A merge may
+//! leave a name several lines: the one with the current fingerprint counts.
 
 use crate::Fingerprint;
 use plumb_ir::Relation;

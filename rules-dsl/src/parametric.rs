@@ -4,8 +4,8 @@
 //! the new op has the same values, and no condition of `ub`, `poison` or `allow` that the old one lacks.
 
 use plumb_ir::{
-    BinaryOp, Binding, Builtin, Elem, Expr, ExprKind, Field, Meaning, ModeSetting, OpDef, Outcome,
-    PatternKind, Registry, Rule, UnaryOp,
+    BinaryOp, Binding, Builtin, Elem, Expr, ExprKind, Field, LICENCES, Meaning, ModeSetting, OpDef,
+    Outcome, PatternKind, Registry, Rule, UnaryOp,
 };
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -35,6 +35,8 @@ struct Summary {
     /// Undefined behaviour, poison, and other allowed values.
     freedoms: [BTreeSet<Form>; 3],
     is_bitwise: bool,
+    /// Each flag that bears on a fast-math licence: its name, its value, and the value that grants none.
+    licences: Vec<(String, Form, Form)>,
 }
 
 struct Normaliser<'a> {
@@ -102,8 +104,11 @@ impl Normaliser<'_> {
         let right = self.built.take()?;
         let is_tighter =
             right.freedoms.iter().zip(&left.freedoms).all(|(new, old)| new.is_subset(old));
+        let grants_no_more =
+            right.licences.iter().all(|flag| flag.1 == flag.2 || left.licences.contains(flag));
         Some(
             is_whole
+                && grants_no_more
                 && is_tighter
                 && (&left.values, &left.ensures) == (&right.values, &right.ensures)
                 && (right.is_bitwise || !left.is_bitwise),
@@ -150,6 +155,14 @@ impl Normaliser<'_> {
     }
 
     fn summarise(&mut self, def: &OpDef, args: &[Form], fields: &[Form]) -> Option<Summary> {
+        let flags =
+            def.fields.iter().zip(fields).filter(|(field, _)| {
+                LICENCES.contains(&&field.name[..]) || !field.forbids.is_empty()
+            });
+        let licences = flags.map(|(field, form)| {
+            (field.name.clone(), *form, self.intern(Shape::Bool(!field.forbids.is_empty())))
+        });
+        let licences = licences.collect();
         let body = match &def.meaning {
             Meaning::Lanewise(body) => body,
             Meaning::Constant | Meaning::Poison => {
@@ -158,6 +171,7 @@ impl Normaliser<'_> {
                     ensures: Vec::new(),
                     freedoms: Default::default(),
                     is_bitwise: true,
+                    licences,
                 });
             }
             _ => return None,
@@ -179,7 +193,13 @@ impl Normaliser<'_> {
                 .push(self.intern(Shape::Other(Builtin::IsPoison.name().into(), vec![*arg])));
         }
         let freedoms = [ub?, poison?, allow?].map(|forms| self.disjuncts(forms));
-        Some(Summary { values: values?, ensures: ensures?, freedoms, is_bitwise: body.bitwise })
+        Some(Summary {
+            values: values?,
+            ensures: ensures?,
+            freedoms,
+            is_bitwise: body.bitwise,
+            licences,
+        })
     }
 
     fn bind(&mut self, bindings: &[Binding], env: &mut Vec<Form>) -> Option<()> {
@@ -273,16 +293,33 @@ impl Normaliser<'_> {
                 parts if parts.is_empty() => Shape::Bool(false),
                 parts => Shape::Or(parts),
             },
-            (ExprKind::If(_), Some(Shape::Bool(value))) => return parts[if value { 1 } else { 2 }],
+            (ExprKind::If(_), Some(Shape::Bool(value)))
+                if self.is_typed(parts[2 - usize::from(value)]) =>
+            {
+                return parts[2 - usize::from(value)];
+            }
             (ExprKind::Match(_, arms), Some(Shape::Case(name))) => {
                 match arms.iter().position(|(cases, _)| cases.is_empty() || cases.contains(&name)) {
-                    Some(arm) => return parts[arm + 1],
-                    None => Shape::Other(label, parts),
+                    Some(arm) if self.is_typed(parts[arm + 1]) => return parts[arm + 1],
+                    _ => Shape::Other(label, parts),
                 }
             }
             _ => Shape::Other(label, parts),
         };
         self.intern(shape)
+    }
+
+    /// Whether it surely has a type of its own. A number takes its type from the other branches of a choice,
+    /// so the choice is not the same as that number alone.
+    fn is_typed(&self, form: Form) -> bool {
+        let Shape::Other(label, parts) = &self.shapes[form] else { return true };
+        let is_static = [Builtin::Bits, Builtin::Precision, Builtin::MaxExponent];
+        match parts.first() {
+            None => self.operands.contains(&form),
+            Some(_) if is_static.iter().any(|builtin| builtin.name() == label) => false,
+            Some(_) if label == "if" || label.starts_with("match") => false,
+            Some(first) => self.is_typed(*first),
+        }
     }
 
     fn mode(&self, modes: Form, name: &str) -> Option<Form> {

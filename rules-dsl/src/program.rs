@@ -2,8 +2,8 @@
 
 use crate::{Diagnostic, Fingerprint, Lock, Proof, Sources};
 use plumb_ir::{
-    Expr, ExprKind, FnKey, Library, Meaning, OpDef, OpKey, Outcome, PatternKind, Registry, Rule,
-    Span,
+    Expr, ExprKind, FnKey, Library, Meaning, Obligation, OpDef, OpKey, Outcome, PatternKind,
+    Registry, Rule, Span,
 };
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -26,6 +26,22 @@ pub struct Program {
     pub definitions: Vec<Definition>,
     /// Each use of a name, and the [`Definition::span`] of what it names.
     pub references: Vec<(Span, Span)>,
+}
+
+/// An obligation of an op, which has a line of its own in the lock.
+#[derive(Clone, Debug)]
+pub struct OpObligation<'a> {
+    /// As in `arith.addi:commutative`.
+    pub name: String,
+    pub def: &'a OpDef,
+    pub obligation: Obligation,
+    pub fingerprint: Fingerprint,
+}
+
+impl OpObligation<'_> {
+    pub fn proof<'a>(&self, lock: &'a Lock) -> Option<&'a Proof> {
+        lock.proof(&self.name, self.fingerprint)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -108,6 +124,20 @@ impl Program {
     /// The current proof of the rule at `index`, if `lock` has one.
     pub fn proof<'a>(&self, index: usize, lock: &'a Lock) -> Option<&'a Proof> {
         lock.proof(&self.rule(index).name, self.fingerprints[index])
+    }
+
+    /// The obligations of the ops that these files define. Those of the embedded dialects are in Plumb's own lock.
+    pub fn obligations(&self) -> Vec<OpObligation<'_>> {
+        let own = self.registry.ops().filter(|def| !self.sources.file(def.span).is_embedded);
+        let all = own.flat_map(|def| {
+            Obligation::of(def).into_iter().map(move |obligation| OpObligation {
+                name: format!("{}:{}", def.name, obligation.name()),
+                def,
+                obligation,
+                fingerprint: Fingerprint::of_obligations(def),
+            })
+        });
+        all.collect()
     }
 
     pub fn uses(&self, rule: &Rule) -> Uses {

@@ -8,6 +8,8 @@ mod passes;
 #[cfg(feature = "verify")]
 mod rules;
 mod scale;
+#[cfg(feature = "verify")]
+mod soundness;
 
 use plumb_testkit::tool::{output_of, run};
 

@@ -104,8 +104,11 @@ impl Verify {
         let mut trusted = Trusted::default();
         let projects = Project::all(self, builtin)?;
         let is_loaded = !projects.iter().any(|project| project.program.has_errors());
-        let mut names = projects.iter().flat_map(|project| project.program.rules());
-        if is_loaded && !self.filter.is_empty() && !names.any(|rule| self.is_named(&rule.name)) {
+        let has_named = |Project { program, .. }: &Project| {
+            program.rules().any(|rule| self.is_named(&rule.name))
+                || program.obligations().iter().any(|it| self.is_named(&it.name))
+        };
+        if is_loaded && !self.filter.is_empty() && !projects.iter().any(has_named) {
             return Err(format!("no rule's name contains `{}`", self.filter.join("` or `")));
         }
         for project in &projects {

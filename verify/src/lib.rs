@@ -7,6 +7,7 @@ mod command;
 mod decide;
 pub mod files;
 mod lint;
+mod op;
 mod pool;
 mod repair;
 pub mod report;

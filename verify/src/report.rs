@@ -9,6 +9,7 @@ mod value;
 
 pub use terminal::{counted, note, print, show, wants_colour};
 pub use value::Value;
+pub(crate) use value::written_op;
 
 use std::fmt::{self, Display};
 
@@ -97,6 +98,8 @@ pub enum Difference {
     Ub,
     Poison,
     Value,
+    /// It grants a later pass a fast-math licence.
+    Flags,
 }
 
 /// Inputs on which two sides differ, with every value on the way. It displays as indented text.

@@ -3,6 +3,7 @@
 mod approximate;
 mod evaluate;
 mod explain;
+mod licences;
 mod reproduce;
 
 pub use evaluate::Evaluation;
@@ -215,17 +216,21 @@ impl Case<'_> {
     }
 
     /// Proves that the right side refines the left. A counterexample outranks an open question.
-    fn forward(&self, effort: Effort) -> Result<Proof, Judgement> {
+    fn forward(&mut self, effort: Effort) -> Result<Proof, Judgement> {
         let mut result = Ok(Proof::default());
         for (difference, what, goal) in faults(self.sides.forward) {
             let effort = if result.is_ok() { effort } else { Effort::Search };
             match self.decide(goal, effort, what) {
                 Answer::Impossible(part) => result = result.map(|proof| proof.and(part)),
                 Answer::Undecided(reason) => result = result.and(Err(self.undecided(&reason))),
-                Answer::Possible(model) => return Err(self.refute(model, difference, None)),
+                Answer::Possible(model) => match self.judge(goal, model, difference) {
+                    refuted @ Judgement::Refuted(_) => return Err(refuted),
+                    licensed => result = result.and(Err(licensed)),
+                },
             }
         }
-        Ok(result?.and(self.claims(effort)?))
+        let licences = self.grants_no_more(effort)?;
+        Ok(result?.and(licences).and(self.claims(effort)?))
     }
 
     /// Proves that the left side refines the right, if that is true and cheap.

@@ -1,44 +1,26 @@
-//! Building the ops of a rule's right side, and checking that the target has them.
+//! Building the ops of a rule's right side, for one lane.
 
-use super::plan::resolve;
+use super::lane_plan::{Argument, LaneStep};
+use super::matched::{excuse_emulation, replaced_elems, resolve};
 use super::value::{Val, expected};
-use super::{
-    Elaborator, Immediate, Input, Operand, Refusal, RefusalKind, Result, Step, StepKind, cast,
-    typing,
-};
-use crate::{
-    Elem, Expr, Extent, Field, ModeSetting, OpDef, OpKey, Scalar, Shape, Span, Term, Type,
-};
+use super::{Elaborator, Immediate, Input, Operand, Refusal, Result, StepKind, cast};
+use crate::{Elem, Expr, Field, ModeSetting, OpDef, OpKey, Scalar, Span, Term};
 
 impl<'a> Elaborator<'a, '_> {
-    /// The operands that replace the root's results.
+    /// What replaces each of the root's results.
     pub(super) fn right_side(
         &mut self,
         result: &'a Expr,
         env: &[Val<'a>],
         vars: &[Scalar],
-    ) -> Result<Vec<Operand>> {
-        let root = self.draft().rule.root();
-        let elems: Vec<_> = match root.result {
-            Some(index) => vec![resolve(root.result_elems[index], vars)],
-            None => root.result_elems.iter().map(|elem| resolve(*elem, vars)).collect(),
-        };
+    ) -> Result<Vec<Argument>> {
+        let elems = replaced_elems(self.draft().rule, vars);
         for elem in &elems {
             self.container(*elem, result.span)?;
         }
-        let built = self.replacements(result, env, &elems).and_then(|mut results| {
-            self.drop_unused_steps(&mut results);
-            self.check_legal()?;
-            Ok(results)
-        });
-        built.map_err(|refusal| match elems.iter().find(|elem| !self.machine.is_native(**elem)) {
-            Some(elem) if refusal.kind == RefusalKind::Error && !self.draft().has_narrowed => {
-                Refusal::inapplicable(
-                    result.span,
-                    format!("its result is not under `narrow`, and {elem} is not native"),
-                )
-            }
-            _ => refusal,
+        self.replacements(result, env, &elems).map_err(|refusal| match self.draft().has_narrowed {
+            true => refusal,
+            false => excuse_emulation(self.machine, &elems, result.span, refusal),
         })
     }
 
@@ -47,7 +29,7 @@ impl<'a> Elaborator<'a, '_> {
         result: &'a Expr,
         env: &[Val<'a>],
         elems: &[Scalar],
-    ) -> Result<Vec<Operand>> {
+    ) -> Result<Vec<Argument>> {
         let span = result.span;
         let values = match (self.eval(result, env, Some(elems[0]))?, elems.len()) {
             (value, 1) => vec![value],
@@ -56,65 +38,11 @@ impl<'a> Elaborator<'a, '_> {
                 return Err(expected(span, &format!("a tuple of {count} results"), &other));
             }
         };
-        let root =
-            self.machine.registry.op(self.draft.as_ref().expect("this is a rule").rule.root().op);
-        let piece = self.draft().layout.piece.clone();
         let replacements = values.into_iter().zip(elems).map(|(value, elem)| {
-            let wanted = Type::new(piece.clone(), *elem);
             let value = self.coerce(value, *elem, span)?;
-            match self.operand(value, root, &piece, span)? {
-                (operand, ty) if ty == wanted => Ok(operand),
-                (_, ty) => Err(Refusal::error(
-                    span,
-                    format!("the result is {ty}, but the op that it replaces gives {wanted}"),
-                )),
-            }
+            self.argument(value, span)
         });
         replacements.collect()
-    }
-
-    fn drop_unused_steps(&mut self, results: &mut [Operand]) {
-        let steps = std::mem::take(&mut self.draft().steps);
-        let mut used = vec![false; steps.len()];
-        let mut pending = results.to_vec();
-        while let Some(operand) = pending.pop() {
-            if let Operand::Step(step, _) = operand
-                && !std::mem::replace(&mut used[step], true)
-            {
-                pending.extend(&steps[step].operands);
-            }
-        }
-        let renumber = |operand: &mut Operand| {
-            if let Operand::Step(step, _) = operand {
-                *step = used[..*step].iter().filter(|used| **used).count();
-            }
-        };
-        let mut kept: Vec<_> =
-            steps.into_iter().zip(&used).filter_map(|(step, used)| used.then_some(step)).collect();
-        kept.iter_mut().flat_map(|step| &mut step.operands).chain(results).for_each(renumber);
-        self.draft().steps = kept;
-    }
-
-    fn check_legal(&mut self) -> Result<()> {
-        let machine = self.machine;
-        for step in &self.draft().steps {
-            let StepKind::Op { op, .. } = step.kind else { continue };
-            let (def, target) = (machine.registry.op(op), &machine.target.name);
-            let fault = match step.types.iter().find(|ty| !machine.is_native(ty.elem())) {
-                Some(ty) => format!(
-                    "`{}` would work on {}, which is not native on the target `{target}`",
-                    def.name,
-                    ty.elem()
-                ),
-                None if typing::requirements_hold(machine, def, &step.types)? => continue,
-                None => format!(
-                    "`{}` requires a feature that the target may lack: add a guard with `has`",
-                    def.name
-                ),
-            };
-            return Err(Refusal::error(step.span, fault));
-        }
-        Ok(())
     }
 
     pub(super) fn container(&self, scalar: Scalar, span: Span) -> Result<Scalar> {
@@ -130,71 +58,41 @@ impl<'a> Elaborator<'a, '_> {
             .ok_or_else(|| Refusal::error(span, format!("only a rule may use `{what}`")))
     }
 
+    /// Equal steps are one step, so an op that may choose its result chooses once.
     fn push(
         &mut self,
         kind: StepKind,
-        operands: Vec<Operand>,
-        types: Vec<Type>,
+        operands: Vec<Argument>,
+        elems: Vec<Scalar>,
+        args: &[(Val<'a>, Span)],
         span: Span,
     ) -> usize {
-        let steps = &mut self.draft().steps;
-        let same = steps
-            .iter()
-            .position(|step| step.kind == kind && step.operands == operands && step.types == types);
-        same.unwrap_or_else(|| {
-            steps.push(Step { kind, operands, types, span });
-            steps.len() - 1
+        let draft = self.draft();
+        let is_same =
+            |step: &LaneStep| step.kind == kind && step.operands == operands && step.elems == elems;
+        draft.steps.iter().position(is_same).unwrap_or_else(|| {
+            let (param_spans, has_narrowed) =
+                (args.iter().map(|(_, at)| *at).collect(), draft.has_narrowed);
+            draft.steps.push(LaneStep { kind, operands, elems, span, param_spans, has_narrowed });
+            draft.steps.len() - 1
         })
     }
 
-    /// Makes a typed value an operand of `user`. A computed one becomes a constant of `shape`.
-    fn operand(
-        &mut self,
-        value: Val<'a>,
-        user: &OpDef,
-        shape: &Shape,
-        span: Span,
-    ) -> Result<(Operand, Type)> {
+    fn argument(&mut self, value: Val<'a>, span: Span) -> Result<Argument> {
         match value {
-            Val::Value(Operand::Matched(node), ty)
-                if self.draft().rule.attr_at(self.machine.registry, node).is_some()
-                    || self.can_read(node) && ty.shape() != shape => {}
-            Val::Value(operand, ty) => return Ok((operand, ty)),
+            Val::Value(Operand::Matched(node), _)
+                if self.draft().rule.attr_at(self.machine.registry, node).is_some() => {}
+            Val::Value(operand, _) => return Ok(Argument::Value(operand)),
             _ => {}
         }
-        let (immediate, elem) = self.immediate(value, span)?;
-        let ty = Type::new(shape.clone(), elem);
-        if !shape.has_constants() {
-            return Err(Refusal::wrong_shape(
-                span,
-                format!("there is no constant of the type {ty}"),
-            ));
-        }
-        let registry = self.machine.registry;
-        let makes =
-            |op: &&OpKey| typing::verify_op(registry, registry.op(**op), &[], &[ty, ty]).is_ok();
-        let Some(&op) = user.constants.iter().find(makes) else {
-            let advice = "import a dialect that has one, and name it with `constants`";
-            return Err(Refusal::error(
-                span,
-                format!("`{}` has no op that makes a constant {ty}: {advice}", user.name),
-            ));
-        };
-        let modes = super::mode_terms(self.terms, registry.op(op), 0);
-        let step = self.push(
-            StepKind::Op { op, modes, attrs: vec![immediate] },
-            Vec::new(),
-            vec![ty, ty],
-            span,
-        );
-        Ok((Operand::Step(step, 0), ty))
+        self.immediate(value, span).map(|(immediate, elem)| Argument::Constant(immediate, elem))
     }
 
     fn immediate(&mut self, value: Val<'a>, span: Span) -> Result<(Immediate, Scalar)> {
         let (term, elem) = self.bits_of(value, span)?;
         let draft = self.draft();
         let matched = draft.inputs.iter().find_map(|(input, known)| match input {
-            Input::Bits(node) if *known == term && draft.types[*node].elem() == elem => {
+            Input::Bits(node) if *known == term && draft.elems[*node] == elem => {
                 Some(Immediate::Matched(*node))
             }
             _ => None,
@@ -217,70 +115,32 @@ impl<'a> Elaborator<'a, '_> {
         let Some(vars) = infer_variables(def, &args, want) else {
             return Ok(None);
         };
-        let leader = def.params.iter().zip(&args).find_map(|(param, (value, _))| match value {
-            Val::Value(_, ty) if param.extent == Extent::Same && self.is_dynamic(value) => {
-                Some(ty.shape().clone())
-            }
-            _ => None,
-        });
-        let shape = leader.unwrap_or_else(|| self.draft().layout.piece.clone());
-        let mut types = typing::uniform_types(def, &vars, &shape);
+        let mut elems: Vec<_> = def.signature().map(|param| resolve(param.elem, &vars)).collect();
         let (mut operands, mut attrs) = (Vec::new(), Vec::new());
-        for ((param, (value, at)), ty) in def.params.iter().zip(&args).zip(&mut types) {
-            if let Val::Value(Operand::Matched(_), ty) = value
+        for ((param, (value, at)), elem) in def.params.iter().zip(&args).zip(&mut elems) {
+            if let Val::Value(Operand::Matched(_), given) = *value
                 && !param.is_attr
-                && !self.machine.is_native(ty.elem())
+                && !self.machine.is_native(given)
             {
-                return Err(Refusal::inapplicable(
-                    *at,
-                    format!("this is not under `narrow`, and {} is not native", ty.elem()),
-                ));
+                let message = format!("this is not under `narrow`, and {given} is not native");
+                return Err(Refusal::inapplicable(*at, message));
             }
-            let value = if value.elem().is_some() {
-                value.clone()
-            } else {
-                self.coerce(value.clone(), ty.elem(), *at)?
-            };
+            // An operand of the wrong type is left for the op's verifier, whose words are MLIR's.
+            *elem = value.elem().unwrap_or(*elem);
+            let value = self.coerce(value.clone(), *elem, *at)?;
             if param.is_attr {
-                let (immediate, elem) = self.immediate(value, *at)?;
-                attrs.push(immediate);
-                *ty = ty.with_elem(elem);
+                attrs.push(self.immediate(value, *at)?.0);
             } else {
-                let (operand, found) = self.operand(value, def, ty.shape(), *at)?;
-                operands.push(operand);
-                *ty = found;
+                operands.push(self.argument(value, *at)?);
             }
         }
-        if matches!(def.meaning, crate::Meaning::Constant) && !shape.has_constants() {
-            return Err(Refusal::wrong_shape(
-                span,
-                format!("there is no constant of the type {}", types[0]),
-            ));
-        }
-        typing::verify_op(self.machine.registry, def, &[], &types).map_err(|error| {
-            let culprit = error.index.and_then(|index| args.get(index));
-            let given = || types[..def.params.len()].iter().map(|ty| ty.text()).collect::<Vec<_>>();
-            let shaped = error.index.is_some_and(|index| !types[index].is_scalar());
-            let advice = if shaped && def.callee().is_some() {
-                "; `lanewise` applies a result to each lane".to_owned()
-            } else if !error.message.contains("but got") {
-                format!("; it is given {}", given().join(", "))
-            } else {
-                String::new()
-            };
-            let message =
-                format!("`{}`: {}{advice}", def.callee().unwrap_or(&def.name), error.message);
-            error
-                .refusal
-                .unwrap_or_else(|| Refusal::error(culprit.map_or(span, |(_, at)| *at), message))
-        })?;
         let modes = self.build_modes(def, settings, env, span)?;
-        let results = types[def.params.len()..].to_vec();
-        let step = self.push(StepKind::Op { op, modes, attrs }, operands, types, span);
+        let results = elems[def.params.len()..].to_vec();
+        let step = self.push(StepKind::Op { op, modes, attrs }, operands, elems, &args, span);
         let mut results = results
             .into_iter()
             .enumerate()
-            .map(|(index, ty)| Val::Value(Operand::Step(step, index), ty));
+            .map(|(index, elem)| Val::Value(Operand::Step(step, index), elem));
         Ok(if def.results.len() == 1 {
             results.next()
         } else {
@@ -343,7 +203,6 @@ impl<'a> Elaborator<'a, '_> {
                 None => return Ok(None),
                 Some(twin) if field.is_flag() => shared = self.terms.and(shared, terms[twin]),
                 Some(twin) => {
-                    self.draft().has_read_modes = true;
                     return self
                         .enum_value(field, &Val::Enum(terms[twin], &def.fields[twin]), *span)
                         .map(Some);
@@ -387,7 +246,7 @@ impl<'a> Elaborator<'a, '_> {
         if held == container {
             return Ok(Some(value));
         }
-        let Val::Value(operand, ty) = value else {
+        let Val::Value(operand, _) = value else {
             return Err(Refusal::error(
                 *at,
                 "a container is made by an op: write the target's constant op here",
@@ -399,30 +258,21 @@ impl<'a> Elaborator<'a, '_> {
                 format!("{container} cannot be the container of {held}"),
             ));
         }
-        let step = self.push(StepKind::Narrow, vec![operand], vec![ty, ty.with_elem(held)], span);
-        Ok(Some(Val::Value(Operand::Step(step, 0), ty.with_elem(held))))
+        let operands = vec![Argument::Value(operand)];
+        let step = self.push(StepKind::Narrow, operands, vec![container, held], &[], span);
+        Ok(Some(Val::Value(Operand::Step(step, 0), held)))
     }
 
     pub(super) fn splat(&mut self, (value, _): &(Val<'a>, Span), span: Span) -> Result<Val<'a>> {
         self.in_rule("splat", span)?;
-        let piece = self.draft().layout.piece.clone();
-        let Val::Value(operand, ty) = *value else {
-            return Ok(value.clone());
-        };
-        if *ty.shape() == piece || !self.is_dynamic(value) {
-            return Ok(value.clone());
+        match *value {
+            Val::Value(operand, elem) if self.is_dynamic(value) => {
+                let operands = vec![Argument::Value(operand)];
+                let step = self.push(StepKind::Splat, operands, vec![elem; 2], &[], span);
+                Ok(Val::Value(Operand::Step(step, 0), elem))
+            }
+            _ => Ok(value.clone()),
         }
-        if self.machine.target.splat.is_none()
-            || !ty.is_scalar()
-            || !matches!(piece, Shape::Vector(_))
-        {
-            return Err(Refusal::wrong_shape(
-                span,
-                format!("the target cannot repeat {ty} to the shape of the result"),
-            ));
-        }
-        let step = self.push(StepKind::Splat, vec![operand], vec![ty, ty.with_shape(&piece)], span);
-        Ok(Val::Value(Operand::Step(step, 0), ty.with_shape(&piece)))
     }
 }
 

@@ -51,7 +51,6 @@ impl<'a> Elaborator<'a, '_> {
             },
             ExprKind::Mode(modes, name) => match self.eval(modes, env, None)? {
                 Val::Modes(def, terms) => {
-                    self.draft().has_read_modes = true;
                     match def.fields.iter().position(|field| field.name == *name) {
                         Some(at) => Some(field_value(terms[at], &def.fields[at])),
                         None => {

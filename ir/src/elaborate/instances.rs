@@ -1,147 +1,59 @@
 //! Every instance of a rule: each choice of types, and of the features that it asks about.
 
-use super::plan::{self, resolve};
-use super::{Environment, Machine, Plan, Refusal, RefusalKind, Result, Setting, typing};
-use crate::{Features, Modes, PatternKind, Registry, Rule, Scalar, Shape, TargetDef, Type};
-use std::cell::RefCell;
-use std::collections::BTreeSet;
+use super::explorer::{Answers, Explorer, ask_what_meaning_asks};
+use super::lane_plan::FALSE_GUARD;
+use super::matched::{op_types, resolve};
+use super::{
+    LanePlan, Machine, MatchedTypes, Plan, Refusal, RefusalKind, Result, StepKind, typing,
+};
+use crate::{Modes, PatternKind, Registry, Rule, RuleVar, Scalar, Shape, Type};
 
 /// A rule at one choice of element types and features, in the simplest shape that it admits.
-/// No term depends on the shape, so one stands for all.
 #[derive(Clone, Debug)]
 pub struct Instance {
-    pub setting: Setting,
-    /// Whether the rule depends on [`Setting::index_bits`].
-    pub uses_index: bool,
-    /// The features that it asked about and was denied.
-    pub absent: Vec<String>,
+    pub answers: Answers,
     pub plan: Plan,
 }
 
 impl Instance {
     pub fn machine<'a>(&'a self, registry: &'a Registry, rule: &Rule) -> Machine<'a> {
-        Machine { registry, target: registry.target(&rule.target), environment: &self.setting }
-    }
-}
-
-/// The question about the width of `index`, which no feature's name can be.
-const WIDE_INDEX: &str = "index = 64";
-
-/// Answers each new question with no, and then walks through the other answers depth first.
-struct Explorer<'a> {
-    target: &'a TargetDef,
-    answers: RefCell<Vec<(String, bool)>>,
-}
-
-impl Environment for Explorer<'_> {
-    fn has(&self, feature: &str) -> bool {
-        if let Some((_, answer)) = self.answers.borrow().iter().find(|(asked, _)| asked == feature)
-        {
-            return *answer;
-        }
-        let implied = self.present().contains(feature);
-        self.answers.borrow_mut().push((feature.to_owned(), implied));
-        implied
-    }
-
-    fn index_bits(&self) -> u32 {
-        match (self.target.index_bits, &self.target.index_option) {
-            (Some(bits), None) => bits,
-            _ if self.has(WIDE_INDEX) => 64,
-            _ => 32,
+        Machine {
+            registry,
+            target: registry.target(&rule.target),
+            environment: &self.answers.setting,
         }
     }
 }
 
-impl<'a> Explorer<'a> {
-    fn new(target: &'a TargetDef) -> Self {
-        Explorer { target, answers: RefCell::default() }
-    }
-
-    fn answered(&self, wanted: bool) -> Vec<String> {
-        self.answers
-            .borrow()
-            .iter()
-            .filter(|(_, answer)| *answer == wanted)
-            .map(|(asked, _)| asked.clone())
-            .collect()
-    }
-
-    fn present(&self) -> BTreeSet<String> {
-        let mut present = self.answered(true).into_iter().collect();
-        self.target.close(&mut present);
-        present
-    }
-
-    /// Moves on to the next answers that the target's implications allow.
-    fn advance(&self) -> bool {
-        loop {
-            let Some((asked, answer)) = self.answers.borrow_mut().pop() else {
-                return false;
-            };
-            if !answer {
-                self.answers.borrow_mut().push((asked, true));
-                let present = self.present();
-                if !self.answered(false).iter().any(|absent| present.contains(absent)) {
-                    return true;
-                }
-            }
-        }
-    }
-
-    fn instance(&self, plan: Plan) -> Instance {
-        let (mut present, mut absent) = (self.present(), self.answered(false));
-        let (wide, narrow) =
-            (present.remove(WIDE_INDEX), absent.iter().any(|asked| asked == WIDE_INDEX));
-        absent.retain(|asked| asked != WIDE_INDEX);
-        let index_bits = if wide {
-            64
-        } else if narrow {
-            32
-        } else {
-            self.target.index_bits.unwrap_or(64)
-        };
-        Instance {
-            setting: Setting { features: Features(present), index_bits },
-            uses_index: wide || narrow,
-            absent,
-            plan,
-        }
-    }
-
-    /// Says at which types and features a fault was found.
-    fn locate(&self, mut refusal: Refusal, rule: &Rule, vars: &[Scalar], root: Type) -> Refusal {
-        let named = rule
-            .type_vars
-            .iter()
-            .zip(vars)
-            .filter(|(var, _)| !var.is_container && !var.name.starts_with('_'));
-        let mut facts = vec![format!("the result is {root}")];
-        facts.extend(named.map(|(var, scalar)| format!("{} is {scalar}", var.name)));
-        facts.extend(self.answers.borrow().iter().map(|(asked, answer)| {
-            match (&asked[..], answer) {
-                (WIDE_INDEX, wide) => format!("index has {} bits", if *wide { 64 } else { 32 }),
-                (_, true) => format!("the target has {asked}"),
-                (_, false) => format!("the target lacks {asked}"),
-            }
-        }));
-        refusal.message = format!("{} (where {})", refusal.message, facts.join(", "));
-        refusal
-    }
+/// Says at which types and features a fault was found.
+fn locate(mut refusal: Refusal, rule: &Rule, vars: &[Scalar], root: Type, at: &Answers) -> Refusal {
+    let named = rule.type_vars.iter().zip(vars);
+    let named = named.filter(|(var, _)| !var.is_container && !var.name.starts_with('_'));
+    let named: String = named.map(|(var, scalar)| format!(", {} is {scalar}", var.name)).collect();
+    refusal.message += &format!(" (where the result is {root}{named}{at})");
+    refusal
 }
 
-/// Every choice from the proved sets, narrowest first. A container's entry means nothing.
-pub fn type_assignments(rule: &Rule) -> Vec<Vec<Scalar>> {
-    let mut assignments = vec![Vec::new()];
-    for var in &rule.type_vars {
-        let members = if var.is_container { vec![Scalar::BOOL] } else { var.proved.members(true) };
+/// Every choice of one type from each list, narrowest first.
+pub(super) fn choices(lists: &[Vec<Scalar>]) -> Vec<Vec<Scalar>> {
+    let mut choices = vec![Vec::new()];
+    for members in lists {
         let extend = |known: &Vec<Scalar>| {
             members.iter().map(|member| [known, &[*member][..]].concat()).collect::<Vec<_>>()
         };
-        assignments = assignments.iter().flat_map(extend).collect();
+        choices = choices.iter().flat_map(extend).collect();
     }
-    assignments.sort_by_key(|vars| vars.iter().map(|scalar| scalar.bits(64)).sum::<u32>());
-    assignments
+    choices.sort_by_key(|vars| vars.iter().map(|scalar| scalar.bits(64)).sum::<u32>());
+    choices
+}
+
+/// Every choice from the proved sets. A container's entry means nothing.
+fn type_assignments(rule: &Rule) -> Vec<Vec<Scalar>> {
+    let members = |var: &RuleVar| match var.is_container {
+        true => vec![Scalar::BOOL],
+        false => var.proved.members(true),
+    };
+    choices(&rule.type_vars.iter().map(members).collect::<Vec<_>>())
 }
 
 /// The type of each pattern node where the root has `shape`.
@@ -187,12 +99,16 @@ fn simplest_plan(
     rule: &Rule,
     vars: &[Scalar],
     shapes: &[Shape],
-) -> Result<Plan, (Refusal, Type)> {
-    let mut first = None;
+) -> Result<(LanePlan, Plan), (Refusal, Type)> {
+    let (mut first, mut lane) = (None, None);
     for shape in shapes {
         let types = node_types(machine, rule, vars, shape);
-        match plan::plan(machine, rule, &types, None) {
-            Ok(plan) => return Ok(plan),
+        let plan = MatchedTypes::new(machine, rule, &types).and_then(|matched| {
+            let lane = lane.get_or_insert_with(|| LanePlan::new(machine, rule, &matched));
+            lane.as_ref().map_err(Refusal::clone)?.in_shape(machine, rule, matched)
+        });
+        match plan {
+            Ok(plan) => return Ok((lane.and_then(Result::ok).expect("it gave the plan"), plan)),
             Err(refusal) if refusal.kind == RefusalKind::Error => return Err((refusal, types[0])),
             Err(refusal) => {
                 // Most refusals are for the element types, and no other shape would help.
@@ -221,17 +137,18 @@ fn explore(
     shapes: &[Shape],
     found: &mut Vec<Instance>,
 ) -> Result<Option<Refusal>> {
-    let explorer = Explorer::new(registry.target(&rule.target));
-    let machine = Machine { registry, target: explorer.target, environment: &explorer };
+    let target = registry.target(&rule.target);
+    let explorer = Explorer::new(target);
+    let machine = Machine { registry, target, environment: &explorer };
     let mut skipped = None;
     loop {
         match simplest_plan(machine, rule, vars, shapes) {
-            Ok(plan) => {
+            Ok((_, plan)) => {
                 ask_what_meanings_ask(machine, rule, &plan);
-                found.push(explorer.instance(plan));
+                found.push(Instance { answers: explorer.answers(), plan });
             }
             Err((refusal, root)) if refusal.kind == RefusalKind::Error => {
-                return Err(explorer.locate(refusal, rule, vars, root));
+                return Err(locate(refusal, rule, vars, root, &explorer.answers()));
             }
             Err((refusal, _)) => skipped = Some(refusal),
         }
@@ -246,18 +163,16 @@ fn ask_what_meanings_ask(machine: Machine<'_>, rule: &Rule, plan: &Plan) {
     if plan.mentions_index() {
         machine.environment.index_bits();
     }
-    let matched = rule
-        .pattern
-        .iter()
-        .filter_map(|node| if let PatternKind::Op(op) = &node.kind { Some(op.op) } else { None });
-    let built = plan.steps.iter().filter_map(|step| {
-        if let super::StepKind::Op { op, .. } = step.kind { Some(op) } else { None }
-    });
-    for op in matched.chain(built) {
-        if let crate::Meaning::Lanewise(body) = &machine.registry.op(op).meaning {
-            for feature in &body.features {
-                machine.environment.has(feature);
-            }
+    for (node, pattern) in rule.pattern.iter().enumerate() {
+        if let PatternKind::Op(op) = &pattern.kind {
+            let elems = op_types(op, node, &plan.types, &plan.vars).into_iter().map(Type::elem);
+            ask_what_meaning_asks(machine, machine.registry.op(op.op), elems);
+        }
+    }
+    for step in &plan.steps {
+        if let StepKind::Op { op, .. } = step.kind {
+            let elems = step.types.iter().map(|ty| ty.elem());
+            ask_what_meaning_asks(machine, machine.registry.op(op), elems);
         }
     }
 }
@@ -291,39 +206,38 @@ pub fn check_shapes(registry: &Registry, rule: &Rule, instances: &[Instance]) ->
     Ok(())
 }
 
-/// The plan for a match with these types and modes, if it is one of the rule's [`instances`].
-/// A container's entry in `types` is ignored.
+/// What the prover proved of a rule at these values of its type variables, if it had an instance there.
+pub fn proved_lane_plan(machine: Machine<'_>, rule: &Rule, vars: &[Scalar]) -> Result<LanePlan> {
+    let shapes = sample_shapes(machine.registry, rule);
+    let simplest = simplest_plan(machine, rule, vars, &shapes);
+    simplest.map(|(lane, _)| lane).map_err(|(refusal, _)| refusal)
+}
+
+impl LanePlan {
+    /// The plan for a match in these shapes, whose ops have these modes.
+    pub fn for_match(
+        &self,
+        machine: Machine<'_>,
+        rule: &Rule,
+        matched: MatchedTypes,
+        modes: &[Modes],
+    ) -> Result<Plan> {
+        let mut plan = self.in_shape(machine, rule, matched)?;
+        plan.fix_modes(machine.registry, rule, modes);
+        match plan.terms.as_bool(plan.guard) {
+            Some(false) => Err(Refusal::inapplicable(rule.span, FALSE_GUARD)),
+            _ => Ok(plan),
+        }
+    }
+}
+
+/// The plan for one match. A container's entry in `types` is ignored.
 pub fn proved_plan(
     machine: Machine<'_>,
     rule: &Rule,
     types: &[Type],
     modes: &[Modes],
 ) -> Result<Plan> {
-    let plan = match_plan(machine, rule, types, modes)?;
-    check_instance(machine, rule, &plan)?;
-    Ok(plan)
-}
-
-/// The first half of [`proved_plan`]. Nothing may fire on it alone.
-pub fn match_plan(
-    machine: Machine<'_>,
-    rule: &Rule,
-    types: &[Type],
-    modes: &[Modes],
-) -> Result<Plan> {
-    plan::plan(machine, rule, types, Some(modes))
-}
-
-/// The second half of [`proved_plan`]: that the rule has an instance at the plan's types. A match may have a
-/// plan where it has none, since a known mode can skip the very part of the rule that does not apply there.
-pub fn check_instance(machine: Machine<'_>, rule: &Rule, plan: &Plan) -> Result<()> {
-    // Scalars are the prover's first shape. With no mode read and no range, it took the very same steps.
-    if !plan.has_read_modes
-        && rule.approximate.is_none()
-        && plan.types.iter().all(|ty| ty.is_scalar())
-    {
-        return Ok(());
-    }
-    let shapes = sample_shapes(machine.registry, rule);
-    simplest_plan(machine, rule, &plan.vars, &shapes).map(drop).map_err(|(refusal, _)| refusal)
+    let matched = MatchedTypes::new(machine, rule, types)?;
+    proved_lane_plan(machine, rule, &matched.vars)?.for_match(machine, rule, matched, modes)
 }

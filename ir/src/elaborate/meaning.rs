@@ -1,10 +1,10 @@
 //! What an op does to one lane, as terms.
 
-use super::value::{Val, field_value};
-use super::{Elaborator, Machine, Refusal, Result, typing};
+use super::clauses::Clauses;
+use super::{Elaborator, Machine, Refusal, Result};
 use crate::{
-    Expr, FloatKind, FloatPrim, Meaning, Modes, OpBody, OpDef, Prim, Term, TermKind, Terms, Type,
-    Word, low_mask,
+    FloatKind, FloatPrim, Meaning, Modes, OpBody, OpDef, Prim, Term, TermKind, Terms, Type, Word,
+    low_mask,
 };
 
 /// One lane of a value. The bits of a poison lane mean nothing.
@@ -172,13 +172,13 @@ pub fn behaviour(
     modes: &[Term],
     args: &[Lane],
 ) -> Result<Behaviour> {
-    let elaborator = Elaborator::new(machine, terms);
     for ty in types {
-        elaborator.width(ty.elem(), def.span)?;
+        Elaborator::new(machine, terms).width(ty.elem(), def.span)?;
     }
     let lane = match &def.meaning {
         Meaning::Lanewise(body) => {
-            return Lanewise { elaborator, def, body, types, modes }.behaviour(args);
+            let clauses = Clauses::new(machine, def, body, types)?;
+            return Ok(on_operands(terms, &clauses, body, types, modes, args));
         }
         Meaning::Constant => args[0],
         Meaning::Poison => Lane {
@@ -199,156 +199,85 @@ pub fn behaviour(
     Ok(Behaviour::exactly(terms, lane))
 }
 
-struct Lanewise<'a, 't> {
-    elaborator: Elaborator<'a, 't>,
-    def: &'a OpDef,
-    body: &'a OpBody,
-    types: &'a [Type],
-    modes: &'a [Term],
+/// What an op's clauses come to on these modes and operands.
+fn on_operands(
+    terms: &mut Terms,
+    clauses: &Clauses,
+    body: &OpBody,
+    types: &[Type],
+    modes: &[Term],
+    args: &[Lane],
+) -> Behaviour {
+    let probe = terms.var(clauses.result_width());
+    let roots = [&[clauses.poison, clauses.allow, clauses.ensures], &clauses.values[..]].concat();
+    let mut values = clauses.import(terms, &roots, modes, args, probe);
+    let [mut poison, mut allowed, ensures] = [0; 3].map(|_| values.remove(0));
+    for (_, arg) in args.iter().enumerate().filter(|(index, _)| !body.lazy.contains(index)) {
+        poison = terms.or(poison, arg.poison);
+    }
+    let (ub, may_be_ub) = match body.ub.is_empty() {
+        true => (terms.bool(false), terms.bool(false)),
+        false => undefined(terms, args, |terms, args| {
+            clauses.import(terms, &[clauses.ub], modes, args, probe)[0]
+        }),
+    };
+    let mut witnessed = terms.bool(true);
+    if values.is_empty() {
+        let [zero, one] = [0u8, 1].map(|word| terms.constant(terms.width(probe), word));
+        let [by_zero, by_one] = [zero, one].map(|word| terms.substitute(ensures, &[(probe, word)]));
+        values.push(terms.ite(by_zero, zero, one));
+        witnessed = [by_one, ub, poison].into_iter().fold(by_zero, |any, term| terms.or(any, term));
+        allowed = terms.or(allowed, ensures);
+    }
+    let free_nans = types[args.len()..]
+        .iter()
+        .map(|ty| ty.elem().float().filter(|kind| !body.bitwise && kind.is_modelled()))
+        .collect();
+    let other = (terms.as_bool(allowed) != Some(false)).then_some((probe, allowed));
+    Behaviour { ub, may_be_ub, poison, values, witnessed, free_nans, other }
 }
 
-impl<'a> Lanewise<'a, '_> {
-    fn terms(&mut self) -> &mut Terms {
-        self.elaborator.terms
-    }
-
-    fn environment(&mut self, args: &[Lane], results: &[Lane]) -> Result<Vec<Val<'a>>> {
-        let mut env: Vec<_> =
-            typing::variables(self.def, self.types).into_iter().map(Val::Type).collect();
-        env.extend(
-            args.iter()
-                .chain(results)
-                .zip(self.types)
-                .map(|(lane, ty)| Val::Param(Some(*lane), *ty)),
-        );
-        env.extend(
-            self.modes.iter().zip(&self.def.fields).map(|(term, field)| field_value(*term, field)),
-        );
-        for binding in &self.body.lets {
-            self.elaborator.bind(binding, &mut env)?;
+/// A `ub` condition that could hold for some value of a poison operand holds.
+fn undefined(
+    terms: &mut Terms,
+    args: &[Lane],
+    condition: impl FnOnce(&mut Terms, &[Lane]) -> Term,
+) -> (Term, Term) {
+    let stand_in = |arg: &Lane| match terms.as_bool(arg.poison) {
+        Some(false) => *arg,
+        _ => Lane { bits: terms.var(terms.width(arg.bits)), ..*arg },
+    };
+    let stand_ins: Vec<_> = args.iter().map(stand_in).collect();
+    let condition = condition(terms, &stand_ins);
+    let parts = terms.reachable(&[condition]);
+    let (mut ub, mut with_any) = (condition, condition);
+    for (arg, stand_in) in args.iter().zip(&stand_ins) {
+        if arg == stand_in || parts.binary_search(&stand_in.bits).is_err() {
+            continue;
         }
-        Ok(env)
-    }
-
-    fn join(&mut self, prim: Prim, conditions: &'a [Expr], env: &[Val<'a>]) -> Result<Term> {
-        conditions.iter().try_fold(self.terms().bool(prim == Prim::And), |joined, condition| {
-            let condition = self.elaborator.condition(condition, env)?;
-            Ok(self.terms().apply(prim, &[joined, condition]))
-        })
-    }
-
-    fn behaviour(mut self, args: &[Lane]) -> Result<Behaviour> {
-        let (def, body) = (self.def, self.body);
-        let elems: Vec<_> = self.types[args.len()..].iter().map(|ty| ty.elem()).collect();
-        let probes: Vec<_> = elems
-            .iter()
-            .map(|elem| {
-                let bits = self.elaborator.terms.var(self.elaborator.machine.bits(*elem));
-                Lane::defined(self.terms(), bits)
-            })
-            .collect();
-        let probe = probes[0].bits;
-        let env = self.environment(args, &probes)?;
-
-        let mut poison = self.join(Prim::Or, &body.poison, &env)?;
-        for (_, arg) in args.iter().enumerate().filter(|(index, _)| !body.lazy.contains(index)) {
-            poison = self.terms().or(poison, arg.poison);
-        }
-        let (ub, may_be_ub) = self.undefined(args, &probes)?;
-        let mut allowed = self.join(Prim::Or, &body.allow, &env)?;
-        let mut witnessed = self.terms().bool(true);
-        let mut values = self.values(&env, &elems)?;
-        if values.is_empty() {
-            let ensures = self.join(Prim::And, &body.ensures, &env)?;
-            let terms = self.terms();
-            let [zero, one] = [0u8, 1].map(|word| terms.constant(terms.width(probe), word));
-            let [by_zero, by_one] =
-                [zero, one].map(|word| terms.substitute(ensures, &[(probe, word)]));
-            values.push(terms.ite(by_zero, zero, one));
-            witnessed =
-                [by_one, ub, poison].into_iter().fold(by_zero, |any, term| terms.or(any, term));
-            allowed = terms.or(allowed, ensures);
-        }
-        let terms = self.terms();
-        let used = terms.reachable(&[&values[..], &[poison, ub]].concat());
-        if probes.iter().any(|probe| used.binary_search(&probe.bits).is_ok()) {
-            return Err(Refusal::error(
-                def.span,
-                "only `allow` and `ensures` may read an op's result",
-            ));
-        }
-        let free_nans = elems
-            .iter()
-            .map(|elem| elem.float().filter(|kind| !body.bitwise && kind.is_modelled()))
-            .collect();
-        let other = (terms.as_bool(allowed) != Some(false)).then_some((probe, allowed));
-        Ok(Behaviour { ub, may_be_ub, poison, values, witnessed, free_nans, other })
-    }
-
-    fn values(&mut self, env: &[Val<'a>], elems: &[crate::Scalar]) -> Result<Vec<Term>> {
-        let mut values = self.elaborator.eval_all(&self.body.values, env)?;
-        if let [(Val::Tuple(parts), span)] = &values[..] {
-            values = parts.iter().map(|part| (part.clone(), *span)).collect();
-        }
-        if !values.is_empty() && values.len() != elems.len() {
-            return Err(Refusal::error(
-                values[0].1,
-                format!("expected a value for each of the {} results", elems.len()),
-            ));
-        }
-        values
-            .into_iter()
-            .zip(elems)
-            .map(|((value, span), elem)| self.elaborator.bits_as(value, *elem, span))
-            .collect()
-    }
-
-    /// A `ub` condition that could hold for some value of a poison operand holds.
-    fn undefined(&mut self, args: &[Lane], probes: &[Lane]) -> Result<(Term, Term)> {
-        if self.body.ub.is_empty() {
-            let never = self.terms().bool(false);
-            return Ok((never, never));
-        }
-        let terms = self.terms();
-        let stand_in = |arg: &Lane| match terms.as_bool(arg.poison) {
-            Some(false) => *arg,
-            _ => Lane { bits: terms.var(terms.width(arg.bits)), ..*arg },
-        };
-        let stand_ins: Vec<_> = args.iter().map(stand_in).collect();
-        let env = self.environment(&stand_ins, probes)?;
-        let condition = self.join(Prim::Or, &self.body.ub, &env)?;
-
-        let terms = self.terms();
-        let parts = terms.reachable(&[condition]);
-        let (mut ub, mut with_any) = (condition, condition);
-        for (arg, stand_in) in args.iter().zip(&stand_ins) {
-            if arg == stand_in || parts.binary_search(&stand_in.bits).is_err() {
-                continue;
+        let width = terms.width(arg.bits);
+        let mut corners =
+            vec![Word::ZERO, low_mask(width), Word::ONE << (width - 1), low_mask(width - 1)];
+        for part in parts.iter().filter(|part| terms.width(**part) == width) {
+            if let TermKind::Const(word) = terms.kind(*part)
+                && !corners.contains(word)
+                && corners.len() < 8
+            {
+                corners.push(*word);
             }
-            let width = terms.width(arg.bits);
-            let mut corners =
-                vec![Word::ZERO, low_mask(width), Word::ONE << (width - 1), low_mask(width - 1)];
-            for part in parts.iter().filter(|part| terms.width(**part) == width) {
-                if let TermKind::Const(word) = terms.kind(*part)
-                    && !corners.contains(word)
-                    && corners.len() < 8
-                {
-                    corners.push(*word);
-                }
-            }
-            let at_a_corner = corners.into_iter().fold(terms.bool(false), |any, corner| {
-                let corner = terms.constant(width, corner);
-                let here = terms.substitute(ub, &[(stand_in.bits, corner)]);
-                terms.or(any, here)
-            });
-            let as_given = terms.substitute(ub, &[(stand_in.bits, arg.bits)]);
-            let when_poison = terms.and(arg.poison, at_a_corner);
-            ub = terms.or(as_given, when_poison);
-
-            let any = terms.var(width);
-            let bits = terms.ite(arg.poison, any, arg.bits);
-            with_any = terms.substitute(with_any, &[(stand_in.bits, bits)]);
         }
-        Ok((ub, terms.or(ub, with_any)))
+        let at_a_corner = corners.into_iter().fold(terms.bool(false), |any, corner| {
+            let corner = terms.constant(width, corner);
+            let here = terms.substitute(ub, &[(stand_in.bits, corner)]);
+            terms.or(any, here)
+        });
+        let as_given = terms.substitute(ub, &[(stand_in.bits, arg.bits)]);
+        let when_poison = terms.and(arg.poison, at_a_corner);
+        ub = terms.or(as_given, when_poison);
+
+        let any = terms.var(width);
+        let bits = terms.ite(arg.poison, any, arg.bits);
+        with_any = terms.substitute(with_any, &[(stand_in.bits, bits)]);
     }
+    (ub, terms.or(ub, with_any))
 }

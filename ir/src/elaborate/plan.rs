@@ -1,10 +1,8 @@
 //! A rule at concrete types: its guard, and the ops that it builds.
 
-use super::value::{Val, expected};
-use super::{Elaborator, Machine, Refusal, RefusalKind, Result, meaning, typing};
 use crate::{
-    Elem, Fact, Layout, Meaning, Modes, OpKey, OpPattern, Outcome, PatternKind, Rule, Scalar, Span,
-    Term, Terms, Type,
+    Fact, Layout, Modes, OpKey, PatternKind, Registry, Rule, Scalar, Span, Term, TermKind, Terms,
+    Type,
 };
 
 #[derive(Clone, Debug)]
@@ -21,7 +19,7 @@ pub struct Plan {
     pub modes: Vec<Vec<Term>>,
     /// The guards, the pattern's literals, and that each symbolic enum holds one of its cases.
     pub guard: Term,
-    /// The right side, operands first. Its types have the shape [`Layout::piece`], or are scalars.
+    /// The right side, operands first. Its types have the shape [`Layout::piece`], or that of an operand.
     pub steps: Vec<Step>,
     /// What replaces the root: one operand, or one for each result.
     pub results: Vec<Operand>,
@@ -29,18 +27,6 @@ pub struct Plan {
     pub facts: Vec<(Fact, Term)>,
     /// The inputs on which an approximate rule's error holds; true for any other rule.
     pub range: Term,
-    /// Whether it looked at a matched op's modes, other than to copy flags.
-    pub(super) has_read_modes: bool,
-}
-
-impl Plan {
-    /// Whether any value on either side is an `index`.
-    pub fn mentions_index(&self) -> bool {
-        self.types
-            .iter()
-            .chain(self.steps.iter().flat_map(|step| &step.types))
-            .any(|ty| ty.elem() == Scalar::Index)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,313 +74,55 @@ pub enum StepKind {
     Splat,
 }
 
-/// The parts of a plan that expressions add to.
-pub(super) struct Draft<'a> {
-    pub rule: &'a Rule,
-    pub types: Vec<Type>,
-    pub layout: Layout,
-    pub inputs: Vec<(Input, Term)>,
-    pub steps: Vec<Step>,
-    /// Whether values that are not constants may be read.
-    pub reads_all: bool,
-    pub has_narrowed: bool,
-    pub has_read_modes: bool,
-}
-
-/// The node that stands for the same value as `node`.
-pub(super) fn original(rule: &Rule, node: usize) -> usize {
-    if let PatternKind::Same(first) = rule.pattern[node].kind { first } else { node }
-}
-
-pub(super) fn resolve(elem: Elem, vars: &[Scalar]) -> Scalar {
-    match elem {
-        Elem::Var(var) => vars[var],
-        Elem::Fixed(scalar) => scalar,
-    }
-}
-
-/// The types of the params and results of the op at `node`.
-pub(super) fn matched_types(
-    pattern: &OpPattern,
-    node: usize,
-    types: &[Type],
-    vars: &[Scalar],
-) -> Vec<Type> {
-    let results =
-        pattern.result_elems.iter().map(|elem| types[node].with_elem(resolve(*elem, vars)));
-    pattern.params.iter().map(|&param| types[param]).chain(results).collect()
-}
-
-/// Works out the containers in `types`, and returns the variables if the rule admits these types.
-fn bind_types(machine: Machine<'_>, rule: &Rule, types: &mut [Type]) -> Result<Vec<Scalar>> {
-    let mut vars = vec![None; rule.type_vars.len()];
-    let mut emulates = false;
-    for (node, pattern) in rule.pattern.iter().enumerate() {
-        let (ty, elem) = (types[node], types[node].elem());
-        let refuse = |message: String| Err(Refusal::inapplicable(pattern.span, message));
-        let wanted = match pattern.elem {
-            Elem::Fixed(scalar) => scalar,
-            Elem::Var(var) => *vars[var].get_or_insert(elem),
-        };
-        if wanted != elem {
-            return refuse(format!("it needs {wanted} here, not {elem}"));
-        }
-        match pattern.kind {
-            PatternKind::Narrow(inner) => match machine.container(elem) {
-                Some(container) => {
-                    emulates |= container != elem;
-                    types[inner] = ty.with_elem(container);
-                }
-                None => return refuse(format!("the target has no type that holds {elem}")),
-            },
-            PatternKind::Same(first) if types[first] != ty => {
-                return refuse("a repeated value has one type".into());
-            }
-            _ => {}
-        }
-    }
-    let vars: Vec<Scalar> =
-        vars.into_iter().map(|var| var.expect("the checker binds every variable")).collect();
-    let for_every_type =
-        rule.parametric && !emulates && vars.iter().all(|scalar| machine.is_native(*scalar));
-    for (var, scalar) in rule.type_vars.iter().zip(&vars) {
-        if !(var.proved.contains(*scalar) || for_every_type && var.admitted.contains(*scalar)) {
-            return Err(Refusal::inapplicable(
-                rule.span,
-                format!("it is proved for {}, not for {scalar}", var.proved),
-            ));
-        }
-    }
-    for (node, pattern) in rule.pattern.iter().enumerate() {
-        if let PatternKind::Op(op) = &pattern.kind {
-            let def = machine.registry.op(op.op);
-            typing::verify_op(machine.registry, def, &[], &matched_types(op, node, types, &vars))
-                .map_err(|error| {
-                error.refusal.unwrap_or_else(|| {
-                    Refusal::wrong_shape(pattern.span, format!("`{}`: {}", def.name, error.message))
-                })
-            })?;
-        }
-    }
-    Ok(vars)
-}
-
-/// Elaborates `rule`. A container's entry in `types` is ignored. Without `modes`, they are symbolic.
-pub(super) fn plan(
-    machine: Machine<'_>,
-    rule: &Rule,
-    types: &[Type],
-    modes: Option<&[Modes]>,
-) -> Result<Plan> {
-    let mut types = types.to_vec();
-    let vars = bind_types(machine, rule, &mut types)?;
-    let (root, span) = (types[0], rule.pattern[0].span);
-    let is_constant = matches!(machine.registry.op(rule.root().op).meaning, Meaning::Constant);
-    let layout = Some(root.shape())
-        .filter(|shape| rule.shapes.as_ref().is_none_or(|shapes| shapes.contains(shape)))
-        .and_then(|shape| machine.layout(shape, rule.lanewise, is_constant))
-        .ok_or_else(|| {
-            Refusal::wrong_shape(
-                span,
-                format!("it does not cover the shape of {root} on this target"),
-            )
-        })?;
-    let splits = layout.piece != *root.shape();
-    if splits && types.iter().any(|ty| !ty.is_scalar() && ty.shape() != root.shape()) {
-        return Err(Refusal::inapplicable(span, "operands that broadcast cannot be split"));
+impl Plan {
+    /// Whether any value on either side is an `index`.
+    pub fn mentions_index(&self) -> bool {
+        self.types
+            .iter()
+            .chain(self.steps.iter().flat_map(|step| &step.types))
+            .any(|ty| ty.elem() == Scalar::Index)
     }
 
-    let mut terms = Terms::default();
-    let mut elaborator = Elaborator::new(machine, &mut terms);
-    let mut env: Vec<_> = vars.iter().copied().map(Val::Type).collect();
-    env.extend(types.iter().enumerate().map(|(node, ty)| {
-        let piece = if splits && !ty.is_scalar() { ty.with_shape(&layout.piece) } else { *ty };
-        Val::Value(Operand::Matched(original(rule, node)), piece)
-    }));
-    let (inputs, steps) = (Vec::new(), Vec::new());
-    elaborator.draft = Some(Draft {
-        rule,
-        types,
-        layout,
-        inputs,
-        steps,
-        reads_all: false,
-        has_narrowed: false,
-        has_read_modes: false,
-    });
-    let (fields, mut guard) = elaborator.bind_modes(rule, modes, &mut env);
-    guard = elaborator.guard(rule, guard, &mut env)?;
-
-    let (mut results, mut facts) = (Vec::new(), Vec::new());
-    match &rule.outcome {
-        Outcome::Rewrite(result) => results = elaborator.right_side(result, &env, &vars)?,
-        Outcome::Facts(masks) => {
-            for (fact, mask) in Fact::ALL.into_iter().zip(masks.iter()) {
-                if let Some(mask) = mask {
-                    let value = elaborator.eval(mask, &env, Some(root.elem()))?;
-                    facts.push((fact, elaborator.bits_as(value, root.elem(), mask.span)?));
+    /// Puts the modes of each matched op in the place of their variables. Nothing is elaborated again,
+    /// so a known mode cannot make the rule mean something that was not proved.
+    pub(super) fn fix_modes(&mut self, registry: &Registry, rule: &Rule, modes: &[Modes]) {
+        let mut known = vec![None; self.terms.vars().len()];
+        for ((node, terms), modes) in rule.pattern.iter().zip(&self.modes).zip(modes) {
+            let PatternKind::Op(op) = &node.kind else { continue };
+            for (field, term) in registry.op(op.op).fields.iter().zip(terms) {
+                if let TermKind::Var(number) = self.terms.kind(*term) {
+                    known[*number] = Some(field.get(*modes));
                 }
             }
-            if !root.elem().is_int() {
-                return Err(Refusal::error(
-                    span,
-                    format!("only the bits of integers are tracked, not those of {}", root.elem()),
-                ));
-            }
         }
-    }
-    let mut range = elaborator.terms.bool(true);
-    if let Some(approximation) = &rule.approximate {
-        if root.elem().float().is_none() {
-            return Err(Refusal::error(
-                rule.span,
-                format!("a rule whose result is {} cannot be approximate", root.elem()),
-            ));
+        if known.iter().all(Option::is_none) {
+            return;
         }
-        // The engine has no use for the range, and no values for what it reads.
-        if let (Some(stated), None) = (&approximation.range, modes) {
-            elaborator.draft().reads_all = true;
-            range = elaborator.condition(stated, &env)?;
-        }
-    }
-    let Draft { types, layout, inputs, steps, has_read_modes, .. } =
-        elaborator.draft.take().expect("it was set above");
-    Ok(Plan {
-        terms,
-        vars,
-        types,
-        layout,
-        inputs,
-        modes: fields,
-        guard,
-        steps,
-        results,
-        facts,
-        range,
-        has_read_modes,
-    })
-}
-
-impl<'a> Elaborator<'a, '_> {
-    pub(super) fn draft(&mut self) -> &mut Draft<'a> {
-        self.draft.as_mut().expect("only a rule has matched values")
+        let symbolic = std::mem::take(&mut self.terms);
+        let values = symbolic.vars().iter().zip(known).map(|(var, known)| match known {
+            Some(value) => self.terms.constant(symbolic.width(*var), value),
+            None => self.terms.var(symbolic.width(*var)),
+        });
+        let values: Vec<_> = values.collect();
+        let roots: Vec<_> = self.roots().into_iter().map(|root| *root).collect();
+        let fixed = self.terms.import(&symbolic, &roots, &values);
+        self.roots().into_iter().zip(fixed).for_each(|(root, fixed)| *root = fixed);
     }
 
-    fn bind_modes(
-        &mut self,
-        rule: &'a Rule,
-        modes: Option<&[Modes]>,
-        env: &mut Vec<Val<'a>>,
-    ) -> (Vec<Vec<Term>>, Term) {
-        let (mut all, mut valid) = (Vec::new(), self.terms.bool(true));
-        for (node, pattern) in rule.pattern.iter().enumerate() {
-            let PatternKind::Op(op) = &pattern.kind else {
-                env.push(Val::Tuple([].into()));
-                all.push(Vec::new());
-                continue;
-            };
-            let def = self.machine.registry.op(op.op);
-            let (fields, in_range) = match modes {
-                Some(modes) => (meaning::mode_terms(self.terms, def, modes[node]), valid),
-                None => meaning::symbolic_modes(self.terms, def, op.mask, op.value),
-            };
-            valid = self.terms.and(valid, in_range);
-            env.push(Val::Modes(def, fields[..].into()));
-            all.push(fields);
-        }
-        (all, valid)
-    }
-
-    /// Adds the guards and literals to `guard`, and the `let`s to `env`.
-    fn guard(&mut self, rule: &'a Rule, mut guard: Term, env: &mut Vec<Val<'a>>) -> Result<Term> {
-        // A guard that is false may be what keeps a `let` well typed, so a fault in one waits for them.
-        let fixed = env.len();
-        let mut fault = rule.lets.iter().try_for_each(|binding| self.bind(binding, env)).err();
-        for condition in &rule.guards {
-            let mut needs_lets = false;
-            condition.walk(&mut |expr| {
-                needs_lets |= matches!(expr.kind, crate::ExprKind::Local(slot) if slot >= fixed)
-            });
-            if needs_lets && fault.is_some() {
-                continue;
-            }
-            let holds = self.condition(condition, env)?;
-            guard = self.terms.and(guard, holds);
-            if self.terms.as_bool(guard) == Some(false) {
-                fault = Some(Refusal::inapplicable(
-                    condition.span,
-                    "its guard is false for these types, flags and features",
-                ));
-                break;
+    fn roots(&mut self) -> Vec<&mut Term> {
+        let mut roots = vec![&mut self.guard, &mut self.range];
+        roots.extend(self.inputs.iter_mut().map(|(_, var)| var));
+        roots.extend(self.modes.iter_mut().flatten());
+        roots.extend(self.facts.iter_mut().map(|(_, mask)| mask));
+        for step in &mut self.steps {
+            if let StepKind::Op { modes, attrs, .. } = &mut step.kind {
+                roots.extend(modes);
+                roots.extend(attrs.iter_mut().filter_map(|attr| match attr {
+                    Immediate::Computed(term) => Some(term),
+                    Immediate::Matched(_) => None,
+                }));
             }
         }
-        fault.map_or(Ok(()), Err)?;
-        for (node, pattern) in rule.pattern.iter().enumerate() {
-            if let PatternKind::Constant(Some(literal)) = &pattern.kind {
-                let elem = self.draft().types[node].elem();
-                let value = self.eval(literal, &env[..fixed], Some(elem))?;
-                let is_number = matches!(value, Val::Int(_)) && elem.is_int();
-                let wanted =
-                    self.bits_as(value, elem, literal.span).map_err(|refusal| match is_number {
-                        true => Refusal { kind: RefusalKind::Inapplicable, ..refusal },
-                        false => refusal,
-                    })?;
-                let found = self.input(Input::Bits(node));
-                let equal = self.terms.eq(found, wanted);
-                guard = self.terms.and(guard, equal);
-            }
-        }
-        Ok(guard)
-    }
-
-    /// Whether the bits of a matched value are known while rewriting.
-    pub(super) fn can_read(&self, node: usize) -> bool {
-        self.draft.as_ref().is_some_and(|draft| {
-            draft.reads_all || matches!(draft.rule.pattern[node].kind, PatternKind::Constant(_))
-        })
-    }
-
-    /// Whether `value` is known only when the program runs.
-    pub(super) fn is_dynamic(&self, value: &Val<'a>) -> bool {
-        match value {
-            Val::Value(Operand::Matched(node), _) => !self.can_read(*node),
-            Val::Value(Operand::Step(..), _) => true,
-            _ => false,
-        }
-    }
-
-    pub(super) fn input(&mut self, input: Input) -> Term {
-        if let Some((_, term)) = self.draft().inputs.iter().find(|(known, _)| *known == input) {
-            return *term;
-        }
-        let (Input::Bits(node) | Input::Fact(node, _)) = input;
-        let elem = self.draft().types[node].elem();
-        let term = self.terms.var(self.machine.bits(elem));
-        self.draft().inputs.push((input, term));
-        term
-    }
-
-    pub(super) fn fact(&mut self, value: &Val<'a>, fact: Fact, span: Span) -> Result<Val<'a>> {
-        let elem = value
-            .elem()
-            .filter(|elem| elem.is_int())
-            .ok_or_else(|| expected(span, "an integer", value))?;
-        self.width(elem, span)?;
-        let mask = match value {
-            Val::Value(Operand::Matched(node), _) if self.is_dynamic(value) => {
-                self.input(Input::Fact(*node, fact))
-            }
-            Val::Value(Operand::Step(..), _) => {
-                return Err(Refusal::error(
-                    span,
-                    "nothing is known yet of an op that the rule builds",
-                ));
-            }
-            _ => {
-                let (bits, _) = self.bits_of(value.clone(), span)?;
-                super::cast::exact_fact(self.terms, bits, fact)
-            }
-        };
-        Ok(Val::Bits(mask, elem))
+        roots
     }
 }

@@ -1,11 +1,11 @@
 //! Both sides of a rule's instance as terms, and what it would take to break it.
 
-use super::plan::matched_types;
+use super::matched::op_types;
 use super::{
-    Behaviour, Immediate, Input, Instance, Lane, Machine, Operand, Plan, Refusal, Result, StepKind,
-    behaviour, cast,
+    Behaviour, Immediate, Input, Instance, Lane, Licences, Machine, Operand, Plan, Refusal, Result,
+    StepKind, behaviour, cast,
 };
-use crate::{OpKey, PatternKind, Registry, Rule, Scalar, Span, Term, Terms, Type};
+use crate::{OpDef, OpKey, PatternKind, Registry, Rule, Scalar, Span, Term, Terms, Type};
 
 /// One pattern node or step, evaluated.
 #[derive(Clone, Debug)]
@@ -13,6 +13,33 @@ pub struct Evaluated {
     /// Its results: all of an op's, or the one value of any other node. Each free choice is a variable.
     pub lanes: Vec<Lane>,
     pub behaviour: Behaviour,
+    /// An op's params.
+    pub args: Vec<Lane>,
+}
+
+impl Evaluated {
+    pub(super) fn op(
+        machine: Machine<'_>,
+        terms: &mut Terms,
+        def: &OpDef,
+        types: &[Type],
+        modes: &[Term],
+        args: &[Lane],
+    ) -> Result<Evaluated> {
+        let behaviour = behaviour(machine, terms, def, types, modes, args)?;
+        Ok(Evaluated { lanes: behaviour.choose(terms), behaviour, args: args.to_vec() })
+    }
+
+    /// Whether this op does something that `original` could not.
+    pub(super) fn strays_from(&self, terms: &mut Terms, original: &Evaluated) -> Term {
+        let [original, replacement] = [original, self].map(|op| {
+            let results = (0..op.lanes.len()).map(|index| (op.clone(), index)).collect();
+            side(terms, std::slice::from_ref(op), results)
+        });
+        let always = terms.bool(true);
+        let Violation { ub, poison, value } = violation(terms, always, &original, &replacement);
+        [poison, value].into_iter().fold(ub, |any, fault| terms.or(any, fault))
+    }
 }
 
 /// What one side does as a whole.
@@ -53,6 +80,9 @@ pub struct Sides {
     pub forward: Violation,
     /// How the left side could fail to refine the right, if the rule could be an equivalence at all.
     pub reverse: Option<Violation>,
+    /// That a `narrow` on the right is of a container that holds no value of the narrow type.
+    pub broken_container: Term,
+    pub licences: Licences,
 }
 
 impl Sides {
@@ -157,11 +187,35 @@ pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Si
     };
     let values: Vec<_> = plan.inputs.iter().filter_map(value_read).collect();
     let range = terms.substitute(plan.range, &values);
-    Ok(Sides { terms, nodes, steps, premise, range, witnessed, left, right, forward, reverse })
+    let mut broken_container = terms.bool(false);
+    for (step, narrowed) in plan.steps.iter().zip(&steps) {
+        if step.kind == StepKind::Narrow {
+            let (container, index) = source(rule, &nodes, &steps, step.operands[0]);
+            let is_defined = terms.not(container.lanes[index].poison);
+            let is_broken = terms.and(is_defined, narrowed.behaviour.poison);
+            broken_container = terms.or(broken_container, is_broken);
+        }
+    }
+    let licences =
+        Licences::new(&mut terms, registry, rule, plan, [&nodes, &steps], [&left, &right]);
+    Ok(Sides {
+        terms,
+        nodes,
+        steps,
+        premise,
+        range,
+        witnessed,
+        left,
+        right,
+        forward,
+        reverse,
+        broken_container,
+        licences,
+    })
 }
 
 fn exactly(terms: &mut Terms, lane: Lane) -> Evaluated {
-    Evaluated { lanes: vec![lane], behaviour: Behaviour::exactly(terms, lane) }
+    Evaluated { lanes: vec![lane], behaviour: Behaviour::exactly(terms, lane), args: Vec::new() }
 }
 
 fn side(terms: &mut Terms, ops: &[Evaluated], results: Vec<(Evaluated, usize)>) -> Side {
@@ -208,9 +262,8 @@ impl Builder<'_> {
         span: Span,
     ) -> Result<Evaluated> {
         let def = self.machine.registry.op(op);
-        let behaviour = behaviour(self.machine, &mut self.terms, def, types, modes, args)
-            .map_err(|refusal| refusal.called_from(span))?;
-        Ok(Evaluated { lanes: behaviour.choose(&mut self.terms), behaviour })
+        Evaluated::op(self.machine, &mut self.terms, def, types, modes, args)
+            .map_err(|refusal| refusal.called_from(span))
     }
 
     fn narrow(
@@ -220,14 +273,10 @@ impl Builder<'_> {
         held: Scalar,
         span: Span,
     ) -> Result<Evaluated> {
-        let mut narrowed = cast::cast_lane(self.machine, &mut self.terms, lane, container, held)
+        let narrowed = cast::cast_lane(self.machine, &mut self.terms, lane, container, held)
             .ok_or_else(|| {
                 Refusal::error(span, format!("{container} cannot be the container of {held}"))
             })?;
-        // An approximate rule may leave excess precision, and is judged by the nearest value.
-        if self.rule.approximate.is_some() {
-            narrowed.poison = lane.poison;
-        }
         Ok(exactly(&mut self.terms, narrowed))
     }
 
@@ -241,7 +290,7 @@ impl Builder<'_> {
                         .iter()
                         .map(|param| self.node(*param))
                         .collect::<Result<Vec<_>>>()?;
-                    let types = matched_types(op, node, &plan.types, &plan.vars);
+                    let types = op_types(op, node, &plan.types, &plan.vars);
                     let evaluated =
                         self.op(op.op, &types, &plan.modes[node], &args, pattern.span)?;
                     if op.commutes {
@@ -276,21 +325,10 @@ impl Builder<'_> {
 
     /// Adds to the claims that each of two ops can do only what the other can.
     fn claim_same(&mut self, one: &Evaluated, other: &Evaluated) {
-        let terms = &mut self.terms;
-        let always = terms.bool(true);
-        let [one, other] = [one, other].map(|op| {
-            side(
-                terms,
-                std::slice::from_ref(op),
-                (0..op.lanes.len()).map(|index| (op.clone(), index)).collect(),
-            )
-        });
-        for (original, replacement) in [(&one, &other), (&other, &one)] {
-            let broken = violation(terms, always, original, replacement);
-            for fault in [broken.ub, broken.poison, broken.value] {
-                let holds = terms.not(fault);
-                self.claims = terms.and(self.claims, holds);
-            }
+        for (original, replacement) in [(one, other), (other, one)] {
+            let strays = replacement.strays_from(&mut self.terms, original);
+            let holds = self.terms.not(strays);
+            self.claims = self.terms.and(self.claims, holds);
         }
     }
 

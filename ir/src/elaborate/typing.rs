@@ -5,7 +5,10 @@
 
 use super::value::Val;
 use super::{Elaborator, Machine, Refusal, Setting, moves};
-use crate::{Dim, Elem, Extent, Meaning, OpDef, Param, Registry, Scalar, Shape, Terms, Type};
+use crate::{
+    Builtin, Dim, Elem, ExprKind, Extent, Meaning, OpDef, Param, Registry, Scalar, Shape, Terms,
+    Type,
+};
 
 /// Why types do not fit an op, in the words of MLIR's verifier.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -178,6 +181,21 @@ pub fn verify_op(
             .map_err(|message| TypeError::new(None, message));
     }
     check_shapes(def, types)
+}
+
+/// Whether a `where` clause is false of these element types in every shape.
+pub(super) fn rules_out(registry: &Registry, def: &OpDef, types: &[Type]) -> bool {
+    let setting = Setting::plain(64);
+    def.conditions.iter().any(|(condition, _)| {
+        let mut asks_shape = false;
+        registry.walk(condition, &mut |part| {
+            asks_shape |=
+                matches!(part.kind, ExprKind::Builtin(Builtin::IsScalar | Builtin::SameShape, _));
+        });
+        let mut terms = Terms::default();
+        let elaborator = Elaborator::new(Machine::plain(registry, &setting), &mut terms);
+        !asks_shape && elaborator.decide(condition, &environment(def, types)) != Ok(true)
+    })
 }
 
 fn check_member(def: &OpDef, param: &Param, ty: Type) -> Result<(), String> {

@@ -21,7 +21,7 @@ pub(super) enum Val<'a> {
     /// An operand or result of the op being defined; in `where` and `requires`, only its type.
     Param(Option<Lane>, Type),
     /// A value of the program that a rule matched or builds.
-    Value(Operand, Type),
+    Value(Operand, Scalar),
     /// An expression that is evaluated again once its place gives it a type.
     Untyped(&'a Expr, Rc<[Val<'a>]>),
 }
@@ -29,8 +29,8 @@ pub(super) enum Val<'a> {
 impl Val<'_> {
     pub fn elem(&self) -> Option<Scalar> {
         match self {
-            Val::Bits(_, scalar) => Some(*scalar),
-            Val::Param(_, ty) | Val::Value(_, ty) => Some(ty.elem()),
+            Val::Bits(_, scalar) | Val::Value(_, scalar) => Some(*scalar),
+            Val::Param(_, ty) => Some(ty.elem()),
             _ => None,
         }
     }
@@ -46,8 +46,8 @@ impl Val<'_> {
             Val::Choice(..) => "a choice of cases, which only a mode or a rounding can take".into(),
             Val::Modes(..) => "an op's modes".into(),
             Val::Tuple(parts) => format!("a tuple of {}", parts.len()),
-            Val::Bits(_, scalar) => format!("a value of type {scalar}"),
-            Val::Param(_, ty) | Val::Value(_, ty) => format!("a value of type {}", ty.elem()),
+            Val::Bits(_, scalar) | Val::Value(_, scalar) => format!("a value of type {scalar}"),
+            Val::Param(_, ty) => format!("a value of type {}", ty.elem()),
             Val::Untyped(..) => "a value of no stated type".into(),
         }
     }
@@ -127,8 +127,8 @@ impl<'a> Elaborator<'a, '_> {
                 span,
                 "only the types of operands are known here, not their values",
             )),
-            Val::Value(Operand::Matched(node), ty) if self.can_read(node) => {
-                Ok((self.input(Input::Bits(node)), ty.elem()))
+            Val::Value(Operand::Matched(node), scalar) if self.can_read(node) => {
+                Ok((self.input(Input::Bits(node)), scalar))
             }
             Val::Value(..) => Err(Refusal::error(
                 span,

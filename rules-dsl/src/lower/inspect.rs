@@ -29,6 +29,14 @@ pub(super) fn builds_any(
         .any(|part| matches!(part, ExprKind::Op(op, ..) if wanted(*op)))
 }
 
+pub(super) fn has_part(
+    functions: &BTreeMap<FnKey, FnDef>,
+    expr: &Expr,
+    wanted: fn(&ExprKind) -> bool,
+) -> bool {
+    all_parts(functions, expr).into_iter().any(wanted)
+}
+
 pub(super) fn features_in(functions: &BTreeMap<FnKey, FnDef>, expr: &Expr) -> Vec<String> {
     let feature = |part: &ExprKind| {
         if let ExprKind::Has(feature) = part { Some(feature.clone()) } else { None }

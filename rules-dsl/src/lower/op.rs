@@ -1,11 +1,13 @@
 //! Op definitions: first every signature, then the clauses, which may name other ops.
 
 use super::expr::Scope;
-use super::inspect::{asks_poison, builds_any, features_in};
+use super::inspect::{asks_poison, builds_any, features_in, has_part};
 use super::{Item, Lowerer, Reported, Result};
 use crate::syntax::{Kind, Node};
 use crate::{DefinitionKind, Diagnostic};
-use plumb_ir::{Aggregate, Meaning, Move, OpBody, OpDef, OpKey, Structure};
+use plumb_ir::{
+    Aggregate, Builtin, ExprKind, Meaning, Move, OpBody, OpDef, OpKey, Scalar, Structure,
+};
 
 fn full_name(item: &Item<'_>) -> String {
     let name = item.node.get(Kind::name).text;
@@ -131,7 +133,7 @@ impl<'t, 's> Lowerer<'t, 's> {
                 )
             });
         let bitwise = node.clauses(Kind::BITWISE).count() > 0;
-        let mut body = OpBody {
+        let body = OpBody {
             lets: lets?,
             ub: ub?,
             poison: poison?,
@@ -182,8 +184,11 @@ impl<'t, 's> Lowerer<'t, 's> {
         };
         let features =
             exprs.iter().flat_map(|expr| features_in(&self.defined.functions, expr)).collect();
-        (body.lazy, body.features) = ((0..def.params.len()).filter(is_lazy).collect(), features);
-        Ok(body)
+        let has = |wanted| exprs.iter().any(|expr| has_part(&self.defined.functions, expr, wanted));
+        let names_index = has(|part| matches!(part, ExprKind::Type(Scalar::Index)));
+        let observes_poison = has(|part| matches!(part, ExprKind::Builtin(Builtin::IsPoison, _)));
+        let lazy = (0..def.params.len()).filter(is_lazy).collect();
+        Ok(OpBody { lazy, features, names_index, observes_poison, ..body })
     }
 
     fn packing(&mut self, def: &OpDef, clause: &Node<'s>) -> Result<(Aggregate, OpKey)> {
@@ -235,10 +240,11 @@ impl<'t, 's> Lowerer<'t, 's> {
                 "function" => structure.function = true,
                 "pure" => structure.pure = true,
                 "sealed" => structure.sealed = true,
+                "affine" => structure.affine = true,
                 "exit" => structure.exit = true,
                 _ => drop(self.report(Diagnostic::error(
                     word.span,
-                    "expected `symbol_table`, `isolated`, `captures`, `graph`, `function`, `pure`, `sealed` or `exit`",
+                    "expected `symbol_table`, `isolated`, `captures`, `graph`, `function`, `pure`, `sealed`, `affine` or `exit`",
                 ))),
             }
         }

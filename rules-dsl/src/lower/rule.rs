@@ -6,11 +6,9 @@ use super::{Item, Lowerer, Result};
 use crate::syntax::{Kind, Node};
 use crate::{DefinitionKind, Example};
 use plumb_ir::{
-    Approximation, DEFAULT_TARGET, ErrorUnit, Expr, ExprKind, Outcome, PatternKind, Rule, RuleVar,
+    Approximation, DEFAULT_TARGET, ErrorUnit, Expr, ExprKind, MAX_TYPE_CHOICES, Outcome,
+    PatternKind, Rule, RuleVar,
 };
-
-/// The most choices of types that one rule may have.
-const MAX_ASSIGNMENTS: usize = 200_000;
 
 impl<'t, 's> Lowerer<'t, 's> {
     pub(super) fn add_rule(&mut self, item: &'t Item<'s>) {
@@ -28,8 +26,7 @@ impl<'t, 's> Lowerer<'t, 's> {
             .names
             .define(DefinitionKind::Rule, name.clone(), &item.node)
             .map_err(|diagnostic| self.report(diagnostic));
-        let Ok(rule) = self.rule(name, target, &item.node).and_then(|rule| defined.map(|()| rule))
-        else {
+        let Ok(rule) = self.rule(name, target, item).and_then(|rule| defined.map(|()| rule)) else {
             return;
         };
         let index = self.defined.rules.len();
@@ -51,7 +48,8 @@ impl<'t, 's> Lowerer<'t, 's> {
         }));
     }
 
-    fn rule(&mut self, name: String, mut target: String, node: &Node<'s>) -> Result<Rule> {
+    fn rule(&mut self, name: String, mut target: String, item: &Item<'s>) -> Result<Rule> {
+        let node = &item.node;
         let span = node.get(Kind::name).span;
         let mut pattern = self.left_side(node.get(Kind::pattern))?;
         let bounds =
@@ -62,8 +60,8 @@ impl<'t, 's> Lowerer<'t, 's> {
             .iter()
             .filter(|var| !var.is_container)
             .map(|var| var.proved.members(true).len());
-        if count.fold(1usize, usize::saturating_mul) > MAX_ASSIGNMENTS {
-            return self.fail(span, format!("this rule has more than {MAX_ASSIGNMENTS} choices of types: narrow them with `for`"));
+        if count.fold(1usize, usize::saturating_mul) > MAX_TYPE_CHOICES {
+            return self.fail(span, format!("this rule has more than {MAX_TYPE_CHOICES} choices of types: narrow them with `for`"));
         }
         for (index, literal) in std::mem::take(&mut pattern.literals) {
             pattern.nodes[index].kind =
@@ -94,7 +92,7 @@ impl<'t, 's> Lowerer<'t, 's> {
             .transpose();
         let approximate = self
             .only_clause(node, Kind::APPROXIMATE)?
-            .map(|clause| self.approximation(clause, &mut scope))
+            .map(|clause| self.approximation(item, clause, &mut scope))
             .transpose();
         if let Some(clause) = self.only_clause(node, Kind::TARGET)? {
             if clause.children[1].text != DEFAULT_TARGET {
@@ -170,7 +168,12 @@ impl<'t, 's> Lowerer<'t, 's> {
         Ok(Outcome::Facts(Box::new(masks)))
     }
 
-    fn approximation(&mut self, clause: &Node<'s>, scope: &mut Scope) -> Result<Approximation> {
+    fn approximation(
+        &mut self,
+        item: &Item<'s>,
+        clause: &Node<'s>,
+        scope: &mut Scope,
+    ) -> Result<Approximation> {
         let (error, unit) = (&clause.children[2], &clause.children[3]);
         let Some(error) =
             error.text.replace('_', "").parse().ok().filter(|error: &f64| error.is_finite())
@@ -186,6 +189,7 @@ impl<'t, 's> Lowerer<'t, 's> {
         Ok(Approximation {
             error,
             unit,
+            written_range: clause.after(Kind::WHEN).map(|range| item.written(range)),
             range: clause.after(Kind::WHEN).map(|range| self.expr(range, scope)).transpose()?,
         })
     }

@@ -1,7 +1,7 @@
 //! Flattens files into lists of items, with each table repeated for its rows.
 
 use crate::Diagnostic;
-use crate::syntax::{Kind, Node};
+use crate::syntax::{Kind, Node, tokens};
 
 /// The most items that tables may expand to.
 const MAX_ITEMS: usize = 100_000;
@@ -11,7 +11,23 @@ pub(super) struct Item<'s> {
     pub owner: &'s str,
     /// The first cell of its row in each enclosing table.
     pub row: Vec<String>,
+    /// Each column of those tables, with the text of its cell.
+    cells: Vec<(&'s str, &'s str)>,
     pub node: Node<'s>,
+}
+
+impl Item<'_> {
+    /// A part of the item on one line, with each cell in the place of its column.
+    pub fn written(&self, part: &Node<'_>) -> String {
+        let (mut text, mut end) = (String::new(), 0);
+        for (start, token) in tokens(part.text).filter(|(_, token)| !token.starts_with("//")) {
+            let cell = self.cells.iter().find(|(column, _)| *column == token);
+            text += if start > end { " " } else { "" };
+            text += cell.map_or(token, |(_, cell)| cell);
+            end = start + token.len();
+        }
+        text
+    }
 }
 
 pub(super) fn collect<'s>(
@@ -25,7 +41,9 @@ pub(super) fn collect<'s>(
             _ => ("", Vec::new()),
         };
         for node in [node].into_iter().chain(members) {
-            if let Err(diagnostic) = expand(Item { owner, row: Vec::new(), node }, items) {
+            if let Err(diagnostic) =
+                expand(Item { owner, row: Vec::new(), cells: Vec::new(), node }, items)
+            {
                 diagnostics.push(diagnostic);
             }
         }
@@ -33,7 +51,7 @@ pub(super) fn collect<'s>(
 }
 
 fn expand<'s>(item: Item<'s>, items: &mut Vec<Item<'s>>) -> Result<(), Diagnostic> {
-    let Item { owner, row: outer, node: table } = &item;
+    let Item { owner, row: outer, cells: outer_cells, node: table } = &item;
     if items.len() >= MAX_ITEMS {
         return Err(Diagnostic::error(
             table.span,
@@ -73,7 +91,12 @@ fn expand<'s>(item: Item<'s>, items: &mut Vec<Item<'s>>) -> Result<(), Diagnosti
         }
         for mut node in body.iter().cloned() {
             substitute(&mut node, columns, cells)?;
-            expand(Item { owner, row: row.clone(), node }, items)?;
+            let own = columns
+                .iter()
+                .zip(cells)
+                .map(|(column, cell)| (column.text, cell.innermost().text));
+            let cells = outer_cells.iter().copied().chain(own).collect();
+            expand(Item { owner, row: row.clone(), cells, node }, items)?;
         }
     }
     Ok(())

@@ -6,6 +6,7 @@ mod fingerprints;
 mod format;
 mod lock;
 mod parametric;
+mod prover_source;
 
 use plumb_dsl::Program;
 

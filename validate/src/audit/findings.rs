@@ -59,6 +59,7 @@ fn key(registry: &Registry, program: &Program, result: &Trial) -> Key {
             name += match counterexample.difference {
                 Difference::Value => " gives a wrong value",
                 Difference::Poison => " gives poison",
+                Difference::Flags => " gains a fast-math flag",
                 Difference::Ub => " is undefined",
             };
         }

@@ -2,12 +2,15 @@
 
 use super::ledger::Ledger;
 use super::outcome::Outcome;
+use super::trusted::tested_claim;
 use super::{Session, Trusted, Verify};
 use crate::report::{self, Entry, Place, Report, Verdict, Warning};
 use crate::{DOUBLE_ROUNDING, Judgement, Prover};
 use indicatif::{ProgressBar, ProgressStyle};
-use plumb_dsl::{Diagnostic, Loader, Lock, Program, Proof, group_by_lock, nearest_rules};
-use plumb_ir::{Relation, Span};
+use plumb_dsl::{
+    Diagnostic, Loader, Lock, OpObligation, Program, Proof, group_by_lock, nearest_rules,
+};
+use plumb_ir::{Obligation, Relation, Span};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -71,12 +74,9 @@ impl Project {
 
     fn entry(&self, index: usize, verdict: Verdict) -> Entry {
         let rule = self.program.rule(index);
-        Entry {
-            name: rule.name.clone(),
-            place: Some(self.place(rule.span)),
-            verdict,
-            notes: Vec::new(),
-        }
+        let tested = tested_claim(rule).filter(|_| verdict == Verdict::Tested);
+        let (name, place) = (rule.name.clone(), Some(self.place(rule.span)));
+        Entry { name, place, verdict, notes: Vec::from_iter(tested) }
     }
 
     /// Shows faults that belong to no rule, and adds the errors to `report`. Says whether there is any.
@@ -116,10 +116,25 @@ impl Project {
             .copied()
             .filter(|index| is_afresh || recorded(*index).is_none())
             .collect();
+        let obligations = program.obligations();
         let ledger = Ledger::new(self.lock.as_deref().filter(|_| self.records));
+        let named = obligations.iter().filter(|it| options.is_named(&it.name));
+        let (unproved, proved): (Vec<_>, _) = (named.skip(shard - 1).step_by(shards))
+            .partition(|it| is_afresh || it.proof(&lock).is_none());
+        for it in proved {
+            ledger.record(&it.name, it.fingerprint, it.proof(&lock).cloned());
+        }
+        for it in &unproved {
+            let mut outcome = self.prove_obligation(session.prover()?, it, &ledger);
+            if options.locked && self.lock.is_some() {
+                outcome.hold_to(it.proof(&lock));
+            }
+            // The counts are of rules, so an obligation is listed only if it fails.
+            report.entries.extend(Some(outcome.entry).filter(|it| it.verdict != Verdict::Proved));
+        }
 
         let mut outcomes = BTreeMap::new();
-        if !stale.is_empty() || chosen.is_empty() {
+        if !stale.is_empty() || !unproved.is_empty() || chosen.is_empty() {
             let prove = || self.prove_all(session, &stale, &ledger);
             let (faults, proved) = ledger.saving(|| rayon::join(|| program.check_ops(), prove));
             self.reject(&faults, report);
@@ -158,7 +173,8 @@ impl Project {
             report.entries.push(outcome.entry);
         }
 
-        let names: BTreeSet<&str> = program.rules().map(|rule| &rule.name[..]).collect();
+        let rules = program.rules().map(|rule| &rule.name[..]);
+        let names: BTreeSet<_> = rules.chain(obligations.iter().map(|it| &it.name[..])).collect();
         if options.locked && self.is_whole && options.filter.is_empty() && shard == 1 {
             let gone = lock.0.keys().filter(|(name, _)| !names.contains(&name[..]));
             let why =
@@ -167,6 +183,32 @@ impl Project {
         }
         ledger.save(self.is_whole.then_some(&names)).map_err(|error| error.to_string())?;
         written.map(|()| relations)
+    }
+
+    fn prove_obligation<'a>(
+        &self,
+        prover: &Prover,
+        it: &'a OpObligation<'_>,
+        ledger: &Ledger<'a>,
+    ) -> Outcome {
+        let found = prover.prove_op(&self.program.registry, it.def, it.obligation);
+        let proof = found.as_ref().ok().map(|found| Proof {
+            relation: match it.obligation {
+                Obligation::Commutative => Relation::Equivalence,
+                Obligation::Monotone | Obligation::Ensures => Relation::Refinement,
+            },
+            assumptions: found
+                .double_rounding
+                .then(|| DOUBLE_ROUNDING.to_owned())
+                .into_iter()
+                .collect(),
+        });
+        let verdict = found.err().unwrap_or(Verdict::Proved);
+        if !matches!(verdict, Verdict::Undecided(_)) {
+            ledger.record(&it.name, it.fingerprint, proof.clone());
+        }
+        let (name, place) = (it.name.clone(), Some(self.place(it.def.span)));
+        Outcome::new(Entry { name, place, verdict, notes: Vec::new() }, proof)
     }
 
     /// The warnings on the rules that have just been proved.

@@ -2,7 +2,7 @@
 
 use crate::IDENTITIES;
 use plumb_dsl::{Program, Proof};
-use plumb_ir::{ErrorUnit, Rule};
+use plumb_ir::Rule;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -18,6 +18,14 @@ pub(super) struct Trusted {
     assumptions: Claims,
     externs: Claims,
     approximate: Claims,
+}
+
+/// The error and range that an approximate rule states, as in "within 2 ulp when flt(x, 1.0)".
+pub(super) fn tested_claim(rule: &Rule) -> Option<String> {
+    let stated = rule.approximate.as_ref()?;
+    let range =
+        stated.written_range.as_ref().map_or("on any input".into(), |it| format!("when {it}"));
+    Some(format!("within {} {} {range}", stated.error, stated.unit.name()))
 }
 
 impl Trusted {
@@ -40,20 +48,8 @@ impl Trusted {
                 rests_on(&mut self.externs, callee, claim);
             }
         }
-        if let Some(stated) = &rule.approximate {
-            let unit = match stated.unit {
-                ErrorUnit::Ulp => "ulp",
-                ErrorUnit::Absolute => "absolute",
-                ErrorUnit::Relative => "relative",
-            };
-            let range = stated
-                .range
-                .as_ref()
-                .map(|range| program.sources.text(range.span).split_whitespace());
-            let range = range.map_or(String::new(), |words| {
-                format!(" when {}", words.collect::<Vec<_>>().join(" "))
-            });
-            let claim = format!("Tested, not proved: within {} {unit}{range}.", stated.error);
+        if let Some(tested) = tested_claim(rule) {
+            let claim = format!("Tested, not proved: {tested}.");
             self.approximate.insert(rule.name.clone(), (claim, Vec::new()));
         }
     }

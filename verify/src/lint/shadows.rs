@@ -110,8 +110,9 @@ impl Pass<'_> {
 /// Whether `general` is an instance at the types of `special`, on every machine that that one is for.
 fn covers(general: &Instance, special: &Instance, nodes: &[usize]) -> bool {
     general.plan.types.iter().zip(nodes).all(|(ty, under)| *ty == special.plan.types[*under])
-        && general.setting.features.0.is_subset(&special.setting.features.0)
-        && general.absent.iter().all(|feature| special.absent.contains(feature))
-        && (!general.uses_index
-            || (special.uses_index && general.setting.index_bits == special.setting.index_bits))
+        && general.answers.setting.features.0.is_subset(&special.answers.setting.features.0)
+        && general.answers.absent.iter().all(|feature| special.answers.absent.contains(feature))
+        && (!general.answers.uses_index
+            || (special.answers.uses_index
+                && general.answers.setting.index_bits == special.answers.setting.index_bits))
 }

@@ -44,7 +44,11 @@ impl Condition {
         for (node, pattern) in rule.pattern.iter().enumerate() {
             let PatternKind::Op(op) = &pattern.kind else { continue };
             let fields = program.registry.op(op.op).fields.iter().enumerate();
-            for (field, def) in fields.filter(|(_, def)| op.mask & def.mask() == 0) {
+            // A licence changes no op's meaning, so it mends nothing.
+            let is_licence = |def: &plumb_ir::Field| plumb_ir::LICENCES.contains(&&def.name[..]);
+            for (field, def) in
+                fields.filter(|(_, def)| op.mask & def.mask() == 0 && !is_licence(def))
+            {
                 // An enum that may be absent mostly is, so its cases are not worth a rule.
                 let is_likely = |value: &u32| *value == 0 || def.is_flag() || !def.optional;
                 let values = def.values().filter(is_likely);

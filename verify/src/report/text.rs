@@ -20,7 +20,15 @@ pub(super) fn render(report: &Report, colour: bool) -> String {
         let _ = warning.place.iter().try_for_each(|place| writeln!(out, "  --> {place}"));
         out.push('\n');
     }
+    let tested = report.entries.iter().filter(|entry| entry.verdict == Verdict::Tested);
+    for entry in tested {
+        let _ =
+            writeln!(out, "{}: {} {}", paint("tested", YELLOW), entry.name, entry.notes.join(" "));
+    }
     let failures = report.entries.iter().filter(|entry| entry.verdict.message().is_some());
+    if report.count("tested") > 0 && failures.clone().next().is_some() {
+        out.push('\n');
+    }
     for entry in failures.clone() {
         let is_wrong = matches!(entry.verdict, Verdict::Refuted(_) | Verdict::Invalid(_));
         let word = paint(entry.verdict.word(), if is_wrong { RED } else { YELLOW });

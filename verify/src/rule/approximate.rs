@@ -1,9 +1,9 @@
 //! Tests an approximate rule against its stated error, on inputs in its stated range.
 
-use super::{Case, Judgement, faults};
+use super::{Case, Judgement};
 use crate::report::Difference;
 use crate::{Answer, Effort, Model, Proof, Query, Sampler};
-use plumb_ir::{Approximation, ErrorUnit, FloatKind, Word};
+use plumb_ir::{Approximation, ErrorUnit, FloatKind, Term, Word};
 
 /// How many inputs in range are wanted, how many are too few, and how many may be drawn to find them.
 const SAMPLES: usize = 2000;
@@ -12,18 +12,18 @@ const DRAWS: usize = 20 * SAMPLES;
 
 impl Case<'_> {
     pub(super) fn test(&mut self) -> Result<Proof, Judgement> {
-        let plan = &self.instance.plan;
-        let (Some(stated), Some(kind)) = (&self.rule.approximate, plan.types[0].elem().float())
-        else {
+        let (rule, plan) = (self.rule, &self.instance.plan);
+        let (Some(stated), Some(kind)) = (&rule.approximate, plan.types[0].elem().float()) else {
             return Err(Judgement::Invalid("only a float result can be approximate".into()));
         };
         let matters = self.matters();
+        let proof = self.keeps_invariants(matters)?.and(self.grants_no_more(Effort::Full)?);
         let in_range = self.sides.terms.and(matters, self.sides.range);
         let start = match self.decide(in_range, Effort::Quick, "range") {
             Answer::Possible(model) => model,
             Answer::Undecided(reason) => return Err(self.undecided(&reason)),
             Answer::Impossible(_) if self.sides.terms.as_bool(plan.range) == Some(true) => {
-                return Ok(Proof::default());
+                return Ok(proof);
             }
             Answer::Impossible(_) => {
                 let setting = super::explain::setting(self);
@@ -34,22 +34,22 @@ impl Case<'_> {
         };
 
         let (sides, mut roots) = (&self.sides, vec![in_range]);
-        let [ub, poison, _] = faults(sides.forward);
+        let poison = sides.forward.poison;
         let pairs: Vec<_> = (sides.left.results.iter().zip(&sides.right.results))
             .map(|((left, at), (right, index))| {
                 [left.behaviour.values[*at], right.behaviour.values[*index]]
             })
             .collect();
-        roots.extend([ub.2, poison.2].iter().chain(pairs.as_flattened()));
+        roots.extend([poison].iter().chain(pairs.as_flattened()));
         let order = sides.terms.reachable(&roots);
         let range = Query::within(sides.terms.clone(), in_range);
         let mut sampler = Sampler::new(&Query { order: order.clone(), ..range.clone() });
         let (mut scratch, mut tested) = (Vec::new(), 0);
-        for _ in 0..DRAWS {
-            // Flags and poison stay as they were found, and most draws are then in range.
+        for draw in 0..DRAWS {
+            // In half the draws flags and poison stay as they were found, and most of those are in range.
             let mut values = sampler.draw();
             for (number, width) in range.var_widths().enumerate() {
-                if width <= plumb_ir::Rounding::BITS {
+                if draw % 2 == 0 && width <= plumb_ir::Rounding::BITS {
                     values[number] = start.0[number];
                 }
             }
@@ -57,9 +57,8 @@ impl Case<'_> {
                 continue;
             }
             sides.terms.eval(&order, &mut scratch);
-            if let Some((difference, ..)) = [ub, poison].iter().find(|x| scratch[x.2.index()] != 0)
-            {
-                return Err(self.refute(Model(values), *difference, None));
+            if scratch[poison.index()] != 0 {
+                return Err(self.refute(Model(values), Difference::Poison, None));
             }
             for pair in &pairs {
                 let [exact, found] = pair.map(|term| scratch[term.index()]);
@@ -78,7 +77,24 @@ impl Case<'_> {
                 "only {tested} of {DRAWS} inputs were in its range, which is too few to test it, where {setting}"
             )));
         }
-        self.claims(Effort::Full)
+        Ok(proof.and(self.claims(Effort::Full)?))
+    }
+
+    /// Proves what must hold on every input, in range or not, because proved rules rely on it.
+    fn keeps_invariants(&mut self, matters: Term) -> Result<Proof, Judgement> {
+        let broken = self.sides.terms.and(matters, self.sides.broken_container);
+        let not_held = "the container holds no value of the narrow type: round it to one";
+        let goals = [
+            (Difference::Ub, "ub", self.sides.forward.ub, None),
+            (Difference::Poison, "container", broken, Some(not_held.to_owned())),
+        ];
+        goals.into_iter().try_fold(Proof::default(), |proof, (difference, what, goal, summary)| {
+            match self.decide(goal, Effort::Full, what) {
+                Answer::Impossible(part) => Ok(proof.and(part)),
+                Answer::Undecided(reason) => Err(self.undecided(&reason)),
+                Answer::Possible(model) => Err(self.refute(model, difference, summary)),
+            }
+        })
     }
 }
 
@@ -92,11 +108,12 @@ fn excess(stated: &Approximation, kind: FloatKind, exact: Word, found: Word) -> 
     let exponent = ((exact.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(least_exponent);
     // Scaling in two steps keeps the last place of a subnormal f64 from vanishing.
     let last_place = power_of_two(exponent.min(1023)) * power_of_two(1 - kind.precision() as i32);
-    let (scale, unit) = match stated.unit {
-        ErrorUnit::Ulp => (last_place, "ulp"),
-        ErrorUnit::Absolute => (1.0, "absolute"),
-        ErrorUnit::Relative => (exact.abs(), "relative"),
+    let scale = match stated.unit {
+        ErrorUnit::Ulp => last_place,
+        ErrorUnit::Absolute => 1.0,
+        ErrorUnit::Relative => exact.abs(),
     };
+    let unit = stated.unit.name();
     let (error, allowed) = ((found - exact).abs() / scale, stated.error);
     let error = if error.is_nan() { f64::INFINITY } else { error };
     (error > allowed).then(|| {

@@ -2,7 +2,7 @@
 
 use super::Case;
 use crate::Model;
-use crate::report::{Counterexample, Difference, Row, Value};
+use crate::report::{Counterexample, Difference, Row, Value, written_op};
 use plumb_ir::{
     Evaluated, Fact, Immediate, Input, Lane, OpKey, Operand, PatternKind, Scalar, StepKind, Term,
     Word,
@@ -24,16 +24,7 @@ pub(super) fn setting(case: &Case<'_>) -> String {
             false => format!("the result is {result}, from {}", elems.join(" and ")),
         });
     }
-    if instance.uses_index {
-        facts.push(format!("index has {} bits", instance.setting.index_bits));
-    }
-    let present: Vec<_> = instance.setting.features.0.iter().cloned().collect();
-    for (verb, features) in [("has", &present), ("lacks", &instance.absent)] {
-        if !features.is_empty() {
-            facts.push(format!("the target {verb} {}", features.join(" and ")));
-        }
-    }
-    facts.join(", ")
+    format!("{}{}", facts.join(", "), instance.answers)
 }
 
 /// Names the op whose `ensures` or `commutative` is false on `model`.
@@ -202,15 +193,8 @@ impl Trace<'_> {
 
     /// An op as a rule would write it, with the modes that the model gives it.
     fn call(&self, op: OpKey, modes: &[Term], operands: &[String]) -> String {
-        let def = self.case.registry.op(op);
-        let set = def.fields.iter().zip(modes).filter_map(|(field, term)| {
-            let case = self.word(*term).as_usize().checked_sub(1)?;
-            Some(field.cases.get(case).unwrap_or(&field.name).as_str())
-        });
-        let set = set.collect::<Vec<_>>().join(", ");
-        let name = def.callee().map_or(def.name.clone(), |callee| format!("call {callee}"));
-        let modes = if set.is_empty() { set } else { format!("[{set}]") };
-        format!("{name}{modes}({})", operands.join(", "))
+        let modes = self.model.eval(&self.case.sides.terms, modes);
+        written_op(self.case.registry.op(op), &modes, operands)
     }
 
     /// A row for each result of `op`.

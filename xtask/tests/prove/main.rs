@@ -1,8 +1,10 @@
 //! The prover as its users meet it: rules in, verdicts and files out.
 
 mod founding_bugs;
+mod licences;
 mod lints;
 mod lock;
+mod obligations;
 mod outputs;
 mod second_solver;
 mod verdicts;

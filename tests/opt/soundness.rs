@@ -1,0 +1,190 @@
+//! The engine does only what a proof covers.
+
+use crate::{PLUMB, failure};
+use plumb_testkit::Folder;
+
+/// The output of the pass `p` of `rules`, or of the passes in `flags`.
+#[track_caller]
+fn rewritten(rules: &str, flags: &[&str], input: &str) -> String {
+    let folder = Folder::with_rules(rules);
+    folder.write("in.mlir", input);
+    let flags = if flags.is_empty() { &["--pass-pipeline=builtin.module(p)"] } else { flags };
+    folder.run(PLUMB, &[&["opt", "--rules=rules", "in.mlir"], flags].concat()).exits(0).stdout
+}
+
+#[test]
+fn a_known_mode_does_not_change_the_type_of_a_literal() {
+    // 200 is an i8 here, because of the other branch, so it is -56.
+    let rules = "pass p { rule r {
+      arith.addi[..f](x: i8, const c) => x
+      if c == 0 || (if f.nsw { c } else { 200 }) != -56 && !f.nsw
+    } }";
+    let input = "func.func @f(%x: i8) -> i8 {
+      %c = arith.constant 5 : i8
+      %r = arith.addi %x, %c : i8
+      return %r : i8 }";
+    assert!(rewritten(rules, &[], input).contains("arith.addi"));
+    assert!(rewritten(rules, &[], &input.replace("5 :", "0 :")).contains("return %x"));
+}
+
+#[test]
+fn an_op_has_one_meaning_whether_or_not_its_modes_are_known() {
+    let rules = r#"dialect my {
+      flag own { custom "own" }
+      op test(a: i8) [own] -> i1 { syntax "$a $own"  value (if own { a } else { 200 }) == -56 }
+    }
+    pass p { fold my }"#;
+    let input = "func.func @f() -> i1 {
+      %c = arith.constant 5 : i8
+      %r = my.test %c
+      return %r : i1 }";
+    assert!(rewritten(rules, &[], input).contains("arith.constant true"));
+}
+
+#[test]
+fn two_choices_stay_two_in_every_shape() {
+    // On scalars `splat` builds nothing, which must not make these one op in the proof.
+    let folder = Folder::with_rules(
+        "dialect my {
+           op pick(a: T) -> T for T: i8 { value a  allow true }
+           op zero(a: T, single b: T) -> T for T: i8 { value 0 }
+         }
+         pass p { rule r { my.zero(a, b) => arith.subi(my.pick(splat(b)), splat(my.pick(b))) } }",
+    );
+    folder.run(PLUMB, &["verify"]).exits(1).says("refuted: p/r");
+}
+
+#[test]
+fn a_feature_is_read_whatever_the_target_of_the_pass() {
+    let rules = r#"target chip { attribute "my.chip"  default Old  type any  shape scalar }
+      target other { attribute "my.other"  type any  shape scalar }
+      dialect my { op age() -> i32 { syntax "$attrs"  value if has(Old) { 70 } else { 7 } } }
+      pass p { fold my }
+      pass q { target other  rule young { my.age() => 7  if !has(Old) } }"#;
+    let function = "func.func @f() -> i32 { %r = my.age\n return %r : i32 }";
+    let new = format!("module attributes {{my.chip = \"New\"}} {{ {function} }}");
+    assert!(rewritten(rules, &[], function).contains("constant 70"));
+    assert!(rewritten(rules, &[], &new).contains("constant 7 "));
+    assert!(rewritten(rules, &["--q"], function).contains("my.age"));
+    assert!(rewritten(rules, &["--q"], &new).contains("constant 7 "));
+}
+
+#[test]
+fn a_meaning_that_reads_the_width_of_index_is_taken_at_both() {
+    let dialect = r#"dialect my { op width() -> i32 { syntax "$attrs"  value bits(index) } }"#;
+    let folder =
+        Folder::with_rules(&format!("{dialect} pass p {{ rule r {{ my.width() => 64 }} }}"));
+    folder.run(PLUMB, &["verify"]).exits(1).says("index has 32 bits");
+
+    let rules = format!(
+        "{dialect} known width {{ my.width() => zeros ~(bits(index): i32) }}
+         pass p {{ fold my  rule r {{ arith.andi(x: i32, const c) => 0  if (known_zeros(x) & c) == c }} }}"
+    );
+    let masked = |mask: u32| {
+        let input = format!(
+            "func.func @f() -> i32 {{ %w = my.width\n %c = arith.constant {mask} : i32
+               %r = arith.andi %w, %c : i32\n return %r : i32 }}"
+        );
+        rewritten(&rules, &[], &input)
+    };
+    assert!(masked(32).contains("my.width") && masked(32).contains("arith.andi"));
+    assert!(!masked(31).contains("arith.andi"));
+}
+
+#[test]
+fn a_rule_keeps_the_sizes_of_a_dynamic_tensor() {
+    let rules = "import tosa import ub
+      pass p {
+        rule cancel { tosa.bitwise_xor(tosa.bitwise_xor(x: i32, y), y) => x }
+        rule keep { tosa.bitwise_or(tosa.bitwise_or(x: i32, y), y) => tosa.bitwise_or(x, y) }
+        rule plain { arith.subi(arith.addi(x: i32, y), y) => x }
+      }";
+    let twice = |[first, second]: [&str; 2], ty: &str| {
+        let types =
+            if first.starts_with("tosa") { format!("({ty}, {ty}) -> {ty}") } else { ty.into() };
+        let input = format!(
+            "func.func @f(%x: {ty}, %y: {ty}) -> {ty} {{
+               %s = {first} %x, %y : {types}\n %r = {second} %s, %y : {types}\n return %r : {ty} }}"
+        );
+        rewritten(rules, &[], &input)
+    };
+    for ty in ["tensor<?xi32>", "tensor<2x?xi32>", "tensor<*xi32>"] {
+        assert!(!twice(["tosa.bitwise_xor"; 2], ty).contains("return %x"), "{ty}");
+        assert!(!twice(["tosa.bitwise_or"; 2], ty).contains("%s, %y"), "{ty}");
+        assert!(twice(["arith.addi", "arith.subi"], ty).contains("return %x"), "{ty}");
+    }
+    assert!(twice(["tosa.bitwise_xor"; 2], "tensor<4xi32>").contains("return %x"));
+}
+
+#[test]
+fn nothing_that_may_be_undefined_runs_for_a_tensor_that_may_be_empty() {
+    let rules = r#"dialect my {
+        op rest(a: T, single d: T) -> T for T: i8 { syntax "$a, $d : $a.type, $d.type"  ub d == 0  value a }
+        op first(a: T, single d: T) -> T for T: i8 { syntax "$a, $d : $a.type, $d.type"  value a }
+      }
+      pass p { rule r { my.rest(a, d) => my.first(a, arith.remui(d, d)) } }"#;
+    for (ty, fires) in [("tensor<3xi8>", true), ("tensor<3x0xi8>", false), ("tensor<?xi8>", false)]
+    {
+        let input = format!(
+            "func.func @f(%x: {ty}, %d: i8) -> {ty} {{ %r = my.rest %x, %d : {ty}, i8\n return %r : {ty} }}"
+        );
+        assert_eq!(rewritten(rules, &[], &input).contains("arith.remui"), fires, "{ty}");
+    }
+}
+
+#[test]
+fn operands_are_swapped_only_at_types_where_that_is_proved() {
+    let rules = r#"dialect my { op mix(a: T, b: T) -> T for T: int {
+      syntax "$a, $b : $T"  value if bits(T) > 128 { a } else { a ^ b }  commutative } }"#;
+    for (ty, left) in [("i77", 1), ("i129", 2)] {
+        let input = format!(
+            "func.func @f(%x: {ty}, %y: {ty}) -> ({ty}, {ty}) {{
+               %0 = my.mix %x, %y : {ty}\n %1 = my.mix %y, %x : {ty}\n return %0, %1 : {ty}, {ty} }}"
+        );
+        assert_eq!(rewritten(rules, &["--cse"], &input).matches("my.mix").count(), left, "{ty}");
+    }
+}
+
+#[test]
+fn a_dialect_that_fails_an_obligation_does_not_run() {
+    let folder =
+        Folder::with_rules("dialect my { op left(a: i8, b: i8) -> i8 { value a  commutative } }");
+    let flag = format!("--rules={}", folder.path("rules").display());
+    assert!(failure(&[&flag, "--cse"], "").contains("my.left:commutative"));
+}
+
+#[test]
+fn an_approximate_rule_leaves_a_constant_outside_its_range() {
+    let rules = "import math pass p {
+      rule small { math.tanh(x: f32) => x  approximate within 1 ulp when flt(fabs(x), 0.0001) }
+      rule once { math.powf(x: f32, y) => x  approximate within 0 ulp when y == 1.0 && !is_finite(x) }
+    }";
+    let stays = |op: &str, constant: &str| {
+        let input = format!(
+            "func.func @f(%x: vector<2xf32>) -> vector<2xf32> {{ %c = arith.constant dense<{constant}> : vector<2xf32>
+               %r = {op} fastmath<afn> : vector<2xf32>\n return %r : vector<2xf32> }}"
+        );
+        rewritten(rules, &[], &input).contains("math.")
+    };
+    assert!(stays("math.tanh %c", "[0.0, 3.0]") && !stays("math.tanh %c", "[0.0, 0.00001]"));
+    assert!(stays("math.powf %x, %c", "2.0") && !stays("math.powf %x, %c", "1.0"));
+}
+
+#[test]
+fn an_index_constant_is_lowered_unless_an_affine_op_needs_it() {
+    let input = "func.func @f(%m: memref<8xf32>) {
+      %top = arith.constant 8 : index
+      affine.for %i = 0 to %top {
+        %0 = arith.constant 0 : index
+        %v = memref.load %m[%0] : memref<8xf32>
+        %kept = arith.constant 1 : index
+        affine.store %v, %m[symbol(%kept)] : memref<8xf32>
+      }
+      return
+    }
+    // CHECK-NOT: arith.constant
+    // CHECK: %kept = arith.constant 1
+    // CHECK-NOT: arith.constant";
+    crate::check(&["--convert-arith-to-llvm"], input);
+    assert!(crate::messages(&["--convert-arith-to-llvm"], input).contains("6:17: warning: "));
+}

@@ -1,0 +1,104 @@
+//! The fast-math flags that license a later change, and approximate rules.
+
+use crate::{counterexample, judge, judge_file, prove, relation};
+use plumb_ir::Relation;
+use plumb_testkit::Folder;
+use plumb_verify::Judgement;
+use plumb_verify::report::Difference;
+
+#[test]
+fn a_right_side_grants_nothing_new() {
+    for (rule, licence) in [
+        ("arith.divf[..f](a: f32, b) => arith.divf[..f, arcp](a, b)", "arcp"),
+        (
+            "arith.mulf[..f, !roundingmode](a: f32, b) => llvm.fmul[..f, contract = f.reassoc](a, b)",
+            "contract",
+        ),
+        ("math.exp[..f](a: f32) => math.exp[..f, afn](a)", "afn"),
+        // The product was not free to be regrouped, whatever the negation says.
+        (
+            "arith.negf[..f, !nsz](arith.mulf[..g, !roundingmode, !nsz](a: f32, b)) => arith.mulf[..g, reassoc = f.reassoc](arith.negf(a), b)",
+            "reassoc",
+        ),
+    ] {
+        let found = counterexample(judge(rule));
+        assert_eq!(found.difference, Difference::Flags, "{found}");
+        assert!(found.summary.contains(licence), "{found}");
+    }
+    relation(judge(
+        "arith.mulf[..f](arith.negf(a: f32), arith.negf(b)) => arith.mulf[..f](a, b) if !f.nsz",
+    ));
+}
+
+#[test]
+fn an_op_without_a_flag_that_forbids_grants() {
+    let lower = |modes: &str| {
+        judge_file(&format!(
+            "dialect my {{ flag strict {{ forbids contract }}  op add(a: f32, b: f32) [strict] -> f32 {{ value fadd(a, b) }} }}
+             pass p {{ rule r {{ arith.addf[..f, !roundingmode](a: f32, b) => my.add{modes}(a, b)  on scalar }} }}"
+        ))
+    };
+    assert_eq!(counterexample(lower("")).difference, Difference::Flags);
+    relation(lower("[strict = !f.contract]"));
+}
+
+#[test]
+fn what_the_flags_license_is_not_refuted() {
+    for rule in [
+        "arith.addf[contract](arith.mulf[contract](a: f32, b), c) => math.fma[contract](a, b, c)",
+        "arith.addf[reassoc, !roundingmode](arith.addf[reassoc, !roundingmode](a: f32, b), c) => arith.addf(a, arith.addf(b, c))",
+        "arith.divf[arcp, !roundingmode](a: f32, b) => arith.mulf(a, arith.divf(1.0, b))",
+        "math.sin[afn](a: f32) => a",
+        "math.sqrt[afn](a: f32) => arith.mulf(arith.addf(a, 1.0), 0.5)",
+    ] {
+        let judgement = judge(rule);
+        assert!(
+            matches!(&judgement, Judgement::Undecided(why) if why.contains("fast-math")),
+            "{rule}"
+        );
+    }
+}
+
+#[test]
+fn what_they_do_not_license_is_refuted() {
+    for rule in [
+        "arith.addf[reassoc, contract, arcp, afn](a: f32, b) => arith.subf(a, b)",
+        "arith.addf[contract](arith.mulf(a: f32, b), c) => math.fma(a, b, c)",
+    ] {
+        assert_eq!(counterexample(judge(rule)).difference, Difference::Value, "{rule}");
+    }
+}
+
+#[test]
+fn an_approximate_rule_keeps_containers_exact_and_adds_no_undefined_behaviour() {
+    let lower = |result: &str| {
+        judge_file(&format!(
+            "dialect my {{ op risky(a: f32) -> f32 {{ ub a == 12345.0  value a }} }}
+             target wide {{ type f32  type f16 in f32  shape scalar }}
+             pass p {{
+               target wide
+               rule r {{
+                 arith.addf[!roundingmode](narrow(a): F, narrow(b)) => narrow({result})  for F: f16 | f32
+                 approximate within 1 ulp when is_zero(b) && flt(fabs(a), 1.0)
+               }}
+             }}"
+        ))
+    };
+    assert_eq!(relation(lower("a")), Relation::Approximate);
+    assert!(counterexample(lower("arith.addf(a, b)")).summary.contains("container"));
+    assert_eq!(counterexample(lower("my.risky(a)")).difference, Difference::Ub);
+}
+
+#[test]
+fn a_tested_rule_reports_its_range() {
+    let folder = Folder::with_rules(
+        "import math
+         pass near { for (OP, LIMIT) in [(math.sin, 0.0001)] {
+           rule small { OP(x: f32) => x  approximate within 1 ulp when flt(fabs(x), // So close to zero.
+             LIMIT) }
+         } }",
+    );
+    let line = "tested: near/small[math.sin] within 1 ulp when flt(fabs(x), 0.0001)\n";
+    prove(&folder, &[]).exits(0).says(line);
+    prove(&folder, &[]).exits(0).says(line);
+}

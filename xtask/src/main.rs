@@ -1,9 +1,11 @@
 //! Tasks for working on Plumb. None needs a compiled rule, so they run while the lock is stale.
 
 mod dist;
+mod generate;
 mod mutate;
 
 use clap::Parser;
+use std::fmt::Display;
 use std::process::ExitCode;
 
 #[derive(Parser)]
@@ -11,6 +13,7 @@ use std::process::ExitCode;
 enum Task {
     Prove(plumb_verify::Verify),
     Mutate(mutate::Mutate),
+    Generate(generate::Generate),
     Dist(dist::Dist),
 }
 
@@ -27,15 +30,20 @@ fn main() -> ExitCode {
                 ExitCode::FAILURE
             }
         },
-        Task::Mutate(mutate) => match mutate.run() {
-            Ok(tally) => {
-                print!("{tally}");
-                u8::from(!tally.faults.is_empty()).into()
-            }
-            Err(message) => {
-                eprintln!("{message}");
-                plumb_verify::report::Status::BadInput.into()
-            }
-        },
+        Task::Mutate(mutate) => report(mutate.run(), |tally| tally.faults.is_empty()),
+        Task::Generate(generate) => report(generate.run(), |tally| tally.findings.is_empty()),
+    }
+}
+
+fn report<T: Display>(tally: Result<T, String>, is_clean: fn(&T) -> bool) -> ExitCode {
+    match tally {
+        Ok(tally) => {
+            print!("{tally}");
+            u8::from(!is_clean(&tally)).into()
+        }
+        Err(message) => {
+            eprintln!("{message}");
+            plumb_verify::report::Status::BadInput.into()
+        }
     }
 }

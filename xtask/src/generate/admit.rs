@@ -1,0 +1,111 @@
+//! Loads and proves cases as `plumb opt --rules` does, and gives an engine of what holds.
+
+use super::tally::{Fate, Tally};
+use super::write::Case;
+use plumb_dsl::Program;
+use plumb_engine::{Engine, RuleSet};
+use plumb_ir::{Instance, Relation, Rule, Span};
+use plumb_verify::{Judgement, Prover};
+use std::collections::BTreeMap;
+
+pub struct Admitted {
+    /// Each with only its proved rules.
+    pub cases: Vec<Case>,
+    pub program: Program,
+    pub engine: Engine,
+    /// By the rule's name.
+    pub instances: BTreeMap<String, Vec<Instance>>,
+}
+
+/// Whether `rule` is the one that was written as `name`, or a row of it.
+pub fn is_written_as(rule: &Rule, name: &str) -> bool {
+    rule.name.split(['/', '[']).nth(1) == Some(name)
+}
+
+/// The cases share one file, since reading the built-in dialects costs more than a case does.
+pub fn admit(prover: &Prover, mut cases: Vec<Case>, tally: &mut Tally) -> Admitted {
+    let program = loop {
+        let program = load(&cases);
+        let errors = program.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+        let faults: Vec<_> = errors.map(|error| (error.span, error.message.clone())).collect();
+        if faults.is_empty() {
+            break program;
+        }
+        let is_any_at_fault = reject(&mut cases, &program, &faults, tally);
+        assert!(is_any_at_fault, "{}", program.render(&program.diagnostics, false));
+    };
+    reject(&mut cases, &program, &faults_of_ops(prover, &program), tally);
+
+    let (mut relations, mut instances) = (BTreeMap::new(), BTreeMap::new());
+    for case in &mut cases {
+        case.rules.retain(|written| {
+            let mut rows = program.rules().filter(|rule| is_written_as(rule, &written.name));
+            let outcome = rows.try_for_each(|rule| {
+                let (relation, found) = prove(prover, &program, rule)?;
+                relations.insert(rule.name.clone(), relation);
+                instances.insert(rule.name.clone(), found);
+                Ok(())
+            });
+            let (fate, reason) = outcome.err().unwrap_or((Fate::Proved, String::new()));
+            tally.count(&written.name, fate, &reason);
+            fate == Fate::Proved
+        });
+    }
+
+    let program = load(&cases);
+    let relations = program.rules().map(|rule| relations[&rule.name]).collect();
+    let mut engine = Engine::default();
+    let set = RuleSet { library: program.library.clone(), relations, matcher: None };
+    engine.add(set).expect("nothing conflicts with the first rules");
+    Admitted { cases, program, engine, instances }
+}
+
+fn load(cases: &[Case]) -> Program {
+    plumb_dsl::load_text("generated.rules", &cases.iter().map(Case::text).collect::<String>())
+}
+
+/// The ops that are ill typed, or have an obligation that is not proved.
+fn faults_of_ops(prover: &Prover, program: &Program) -> Vec<(Option<Span>, String)> {
+    let unproved = program.obligations().into_iter().filter_map(|it| {
+        let verdict = prover.prove_op(&program.registry, it.def, it.obligation).err()?;
+        Some((Some(it.def.span), format!("`{}` is {}", it.name, verdict.word())))
+    });
+    let ill_typed = program.check_ops().into_iter().map(|fault| (fault.span, fault.message));
+    ill_typed.chain(unproved).collect()
+}
+
+/// Removes each of the cases of `program` that one of `faults` lies in. Says whether there is one.
+fn reject(
+    cases: &mut Vec<Case>,
+    program: &Program,
+    faults: &[(Option<Span>, String)],
+    tally: &mut Tally,
+) -> bool {
+    let (before, mut end) = (cases.len(), 0);
+    cases.retain(|case| {
+        let range = end..end + case.text().len() as u32;
+        end = range.end;
+        let is_inside =
+            |span: Span| !program.sources.file(span).is_embedded && range.contains(&span.start);
+        let fault = faults.iter().find(|(span, _)| span.is_some_and(is_inside));
+        if let Some((_, message)) = fault {
+            case.rules.iter().for_each(|rule| tally.count(&rule.name, Fate::Rejected, message));
+        }
+        fault.is_none()
+    });
+    cases.len() < before
+}
+
+fn prove(
+    prover: &Prover,
+    program: &Program,
+    rule: &Rule,
+) -> Result<(Relation, Vec<Instance>), (Fate, String)> {
+    let instances = program.check_rule(rule).map_err(|fault| (Fate::Rejected, fault.message))?;
+    match prover.prove_instances(&program.registry, rule, &instances) {
+        Judgement::Holds(relation, _) => Ok((relation, instances)),
+        Judgement::Refuted(_) => Err((Fate::Refuted, String::new())),
+        Judgement::Undecided(reason) => Err((Fate::Undecided, reason)),
+        Judgement::Invalid(reason) => Err((Fate::Rejected, reason)),
+    }
+}

@@ -1,0 +1,34 @@
+//! Seeded choices, through a shared reference.
+
+use std::cell::RefCell;
+
+pub struct Dice(RefCell<fastrand::Rng>);
+
+impl Dice {
+    /// The dice of one part of a run. They do not depend on what any other part rolled.
+    pub fn new(seed: u64, part: usize) -> Dice {
+        let base = fastrand::Rng::with_seed(seed).u64(..);
+        Dice(RefCell::new(fastrand::Rng::with_seed(base ^ part as u64).fork()))
+    }
+
+    pub fn below(&self, limit: usize) -> usize {
+        self.0.borrow_mut().u32(..limit as u32) as usize
+    }
+
+    pub fn chance(&self, percent: usize) -> bool {
+        self.below(100) < percent
+    }
+
+    pub fn bits(&self) -> plumb_ir::Word {
+        self.0.borrow_mut().u128(..).into()
+    }
+
+    pub fn pick<T: Clone>(&self, items: &[T]) -> T {
+        items[self.below(items.len())].clone()
+    }
+
+    pub fn choose<T>(&self, items: impl IntoIterator<Item = T>) -> Option<T> {
+        let mut items = Vec::from_iter(items);
+        (!items.is_empty()).then(|| items.swap_remove(self.below(items.len())))
+    }
+}

@@ -15,6 +15,10 @@ pub(crate) struct Context {
     pub attributes: TargetAttributes,
     /// What `has` answers in each of the engine's rule sets.
     pub features: Vec<Features>,
+    /// The width of `index`, unless rewrites must hold at both.
+    pub index_bits: Option<u32>,
+    /// A width that the data layout gives `index`, and the pass does not have.
+    pub foreign_index: Option<Symbol>,
     pub instances: Instances,
     pub folders: FxHashMap<FolderKey, Option<Rc<Folder>>>,
     pub commuting: FxHashMap<FolderKey, bool>,
@@ -42,7 +46,10 @@ impl Context {
             features
         });
         let features = features.collect();
+        let index_bits = pass.index_bits_in(&attributes);
         Context {
+            index_bits: index_bits.unwrap_or(pass.index_bits()),
+            foreign_index: index_bits.err(),
             attributes,
             features,
             instances: Instances::default(),

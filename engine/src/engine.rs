@@ -1,7 +1,9 @@
 //! Rule sets, and the passes that they define together.
 
 use crate::{Graph, Id, Matches};
-use plumb_ir::{Conflict, DEFAULT_TARGET, Library, PassDef, Registry, Relation, Rule, TargetDef};
+use plumb_ir::{
+    Conflict, DEFAULT_TARGET, Library, PassDef, Registry, Relation, Rule, Symbol, TargetDef,
+};
 use std::sync::Arc;
 
 /// Finds the matches at one e-node of the rules of a library's pass, given by its position.
@@ -75,7 +77,10 @@ pub struct Pass {
     /// Each set that has rules for it, and its position among that set's passes.
     pub(crate) parts: Vec<(usize, usize)>,
     options: Vec<(String, bool)>,
-    pub(crate) index_bits: Option<u32>,
+    index_bits: Option<u32>,
+    /// Whether an option could set the width of `index`, and whether one did.
+    has_index_option: bool,
+    is_index_given: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -148,7 +153,14 @@ impl Engine {
             return Err(PassError::Unknown { name: name.to_owned(), known });
         }
         let target = self.registry.target(&def.target);
-        let mut pass = Pass { def, parts, options: Vec::new(), index_bits: target.index_bits };
+        let mut pass = Pass {
+            def,
+            parts,
+            options: Vec::new(),
+            index_bits: target.index_bits,
+            has_index_option: target.index_option.is_some(),
+            is_index_given: false,
+        };
         options.iter().try_for_each(|(option, value)| pass.set_option(target, option, value))?;
         Ok(pass)
     }
@@ -181,6 +193,22 @@ impl Pass {
         self.index_bits
     }
 
+    /// That width in ops that have these target attributes, outermost first. The error is a width that
+    /// their data layout gives, and that the pass does not have.
+    pub fn index_bits_in(&self, attributes: &[(Symbol, Symbol)]) -> Result<Option<u32>, Symbol> {
+        let layout = attributes.iter().rfind(|(name, _)| name.as_str() == "dlti.dl_spec.index");
+        let Some(&(_, width)) = layout.filter(|_| !self.is_index_given) else {
+            return Ok(self.index_bits);
+        };
+        match (width.parse(), self.index_bits) {
+            (Ok(32 | 64), None) => Ok(None),
+            (Ok(bits @ (32 | 64)), Some(own)) if bits == own || self.has_index_option => {
+                Ok(Some(bits))
+            }
+            _ => Err(width),
+        }
+    }
+
     fn set_option(
         &mut self,
         target: &TargetDef,
@@ -195,6 +223,7 @@ impl Pass {
             })
         };
         if target.index_option.as_deref() == Some(option) {
+            self.is_index_given = value != "0";
             self.index_bits = match value {
                 "0" => target.index_bits,
                 "32" => Some(32),

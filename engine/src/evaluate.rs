@@ -119,7 +119,8 @@ impl Rewriter<'_> {
         let mut columns = self.columns(instance, main, bound, main.index_bits)?;
         // Even a value that is no `index` may be computed from one, and have other known bits at 32.
         let asks_facts = self.graph.has_index && !main.facts.is_empty();
-        let same_plan = (asks_facts && self.pass.index_bits.is_none()).then_some(main);
+        let same_plan =
+            (asks_facts && self.contexts[self.context].index_bits.is_none()).then_some(main);
         if let Some(narrow) = instance.narrow.as_ref().or(same_plan) {
             let outputs =
                 self.columns(instance, narrow, bound, 32)?.into_iter().zip(&narrow.outputs);

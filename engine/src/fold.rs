@@ -194,9 +194,10 @@ impl Rewriter<'_> {
         }
         let types = [&key.1[..], &self.result_types(node)].concat();
         let head = self.graph.head_by_id(node.head);
-        let main = self.evaluator(head, &types, self.pass.index_bits.unwrap_or(64));
+        let main =
+            self.evaluator(head, &types, self.contexts[self.context].index_bits.unwrap_or(64));
         let folder = main.and_then(|main| {
-            let is_open = self.pass.index_bits.is_none() && main.asks_index;
+            let is_open = self.contexts[self.context].index_bits.is_none() && main.asks_index;
             let narrow = if is_open { Some(self.evaluator(head, &types, 32)?) } else { None };
             Some(Rc::new(Folder(main, narrow)))
         });

@@ -185,10 +185,10 @@ impl Rewriter<'_> {
         if rule.root().result.is_none() {
             types[0] = self.result_types(self.graph.node(bound[0]))[0];
         }
-        let index_bits = self.pass.index_bits.unwrap_or(64);
+        let index_bits = self.contexts[self.context].index_bits.unwrap_or(64);
         let (plan, uses_index) = self.proved_plan(id, &types, &modes, index_bits)?;
         let mut narrow = None;
-        if uses_index && self.pass.index_bits.is_none() {
+        if uses_index && self.contexts[self.context].index_bits.is_none() {
             let (other, _) = self.proved_plan(id, &types, &modes, 32)?;
             if !same_ops(&plan, &other) {
                 return Err("its result depends on the width of index".into());

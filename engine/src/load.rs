@@ -4,7 +4,7 @@ use crate::graph::Maker;
 use crate::node::{Head, Ids, Node};
 use crate::values::{Finished, Values};
 use crate::{Id, Message, Rewriter};
-use plumb_ir::{KnownOp, Meaning, Op, Scalar, Type, Value};
+use plumb_ir::{KnownOp, Meaning, Op, Scalar, Symbol, Type, Value};
 use rustc_hash::FxHashSet;
 
 /// How many ops behind a value from an earlier window a pattern can see.
@@ -76,6 +76,11 @@ impl Loader<'_, '_, '_> {
     fn op(&mut self, op: &KnownOp) {
         let children: Ids =
             op.operands.iter().map(|operand| self.operand(*operand, IMPORT_DEPTH)).collect();
+        if let Some(width) = self.rewriter.contexts[self.rewriter.context].foreign_index
+            && op.operands.iter().chain(&op.results).any(|it| self.ty(*it).elem() == Scalar::Index)
+        {
+            return self.leave_alone(op, &children, width);
+        }
         let (pass, position) = (&self.rewriter.pass.def, self.rewriter.position);
         let tag = if pass.cleanup { 0 } else { self.unique_tag() };
         let (mut classes, mut meaning) = (Ids::default(), None);
@@ -148,6 +153,17 @@ impl Loader<'_, '_, '_> {
                 && (oldest < first_new || classes.len() > 1 || !self.is_lone_result(*class))
                 || usage.escapes && is_pinned_class
         })
+    }
+
+    /// Keeps an op on an `index` of a width that nothing was proved at. Its results are leaves to its users.
+    fn leave_alone(&mut self, op: &KnownOp, children: &[Id], width: Symbol) {
+        self.loaded.pinned.push(self.rewriter.position);
+        self.loaded.roots.extend(children);
+        if self.rewriter.pass.def.is_illegal(&self.rewriter.engine.registry().op(op.op).name) {
+            let reason =
+                format!("the data layout gives `index` {width} bits, and this pass does not");
+            self.values.reasons.insert(op.results[0], vec![reason]);
+        }
     }
 
     fn is_lone_result(&self, class: Id) -> bool {

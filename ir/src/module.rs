@@ -138,6 +138,7 @@ pub struct ForeignOp {
     /// The whole op in order, from the names of its results on.
     pub pieces: Vec<Piece>,
     /// Those of its attributes that name a target's features: each one's name and text, aliases resolved.
+    /// The width that its data layout gives `index` is among them, as `dlti.dl_spec.index`.
     pub target_attributes: Vec<(Symbol, Symbol)>,
 }
 

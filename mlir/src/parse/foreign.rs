@@ -4,7 +4,7 @@ use super::arguments::Mentions;
 use super::boundary::{self, After};
 use super::names::Definer;
 use super::{Head, Parser, Place};
-use crate::cursor::{Parsed, closer_of, invalid};
+use crate::cursor::{Cursor, Parsed, closer_of, invalid};
 use plumb_ir::{ForeignOp, Op, Piece, Symbol, Text, Value, symbol};
 use smallvec::SmallVec;
 
@@ -30,6 +30,25 @@ impl Scan {
         }
         self.pieces.push(piece);
         self.from = end;
+    }
+}
+
+/// The value for `index` in a data layout: `index = 32`, or `#dlti.dl_entry<index, 32>`.
+fn index_width(layout: &str) -> Option<&str> {
+    let mut cursor = Cursor::new(layout);
+    loop {
+        let start = cursor.at;
+        cursor.skip_token().ok()?;
+        let is_entry = match cursor.since(start).of(layout) {
+            "index" => cursor.eat(b'='),
+            "#dlti.dl_entry" | "dl_entry" => {
+                ["<", "index", ","].iter().all(|it| cursor.eat_token(it))
+            }
+            _ => false,
+        };
+        if is_entry {
+            return Some(cursor.number().unwrap_or("?"));
+        }
     }
 }
 
@@ -141,11 +160,18 @@ impl Parser<'_> {
     }
 
     fn note_target_attribute(&mut self, key: &str, scan: &mut Scan) -> Parsed<()> {
-        if let Some(&name) = self.target_attributes.iter().find(|name| name.as_str() == key) {
+        let text = || {
             let mut value = self.cursor;
             value.bump();
-            let text = self.types.aliases.expand(self.source, value.skip_attribute()?)?;
-            scan.target_attributes.push((name, symbol(&text)));
+            self.types.aliases.expand(self.source, value.skip_attribute()?)
+        };
+        if let Some(&name) = self.target_attributes.iter().find(|name| name.as_str() == key) {
+            scan.target_attributes.push((name, symbol(&text()?)));
+        }
+        if key == "dlti.dl_spec"
+            && let Some(width) = index_width(&text()?)
+        {
+            scan.target_attributes.push((symbol("dlti.dl_spec.index"), symbol(width)));
         }
         Ok(())
     }

@@ -21,8 +21,15 @@ impl Checker {
         bodies: (&Body, &Body),
         targets: &[(Symbol, Symbol)],
     ) -> Option<Diagnostic> {
-        let Rejection { origin, message, details } =
-            self.0.rewrite(mlir, bodies, targets, pass.index_bits()).err()?;
+        let Rejection { origin, message, details } = self
+            .0
+            .rewrite(
+                mlir,
+                bodies,
+                targets,
+                pass.index_bits_in(targets).unwrap_or(pass.index_bits()),
+            )
+            .err()?;
         let message = format!("in --{}, {message}", pass.name());
         let notes = Vec::from_iter(details.map(|details| details.trim().to_owned()));
         Some(Diagnostic {

@@ -57,7 +57,12 @@ fn functions_are_paired_by_name_and_module() {
     let report = folder.run(PLUMB, &["validate", "a.mlir", "b.mlir"]).exits(2).stdout;
     assert_has(
         &report,
-        &["invalid: @g", "b.mlir does not define", "unsupported: @h", "2 proved, 1 invalid"],
+        &[
+            "invalid: @g",
+            "b.mlir does not define",
+            "unsupported: @h",
+            "2 proved, 1 unsupported, 1 invalid",
+        ],
     );
 }
 

@@ -25,7 +25,7 @@ const WITHOUT_BEARING: &str = "sym_visibility linkage CConv visibility_ unnamed_
     memory_effects frame_pointer uwtable_kind target_cpu tune_cpu function_control function_entry_count \
     known_block_size known_grid_size addressing_model memory_model llvm.emit_c_interface llvm.readnone \
     llvm.signext llvm.zeroext llvm.inreg llvm.data_layout llvm.target_triple llvm.ident \
-    spirv.entry_point_abi spirv.interface_var_abi";
+    spirv.entry_point_abi spirv.interface_var_abi tosa.target_env";
 
 const LIMITS: &str = "vscale_range llvm.noundef llvm.range llvm.nofpclass llvm.nonnull llvm.align \
     llvm.dereferenceable llvm.dereferenceable_or_null llvm.noalias llvm.nocapture llvm.readonly \

@@ -352,7 +352,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
     /// Looks for values on which `fault` holds, and nothing that the old side allows excuses the new.
     fn settle(&mut self, first: &mut Attempt<'a>, fault: usize, effort: Effort) -> Solution {
         let goal = first.goal(&mut self.workspace.terms, fault);
-        let found = self.search(first, fault, goal, effort);
+        let found = self.search(first, fault, goal, &[], effort);
         let licence = (found != Ok(None)).then(|| self.licence(first, fault)).flatten();
         let Some((unexplained, reason)) = licence else { return found };
         let terms = &mut self.workspace.terms;
@@ -360,25 +360,35 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             return found;
         }
         let goal = terms.and(goal, unexplained);
-        let effort = if effort == Effort::Full { Effort::Quick } else { effort };
-        match self.search(first, fault, goal, effort) {
+        // Such values are easy to meet by chance, and their absence is dear to prove and settles nothing.
+        let sizes = self.workspace.inputs.iter().flat_map(|(_, input)| &input.sizes);
+        let ones: Vec<_> =
+            sizes.map(|size| (size.bits, terms.constant(terms.width(size.bits), 1u8))).collect();
+        match self.search(first, fault, goal, &ones, Effort::Search) {
             Ok(Some(values)) => Ok(Some(values)),
             _ => Err(found.err().filter(|it| it != inexact::UNINTERPRETED).unwrap_or(reason)),
         }
     }
 
-    /// Solves `goal`, which implies `fault`, with values that no choice of the old side excuses.
+    /// Solves `goal`, which implies `fault`, with values that no choice of the old side excuses. The
+    /// variables in `fixed` have the constants beside them.
     fn search(
         &mut self,
         first: &Attempt<'a>,
         fault: usize,
         mut goal: Term,
+        fixed: &[(Term, Term)],
         effort: Effort,
     ) -> Solution {
         for _ in 0..MAX_WITNESSES {
+            if !fixed.is_empty() {
+                goal = self.workspace.terms.substitute(goal, fixed);
+            }
             let Some(mut values) = self.solve_for_real(first, fault, goal, effort)? else {
                 return Ok(None);
             };
+            let word = |constant: &Term| self.workspace.terms.as_const(*constant);
+            values.extend(fixed.iter().filter_map(|(variable, it)| Some((*variable, word(it)?))));
             // The premises that the goal leaves out are solved apart.
             let (terms, mut is_stale) = (&mut self.workspace.terms, false);
             for premise in &first.premises {

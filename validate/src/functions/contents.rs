@@ -104,6 +104,17 @@ impl File<'_> {
         contents
     }
 
+    /// The attributes of `op` itself that name a target, and not those of an argument or inside another.
+    pub(super) fn targets_of(&self, op: &ForeignOp) -> Vec<(Symbol, Symbol)> {
+        let mut targets = op.target_attributes.clone();
+        let is_own =
+            |name: &str| self.reader.parts(op).is_some_and(|it| it.attributes.contains_key(name));
+        let is_alone =
+            |name| op.target_attributes.iter().filter(|(it, _)| *it == name).count() == 1;
+        targets.retain(|(name, _)| is_own(name) && is_alone(*name));
+        targets
+    }
+
     fn is_plain(&self, declaration: &ForeignOp) -> bool {
         let mut attributes = Attributes::default();
         attributes.add_function(&self.reader, declaration).is_some()
@@ -117,13 +128,13 @@ impl File<'_> {
         if !op.structure.symbol_table || own.add_module(&self.reader, op).is_none() {
             inner.add_neighbour(op, self.describe(op, false));
         }
-        // A module of a target's own dialect names the features that it requires.
+        inner.targets.extend(self.targets_of(op));
+        // A module of a target's own dialect is emitted with just the features that it requires.
         let mut targets = self.mlir.registry.targets();
         let target = targets.find(|target| op.name.split('.').next() == Some(&target.name));
         let required = own.get(Owner::Module, "vce_triple").and_then(attributes::text);
         let named = target.and_then(|target| target.attribute.as_deref()).zip(required);
         inner.targets.extend(named.map(|(name, text)| (symbol(name), symbol(text))));
-        inner.targets.extend(&op.target_attributes);
         for (name, values) in own.0 {
             inner.attributes.0.entry(name).or_default().extend(values);
         }

@@ -28,7 +28,8 @@ pub(super) type Variant = ([Features; 2], String);
 
 impl<'a> Targets<'a> {
     pub fn of(registry: &'a Registry, functions: [&Function; 2]) -> Targets<'a> {
-        let named = functions.map(|it| [&it.around.targets[..], &it.op.target_attributes].concat());
+        let named =
+            functions.map(|it| [it.around.targets.clone(), it.file.targets_of(it.op)].concat());
         Targets { registry, named }
     }
 

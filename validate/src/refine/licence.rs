@@ -57,12 +57,21 @@ impl Licences {
         )
     }
 
+    fn calls_library(&self) -> bool {
+        self.rounding.iter().any(|prim| !prim.is_exact())
+    }
+
     /// Whether even a result that needs no rounding may be approximated.
     fn approximates(&self) -> bool {
-        let is_function = |prim: &Prim| {
-            !prim.is_exact() || matches!(prim, Prim::Float(FloatPrim::Div | FloatPrim::Sqrt, _))
-        };
-        self.has(APPROXIMATE_FUNCTIONS) && self.rounding.iter().any(is_function)
+        let is_root = |prim: &Prim| matches!(prim, Prim::Float(FloatPrim::Sqrt, _));
+        self.has(APPROXIMATE_FUNCTIONS)
+            && (self.calls_library() || self.rounding.iter().any(is_root))
+    }
+
+    /// Whether it may be replaced by a quotient that is a little off, and so has many digits.
+    fn divides_roughly(&self) -> bool {
+        let is_quotient = |prim: &Prim| matches!(prim, Prim::Float(FloatPrim::Div, _));
+        self.has(APPROXIMATE_FUNCTIONS) && self.rounding.iter().any(is_quotient)
     }
 
     fn describe(&self, licences: &[&str]) -> String {
@@ -270,9 +279,14 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         if matches!(originals[..], [only] if old.licences(only).is_basic()) {
             return None;
         }
-        let (granting, strict): (Vec<_>, Vec<_>) =
+        let (mut granting, strict): (Vec<_>, Vec<_>) =
             originals.into_iter().partition(|at| bears(old.licences(*at)));
-        let approximation = granting.iter().find(|at| old.licences(**at).approximates());
+        let plain = |at: &usize| &first.run.applications[*at].applied.plain;
+        let made: Vec<_> = made.into_iter().map(|at| &self.target.applications[at]).collect();
+        let kept: FxHashSet<_> = made.iter().map(|it| &it.applied.plain).collect();
+        let is_approximated =
+            |at: &&usize| old.licences(**at).approximates() && !kept.contains(plain(at));
+        let approximation = granting.iter().find(is_approximated);
         let named = old.licences(*approximation.or(granting.first())?);
         let reason = format!(
             "the sides differ, but perhaps only as the original allows: {}",
@@ -282,22 +296,24 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             return Some((terms.bool(false), reason));
         }
 
-        let plain = |at: &usize| &first.run.applications[*at].applied.plain;
-        let kept: FxHashSet<_> = strict.iter().map(plain).collect();
-        let made = made.into_iter().map(|at| &self.target.applications[at]).filter(|it| {
-            let Licences { rounding, .. } = &it.template.licences;
-            // No licence makes a library function of arithmetic.
-            !rounding.is_empty()
-                && rounding.iter().all(|it| it.is_exact())
-                && !kept.contains(&it.applied.plain)
+        // No licence makes a library function of arithmetic, and one that stays explains nothing.
+        granting.retain(|at| !(old.licences(*at).calls_library() && kept.contains(plain(at))));
+        let strict: FxHashSet<_> = strict.iter().map(plain).collect();
+        let made = made.into_iter().filter(|it| {
+            let licences = &it.template.licences;
+            licences.rounds() && !licences.calls_library() && !strict.contains(&it.applied.plain)
         });
         let applications = granting.iter().map(|at| &first.run.applications[*at]).chain(made);
         let mut parts: Vec<_> = applications.map(|it| is_unrounded(terms, it)).collect();
         if fault.difference == Difference::Value {
             let ty = self.target.observed[fault.index].symbolic.ty;
             let elem = self.workspace.layout.leaves(ty).unwrap_or_default()[fault.leaf];
-            if let Some(kind) = elem.float().filter(|kind| kind.is_modelled()) {
+            if let Some(kind) = elem.float().filter(|kind| kind.has_arithmetic()) {
                 let sides = [lane(&first.run).bits, lane(&self.target).bits];
+                let is_approximate = |at: &usize| old.licences(*at).divides_roughly();
+                parts.extend(
+                    granting.iter().any(is_approximate).then(|| is_short(terms, sides[1], kind)),
+                );
                 let is_equal = terms.apply(Prim::Float(FloatPrim::Eq, kind), &sides);
                 parts.push(terms.not(is_equal));
             }

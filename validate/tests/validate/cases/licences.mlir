@@ -215,3 +215,22 @@ func.func @f(%a: f32, %b: f32, %c: f32) -> (f32, f32) {
   %s = arith.addf %a, %b fastmath<fast> : f32
   return %s, %a : f32, f32
 }
+// ===== a function that stays excuses nothing
+func.func @f(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
+  %e = math.exp %a fastmath<fast> : tensor<?xf32>
+  %r = arith.divf %b, %e fastmath<fast> : tensor<?xf32>
+  return %r : tensor<?xf32>
+}
+// ----- refuted value
+func.func @f(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
+  %e = math.exp %a fastmath<fast> : tensor<?xf32>
+  %r = arith.subf %b, %e fastmath<fast> : tensor<?xf32>
+  return %r : tensor<?xf32>
+}
+// ----- undecided: as the original allows
+func.func @f(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
+  %n = arith.negf %a : tensor<?xf32>
+  %e = math.exp %n fastmath<fast> : tensor<?xf32>
+  %r = arith.mulf %b, %e fastmath<fast> : tensor<?xf32>
+  return %r : tensor<?xf32>
+}

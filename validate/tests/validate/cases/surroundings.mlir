@@ -241,3 +241,17 @@ spirv.module Logical GLSL450 {
   }
   spirv.ExecutionMode @f "RoundingModeRTZ", 32
 }
+// ===== a target inside another attribute is not the module's
+module attributes {my.host = {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Kernel], []>, #spirv.resource_limits<>>}} {
+  func.func @f(%a: i32, %b: i32) -> i32 {
+    %r = arith.remsi %a, %b : i32
+    return %r : i32
+  }
+}
+// ----- refuted: the target lacks Kernel
+module attributes {my.host = {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Kernel], []>, #spirv.resource_limits<>>}} {
+  func.func @f(%a: i32, %b: i32) -> i32 {
+    %r = spirv.SRem %a, %b : i32
+    return %r : i32
+  }
+}

@@ -166,6 +166,17 @@ pub(super) fn rewrite<'a>(prim: FloatPrim, kind: FloatKind, args: &[Bits<'a>]) -
             let (inner, from) = before_widening(x, kind)?;
             Some(on(prim, from, &[&[inner], &args[1..]].concat()))
         }
+        // A factor of 1 or -1 leaves a sum, and an addend of -0 a product.
+        FloatPrim::Fma if last == x.nearest_even() => {
+            let is = |at: usize, value| {
+                args[at].as_const() == Some(kind.round_f64(value, Rounding::NearestEven))
+            };
+            match () {
+                _ if is(1, 1.0) => Some(on(FloatPrim::Add, kind, &[x, args[2], last])),
+                _ if is(1, -1.0) => Some(on(FloatPrim::Sub, kind, &[args[2], x, last])),
+                _ => is(2, -0.0).then(|| on(FloatPrim::Mul, kind, &[x, args[1], last])),
+            }
+        }
         // Whether rounding changes a value does not depend on its direction.
         FloatPrim::Eq
             if let Some((rounded, value)) =

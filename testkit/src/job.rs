@@ -16,22 +16,28 @@ pub struct Job {
 }
 
 impl Job {
-    /// Panics at the first row whose results differ. Any NaN stands for any other.
+    /// Panics at the first row whose results differ.
     pub fn assert_same_results(&self, expected: &[Vec<Word>], actual: &[Vec<Word>]) {
+        if let Some(difference) = self.first_difference(expected, actual) {
+            panic!("{difference}");
+        }
+    }
+
+    /// Describes the first row whose results differ. Any NaN stands for any other.
+    pub fn first_difference(&self, expected: &[Vec<Word>], actual: &[Vec<Word>]) -> Option<String> {
         assert_eq!((expected.len(), actual.len()), (self.rows.len(), self.rows.len()));
         let elems = lanes(&self.results);
-        for ((row, expected), actual) in self.rows.iter().zip(expected).zip(actual) {
+        self.rows.iter().zip(expected).zip(actual).find_map(|((row, expected), actual)| {
             let same = |lane: usize| {
                 let is_nan =
                     |word| elems[lane].float().is_some_and(|kind| kind.to_f64(word).is_nan());
                 expected[lane] == actual[lane] || is_nan(expected[lane]) && is_nan(actual[lane])
             };
-            assert!(
-                (0..elems.len()).all(same),
-                "on {row:x?}, expected {expected:x?} but got {actual:x?} from\n{}",
-                self.function
-            );
-        }
+            (!(0..elems.len()).all(same)).then(|| {
+                let function = &self.function;
+                format!("on {row:x?}, expected {expected:x?} but got {actual:x?} from\n{function}")
+            })
+        })
     }
 }
 

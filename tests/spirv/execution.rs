@@ -1,15 +1,15 @@
 //! Lowered programs give on the Vulkan driver what their sources give under `mlir-runner`.
 
-use crate::{EMULATING, EXACT_FLOAT_MATH, INTEGER_MATH, NATIVE, Target, math_ops, scalar};
+use crate::{
+    APPROXIMATE, EMULATING, EXACT_FLOAT_MATH, INTEGER_MATH, NATIVE, NO_INTEGERS, Target, math_ops,
+    scalar,
+};
 use fastrand::Rng;
 use plumb_ir::{Rounding, Scalar, Shape, Type, Word, low_mask};
 use plumb_testkit::programs::Generator;
 use plumb_testkit::{Job, lanes, runner, values, vulkan};
 
 const ROWS: usize = 256;
-
-/// Vulkan lets a driver be several units in the last place off in these.
-const INEXACT: [&str; 2] = ["divf", "remf"];
 
 /// `word` as the device holds it. An integer has `garbage` above it.
 fn contained(word: Word, elem: Scalar, container: Scalar, garbage: u32) -> Word {
@@ -26,53 +26,73 @@ fn contained(word: Word, elem: Scalar, container: Scalar, garbage: u32) -> Word 
     }
 }
 
-/// Lowers `jobs` and runs them on the driver, where they must give `expected`.
-fn assert_gives(target: Target, jobs: &[Job], expected: &[Vec<Vec<Word>>]) {
+fn hold(
+    target: Target,
+    rows: &[Vec<Word>],
+    types: &[Type],
+    mut garbage: impl FnMut() -> u32,
+) -> Vec<Vec<Word>> {
+    let elems = lanes(types);
+    let mut lane = |(word, elem): (&Word, &Scalar)| {
+        contained(*word, *elem, target.container(*elem), garbage())
+    };
+    rows.iter().map(|row| row.iter().zip(&elems).map(&mut lane).collect()).collect()
+}
+
+/// For each job, itself as it is lowered with `options`, and what the driver makes of its rows. An integer result
+/// has nothing above it.
+pub fn run(target: Target, options: &[&str], jobs: &[Job]) -> Vec<(Job, Vec<Vec<Word>>)> {
     let mut rng = Rng::with_seed(0);
     let held =
         |types: &[Type]| types.iter().map(|ty| ty.with_elem(target.container(ty.elem()))).collect();
-    let hold = |rows: &[Vec<Word>], types: &[Type], garbage: &mut dyn FnMut() -> u32| {
-        let elems = lanes(types);
-        let mut lane = |(word, elem): (&Word, &Scalar)| {
-            contained(*word, *elem, target.container(*elem), garbage())
-        };
-        rows.iter()
-            .map(|row| row.iter().zip(&elems).map(&mut lane).collect())
-            .collect::<Vec<Vec<Word>>>()
-    };
-    let on_device = jobs.iter().zip(target.lower(jobs, &[])).map(|(job, function)| Job {
+    let on_device = jobs.iter().zip(target.lower(jobs, options)).map(|(job, function)| Job {
         function,
         arguments: held(&job.arguments),
         results: held(&job.results),
-        rows: hold(&job.rows, &job.arguments, &mut || rng.u32(..)),
+        rows: hold(target, &job.rows, &job.arguments, || rng.u32(..)),
     });
     let on_device: Vec<Job> = on_device.collect();
-    for (((job, lowered), expected), mut actual) in
-        jobs.iter().zip(&on_device).zip(expected).zip(vulkan::run(&on_device))
-    {
+    let mut results = vulkan::run(&on_device);
+    for (job, rows) in jobs.iter().zip(&mut results) {
         let elems = lanes(&job.results);
-        for (word, elem) in actual.iter_mut().flat_map(|row| row.iter_mut().zip(&elems)) {
+        for (word, elem) in rows.iter_mut().flat_map(|row| row.iter_mut().zip(&elems)) {
             if elem.is_int() {
                 *word &= low_mask(elem.bits(32));
             }
         }
-        let both = Job { function: job.function.clone() + &lowered.function, ..lowered.clone() };
-        both.assert_same_results(&hold(expected, &job.results, &mut || 0), &actual);
     }
+    on_device.into_iter().zip(results).collect()
+}
+
+/// Lowers `jobs` and runs them on the driver, where they must give `expected`.
+pub fn assert_gives(target: Target, options: &[&str], jobs: &[Job], expected: &[Vec<Vec<Word>>]) {
+    let mut faults = Vec::new();
+    for ((job, expected), (lowered, actual)) in
+        jobs.iter().zip(expected).zip(run(target, options, jobs))
+    {
+        let shown = Job { function: job.function.clone(), ..lowered };
+        let expected = hold(target, expected, &job.results, || 0);
+        faults.extend(shown.first_difference(&expected, &actual));
+    }
+    assert!(faults.is_empty(), "on {target:?}:\n{}", faults.join("\n"));
     println!("{} functions agree on {target:?}", jobs.len());
 }
 
-fn assert_agree(targets: &[Target], jobs: &[Job]) {
-    let expected = runner::run(jobs);
-    targets.iter().for_each(|target| assert_gives(*target, jobs, &expected));
-}
-
-fn generator(elems: &str) -> Generator {
-    Generator { excluded: INEXACT.to_vec(), ..Generator::new(elems) }
+/// `remf` and `fma` are lowered only where approximate rules are allowed.
+pub fn assert_agree(targets: &[Target], jobs: &[Job]) {
+    let needs_leave =
+        |job: &Job| ["arith.remf", "math.fma"].iter().any(|op| job.function.contains(op));
+    let (approximate, exact): (Vec<Job>, Vec<Job>) = jobs.iter().cloned().partition(needs_leave);
+    for (options, jobs) in [(&[][..], exact), (APPROXIMATE, approximate)] {
+        if !jobs.is_empty() {
+            let expected = runner::run(&jobs);
+            targets.iter().for_each(|target| assert_gives(*target, options, &jobs, &expected));
+        }
+    }
 }
 
 fn integer_ops(elems: &str) -> Vec<Job> {
-    let generator = generator(elems);
+    let generator = Generator::new(elems);
     let mut jobs = generator.single_ops(&Shape::Scalar, ROWS);
     jobs.extend(
         generator.elems.iter().flat_map(|elem| math_ops(INTEGER_MATH, Type::scalar(*elem), ROWS)),
@@ -96,21 +116,46 @@ fn an_index_behaves_as_an_i32() {
     let jobs = generator.single_ops(&Shape::Scalar, ROWS);
     let on_index =
         |job: &Job| Job { function: job.function.replace("i32", "index"), ..job.clone() };
-    assert_gives(EMULATING, &jobs.iter().map(on_index).collect::<Vec<_>>(), &runner::run(&jobs));
+    assert_gives(
+        EMULATING,
+        &[],
+        &jobs.iter().map(on_index).collect::<Vec<_>>(),
+        &runner::run(&jobs),
+    );
 }
 
-#[test]
-fn float_ops_round_as_their_own_types_do() {
-    let generator = generator("i1 i8 i16 i32 f16 bf16 f32");
+/// Each op on floats that has one right answer.
+fn float_ops(elems: &str) -> Vec<Job> {
+    let generator = Generator::new(elems);
     let mut jobs = generator.single_ops(&Shape::Scalar, ROWS);
     jobs.retain(|job| job.arguments.iter().chain(&job.results).any(|ty| !ty.elem().is_int()));
-    for elem in ["f16", "bf16", "f32"] {
-        jobs.extend(math_ops(EXACT_FLOAT_MATH, Type::scalar(scalar(elem)), ROWS));
+    for elem in generator.elems.iter().filter(|elem| !elem.is_int()) {
+        jobs.extend(math_ops(EXACT_FLOAT_MATH, Type::scalar(*elem), ROWS));
     }
     // MLIR 22 cannot run the first two, and swaps the bounds of the third.
     let has_no_reference = ["math.isinf", "math.isnormal", "math.clampf"];
     jobs.retain(|job| !has_no_reference.iter().any(|op| job.function.contains(op)));
-    assert_agree(&[EMULATING], &jobs);
+    // An f64 has no exact remainder.
+    jobs.retain(|job| !job.function.contains("@remf_f64"));
+    jobs
+}
+
+#[test]
+fn float_ops_round_as_their_own_types_do() {
+    assert_agree(&[EMULATING], &float_ops("i1 i8 i16 i32 f16 bf16 f32"));
+}
+
+#[test]
+fn float_ops_are_right_at_native_widths() {
+    assert_agree(&[NATIVE], &float_ops("i16 i64 f16 f32 f64"));
+}
+
+#[test]
+fn float_ops_are_right_without_integers_as_wide() {
+    let mut jobs = float_ops("i32 f16 f64");
+    // These keep a NaN's bits.
+    jobs.retain(|job| !["negf", "absf", "copysign"].iter().any(|op| job.function.contains(op)));
+    assert_agree(&[NO_INTEGERS], &jobs);
 }
 
 #[test]
@@ -129,18 +174,46 @@ fn an_emulated_float_has_the_bits_of_a_native_one() {
         rows: values::product(&[values::all(scalar("i16"))]),
     });
     let expected: Vec<_> = jobs[0].rows.iter().map(|row| vec![row[0], row[0] ^ 0x8000]).collect();
-    assert_gives(EMULATING, &jobs, &[expected.clone(), expected]);
+    assert_gives(EMULATING, &[], &jobs, &[expected.clone(), expected]);
+}
+
+/// `job` with math ops in place of some negations, and `afn`, which must change no result, on some arithmetic.
+fn varied(job: Job, rng: &mut Rng) -> Job {
+    let mut vary = |line: &str| {
+        let is_arithmetic = ["addf", "subf", "mulf", "divf"].iter().any(|op| line.contains(op));
+        if is_arithmetic && rng.bool() {
+            return line.replace(" : ", " fastmath<afn> : ");
+        }
+        let unary = [
+            "arith.negf",
+            "math.absf",
+            "math.floor",
+            "math.ceil",
+            "math.trunc",
+            "math.round",
+            "math.roundeven",
+        ];
+        line.replace("arith.negf", unary[rng.usize(..unary.len())])
+    };
+    Job { function: job.function.split_inclusive('\n').map(&mut vary).collect(), ..job }
 }
 
 #[test]
 fn random_programs_agree() {
-    let shapes = vec![Shape::Scalar, Shape::Scalar, Shape::vector(&[2])];
+    let (shapes, mut rng) =
+        (vec![Shape::Scalar, Shape::Scalar, Shape::vector(&[2])], Rng::with_seed(0));
     for (target, elems) in [
         (EMULATING, "i1 i4 i8 i16 i32"),
         (EMULATING, "i8 i16 i32 f16 bf16 f32"),
+        (EMULATING, "i1 f32"),
+        (NATIVE, "i16 f16 f32"),
         (NATIVE, "i1 i4 i8 i16 i32 i64 f32 f64"),
     ] {
-        let generator = Generator { shapes: shapes.clone(), ..generator(elems) };
-        assert_agree(&[target], &generator.jobs(24, 64));
+        // An f64 has no exact remainder.
+        let excluded = if elems.contains("f64") { vec!["remf"] } else { Vec::new() };
+        let generator = Generator { shapes: shapes.clone(), excluded, ..Generator::new(elems) };
+        let jobs: Vec<_> =
+            generator.jobs(24, 64).into_iter().map(|job| varied(job, &mut rng)).collect();
+        assert_agree(&[target], &jobs);
     }
 }

@@ -1,6 +1,7 @@
 //! The two lowerings to SPIR-V, against the Vulkan driver, `mlir-runner` and `mlir-opt`.
 
 mod execution;
+mod floats;
 mod targets;
 mod upstream;
 
@@ -10,6 +11,7 @@ use plumb_testkit::{Job, functions, numbered, source_of, tool, values};
 
 const PLUMB: &str = env!("CARGO_BIN_EXE_plumb");
 const PASSES: [&str; 2] = ["--convert-math-to-spirv", "--convert-arith-to-spirv"];
+const APPROXIMATE: &[&str] = &["--allow-approximate"];
 
 /// A `spirv.target_env`.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +25,8 @@ const EMULATING: Target = Target { version: "v1.0", capabilities: "Shader" };
 /// Only bf16, i2 and i4 are emulated.
 const NATIVE: Target =
     Target { version: "v1.4", capabilities: "Shader, Int8, Int16, Int64, Float16, Float64" };
+/// The bits of an f16 or an f64 are out of reach.
+const NO_INTEGERS: Target = Target { version: "v1.4", capabilities: "Shader, Float16, Float64" };
 
 impl Target {
     fn has(self, capability: &str) -> bool {

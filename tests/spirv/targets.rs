@@ -52,7 +52,10 @@ fn every_op_lowers_to_what_the_target_permits() {
         if target.has("Float64") && !target.has("Int64") {
             jobs.retain(|job| !(job.function.contains("copysign") && job.function.contains("f64")));
         }
-        let lowered = target.lower(&jobs, &["--allow-approximate"]);
+        let lowered = target.lower(&jobs, APPROXIMATE);
+        // MLIR does not check that this decoration needs `Shader`.
+        let is_kernel = target.has("Kernel") || target.has("Vector16");
+        assert_eq!(lowered.concat().contains("no_contraction"), !is_kernel);
         permits(target, &lowered.concat()).unwrap_or_else(|error| panic!("{target:?}: {error}"));
     }
 }
@@ -102,11 +105,58 @@ fn a_type_that_nothing_holds_is_refused_by_name() {
     }
 }
 
+fn function_of(op: &str, ty: &str) -> String {
+    format!("func.func @f(%a: {ty}, %b: {ty}) -> {ty} {{\n%r = {op} : {ty}\nreturn %r : {ty}\n}}\n")
+}
+
 #[test]
 fn an_approximate_lowering_must_be_asked_for() {
-    let function = "func.func @f(%a: f32) -> f32 {\n%r = math.log1p %a : f32\nreturn %r : f32\n}\n";
-    assert!(
-        plumb(EMULATING, &[], function).is_err_and(|error| error.contains("--allow-approximate"))
+    for (op, ty) in [
+        ("math.log1p %a", "f32"),
+        ("math.fma %a, %b, %a", "f16"),
+        ("math.fma %a, %b, %a", "f32"),
+        ("math.fma %a, %b, %a", "f64"),
+        ("arith.remf %a, %b", "f32"),
+        ("arith.remf %a, %b", "f64"),
+        ("arith.addf %a, %b to_nearest_even", "f32"),
+        ("arith.negf %a", "f64"),
+        ("math.absf %a", "f16"),
+    ] {
+        let function = function_of(op, ty);
+        let refusal = plumb(NO_INTEGERS, &[], &function).expect_err(&function);
+        assert!(refusal.contains("--allow-approximate"), "{refusal}");
+        let with_flag = function_of(&format!("{op} fastmath<afn>"), ty);
+        for (options, function) in [(APPROXIMATE, function), (&[], with_flag)] {
+            let lowered = plumb(NO_INTEGERS, options, &function).unwrap();
+            assert!(!lowered.contains("arith.") && !lowered.contains("math."), "{lowered}");
+        }
+    }
+}
+
+#[test]
+fn arithmetic_is_one_op_that_may_be_rearranged_only_under_both_flags() {
+    for op in ["addf", "subf", "mulf", "divf"] {
+        for flags in
+            ["none", "contract", "reassoc", "nnan,ninf,nsz,arcp,afn", "reassoc,contract", "fast"]
+        {
+            let function = function_of(&format!("arith.{op} %a, %b fastmath<{flags}>"), "f32");
+            let lowered = plumb(EMULATING, &[], &function).unwrap();
+            let is_free = matches!(flags, "reassoc,contract" | "fast");
+            assert_eq!(lowered.matches("= spirv.").count(), 1, "{lowered}");
+            assert_eq!(lowered.contains("{no_contraction}"), !is_free, "{lowered}");
+        }
+    }
+}
+
+#[test]
+fn the_decoration_reaches_the_binary() {
+    let lowered = plumb(EMULATING, &[], &function_of("arith.addf %a, %b", "f32")).unwrap();
+    let body = functions(&lowered).concat().replace("func.func", "spirv.func");
+    let body = body.replace("-> f32 {", "-> f32 \"None\" {").replace("return", "spirv.ReturnValue");
+    let module = format!(
+        "spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader], []> {{\n{body}}}"
     );
-    assert!(plumb(EMULATING, &["--allow-approximate"], function).unwrap().contains("spirv.GL.Log"));
+    let binary =
+        tool::run("mlir-translate-22", &["--no-implicit-module", "--serialize-spirv"], module);
+    assert!(tool::output_of("spirv-dis", &["-"], binary.stdout).contains("NoContraction"));
 }

@@ -38,7 +38,7 @@ fn assert_no_longer(target: Target, elems: &str) {
         }
     }
     // What only approximates has no right lowering.
-    let inexact = ["math.expm1", "math.log1p", "math.log2", "math.log10", "math.fma"];
+    let inexact = ["math.expm1", "math.log1p", "math.log2", "math.log10", "math.fma", "arith.remf"];
     jobs.retain(|job| !inexact.iter().any(|op| job.function.contains(op)));
 
     let (mut sources, mut shorter, mut compared, mut longer) = (String::new(), String::new(), 0, 0);
@@ -48,6 +48,11 @@ fn assert_no_longer(target: Target, elems: &str) {
         let Some(theirs) = theirs else { continue };
         // MLIR uses this op where the target lacks it.
         if theirs.contains("spirv.IsFinite") && !target.has("Kernel") {
+            continue;
+        }
+        // `validate` proves these, but OpenCL may fuse the first kind, and Mesa rounds the second twice.
+        let may_fuse = ["FAdd", "FSub", "FMul"].iter().any(|op| theirs.contains(op));
+        if may_fuse && target.has("Kernel") || theirs.contains("f64 to f16") {
             continue;
         }
         compared += 1;

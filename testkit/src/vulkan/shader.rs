@@ -1,5 +1,6 @@
 //! A compute shader that runs several jobs, with one invocation for each row.
 //!
+//! It sets no float execution mode and adds no decoration, as the passes set none.
 //! Its buffer holds a record for each invocation. A lane takes one word of it, or two if it has 64 bits.
 
 use super::Job;
@@ -44,7 +45,7 @@ impl<'a> Shader<'a> {
         let Shader { body, stride, .. } = self;
         format!(
             r#"spirv.module Logical GLSL450 requires #spirv.vce<v1.4,
-    [Shader, Int8, Int16, Int64, Float16, Float64, SignedZeroInfNanPreserve], []> {{
+    [Shader, Int8, Int16, Int64, Float16, Float64], []> {{
 spirv.GlobalVariable @id built_in("GlobalInvocationId") : !spirv.ptr<vector<3xi32>, Input>
 spirv.GlobalVariable @buffer bind(0, 0) : {BUFFER}
 spirv.func @main() "None" {{
@@ -56,15 +57,10 @@ spirv.func @main() "None" {{
 %buffer = spirv.mlir.addressof @buffer : {BUFFER}
 %zero = spirv.Constant 0 : i32
 %one = spirv.Constant 1 : i32
-%no_row = spirv.Constant -1 : i32
-%always = spirv.INotEqual %row, %no_row : i32
 {body}spirv.Return
 }}
 spirv.EntryPoint "GLCompute" @main, @id, @buffer
 spirv.ExecutionMode @main "LocalSize", {GROUP_SIZE}, 1, 1
-spirv.ExecutionMode @main "SignedZeroInfNanPreserve", 16
-spirv.ExecutionMode @main "SignedZeroInfNanPreserve", 32
-spirv.ExecutionMode @main "SignedZeroInfNanPreserve", 64
 }}
 "#
         )
@@ -115,19 +111,6 @@ spirv.ExecutionMode @main "SignedZeroInfNanPreserve", 64
         name
     }
 
-    /// Adds an op, hiding the value of a float constant. Mesa folds `x + 0.0` to `x`, and a choice between
-    /// -1.0 and 0.0 to a negation, though it is asked to keep the signs of zeros.
-    fn emit_unfoldable(&mut self, op: String) -> String {
-        let ty = op.rsplit_once(" : ").unwrap_or_default().1.to_owned();
-        let is_float_constant = op.starts_with("spirv.Constant") && ty.contains('f');
-        let value = self.emit(op);
-        if !is_float_constant {
-            return value;
-        }
-        let other = self.emit(format!("spirv.FNegate {value} : {ty}"));
-        self.emit(format!("spirv.Select %always, {value}, {other} : i1, {ty}"))
-    }
-
     /// Copies the ops of `function` without its boundary casts, and gives the values that it returns.
     fn inline(&mut self, function: &str, arguments: &[String]) -> Vec<String> {
         let mut lines = function.lines().map(str::trim).filter(|line| !line.is_empty());
@@ -147,7 +130,7 @@ spirv.ExecutionMode @main "SignedZeroInfNanPreserve", 64
                     text += &renamed[name];
                     text += &part[name.len()..];
                 }
-                self.emit_unfoldable(text)
+                self.emit(text)
             };
             renamed.insert(&name[1..], value);
         }

@@ -22,7 +22,6 @@ fn vulkan_allows(def: &OpDef, types: &[Type]) -> bool {
 fn excuse(case: &Case) -> Option<&'static str> {
     match (&case.def.name[..], case.types[0].text()) {
         ("spirv.GL.RoundEven", "f64") => Some("it rounds 1.5 to 1"),
-        ("spirv.GL.Round", "f64") => Some("it rounds -0 to +0"),
         (_, "f16") if !Oracle::new(case, false).is_exact() => Some("most crash it"),
         _ => None,
     }
@@ -34,7 +33,7 @@ fn cases() -> Vec<Case> {
     let mut cases = Vec::new();
     for def in case::ops(&["spirv"]) {
         let takes_scalars = def.shapes.contains(&Shape::Scalar);
-        if case::is_lanewise(def) && takes_scalars && !matches!(def.meaning, Meaning::Poison) {
+        if case::is_lanewise(def) && takes_scalars && !matches!(def.meaning, Meaning::Undef) {
             let typings = case::typings(def, &elems, &Shape::Scalar);
             assert!(!typings.is_empty(), "no type here fits {}", def.name);
             let allowed = typings.iter().filter(|types| vulkan_allows(def, types));

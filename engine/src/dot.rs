@@ -1,7 +1,8 @@
 //! An e-graph in Graphviz's language: a box for each class, extracted e-nodes in bold, and a dashed arrow
 //! from each e-node that was replaced one way.
 
-use crate::{Graph, Id};
+use crate::graph::Graph;
+use egg::Id;
 use std::fmt::Write;
 
 fn label(graph: &Graph<'_>, id: Id) -> String {

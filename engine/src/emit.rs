@@ -1,18 +1,20 @@
 //! Turns the extracted e-nodes back into ops. Each stands where the op stood whose rewriting made it,
 //! so nothing moves up past an op of unknown effect.
 
-use crate::graph::Maker;
+use crate::explain::why_not;
+use crate::graph::Provenance;
+use crate::greedy::Greedy;
 use crate::load::Loaded;
-use crate::node::Node;
+use crate::node::{Head, Node};
 use crate::values::{Finished, Values};
-use crate::{Id, Rewriter};
+use egg::Id;
 use plumb_ir::{Attributes, KnownOp, Meaning, Op, ShortList, Type, Value};
 use std::sync::Arc;
 
 type Results = ShortList<Value>;
 
 struct Emitter<'a, 'e, 'b> {
-    rewriter: &'a mut Rewriter<'e>,
+    driver: &'a mut Greedy<'e>,
     values: &'a mut Values<'b>,
     finished: &'a mut Finished,
     /// The value of each class that has been emitted, by its root.
@@ -21,60 +23,57 @@ struct Emitter<'a, 'e, 'b> {
     shared: Vec<(Id, Results)>,
 }
 
-impl Rewriter<'_> {
-    pub(crate) fn emit(
-        &mut self,
-        ops: impl Iterator<Item = Op>,
-        loaded: &Loaded,
-        is_emitted: &[bool],
-        values: &mut Values<'_>,
-        finished: &mut Finished,
-    ) {
-        let mut ids = (0..is_emitted.len()).filter(|id| is_emitted[*id]).map(Id::from).peekable();
-        let emitted = vec![None; is_emitted.len()];
-        let mut emitter = Emitter { rewriter: self, values, finished, emitted, shared: Vec::new() };
-        let mut escaping = Vec::new();
-        for (position, op) in (0..).zip(ops) {
-            let Op::Known(op) = op else {
-                emitter.finished.ops().push(op);
+pub(crate) fn emit(
+    driver: &mut Greedy<'_>,
+    ops: impl Iterator<Item = Op>,
+    loaded: &Loaded,
+    is_emitted: &[bool],
+    values: &mut Values<'_>,
+    finished: &mut Finished,
+) {
+    let mut ids = (0..is_emitted.len()).filter(|id| is_emitted[*id]).map(Id::from).peekable();
+    let emitted = vec![None; is_emitted.len()];
+    let mut emitter = Emitter { driver, values, finished, emitted, shared: Vec::new() };
+    let mut escaping = Vec::new();
+    for (position, op) in (0..).zip(ops) {
+        let Op::Known(op) = op else {
+            emitter.finished.ops().push(op);
+            continue;
+        };
+        let is_pinned = loaded.pinned.binary_search(&position).is_ok();
+        emitter.shared.clear();
+        while let Some(id) =
+            ids.next_if(|id| emitter.driver.builder.graph.notes(*id).position == position)
+        {
+            emitter.node(id, &op, is_pinned);
+        }
+        for result in &op.results {
+            if !emitter.values.survey.usage(*result).escapes {
                 continue;
-            };
-            let is_pinned = loaded.pinned.binary_search(&position).is_ok();
-            emitter.shared.clear();
-            while let Some(id) =
-                ids.next_if(|id| emitter.rewriter.graph.notes(*id).position == position)
-            {
-                emitter.node(id, &op, is_pinned);
             }
-            for result in &op.results {
-                if !emitter.values.survey.usage(*result).escapes {
-                    continue;
-                }
-                emitter.note_constant(*result, &op);
-                escaping.extend((!is_pinned).then_some(*result));
-            }
-            if let Ok(at) = loaded.copied.binary_search_by_key(&position, |(at, _)| *at) {
-                emitter.copy(loaded.copied[at].1, &op, is_emitted);
-            } else if is_pinned {
-                let operands =
-                    op.operands.iter().map(|operand| emitter.value_of(*operand)).collect();
-                emitter.finished.ops().push(Op::Known(KnownOp { operands, ..op }));
-            }
+            emitter.note_constant(*result, &op);
+            escaping.extend((!is_pinned).then_some(*result));
         }
-        for result in escaping {
-            let value = emitter.value_of(result);
-            if emitter.values.resolve(value) != result {
-                emitter.values.replacements.insert(result, value);
-            }
+        if let Ok(at) = loaded.copied.binary_search_by_key(&position, |(at, _)| *at) {
+            emitter.copy(loaded.copied[at].1, &op, is_emitted);
+        } else if is_pinned {
+            let operands = op.operands.iter().map(|operand| emitter.value_of(*operand)).collect();
+            emitter.finished.ops().push(Op::Known(KnownOp { operands, ..op }));
         }
-        let kept: Vec<_> = loaded.kept.iter().filter_map(|id| emitter.class_value(*id)).collect();
-        values.kept.extend(kept);
     }
+    for result in escaping {
+        let value = emitter.value_of(result);
+        if emitter.values.resolve(value) != result {
+            emitter.values.replacements.insert(result, value);
+        }
+    }
+    let kept: Vec<_> = loaded.kept.iter().filter_map(|id| emitter.class_value(*id)).collect();
+    values.kept.extend(kept);
 }
 
 impl Emitter<'_, '_, '_> {
     fn class_value(&self, id: Id) -> Option<Value> {
-        self.emitted[usize::from(self.rewriter.graph.find(id))]
+        self.emitted[usize::from(self.driver.builder.graph.find(id))]
     }
 
     /// What stands for a value of the input.
@@ -84,11 +83,11 @@ impl Emitter<'_, '_, '_> {
 
     /// Lets other windows, and inner regions, know that a value is a constant or poison.
     fn note_constant(&mut self, result: Value, op: &KnownOp) {
-        let graph = &self.rewriter.graph;
+        let graph = &self.driver.builder.graph;
         let is_source = |id: &&Id| {
             matches!(graph.head(**id).meaning(), Some(Meaning::Constant | Meaning::Poison))
         };
-        let meaning = || &self.rewriter.engine.registry().op(op.op).meaning;
+        let meaning = || &self.driver.builder.run.engine.registry().op(op.op).meaning;
         let source = match op.operands.is_empty().then(meaning) {
             Some(Meaning::Constant | Meaning::Poison) => Some(op.clone()),
             _ => self
@@ -103,10 +102,11 @@ impl Emitter<'_, '_, '_> {
 
     /// An e-node as an op in the place of `old`, with no operands or results yet.
     fn known_op(&self, id: Id, old: &KnownOp) -> KnownOp {
-        let graph = &self.rewriter.graph;
-        let (head, is_new) = (graph.head(id), graph.notes(id).maker != Maker::Input || old.is_new);
+        let graph = &self.driver.builder.graph;
+        let (head, is_new) =
+            (graph.head(id), graph.notes(id).provenance != Provenance::Input || old.is_new);
         let attributes = graph.node(id).attrs.map(|attrs| graph.attrs(attrs).clone());
-        let op = if head.op == crate::Head::UNMATCHED { old.op } else { head.op };
+        let op = if head.op == Head::UNMATCHED { old.op } else { head.op };
         KnownOp {
             op,
             modes: head.modes,
@@ -119,11 +119,11 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn node(&mut self, id: Id, old: &KnownOp, is_pinned: bool) {
-        let graph = &self.rewriter.graph;
+        let graph = &self.driver.builder.graph;
         let (head, class) = (*graph.head(id), graph.find(id));
         let value = match head.def {
             None => Value(graph.node(id).tag),
-            Some(def) if def.results.len() > 1 && head.op != crate::Head::UNMATCHED => {
+            Some(def) if def.results.len() > 1 && head.op != Head::UNMATCHED => {
                 self.one_of_several(id, old, is_pinned)
             }
             Some(_) => {
@@ -132,7 +132,7 @@ impl Emitter<'_, '_, '_> {
                     head.ty,
                     old,
                     is_pinned,
-                    graph.notes(id).maker == Maker::Input,
+                    graph.notes(id).provenance == Provenance::Input,
                 );
                 self.push(id, old, Results::one(result))[0]
             }
@@ -158,14 +158,14 @@ impl Emitter<'_, '_, '_> {
                     .values
                     .classes
                     .get(**result)
-                    .is_some_and(|own| self.rewriter.graph.same(own, class))
+                    .is_some_and(|own| self.driver.builder.graph.same(own, class))
         };
         old.results.iter().find(is_it).copied().unwrap_or_else(|| self.values.fresh(ty))
     }
 
     /// Each result of an op is an e-node of its own, and they are emitted as one op.
     fn one_of_several(&mut self, id: Id, old: &KnownOp, is_pinned: bool) -> Value {
-        let graph = &self.rewriter.graph;
+        let graph = &self.driver.builder.graph;
         let (head, node) = (*graph.head(id), graph.node(id));
         let is_twin = |other: Id| {
             let (Node { attrs, tag, children, .. }, twin) = (graph.node(other), graph.head(other));
@@ -176,8 +176,10 @@ impl Emitter<'_, '_, '_> {
         let results = match self.shared.iter().find(|(other, _)| is_twin(*other)) {
             Some((_, results)) => results.clone(),
             None => {
-                let results = match (packed, self.rewriter.result_types(node)) {
-                    _ if graph.notes(id).maker == Maker::Input && !is_pinned => old.results.clone(),
+                let results = match (packed, graph.result_types(node)) {
+                    _ if graph.notes(id).provenance == Provenance::Input && !is_pinned => {
+                        old.results.clone()
+                    }
                     (Some((kind, _)), types) => {
                         Results::one(self.values.fresh(Type::aggregate(kind, types)))
                     }
@@ -210,7 +212,7 @@ impl Emitter<'_, '_, '_> {
 
     /// Emits the op that stands for `class` a second time, with the results of `old`.
     fn copy(&mut self, class: Id, old: &KnownOp, is_emitted: &[bool]) {
-        let mut members = self.rewriter.graph.members(class).iter();
+        let mut members = self.driver.builder.graph.members(class).iter();
         let id = *members.find(|id| is_emitted[usize::from(**id)]).expect("the class is a root");
         let op = KnownOp { is_new: true, ..self.with_values(id, old, old.results.clone()) };
         self.finished.ops().push(Op::Known(op));
@@ -221,19 +223,20 @@ impl Emitter<'_, '_, '_> {
     fn with_values(&self, id: Id, old: &KnownOp, results: Results) -> KnownOp {
         let operand =
             |child: &Id| self.class_value(*child).expect("an operand is emitted before its user");
-        let operands = self.rewriter.graph.node(id).children.iter().map(operand).collect();
+        let operands = self.driver.builder.graph.node(id).children.iter().map(operand).collect();
         KnownOp { operands, results, ..self.known_op(id, old) }
     }
 
     /// Emits an e-node and returns its results, which are those of an equal op if an earlier window has one.
     fn push(&mut self, id: Id, old: &KnownOp, results: Results) -> Results {
         let op = self.with_values(id, old, results);
-        let head = *self.rewriter.graph.head(id);
+        let head = *self.driver.builder.graph.head(id);
         let adds = self.finished.has_more_windows;
-        let may_merge =
-            self.rewriter.pass.def.cleanup && (adds || !self.finished.available.is_empty());
+        let may_merge = self.driver.builder.run.pass.def.cleanup
+            && (adds || !self.finished.available.is_empty());
         if may_merge && !self.values.survey.usage(op.results[0]).is_pinned {
-            let commutes = self.rewriter.commutes(&self.rewriter.graph.node(id).clone());
+            let graph = &self.driver.builder.graph;
+            let commutes = self.driver.contexts.current().folder.commutes(graph, graph.node(id));
             let ty = self.values.infos[op.results[0].0 as usize].ty;
             if let Some(earlier) = self.finished.available.find_or_add(&op, ty, commutes, adds) {
                 self.values.survey.spans_windows = true;
@@ -241,7 +244,7 @@ impl Emitter<'_, '_, '_> {
             }
         }
         if head.is_illegal {
-            let reasons = self.rewriter.why_not(id, true);
+            let reasons = why_not(self.driver, id, true);
             self.values.reasons.insert(op.results[0], reasons);
         }
         if self.finished.has_more_windows {

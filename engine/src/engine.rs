@@ -1,6 +1,8 @@
 //! Rule sets, and the passes that they define together.
 
-use crate::{Graph, Id, Matches};
+use crate::graph::Graph;
+use crate::matches::{Matches, RuleId};
+use egg::Id;
 use plumb_ir::{
     Conflict, DEFAULT_TARGET, Library, PassDef, Registry, Relation, Rule, Symbol, TargetDef,
 };
@@ -61,13 +63,6 @@ pub struct Engine {
     pub(crate) sets: Vec<RuleSet>,
     /// How many rules the sets before each one have.
     rules_before: Vec<u32>,
-}
-
-/// One rule of one of an engine's sets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct RuleId {
-    pub set: u32,
-    pub index: u32,
 }
 
 /// A pass of an engine, with its options.

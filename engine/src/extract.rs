@@ -1,7 +1,7 @@
 //! Costs, and the choice of one e-node for each class that is needed.
 
-use crate::graph::Maker;
-use crate::{Id, Rewriter};
+use crate::graph::{Graph, Provenance};
+use egg::Id;
 use smallvec::SmallVec;
 
 /// What an op that the pass forbids costs. It forbids nothing: legality is checked after extraction.
@@ -11,7 +11,13 @@ const ILLEGAL: u64 = 1 << 32;
 const MAX_OLDER: u32 = 4;
 const MAX_COUNTED: usize = 256;
 
-impl Rewriter<'_> {
+pub(crate) struct Extractor<'a> {
+    pub graph: &'a Graph<'a>,
+    /// See [`Settings::worst_cost`](crate::engine::Settings::worst_cost).
+    pub worst_cost: bool,
+}
+
+impl Extractor<'_> {
     /// The cost of an e-node with all that exists only for its sake: the e-nodes from `first` on, and
     /// older values that have no other user. A value is counted once, however often it is used.
     fn cost(&self, id: Id, first: Id) -> u64 {
@@ -45,13 +51,13 @@ impl Rewriter<'_> {
     }
 
     /// Whether `class` is a better result than `rival` for the e-node `id`, which may be the rival itself.
-    pub(crate) fn is_preferred(&self, class: Id, rival: Id, id: Id) -> bool {
+    pub fn is_preferred(&self, class: Id, rival: Id, id: Id) -> bool {
         let [new, old] = [class, rival].map(|class| self.cost(self.settled(class), id));
         self.rank(new) < self.rank(old)
     }
 
     fn rank(&self, cost: u64) -> (u64, u64) {
-        (cost / ILLEGAL, if self.settings.worst_cost { !cost } else { cost })
+        (cost / ILLEGAL, if self.worst_cost { !cost } else { cost })
     }
 
     /// The e-node to emit for a class.
@@ -62,7 +68,7 @@ impl Rewriter<'_> {
         }
         let is_eligible = |member: &Id| {
             let notes = self.graph.notes(*member);
-            notes.maker != Maker::Import && (!notes.is_superseded || self.settings.worst_cost)
+            notes.provenance != Provenance::Import && (!notes.is_superseded || self.worst_cost)
         };
         let mut eligible = members.iter().copied().filter(is_eligible);
         let first = eligible.next().unwrap_or(members[0]);
@@ -72,12 +78,14 @@ impl Rewriter<'_> {
 
     /// For each e-node, whether it is emitted: it is the choice for a root, or for an operand of one that is.
     /// A root that is only to be `kept` needs no cast back to its old type.
-    pub(crate) fn extract(&self, roots: &[Id], kept: &mut [Id]) -> Vec<bool> {
+    pub fn extract(&self, roots: &[Id], kept: &mut [Id]) -> Vec<bool> {
         let mut is_emitted = vec![false; self.graph.len()];
         roots.iter().for_each(|root| is_emitted[usize::from(self.choose(*root))] = true);
         for root in kept {
             *root = self.choose(*root);
-            if self.graph.head(*root).is_cast() && self.graph.notes(*root).maker == Maker::Engine {
+            if self.graph.head(*root).is_cast()
+                && self.graph.notes(*root).provenance == Provenance::Engine
+            {
                 *root = self.choose(self.graph.operand(*root, 0));
             }
             is_emitted[usize::from(*root)] = true;

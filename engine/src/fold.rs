@@ -1,14 +1,17 @@
 //! Folds ops on constants and on poison, by evaluating their definitions.
 
-use crate::context::Asked;
-use crate::evaluate::stored;
-use crate::graph::Maker;
+use crate::builder::Builder;
+use crate::graph::Graph;
 use crate::node::{Head, HeadId, Ids, Node};
-use crate::{Id, Rewriter};
+use crate::platform::Platform;
+use crate::run::PassRun;
+use crate::variant::stored;
+use egg::Id;
 use plumb_ir::{
     DEFAULT_TARGET, Lane, Machine, Meaning, Move, OpBody, OpDef, Scalar, Term, Terms, Type, Word,
     low_mask,
 };
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::rc::Rc;
@@ -26,10 +29,10 @@ struct Evaluator {
 }
 
 /// An op, and the types of its params.
-pub(crate) type FolderKey = (HeadId, SmallVec<[Type; 4]>);
+type TypedOp = (HeadId, SmallVec<[Type; 4]>);
 
 /// An evaluator, and where the width of `index` is open, one at 32 bits that must agree with it.
-pub(crate) struct Folder(Evaluator, Option<Evaluator>);
+struct Evaluators(Evaluator, Option<Evaluator>);
 
 impl Evaluator {
     /// Whether the op is undefined, whether it is poison, and its value.
@@ -56,7 +59,7 @@ impl Evaluator {
     }
 }
 
-impl Folder {
+impl Evaluators {
     /// Undefined behaviour is not folded. Poison becomes the value that the op gives with no flags, which refines it.
     fn lane(
         &self,
@@ -80,12 +83,26 @@ impl Folder {
     }
 }
 
-impl Rewriter<'_> {
+pub(crate) struct Folder<'e> {
+    run: PassRun<'e>,
+    platform: Rc<Platform>,
+    evaluators: FxHashMap<TypedOp, Option<Rc<Evaluators>>>,
+    commuting: FxHashMap<TypedOp, bool>,
+    scratch: Vec<Word>,
+}
+
+impl<'e> Folder<'e> {
+    pub fn new(run: PassRun<'e>, platform: Rc<Platform>) -> Folder<'e> {
+        let (evaluators, commuting, scratch) = Default::default();
+        Folder { run, platform, evaluators, commuting, scratch }
+    }
+
     /// The constant or poison that an e-node is.
-    pub(crate) fn fold(&mut self, id: Id) -> Option<Id> {
-        let head = *self.graph.head(id);
-        let (def, children) = (head.def?, &self.graph.node(id).children);
-        let classes = || children.iter().map(|child| self.graph.class(*child));
+    pub fn fold(&mut self, builder: &mut Builder<'_>, id: Id) -> Option<Node> {
+        let graph = &builder.graph;
+        let head = *graph.head(id);
+        let (def, children) = (head.def?, &graph.node(id).children);
+        let classes = || children.iter().map(|child| graph.class(*child));
         let all_constant = classes().all(|class| class.constant.is_some());
         let is_poison = classes().any(|class| class.is_poison)
             && match &def.meaning {
@@ -95,74 +112,39 @@ impl Rewriter<'_> {
                 Meaning::Move(_) => classes().all(|class| class.is_poison),
                 _ => false,
             };
-        if is_poison {
-            let poison = self.engine.registry().target(DEFAULT_TARGET).lanes?.start;
-            let head = self.head(poison, 0, 0, head.ty);
-            return self.add(Node::new(head, None, Ids::default()), Maker::Fold);
+        // Poison has no sizes, so it cannot stand for a tensor that does.
+        if is_poison && head.ty.shape().has_constants() {
+            let poison = self.run.registry().target(DEFAULT_TARGET).lanes?.start;
+            return Some(Node::new(builder.head(poison, 0, 0, head.ty), None, Ids::default()));
         }
         let words = match def.meaning {
-            Meaning::Lanewise(_) if all_constant => self.fold_lanes(id, def)?,
-            Meaning::Move(kind) if all_constant => self.fold_move(id, def, kind)?,
+            Meaning::Lanewise(_) if all_constant => self.fold_lanes(graph, id, def)?,
+            Meaning::Move(kind) if all_constant => self.fold_move(graph, id, def, kind)?,
             _ => return None,
         };
-        self.add_constant(def, head.ty, words, Maker::Fold)
+        builder.constant(def, head.ty, words)
     }
 
     /// Whether the first two operands of an e-node, which need not be in the graph, are proved to commute.
-    pub(crate) fn commutes(&mut self, node: &Node) -> bool {
-        let head = *self.graph.head_by_id(node.head);
+    pub fn commutes(&mut self, graph: &Graph<'_>, node: &Node) -> bool {
+        let head = *graph.head_by_id(node.head);
         let Some(def) = head.def.filter(|def| def.commutative) else { return false };
-        let key = (node.head, self.param_types(node, def));
-        if let Some(known) = self.contexts[self.context].commuting.get(&key) {
+        let key = (node.head, graph.param_types(node, def));
+        if let Some(known) = self.commuting.get(&key) {
             return *known;
         }
-        let mut types = [&key.1[..], &self.result_types(node)].concat();
+        let mut types = [&key.1[..], &graph.result_types(node)].concat();
         types.swap(0, 1);
         let commutes = plumb_ir::is_proved_at(def, &types)
-            && plumb_ir::verify_op(self.engine.registry(), def, &[], &types).is_ok()
-            && self.folder(node, def).is_some();
-        self.contexts[self.context].commuting.insert(key, commutes);
+            && plumb_ir::verify_op(self.run.registry(), def, &[], &types).is_ok()
+            && self.evaluators(graph, node, def).is_some();
+        self.commuting.insert(key, commutes);
         commutes
     }
 
-    /// The types of an e-node's params.
-    fn param_types(&self, node: &Node, def: &OpDef) -> SmallVec<[Type; 4]> {
-        let mut attrs = node
-            .attrs
-            .iter()
-            .flat_map(|attrs| &self.graph.attrs(*attrs).constants)
-            .map(|constant| constant.ty);
-        let mut operands = node.children.iter().map(|child| self.graph.ty(*child));
-        let declared: SmallVec<[_; 4]> = def
-            .params
-            .iter()
-            .filter_map(|param| if param.is_attr { attrs.next() } else { operands.next() })
-            .collect();
-        declared.into_iter().chain(operands).collect()
-    }
-
-    /// The types of all the results of an e-node's op.
-    pub(crate) fn result_types(&self, node: &Node) -> Vec<Type> {
-        let head = self.graph.head_by_id(node.head);
-        let Some(def) = head.def.filter(|def| def.results.len() > 1) else {
-            return vec![head.ty];
-        };
-        if let (Head::UNMATCHED, Some((_, fields))) = (head.op, head.ty.fields()) {
-            return fields.to_vec();
-        }
-        let mut types: Vec<_> = self.param_types(node, def).into_iter().map(Some).collect();
-        types.extend(
-            (0..def.results.len())
-                .map(|result| (result == head.result as usize).then_some(head.ty)),
-        );
-        plumb_ir::complete_types(def, &[], &mut types);
-        types[def.params.len()..].iter().map(|ty| ty.unwrap_or(head.ty)).collect()
-    }
-
     fn evaluator(&self, head: &Head<'_>, types: &[Type], index_bits: u32) -> Option<Evaluator> {
-        let (registry, def, mut terms) = (self.engine.registry(), head.def?, Terms::default());
-        let features = &self.contexts[self.context].features[registry.library_of(def.key())];
-        let asked = Asked::new(features, index_bits);
+        let (registry, def, mut terms) = (self.run.registry(), head.def?, Terms::default());
+        let asked = self.platform.seen_by(registry.library_of(def.key()), index_bits);
         let machine = Machine::plain(registry, &asked);
         let params: Vec<_> =
             types[..def.params.len()].iter().map(|ty| terms.var(machine.bits(ty.elem()))).collect();
@@ -187,37 +169,38 @@ impl Rewriter<'_> {
         })
     }
 
-    fn folder(&mut self, node: &Node, def: &OpDef) -> Option<Rc<Folder>> {
-        let key = (node.head, self.param_types(node, def));
-        if let Some(known) = self.contexts[self.context].folders.get(&key) {
+    fn evaluators(
+        &mut self,
+        graph: &Graph<'_>,
+        node: &Node,
+        def: &OpDef,
+    ) -> Option<Rc<Evaluators>> {
+        let key = (node.head, graph.param_types(node, def));
+        if let Some(known) = self.evaluators.get(&key) {
             return known.clone();
         }
-        let types = [&key.1[..], &self.result_types(node)].concat();
-        let head = self.graph.head_by_id(node.head);
-        let main =
-            self.evaluator(head, &types, self.contexts[self.context].index_bits.unwrap_or(64));
-        let folder = main.and_then(|main| {
-            let is_open = self.contexts[self.context].index_bits.is_none() && main.asks_index;
+        let types = [&key.1[..], &graph.result_types(node)].concat();
+        let head = graph.head_by_id(node.head);
+        let main = self.evaluator(head, &types, self.platform.index_bits.unwrap_or(64));
+        let evaluators = main.and_then(|main| {
+            let is_open = self.platform.index_bits.is_none() && main.asks_index;
             let narrow = if is_open { Some(self.evaluator(head, &types, 32)?) } else { None };
-            Some(Rc::new(Folder(main, narrow)))
+            Some(Rc::new(Evaluators(main, narrow)))
         });
-        self.contexts[self.context].folders.insert(key, folder.clone());
-        folder
+        self.evaluators.insert(key, evaluators.clone());
+        evaluators
     }
 
-    fn fold_lanes(&mut self, id: Id, def: &OpDef) -> Option<Vec<Word>> {
-        let folder = self.folder(&self.graph.node(id).clone(), def)?;
-        let mut values = std::mem::take(&mut self.scratch);
-        let (node, ty) = (self.graph.node(id), self.graph.ty(id));
+    fn fold_lanes(&mut self, graph: &Graph<'_>, id: Id, def: &OpDef) -> Option<Vec<Word>> {
+        let evaluators = self.evaluators(graph, graph.node(id), def)?;
+        let (node, ty) = (graph.node(id), graph.ty(id));
         let mut attrs = node
             .attrs
             .iter()
-            .flat_map(|attrs| &self.graph.attrs(*attrs).constants)
+            .flat_map(|attrs| &graph.attrs(*attrs).constants)
             .map(|constant| Some((constant, constant.ty)));
-        let mut operands = node
-            .children
-            .iter()
-            .map(|child| Some((self.graph.constant(*child)?, self.graph.ty(*child))));
+        let mut operands =
+            node.children.iter().map(|child| Some((graph.constant(*child)?, graph.ty(*child))));
         let args = def.params.iter().map(|param| {
             let (constant, own) = if param.is_attr { attrs.next() } else { operands.next() }??;
             match constant.words().filter(|words| !words.is_empty())? {
@@ -230,29 +213,28 @@ impl Rewriter<'_> {
                     .collect(),
             }
         });
-        let words = args.collect::<Option<SmallVec<[_; 4]>>>().and_then(|args| {
+        args.collect::<Option<SmallVec<[_; 4]>>>().and_then(|args| {
             let lanes = args.iter().map(|words| words.len()).max().unwrap_or(1);
-            (0..lanes).map(|lane| folder.lane(&args, lane, ty.elem(), &mut values)).collect()
-        });
-        self.scratch = values;
-        words
+            (0..lanes)
+                .map(|lane| evaluators.lane(&args, lane, ty.elem(), &mut self.scratch))
+                .collect()
+        })
     }
 
-    fn fold_move(&mut self, id: Id, def: &OpDef, kind: Move) -> Option<Vec<Word>> {
-        let constants: Vec<_> = self
-            .graph
+    fn fold_move(&self, graph: &Graph<'_>, id: Id, def: &OpDef, kind: Move) -> Option<Vec<Word>> {
+        let constants: Vec<_> = graph
             .node(id)
             .children
             .iter()
-            .map(|child| self.graph.constant(*child))
+            .map(|child| graph.constant(*child))
             .collect::<Option<_>>()?;
         let takes_lane =
             def.position.is_none() && matches!(kind, Move::Extract | Move::Insert { .. });
         let (sources, position) = match constants.split_last()? {
             (lane, sources) if takes_lane => (sources, vec![i64::try_from(lane.as_splat()?).ok()?]),
-            _ => (&constants[..], self.graph.position(id).to_vec()),
+            _ => (&constants[..], graph.position(id).to_vec()),
         };
-        let ty = self.graph.ty(id);
+        let ty = graph.ty(id);
         // A poison lane may be anything, so it may be the splat too.
         if let Some(splat) = sources[0]
             .as_splat()
@@ -260,9 +242,10 @@ impl Rewriter<'_> {
         {
             return Some(vec![splat]);
         }
-        let types = [&self.param_types(self.graph.node(id), def)[..], &[ty]].concat();
-        let lanes = plumb_ir::lane_sources(kind, &position, &types)
-            .filter(|lanes| !lanes.is_empty() && lanes.len() as u64 <= self.settings.max_lanes)?;
+        let types = [&graph.param_types(graph.node(id), def)[..], &[ty]].concat();
+        let lanes = plumb_ir::lane_sources(kind, &position, &types).filter(|lanes| {
+            !lanes.is_empty() && lanes.len() as u64 <= self.run.settings.max_lanes
+        })?;
         lanes
             .into_iter()
             .map(|source| {

@@ -1,6 +1,6 @@
 //! The e-graph, and what is known of each e-node and e-class.
 
-use crate::engine::RuleId;
+use crate::matches::RuleId;
 use crate::node::{AttrsId, Head, HeadId, Ids, Node};
 use egg::{EGraph, Id};
 use plumb_ir::{Attributes, Constant, Meaning, OpKey, Scalar, Type};
@@ -24,7 +24,7 @@ pub(crate) struct Class {
 
 /// How an e-node came to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Maker {
+pub(crate) enum Provenance {
     /// It is an op of the input, or a leaf.
     Input,
     /// It is the op that defines a leaf, there to be matched but not extracted.
@@ -40,7 +40,7 @@ pub(crate) enum Maker {
 pub(crate) struct Notes {
     /// The position of the op that was being rewritten when it was added.
     pub position: u32,
-    pub maker: Maker,
+    pub provenance: Provenance,
     /// The class that stands in for it from now on. Unlike a union, this goes one way.
     pub replacement: Option<Id>,
     /// Whether a rule has asked for it to be replaced by something equal.
@@ -217,7 +217,12 @@ impl<'e> Graph<'e> {
     }
 
     /// Adds an e-node, with no rewriting. Returns its own id, and whether it is new.
-    pub(crate) fn insert(&mut self, node: Node, position: u32, maker: Maker) -> (Id, bool) {
+    pub(crate) fn insert(
+        &mut self,
+        node: Node,
+        position: u32,
+        provenance: Provenance,
+    ) -> (Id, bool) {
         let (head_id, attrs) = (node.head, node.attrs);
         let id = self.egraph.add_uncanonical(node);
         let is_new = usize::from(id) == self.entries.len();
@@ -233,7 +238,7 @@ impl<'e> Graph<'e> {
             };
             let notes = Notes {
                 position,
-                maker,
+                provenance,
                 replacement: None,
                 is_superseded: false,
                 is_in_progress: false,

@@ -1,14 +1,16 @@
 //! Rules at the types that were met, each elaborated once.
 
-use crate::context::{Asked, Context};
-use crate::engine::RuleId;
-use crate::evaluate::{Variant, stored};
-use crate::interpret::Match;
+use crate::builder::Builder;
+use crate::graph::Graph;
+use crate::matches::{Match, RuleId};
 use crate::node::{Head, HeadId};
-use crate::{Id, Rewriter};
+use crate::platform::Platform;
+use crate::run::PassRun;
+use crate::variant::{Variant, is_fixed, stored};
+use egg::Id;
 use plumb_ir::{
-    Attributes, Constant, Immediate, LanePlan, Machine, MatchedTypes, Meaning, Modes, OpKey,
-    PatternKind, Plan, Relation, Scalar, ShortList, Step, StepKind, Term, Type,
+    Attributes, Constant, Immediate, LanePlan, Machine, MatchedTypes, Meaning, Modes, PatternKind,
+    Plan, Relation, Scalar, ShortList, Step, StepKind, Term, Type,
 };
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -22,17 +24,20 @@ type ProofKey = (RuleId, Vec<Scalar>, u32);
 
 /// Sets of a rule's pattern nodes, as bits.
 #[derive(Clone, Copy)]
-pub(crate) struct Outline {
+struct Outline {
     ops: u64,
     /// The ops whose `attr`s have types of their own.
     with_attrs: u64,
     /// All but the containers and repeats, whose types follow from the others'.
-    telling: u64,
+    keyed: u64,
 }
 
 /// The instances of one context.
-#[derive(Default)]
-pub(crate) struct Instances {
+pub(crate) struct Instances<'e> {
+    run: PassRun<'e>,
+    pub platform: Rc<Platform>,
+    /// By rule number.
+    outlines: Vec<Option<Outline>>,
     /// A trie over the heads and types of a match, three at a step, so that most matches take one step.
     /// It goes from one more than a rule's number, through higher numbers, to a place in `list`.
     steps: FxHashMap<u128, u32>,
@@ -52,6 +57,8 @@ pub(crate) struct Instance {
     /// For each pattern node: the `attr` of its op that it is, and the type that its container is held in.
     pub attrs: Vec<Option<usize>>,
     pub containers: Vec<Option<Type>>,
+    /// The element type that holds the root's, in which its pieces are joined.
+    pub container: Option<Scalar>,
     /// Whether the root's shape is the shape of the steps.
     pub is_whole: bool,
     /// Whether it fires on every match, with nothing to compute.
@@ -64,12 +71,11 @@ pub(crate) struct Instance {
     pub is_optional: bool,
 }
 
-/// Whether a step's modes and `attr`s are the same for every match.
-pub(crate) fn is_fixed(plan: &Plan, step: &Step) -> bool {
-    let StepKind::Op { modes, attrs, .. } = &step.kind else { return false };
-    let is_const = |term: &Term| plan.terms.as_const(*term).is_some();
-    modes.iter().all(is_const)
-        && attrs.iter().all(|attr| matches!(attr, Immediate::Computed(term) if is_const(term)))
+impl Instance {
+    /// The value at a pattern node: for a container, this is when it is found or made.
+    pub fn matched_value(&self, builder: &mut Builder<'_>, bound: &[Id], node: usize) -> Id {
+        self.containers[node].map_or(bound[node], |held| builder.cast_to(bound[node], held))
+    }
 }
 
 /// Whether two plans build the same ops, whatever their constants.
@@ -91,28 +97,33 @@ fn same_ops(one: &Plan, other: &Plan) -> bool {
         && one.steps.iter().zip(&other.steps).all(same)
 }
 
-impl Rewriter<'_> {
+impl<'e> Instances<'e> {
+    pub fn new(run: PassRun<'e>, platform: Rc<Platform>) -> Instances<'e> {
+        let (outlines, (steps, list, proved)) =
+            (vec![None; run.engine.rule_count()], Default::default());
+        Instances { run, platform, outlines, steps, list, proved }
+    }
+
     /// The rule at the types and modes of a match.
-    pub(crate) fn instance(&mut self, found: &Match) -> Elaborated {
-        let rule = self.engine.rule_number(found.rule);
+    pub fn of(&mut self, builder: &mut Builder<'_>, found: &Match) -> Elaborated {
+        let rule = self.run.engine.rule_number(found.rule);
         let outline = self.outlines[rule as usize].unwrap_or_else(|| self.outline(found.rule));
         let mut key = u128::from(rule + 1);
         if outline.with_attrs != 0 {
-            for head in self.attr_types(found, outline) {
+            for head in attr_types(builder, found, outline) {
                 key = self.extended(key, head);
             }
         }
-        let (bound, mut nodes) = (&found.bound[..], outline.telling);
+        let (bound, mut nodes) = (&found.bound[..], outline.keyed);
         while nodes != 0 {
             let node = nodes.trailing_zeros();
             let (id, is_op) = (bound[node as usize], outline.ops >> node & 1 == 1);
-            let head = if is_op { self.graph.head_id(id) } else { self.graph.leaf_head(id) };
+            let head = if is_op { builder.graph.head_id(id) } else { builder.graph.leaf_head(id) };
             (key, nodes) = (self.extended(key, head), nodes & (nodes - 1));
         }
-        let known = &self.contexts[self.context].instances;
-        match known.steps.get(&key) {
-            Some(place) => known.list[*place as usize].clone(),
-            None => self.add_instance(found, key),
+        match self.steps.get(&key) {
+            Some(place) => self.list[*place as usize].clone(),
+            None => self.add(builder, found, key),
         }
     }
 
@@ -124,37 +135,25 @@ impl Rewriter<'_> {
     }
 
     fn step(&mut self, key: u128) -> u32 {
-        let steps = &mut self.contexts[self.context].instances.steps;
-        let next = (self.outlines.len() + steps.len() + 1) as u32;
-        *steps.entry(key).or_insert(next)
+        let next = (self.outlines.len() + self.steps.len() + 1) as u32;
+        *self.steps.entry(key).or_insert(next)
     }
 
     #[cold]
-    fn add_instance(&mut self, found: &Match, key: u128) -> Elaborated {
-        let instance = self.elaborate(found.rule, &found.bound).map(Rc::new);
-        let known = &mut self.contexts[self.context].instances;
-        known.steps.insert(key, known.list.len() as u32);
-        known.list.push(instance.clone());
+    fn add(&mut self, builder: &mut Builder<'_>, found: &Match, key: u128) -> Elaborated {
+        let instance = self.elaborate(builder, found.rule, &found.bound).map(Rc::new);
+        self.steps.insert(key, self.list.len() as u32);
+        self.list.push(instance.clone());
         instance
-    }
-
-    /// The types of the `attr`s in a match, each as the head of a leaf.
-    #[cold]
-    fn attr_types(&mut self, found: &Match, outline: Outline) -> Vec<HeadId> {
-        let nodes =
-            found.bound.iter().enumerate().filter(|(node, _)| outline.with_attrs >> node & 1 == 1);
-        let attrs = nodes.filter_map(|(_, id)| Some(self.graph.attrs(self.graph.node(*id).attrs?)));
-        let types: Vec<_> = attrs.flat_map(|attrs| &attrs.constants).map(|attr| attr.ty).collect();
-        types.into_iter().map(|ty| self.head(Head::UNMATCHED, 0, 0, ty)).collect()
     }
 
     #[cold]
     fn outline(&mut self, rule: RuleId) -> Outline {
-        let (mut outline, mut implied) = (Outline { ops: 0, with_attrs: 0, telling: 0 }, 0);
-        for (node, pattern) in self.engine.rule(rule).pattern.iter().enumerate() {
+        let (mut outline, mut implied) = (Outline { ops: 0, with_attrs: 0, keyed: 0 }, 0);
+        for (node, pattern) in self.run.engine.rule(rule).pattern.iter().enumerate() {
             match &pattern.kind {
                 PatternKind::Op(op) => {
-                    let def = self.engine.registry().op(op.op);
+                    let def = self.run.engine.registry().op(op.op);
                     let has_attrs =
                         def.attrs().next().is_some() && !matches!(def.meaning, Meaning::Constant);
                     outline.ops |= 1 << node;
@@ -164,31 +163,43 @@ impl Rewriter<'_> {
                 PatternKind::Same(_) => implied |= 1 << node,
                 PatternKind::Any | PatternKind::Constant(_) => {}
             }
-            outline.telling |= 1 << node & !implied;
+            outline.keyed |= 1 << node & !implied;
         }
-        *self.outlines[self.engine.rule_number(rule) as usize].insert(outline)
+        *self.outlines[self.run.engine.rule_number(rule) as usize].insert(outline)
     }
 
-    fn elaborate(&mut self, id: RuleId, bound: &[Id]) -> Result<Instance, Rc<str>> {
-        let (rule, relation) = (self.engine.rule(id), self.engine.relation(id));
+    fn elaborate(
+        &mut self,
+        builder: &mut Builder<'_>,
+        id: RuleId,
+        bound: &[Id],
+    ) -> Result<Instance, Rc<str>> {
+        let (rule, relation) = (self.run.engine.rule(id), self.run.engine.relation(id));
+        let graph: &Graph<'_> = &builder.graph;
         let attrs: Vec<_> =
-            (0..bound.len()).map(|node| rule.attr_at(self.engine.registry(), node)).collect();
-        let type_at =
-            |(id, attr): (&Id, &Option<usize>)| match (attr, self.graph.head(*id).meaning()) {
-                (Some(_), Some(Meaning::Lanewise(_))) => self
-                    .matched_constant(*id, *attr)
-                    .map_or(self.graph.ty(*id), |constant| constant.ty),
-                _ => self.graph.ty(*id),
-            };
+            (0..bound.len()).map(|node| rule.attr_at(self.run.engine.registry(), node)).collect();
+        let type_at = |(id, attr): (&Id, &Option<usize>)| match (attr, graph.head(*id).meaning()) {
+            (Some(_), Some(Meaning::Lanewise(_))) => {
+                graph.matched_constant(*id, *attr).map_or(graph.ty(*id), |constant| constant.ty)
+            }
+            _ => graph.ty(*id),
+        };
         let mut types: Vec<_> = bound.iter().zip(&attrs).map(type_at).collect();
-        let modes: Vec<_> = bound.iter().map(|id| self.graph.head(*id).modes).collect();
+        let root = graph.ty(bound[0]).elem();
+        let modes: Vec<_> = bound.iter().map(|id| graph.head(*id).modes).collect();
         if rule.root().result.is_none() {
-            types[0] = self.result_types(self.graph.node(bound[0]))[0];
+            types[0] = graph.result_types(graph.node(bound[0]))[0];
         }
-        let index_bits = self.contexts[self.context].index_bits.unwrap_or(64);
+        let index_bits = self.platform.index_bits.unwrap_or(64);
         let (plan, uses_index) = self.proved_plan(id, &types, &modes, index_bits)?;
+        if let Some(width) = self.platform.unproved_index {
+            let names_index = |step: &Step| matches!(step.kind, StepKind::Op { op, .. } if self.run.registry().op(op).names_index());
+            if uses_index || plan.steps.iter().any(names_index) {
+                return Err(format!("it is not proved for an `index` of {width} bits").into());
+            }
+        }
         let mut narrow = None;
-        if uses_index && self.contexts[self.context].index_bits.is_none() {
+        if uses_index && self.platform.index_bits.is_none() {
             let (other, _) = self.proved_plan(id, &types, &modes, 32)?;
             if !same_ops(&plan, &other) {
                 return Err("its result depends on the width of index".into());
@@ -201,7 +212,7 @@ impl Rewriter<'_> {
             .steps
             .iter()
             .map(|step| {
-                (narrow.is_none() && is_fixed(plan, step)).then(|| self.fixed_step(&main, step))
+                (narrow.is_none() && is_fixed(plan, step)).then(|| fixed_step(builder, &main, step))
             })
             .collect();
         let mut containers = vec![None; bound.len()];
@@ -216,6 +227,11 @@ impl Rewriter<'_> {
             }
         }
         let is_whole = plan.layout.piece == *plan.types[0].shape();
+        let (registry, asked) =
+            (self.run.registry(), self.platform.seen_by(id.set as usize, index_bits));
+        let machine =
+            Machine { registry, target: registry.target(&rule.target), environment: &asked };
+        let container = machine.container(root).filter(|_| !is_whole);
         let is_in_proved_sets =
             rule.type_vars.iter().zip(&plan.vars).all(|(var, scalar)| var.proved.contains(*scalar));
         Ok(Instance {
@@ -229,6 +245,7 @@ impl Rewriter<'_> {
             fixed,
             attrs,
             containers,
+            container,
             is_whole,
         })
     }
@@ -241,14 +258,13 @@ impl Rewriter<'_> {
         modes: &[Modes],
         index_bits: u32,
     ) -> Result<(Plan, bool), Rc<str>> {
-        let (registry, rule) = (self.engine.registry(), self.engine.rule(id));
-        let Context { features, instances, .. } = &mut self.contexts[self.context];
-        let asked = Asked::new(&features[id.set as usize], index_bits);
+        let (registry, rule) = (self.run.engine.registry(), self.run.engine.rule(id));
+        let asked = self.platform.seen_by(id.set as usize, index_bits);
         let machine =
             Machine { registry, target: registry.target(&rule.target), environment: &asked };
         let matched = MatchedTypes::new(machine, rule, types).map_err(|refusal| refusal.message)?;
         let proved =
-            instances.proved.entry((id, matched.vars.clone(), index_bits)).or_insert_with(|| {
+            self.proved.entry((id, matched.vars.clone(), index_bits)).or_insert_with(|| {
                 let lane = plumb_ir::proved_lane_plan(machine, rule, &matched.vars);
                 Ok((lane.map_err(|refusal| refusal.message)?, asked.is_index_asked.get()))
             });
@@ -258,38 +274,33 @@ impl Rewriter<'_> {
         let uses_index = *asks_index || asked.is_index_asked.get() || plan.mentions_index();
         Ok((plan, uses_index))
     }
+}
 
-    fn fixed_step(&mut self, variant: &Variant, step: &Step) -> FixedStep {
-        let StepKind::Op { op, modes, attrs } = &step.kind else {
-            unreachable!("only an op is fixed")
-        };
-        let (def, word) = (self.engine.registry().op(*op), |term: &Term| {
-            variant.plan.terms.as_const(*term).unwrap_or_default()
-        });
-        let modes = def.pack_modes(modes.iter().map(word));
-        let types = def.params.iter().zip(&step.types).filter(|(param, _)| param.is_attr);
-        let constants = attrs.iter().zip(types).filter_map(|(attr, (_, ty))| match attr {
-            Immediate::Computed(term) => {
-                Some(Constant::splat(*ty, stored(word(term), ty.elem(), variant.index_bits)))
-            }
-            Immediate::Matched(_) => None,
-        });
-        let attrs = (!attrs.is_empty()).then(|| {
-            Arc::new(Attributes { constants: constants.collect(), ..Attributes::default() })
-        });
-        (self.step_heads(*op, modes, &step.types[def.params.len()..]), attrs)
-    }
+/// The types of the `attr`s in a match, each as the head of a leaf.
+#[cold]
+fn attr_types(builder: &mut Builder<'_>, found: &Match, outline: Outline) -> Vec<HeadId> {
+    let nodes =
+        found.bound.iter().enumerate().filter(|(node, _)| outline.with_attrs >> node & 1 == 1);
+    let attrs =
+        nodes.filter_map(|(_, id)| Some(builder.graph.attrs(builder.graph.node(*id).attrs?)));
+    let types: Vec<_> = attrs.flat_map(|attrs| &attrs.constants).map(|attr| attr.ty).collect();
+    types.into_iter().map(|ty| builder.head(Head::UNMATCHED, 0, 0, ty)).collect()
+}
 
-    pub(crate) fn step_heads(
-        &mut self,
-        op: OpKey,
-        modes: Modes,
-        results: &[Type],
-    ) -> ShortList<HeadId> {
-        results
-            .iter()
-            .enumerate()
-            .map(|(result, ty)| self.head(op, modes, result as u32, *ty))
-            .collect()
-    }
+fn fixed_step(builder: &mut Builder<'_>, variant: &Variant, step: &Step) -> FixedStep {
+    let StepKind::Op { op, modes, attrs } = &step.kind else { unreachable!("only an op is fixed") };
+    let (def, word) = (builder.run.registry().op(*op), |term: &Term| {
+        variant.plan.terms.as_const(*term).unwrap_or_default()
+    });
+    let modes = def.pack_modes(modes.iter().map(word));
+    let types = def.params.iter().zip(&step.types).filter(|(param, _)| param.is_attr);
+    let constants = attrs.iter().zip(types).filter_map(|(attr, (_, ty))| match attr {
+        Immediate::Computed(term) => {
+            Some(Constant::splat(*ty, stored(word(term), ty.elem(), variant.index_bits)))
+        }
+        Immediate::Matched(_) => None,
+    });
+    let attrs = (!attrs.is_empty())
+        .then(|| Arc::new(Attributes { constants: constants.collect(), ..Attributes::default() }));
+    (builder.result_heads(*op, modes, &step.types[def.params.len()..]), attrs)
 }

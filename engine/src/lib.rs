@@ -2,35 +2,42 @@
 //!
 //! This crate is internal to Plumb; its API may change in any release.
 
-mod apply;
 mod approximate;
+mod available;
+mod builder;
 mod context;
 mod dot;
-mod driver;
 mod emit;
 mod engine;
-mod evaluate;
 mod explain;
 mod extract;
-mod facts;
 mod fold;
 mod graph;
+mod greedy;
+mod guards;
 mod instance;
 mod interpret;
+mod known_bits;
 mod lanes;
 mod load;
+mod matches;
 mod node;
+mod platform;
+mod queries;
 mod report;
-mod rewrite;
+mod rewriter;
+mod right_side;
+mod run;
 mod sweep;
 mod table;
 mod usage;
 mod values;
+mod variant;
 
-pub use driver::Rewriter;
 pub use egg::Id;
 pub use engine::{Engine, NativeMatcher, Pass, PassError, RuleSet, Settings};
 pub use graph::Graph;
-pub use interpret::Matches;
+pub use matches::Matches;
 pub use node::{Head, Node};
 pub use report::{Message, Report};
+pub use rewriter::Rewriter;

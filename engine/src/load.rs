@@ -1,9 +1,12 @@
 //! Puts one window of ops into the graph, rewriting each as it goes in.
 
-use crate::graph::Maker;
+use crate::builder::Driver;
+use crate::graph::Provenance;
+use crate::greedy::Greedy;
 use crate::node::{Head, Ids, Node};
+use crate::report::Message;
 use crate::values::{Finished, Values};
-use crate::{Id, Message, Rewriter};
+use egg::Id;
 use plumb_ir::{KnownOp, Meaning, Op, Scalar, Symbol, Type, Value};
 use rustc_hash::FxHashSet;
 
@@ -23,7 +26,7 @@ pub(crate) struct Loaded {
 }
 
 struct Loader<'a, 'e, 'b> {
-    rewriter: &'a mut Rewriter<'e>,
+    driver: &'a mut Greedy<'e>,
     values: &'a mut Values<'b>,
     finished: &'a Finished,
     loaded: Loaded,
@@ -31,23 +34,21 @@ struct Loader<'a, 'e, 'b> {
     named: FxHashSet<Id>,
 }
 
-impl Rewriter<'_> {
-    pub(crate) fn load(
-        &mut self,
-        ops: &[Op],
-        values: &mut Values<'_>,
-        finished: &Finished,
-    ) -> Loaded {
-        let (loaded, named) = Default::default();
-        let mut loader = Loader { rewriter: self, values, finished, loaded, named };
-        for (position, op) in ops.iter().enumerate() {
-            if let Op::Known(op) = op {
-                (loader.rewriter.position, loader.rewriter.origin) = (position as u32, op.origin);
-                loader.op(op);
-            }
+pub(crate) fn load(
+    driver: &mut Greedy<'_>,
+    ops: &[Op],
+    values: &mut Values<'_>,
+    finished: &Finished,
+) -> Loaded {
+    let (loaded, named) = Default::default();
+    let mut loader = Loader { driver, values, finished, loaded, named };
+    for (position, op) in ops.iter().enumerate() {
+        if let Op::Known(op) = op {
+            (loader.driver.builder.position, loader.driver.origin) = (position as u32, op.origin);
+            loader.op(op);
         }
-        loader.loaded
     }
+    loader.loaded
 }
 
 impl Loader<'_, '_, '_> {
@@ -57,41 +58,50 @@ impl Loader<'_, '_, '_> {
 
     /// A tag that no other e-node has.
     fn unique_tag(&self) -> u32 {
-        self.rewriter.graph.len() as u32 + 1
+        self.driver.builder.graph.len() as u32 + 1
     }
 
     fn node(&mut self, op: &KnownOp, result: usize, ty: Type, children: Ids, tag: u32) -> Node {
-        let attrs = op.attributes.as_ref().map(|attrs| self.rewriter.graph.add_attrs(attrs));
+        let attrs = op.attributes.as_ref().map(|attrs| self.driver.builder.graph.add_attrs(attrs));
         Node {
             tag,
-            ..Node::new(self.rewriter.head(op.op, op.modes, result as u32, ty), attrs, children)
+            ..Node::new(
+                self.driver.builder.head(op.op, op.modes, result as u32, ty),
+                attrs,
+                children,
+            )
         }
     }
 
-    fn add(&mut self, node: Node, maker: Maker) -> Id {
-        self.rewriter.fuel = self.rewriter.settings.max_rewrites;
-        self.rewriter.add(node, maker).expect("no rewrite is in progress")
+    fn add(&mut self, node: Node, provenance: Provenance) -> Id {
+        *self.driver.fuel() = self.driver.builder.run.settings.max_rewrites;
+        self.driver.add(node, provenance).expect("no rewrite is in progress")
     }
 
     fn op(&mut self, op: &KnownOp) {
         let children: Ids =
             op.operands.iter().map(|operand| self.operand(*operand, IMPORT_DEPTH)).collect();
-        if let Some(width) = self.rewriter.contexts[self.rewriter.context].foreign_index
-            && op.operands.iter().chain(&op.results).any(|it| self.ty(*it).elem() == Scalar::Index)
+        if let Some(width) = self.driver.contexts.current().platform.unproved_index
+            && (op
+                .operands
+                .iter()
+                .chain(&op.results)
+                .any(|it| self.ty(*it).elem() == Scalar::Index)
+                || self.driver.builder.run.registry().op(op.op).names_index())
         {
             return self.leave_alone(op, &children, width);
         }
-        let (pass, position) = (&self.rewriter.pass.def, self.rewriter.position);
+        let (pass, position) = (&self.driver.builder.run.pass.def, self.driver.builder.position);
         let tag = if pass.cleanup { 0 } else { self.unique_tag() };
         let (mut classes, mut meaning) = (Ids::default(), None);
-        let first_new = Id::from(self.rewriter.graph.len());
+        let first_new = Id::from(self.driver.builder.graph.len());
         for (index, result) in op.results.iter().enumerate() {
             let node = self.node(op, index, self.ty(*result), children.clone(), tag);
-            meaning = self.rewriter.graph.head_by_id(node.head).meaning();
-            classes.push(self.add(node, Maker::Input));
+            meaning = self.driver.builder.graph.head_by_id(node.head).meaning();
+            classes.push(self.add(node, Provenance::Input));
         }
         let (graph, meaning) =
-            (&self.rewriter.graph, meaning.expect("a known op has a definition"));
+            (&self.driver.builder.graph, meaning.expect("a known op has a definition"));
         let usage = |result: &Value| self.values.survey.usage(*result);
         // A value that is used before it is defined could end up standing for itself.
         let could_loop = op.results.iter().zip(&classes).any(|(result, class)| {
@@ -101,7 +111,7 @@ impl Loader<'_, '_, '_> {
         let is_symbol = matches!(meaning, Meaning::Constant)
             && usage(&op.results[0]).must_stay_constant()
             && self.ty(op.results[0]).elem() == Scalar::Index
-            && self.rewriter.cast_source(classes[0]).is_some();
+            && self.driver.builder.graph.cast_source(classes[0]).is_some();
         let keeps_names =
             self.values.survey.has_pinned && self.keeps_names(op, &classes, first_new);
         let stays = could_loop || is_symbol || keeps_names;
@@ -109,7 +119,7 @@ impl Loader<'_, '_, '_> {
             let text =
                 "this constant is not lowered, since an affine op takes it as a symbol".into();
             let notes = vec!["lower the affine ops first".into()];
-            self.rewriter.report.warnings.push(Message { origin: op.origin, text, notes });
+            self.driver.report.warnings.push(Message { origin: op.origin, text, notes });
         }
         if stays {
             self.loaded.pinned.push(position);
@@ -129,7 +139,7 @@ impl Loader<'_, '_, '_> {
                 continue;
             }
             self.values.classes.insert(*result, class);
-            self.rewriter.graph.class_mut(class).uses += usage.count;
+            self.driver.builder.graph.class_mut(class).uses += usage.count;
             let is_dropped = pass.cleanup || pass.reconcile && matches!(meaning, Meaning::Cast);
             if usage.escapes && !stays {
                 self.loaded.roots.push(class);
@@ -142,7 +152,7 @@ impl Loader<'_, '_, '_> {
     /// Whether replacing the results of `op` by `classes` would take a pinned value's name away, or put it
     /// in a new place. Only a lone result hands its name on, and only to a class that is made in its place.
     fn keeps_names(&self, op: &KnownOp, classes: &[Id], first_new: Id) -> bool {
-        let (graph, survey) = (&self.rewriter.graph, &self.values.survey);
+        let (graph, survey) = (&self.driver.builder.graph, &self.values.survey);
         op.results.iter().zip(classes).any(|(result, class)| {
             let (usage, oldest) = (survey.usage(*result), graph.members(*class)[0]);
             let is_pinned_class = match graph.head(oldest).def {
@@ -157,9 +167,10 @@ impl Loader<'_, '_, '_> {
 
     /// Keeps an op on an `index` of a width that nothing was proved at. Its results are leaves to its users.
     fn leave_alone(&mut self, op: &KnownOp, children: &[Id], width: Symbol) {
-        self.loaded.pinned.push(self.rewriter.position);
+        self.loaded.pinned.push(self.driver.builder.position);
         self.loaded.roots.extend(children);
-        if self.rewriter.pass.def.is_illegal(&self.rewriter.engine.registry().op(op.op).name) {
+        let run = self.driver.builder.run;
+        if run.pass.def.is_illegal(&run.registry().op(op.op).name) {
             let reason =
                 format!("the data layout gives `index` {width} bits, and this pass does not");
             self.values.reasons.insert(op.results[0], vec![reason]);
@@ -167,7 +178,7 @@ impl Loader<'_, '_, '_> {
     }
 
     fn is_lone_result(&self, class: Id) -> bool {
-        let graph = &self.rewriter.graph;
+        let graph = &self.driver.builder.graph;
         let is_lone = |id: &Id| graph.head(*id).def.is_some_and(|def| def.results.len() == 1);
         graph.members(class).iter().all(is_lone)
     }
@@ -175,7 +186,7 @@ impl Loader<'_, '_, '_> {
     #[inline]
     fn operand(&mut self, written: Value, depth: u32) -> Id {
         match self.values.classes.get(written) {
-            Some(class) => self.rewriter.graph.find(class),
+            Some(class) => self.driver.builder.graph.find(class),
             None => self.first_use(written, depth),
         }
     }
@@ -183,7 +194,7 @@ impl Loader<'_, '_, '_> {
     fn first_use(&mut self, written: Value, depth: u32) -> Id {
         let value = self.values.resolve(written);
         let class = match self.values.classes.get(value) {
-            Some(class) => self.rewriter.graph.find(class),
+            Some(class) => self.driver.builder.graph.find(class),
             None => {
                 let constants = &self.values.constants;
                 let constant = constants.get(&written).or_else(|| constants.get(&value)).cloned();
@@ -199,14 +210,14 @@ impl Loader<'_, '_, '_> {
 
     /// The class of a value that the window does not define, and that `constant` makes, if any.
     fn outside(&mut self, value: Value, constant: Option<&KnownOp>, depth: u32) -> Id {
-        let (ty, position) = (self.ty(value), self.rewriter.position);
+        let (ty, position) = (self.ty(value), self.driver.builder.position);
         if let Some(op) = constant.filter(|op| op.attributes.is_some()) {
             let node = self.node(op, 0, ty, Ids::default(), 0);
-            let head = *self.rewriter.graph.head_by_id(node.head);
+            let head = *self.driver.builder.graph.head_by_id(node.head);
             // Lowering the constant again here spares a cast of it.
             if head.is_illegal && head.has_rules {
-                let class = self.add(node, Maker::Engine);
-                if self.rewriter.cast_source(class).is_some() {
+                let class = self.add(node, Provenance::Engine);
+                if self.driver.builder.graph.cast_source(class).is_some() {
                     return class;
                 }
             }
@@ -220,16 +231,17 @@ impl Loader<'_, '_, '_> {
             .collect();
         let leaf = Node {
             tag: value.0,
-            ..Node::new(self.rewriter.head(Head::UNMATCHED, 0, 0, ty), None, Ids::default())
+            ..Node::new(self.driver.builder.head(Head::UNMATCHED, 0, 0, ty), None, Ids::default())
         };
-        let (leaf, is_new) = self.rewriter.graph.insert(leaf, position, Maker::Input);
+        let (leaf, is_new) = self.driver.builder.graph.insert(leaf, position, Provenance::Input);
         if let Some(op) = definition.or(constant).filter(|_| is_new) {
             let result = op.results.iter().position(|result| *result == value).unwrap_or(0);
             let node = self.node(op, result, ty, children, self.unique_tag());
-            let (imported, _) = self.rewriter.graph.insert(node, position, Maker::Import);
-            self.rewriter.graph.union(leaf, imported);
+            let (imported, _) =
+                self.driver.builder.graph.insert(node, position, Provenance::Import);
+            self.driver.builder.graph.union(leaf, imported);
         }
-        let graph = &mut self.rewriter.graph;
+        let graph = &mut self.driver.builder.graph;
         if let Some(attrs) = constant.and_then(|op| op.attributes.as_ref()) {
             graph.class_mut(leaf).constant = Some(graph.add_attrs(attrs));
         }

@@ -16,6 +16,8 @@ pub struct Report {
     /// The pass failed if there is one. The body is still valid, and means what it did.
     pub errors: Vec<Message>,
     pub warnings: Vec<Message>,
+    /// Where rewriting first stopped at its limit: the rules that had fired, each on the last one's result.
+    pub unsettled: Vec<String>,
     /// With [`Settings::explain`](crate::Settings): what made each new op, and why each other one stayed.
     pub explanations: Vec<Message>,
     /// With [`Settings::count_firings`](crate::Settings): how often each rule's result was taken.

@@ -1,9 +1,9 @@
 //! What lasts from one window to the next while a body is rewritten.
 
-use crate::Id;
-use crate::sweep::Available;
+use crate::available::Available;
 use crate::table::ValueTable;
 use crate::usage::Survey;
+use egg::Id;
 use plumb_ir::{Block, KnownOp, Op, Type, Value, ValueInfo};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::num::NonZeroU32;

@@ -98,6 +98,11 @@ impl OpDef {
         fields.fold(0, |modes, (field, value)| field.set(modes, value.as_u32()))
     }
 
+    /// See [`OpBody::names_index`].
+    pub fn names_index(&self) -> bool {
+        matches!(&self.meaning, Meaning::Lanewise(body) if body.names_index)
+    }
+
     /// Whether executing it can be undefined behaviour.
     pub fn may_be_undefined(&self) -> bool {
         self.in_bounds || matches!(&self.meaning, Meaning::Lanewise(body) if !body.ub.is_empty())

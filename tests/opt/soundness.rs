@@ -188,3 +188,30 @@ fn an_index_constant_is_lowered_unless_an_affine_op_needs_it() {
     crate::check(&["--convert-arith-to-llvm"], input);
     assert!(crate::messages(&["--convert-arith-to-llvm"], input).contains("6:17: warning: "));
 }
+
+#[test]
+fn poison_does_not_stand_for_a_tensor_of_dynamic_size() {
+    let folds = |ty: &str| {
+        let input = format!(
+            "func.func @f(%x: {ty}) -> {ty} {{ %p = ub.poison : tensor<1xi32>
+               %r = tosa.add %x, %p : ({ty}, tensor<1xi32>) -> {ty}\n return %r : {ty} }}"
+        );
+        !rewritten("import tosa pass p { fold tosa }", &[], &input).contains("tosa.add")
+    };
+    assert!(folds("tensor<4xi32>") && !folds("tensor<?xi32>"));
+}
+
+#[test]
+fn a_value_is_not_split_by_ops_that_do_not_take_its_type() {
+    let rules = "import llvm
+      target rows { type any  shape scalar | vector1d  shape vectornd as rows
+        rows llvm.extractvalue, llvm.insertvalue, llvm.mlir.poison }
+      pass p { target rows  rule r { arith.addi(x: T, x) => arith.muli(x, 2)  for T: i8 | index } }";
+    let splits = |ty: &str| {
+        let input = format!(
+            "func.func @f(%x: {ty}) -> {ty} {{ %r = arith.addi %x, %x : {ty}\n return %r : {ty} }}"
+        );
+        rewritten(rules, &[], &input).contains("llvm.extractvalue")
+    };
+    assert!(splits("vector<2x3xi8>") && !splits("vector<2x3xindex>"));
+}

@@ -1,0 +1,144 @@
+//! Makes e-nodes, and inserts those that no rule is to rewrite.
+
+use crate::graph::{Graph, Provenance};
+use crate::node::{AttrsId, Head, HeadId, Ids, Node};
+use crate::run::PassRun;
+use egg::Id;
+use plumb_ir::{Attributes, Constant, Modes, OpDef, OpKey, ShortList, Type, Word};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+const CAST: OpKey = OpKey::of("builtin.unrealized_conversion_cast");
+
+pub(crate) struct Builder<'e> {
+    pub run: PassRun<'e>,
+    pub graph: Graph<'e>,
+    /// The position of the op that is being rewritten, which is where a new op will stand.
+    pub position: u32,
+    /// The parts, of a given type, that a class of this graph was joined from.
+    pub parts: FxHashMap<(Id, Type), Rc<[Id]>>,
+    heads: FxHashMap<(OpKey, Modes, u32, Type), HeadId>,
+    constant_ops: FxHashMap<(usize, Type), Option<OpKey>>,
+    /// By its head, and that of a leaf of its first operand's type.
+    well_typed_moves: FxHashMap<(HeadId, Option<HeadId>), bool>,
+}
+
+impl<'e> Builder<'e> {
+    pub fn new(run: PassRun<'e>) -> Builder<'e> {
+        let (graph, parts, heads, constant_ops, well_typed_moves) = Default::default();
+        Builder { run, graph, position: 0, parts, heads, constant_ops, well_typed_moves }
+    }
+
+    /// Starts on a new graph.
+    pub fn clear(&mut self) {
+        self.graph.clear();
+        self.parts.clear();
+    }
+
+    #[inline]
+    pub fn head(&mut self, op: OpKey, modes: Modes, result: u32, ty: Type) -> HeadId {
+        let known = self.heads.get(&(op, modes, result, ty)).copied();
+        known.unwrap_or_else(|| self.add_head(op, modes, result, ty))
+    }
+
+    #[cold]
+    fn add_head(&mut self, op: OpKey, modes: Modes, result: u32, ty: Type) -> HeadId {
+        let leaf = match op {
+            Head::UNMATCHED => self.graph.next_head(),
+            _ => self.head(Head::UNMATCHED, 0, 0, ty),
+        };
+        let (engine, pass) = (self.run.engine, self.run.pass);
+        let def = (op != Head::UNMATCHED).then(|| engine.registry().op(op));
+        let is_whole_struct = def.is_some_and(|def| def.packed.is_some()) && ty.fields().is_some();
+        let seen = if is_whole_struct { Head::UNMATCHED } else { op };
+        let stated_cost = |name: &str| {
+            self.run.settings.costs.iter().rev().find(|(op, _)| op == name).map(|(_, cost)| *cost)
+        };
+        let head = self.graph.add_head(Head {
+            op: seen,
+            modes,
+            result,
+            ty,
+            leaf,
+            def,
+            cost: def.map_or(0, |def| stated_cost(&def.name).unwrap_or(def.cost)),
+            is_illegal: def.is_some_and(|def| pass.def.is_illegal(&def.name)),
+            folds: !is_whole_struct && def.is_some_and(|def| pass.def.folds(&def.name)),
+            has_rules: self.run.has_rules(seen),
+            has_transfers: self.run.has_transfers(seen),
+        });
+        self.heads.insert((op, modes, result, ty), head);
+        head
+    }
+
+    /// A head for each result of an op.
+    pub fn result_heads(&mut self, op: OpKey, modes: Modes, results: &[Type]) -> ShortList<HeadId> {
+        (0..).zip(results).map(|(result, ty)| self.head(op, modes, result, *ty)).collect()
+    }
+
+    /// Adds an e-node, with no rewriting. Returns its own id, and whether it is new.
+    pub fn insert(&mut self, node: Node, provenance: Provenance) -> (Id, bool) {
+        self.graph.insert(node, self.position, provenance)
+    }
+
+    pub fn attrs(&mut self, attributes: Attributes) -> AttrsId {
+        self.graph.add_attrs(&Arc::new(attributes))
+    }
+
+    pub fn cast_to(&mut self, class: Id, ty: Type) -> Id {
+        if self.graph.ty(class) == ty {
+            return self.graph.find(class);
+        }
+        let source = self.graph.cast_source(class).filter(|source| self.graph.ty(*source) == ty);
+        source.map(|source| self.graph.find(source)).unwrap_or_else(|| self.add_cast(class, ty))
+    }
+
+    pub fn add_cast(&mut self, class: Id, ty: Type) -> Id {
+        let node = Node::new(self.head(CAST, 0, 0, ty), None, Ids::one(class));
+        let (cast, _) = self.insert(node, Provenance::Engine);
+        self.graph.resolve(cast)
+    }
+
+    /// A constant made by the first of `user`'s constant ops that takes its type.
+    pub fn constant(&mut self, user: &OpDef, ty: Type, words: Vec<Word>) -> Option<Node> {
+        let registry = self.run.registry();
+        let makes = |op: &&OpKey| {
+            ty.shape().has_constants()
+                && plumb_ir::verify_op(registry, registry.op(**op), &[], &[ty, ty]).is_ok()
+        };
+        let known = self.constant_ops.entry((std::ptr::from_ref(user).addr(), ty));
+        let op = (*known.or_insert_with(|| user.constants.iter().find(makes).copied()))?;
+        let constants = [Constant::from_words(ty, words)].into();
+        let attrs = self.attrs(Attributes { constants, ..Attributes::default() });
+        Some(Node::new(self.head(op, 0, 0, ty), Some(attrs), Ids::default()))
+    }
+
+    /// Whether the op of a target's lane move takes the types that it is given.
+    pub fn is_well_typed_move(&mut self, node: &Node, position: &[i64]) -> bool {
+        let graph = &self.graph;
+        let key = (node.head, node.children.first().map(|first| graph.leaf_head(*first)));
+        *self.well_typed_moves.entry(key).or_insert_with(|| {
+            let head = graph.head_by_id(node.head);
+            let operands = node.children.iter().map(|child| graph.ty(*child));
+            let types: Vec<_> = operands.chain([head.ty]).collect();
+            let registry = self.run.registry();
+            head.def.is_some_and(|def| plumb_ir::verify_op(registry, def, position, &types).is_ok())
+        })
+    }
+}
+
+/// Decides when the e-nodes of a right side are rewritten in turn.
+pub(crate) trait Driver<'e> {
+    fn builder(&mut self) -> &mut Builder<'e>;
+
+    /// Adds an e-node, and returns the class that it ends up as; `None` if it is an e-node that is being
+    /// rewritten now, which its own result may not contain.
+    fn add(&mut self, node: Node, provenance: Provenance) -> Option<Id>;
+
+    /// How many more rules may fire on account of the current op.
+    fn fuel(&mut self) -> &mut u32;
+
+    /// Reports an error at the current op.
+    fn refuse(&mut self, text: String);
+}

@@ -1,0 +1,257 @@
+//! The greedy driver: rewrites each e-node as it is added, and decides how the result takes its place.
+
+use crate::builder::{Builder, Driver};
+use crate::context::Contexts;
+use crate::extract::Extractor;
+use crate::graph::Provenance;
+use crate::guards::{Admitted, Declined};
+use crate::matches::{Match, Matches, RuleId};
+use crate::node::{Head, Node};
+use crate::report::{Message, Report};
+use crate::right_side;
+use crate::run::PassRun;
+use egg::Id;
+use plumb_ir::{PatternKind, Relation, Text};
+
+/// How many rewrites may wait on one another.
+const MAX_DEPTH: u32 = 48;
+
+/// The result of a rule that could replace an e-node.
+#[derive(Clone, Copy)]
+struct Candidate {
+    class: Id,
+    provenance: Provenance,
+    is_equal: bool,
+}
+
+pub(crate) struct Greedy<'e> {
+    pub builder: Builder<'e>,
+    pub contexts: Contexts<'e>,
+    pub report: Report,
+    /// What replaced an e-node at each position of this window, if anyone is to be told.
+    pub firings: Vec<(u32, Provenance)>,
+    /// Where the op that is being rewritten was written.
+    pub origin: Text,
+    spare_matches: Vec<Matches>,
+    /// The rules whose right sides are being built, outermost first.
+    waiting: Vec<RuleId>,
+    fuel: u32,
+    depth: u32,
+}
+
+impl<'e> Driver<'e> for Greedy<'e> {
+    fn builder(&mut self) -> &mut Builder<'e> {
+        &mut self.builder
+    }
+
+    fn add(&mut self, mut node: Node, mut provenance: Provenance) -> Option<Id> {
+        let head = *self.builder.graph.head_by_id(node.head);
+        if self.builder.run.pass.def.cleanup
+            && head.def.is_some_and(|def| def.commutative)
+            && self.reorder(&mut node, head.folds)
+            && provenance == Provenance::Input
+        {
+            provenance = Provenance::Engine;
+        }
+        let (id, is_new) = self.builder.insert(node, provenance);
+        if is_new && (head.has_rules || head.folds || head.is_cast()) {
+            self.builder.graph.notes_mut(id).is_in_progress = true;
+            self.depth += 1;
+            self.rewrite(id, &head);
+            self.depth -= 1;
+            self.builder.graph.notes_mut(id).is_in_progress = false;
+        }
+        (!self.builder.graph.notes(id).is_in_progress).then(|| self.builder.graph.resolve(id))
+    }
+
+    fn fuel(&mut self) -> &mut u32 {
+        &mut self.fuel
+    }
+
+    fn refuse(&mut self, text: String) {
+        let message = Message { origin: self.origin, text, notes: Vec::new() };
+        if self.report.errors.last() != Some(&message) {
+            self.report.errors.push(message);
+        }
+    }
+}
+
+impl<'e> Greedy<'e> {
+    pub fn new(run: PassRun<'e>) -> Greedy<'e> {
+        let (contexts, report, firings, origin, spare_matches, waiting) = Default::default();
+        let builder = Builder::new(run);
+        Greedy {
+            builder,
+            contexts,
+            report,
+            firings,
+            origin,
+            spare_matches,
+            waiting,
+            fuel: 0,
+            depth: 0,
+        }
+    }
+
+    /// Starts on a new graph.
+    pub fn clear(&mut self) {
+        self.builder.clear();
+        self.contexts.current().guards.known_bits.clear();
+    }
+
+    pub fn extractor(&self) -> Extractor<'_> {
+        Extractor { graph: &self.builder.graph, worst_cost: self.builder.run.settings.worst_cost }
+    }
+
+    #[inline]
+    pub fn admit(&mut self, found: &Match) -> Result<Admitted, Declined> {
+        self.contexts.current().guards.admit(&mut self.builder, found)
+    }
+
+    fn fold(&mut self, id: Id) -> Option<Id> {
+        let folded = self.contexts.current().folder.fold(&mut self.builder, id)?;
+        self.add(folded, Provenance::Fold)
+    }
+
+    /// Stops rewriting the current op. Every step so far was sound, so what there is can be used.
+    fn give_up(&mut self, rule: RuleId) {
+        self.fuel = 0;
+        if self.report.unsettled.is_empty() {
+            let PassRun { engine, settings, .. } = self.builder.run;
+            let chain = self.waiting.iter().chain([&rule]);
+            self.report.unsettled = chain.map(|rule| engine.rule(*rule).name.clone()).collect();
+            let (name, limit) = (&engine.rule(rule).name, settings.max_rewrites);
+            let text = format!(
+                "the rules do not settle: rewriting stopped at its limit, with `{name}` still to fire"
+            );
+            let note = format!(
+                "one op may take {limit} rewrites, {MAX_DEPTH} deep; the output is still correct"
+            );
+            self.report.warnings.push(Message { origin: self.origin, text, notes: vec![note] });
+        }
+    }
+
+    /// Swaps the operands of a commutative op if that puts a constant on the right, or finds an equal op.
+    fn reorder(&mut self, node: &mut Node, moves_constants: bool) -> bool {
+        let [left, right] = [0, 1]
+            .map(|index| moves_constants && self.builder.graph.is_constant(node.children[index]));
+        if right && !left {
+            return false;
+        }
+        node.children.swap(0, 1);
+        let is_better = left && !right
+            || node.children[0] != node.children[1] && self.builder.graph.contains(node);
+        node.children.swap(0, 1);
+        let swaps = is_better && self.contexts.current().folder.commutes(&self.builder.graph, node);
+        if swaps {
+            node.children.swap(0, 1);
+        }
+        swaps
+    }
+
+    fn rewrite(&mut self, id: Id, head: &Head<'e>) {
+        if head.is_cast() {
+            let source = self.builder.run.pass.def.reconcile.then(|| {
+                self.builder.graph.before_casts(self.builder.graph.operand(id, 0), head.ty)
+            });
+            self.builder.graph.notes_mut(id).replacement = source.flatten();
+        } else if head.folds && head.has_rules && self.try_written_folds(id) {
+            // A fold that is written as a rule comes before the one that the definition gives.
+        } else if let Some(class) = head.folds.then(|| self.fold(id)).flatten() {
+            self.commit(
+                id,
+                Candidate { class, provenance: Provenance::Fold, is_equal: false },
+                true,
+            );
+        } else if head.has_rules {
+            let mut found = self.spare_matches.pop().unwrap_or_default();
+            self.builder.run.find_rules(&self.builder.graph, id, &mut found);
+            self.try_rules(id, &found);
+            self.spare_matches.push(found);
+        }
+    }
+
+    /// Tries the rules that match only constant operands, and returns whether one replaced the e-node.
+    fn try_written_folds(&mut self, id: Id) -> bool {
+        if !self
+            .builder
+            .graph
+            .node(id)
+            .children
+            .iter()
+            .all(|child| self.builder.graph.is_constant(*child))
+        {
+            return false;
+        }
+        let mut found = self.spare_matches.pop().unwrap_or_default();
+        self.builder.run.find_rules(&self.builder.graph, id, &mut found);
+        found.list.retain(|found| {
+            let operands = &self.builder.run.engine.rule(found.rule).pattern[1..];
+            operands.iter().all(|node| matches!(node.kind, PatternKind::Constant(_)))
+        });
+        self.try_rules(id, &found);
+        self.spare_matches.push(found);
+        let notes = self.builder.graph.notes(id);
+        notes.is_superseded || notes.replacement.is_some()
+    }
+
+    fn try_rules(&mut self, id: Id, found: &Matches) {
+        let (mut best, mut alternative) = (None::<Candidate>, None);
+        for found in &found.list {
+            let Ok(admitted) = self.admit(found) else { continue };
+            if self.fuel == 0 || self.depth > MAX_DEPTH {
+                self.give_up(found.rule);
+                break;
+            }
+            self.fuel -= 1;
+            self.waiting.push(found.rule);
+            let built = right_side::build(self, &admitted, found);
+            self.waiting.pop();
+            let Some(class) = built else { continue };
+            let (is_equal, is_optional) =
+                (admitted.instance.is_equal, admitted.instance.is_optional);
+            let candidate = Candidate { class, provenance: Provenance::Rule(found.rule), is_equal };
+            let rival = best.map(|best| best.class).or(is_optional.then_some(id));
+            if rival.is_none_or(|rival| self.extractor().is_preferred(class, rival, id)) {
+                best = Some(candidate);
+                if class < id && !self.builder.run.settings.worst_cost {
+                    break;
+                }
+            } else if is_equal && class > id {
+                alternative = alternative.or(Some(candidate));
+            }
+        }
+        match (best, alternative) {
+            (Some(best), _) => self.commit(id, best, true),
+            (None, Some(alternative)) => self.commit(id, alternative, false),
+            (None, None) => {}
+        }
+    }
+
+    fn commit(&mut self, id: Id, candidate: Candidate, replaces: bool) {
+        let class = self.builder.graph.find(candidate.class);
+        // A union is symmetric, so a refinement in one would let the less defined op stand for the more defined.
+        // And an older class is in use where this op's operands may not exist, or where its undefined behaviour
+        // has not happened, so it must not gain this op. In both cases the e-node only points to the class.
+        if candidate.is_equal && self.builder.graph.members(class)[0] > id {
+            self.builder.graph.notes_mut(id).is_superseded = replaces;
+            self.builder.graph.union(class, id);
+        } else if replaces {
+            self.builder.graph.notes_mut(id).replacement = Some(class);
+            if let (Some(constant), false) =
+                (self.builder.graph.class(id).constant, self.is_approximate(candidate.provenance))
+            {
+                self.builder.graph.class_mut(class).constant.get_or_insert(constant);
+            }
+        }
+        if replaces
+            && (self.builder.run.settings.count_firings || self.builder.run.settings.explain)
+        {
+            self.firings.push((self.builder.position, candidate.provenance));
+        }
+    }
+
+    fn is_approximate(&self, provenance: Provenance) -> bool {
+        matches!(provenance, Provenance::Rule(rule) if self.builder.run.engine.relation(rule) == Relation::Approximate)
+    }
+}

@@ -1,0 +1,123 @@
+//! Whether a match may fire, and the constants and modes that its right side then has.
+
+use crate::approximate;
+use crate::builder::Builder;
+use crate::instance::{Instance, Instances};
+use crate::known_bits::{Analysis, KnownBits};
+use crate::matches::Match;
+use crate::platform::Platform;
+use crate::run::PassRun;
+use crate::variant::{Column, Variant};
+use egg::Id;
+use plumb_ir::{Word, low_mask};
+use std::rc::Rc;
+
+/// Why a match may not fire.
+pub(crate) enum Declined {
+    /// The rule does not apply to these types, modes and features, for this reason.
+    Instance(Rc<str>),
+    Approximate,
+    OutOfRange,
+    Guard,
+}
+
+/// A match that may fire.
+pub(crate) struct Admitted {
+    pub instance: Rc<Instance>,
+    /// One for each of [`Variant::outputs`].
+    pub columns: Vec<Column>,
+}
+
+pub(crate) struct Guards<'e> {
+    instances: Instances<'e>,
+    pub known_bits: KnownBits,
+}
+
+impl<'e> Guards<'e> {
+    pub fn new(run: PassRun<'e>, platform: Rc<Platform>) -> Guards<'e> {
+        Guards { instances: Instances::new(run, platform), known_bits: KnownBits::default() }
+    }
+
+    #[inline]
+    pub fn admit(
+        &mut self,
+        builder: &mut Builder<'e>,
+        found: &Match,
+    ) -> Result<Admitted, Declined> {
+        let instance = self.instances.of(builder, found).map_err(Declined::Instance)?;
+        if found.swaps != 0 && !instance.is_in_proved_sets {
+            return Err(Declined::Instance(
+                "its op is not proved to commute at these types".into(),
+            ));
+        }
+        let columns = match instance.is_trivial {
+            true => Vec::new(),
+            false => self.evaluate(builder, &instance, &found.bound).ok_or(Declined::Guard)?,
+        };
+        if instance.is_approximate {
+            let (run, graph) = (builder.run, &builder.graph);
+            let rule = run.engine.rule(found.rule);
+            if !run.settings.allow_approximate
+                && !approximate::is_granted(graph, rule, &found.bound)
+            {
+                return Err(Declined::Approximate);
+            }
+            if approximate::is_out_of_range(run.registry(), graph, &instance, &found.bound) {
+                return Err(Declined::OutOfRange);
+            }
+        }
+        Ok(Admitted { instance, columns })
+    }
+
+    /// The outputs in each lane, if the guard holds in all of them at every width that `index` may have.
+    fn evaluate(
+        &mut self,
+        builder: &mut Builder<'e>,
+        instance: &Instance,
+        bound: &[Id],
+    ) -> Option<Vec<Column>> {
+        let main = &instance.main;
+        let mut columns = self.columns(builder, instance, main, bound, main.index_bits)?;
+        // Even a value that is no `index` may be computed from one, and have other known bits at 32.
+        let asks_facts = builder.graph.has_index && !main.facts.is_empty();
+        let same_plan =
+            (asks_facts && self.instances.platform.index_bits.is_none()).then_some(main);
+        if let Some(narrow) = instance.narrow.as_ref().or(same_plan) {
+            let outputs = self
+                .columns(builder, instance, narrow, bound, 32)?
+                .into_iter()
+                .zip(&narrow.outputs);
+            for (wide, (narrow, (_, is_index))) in columns.iter().zip(outputs) {
+                let mask = if *is_index { low_mask(32) } else { Word::MAX };
+                wide.iter().zip(narrow).all(|(wide, narrow)| wide & mask == narrow).then_some(())?;
+            }
+        }
+        for column in &mut columns {
+            if column[1..].iter().all(|word| *word == column[0]) {
+                column.truncate(1);
+            }
+        }
+        Some(columns)
+    }
+
+    fn columns(
+        &mut self,
+        builder: &mut Builder<'e>,
+        instance: &Instance,
+        variant: &Variant,
+        bound: &[Id],
+        index_bits: u32,
+    ) -> Option<Vec<Column>> {
+        let (known, instances) = (&mut self.known_bits, &mut self.instances);
+        let masks =
+            Analysis { known, instances, builder, index_bits }.masks(instance, variant, bound, 0);
+        let mut columns = Vec::new();
+        variant.for_each_lane(&builder.graph, bound, &masks, |routine| {
+            columns.resize_with(variant.outputs.len(), Column::new);
+            for (column, (term, _)) in columns.iter_mut().zip(&variant.outputs) {
+                column.push(routine.get(*term));
+            }
+        })?;
+        Some(columns)
+    }
+}

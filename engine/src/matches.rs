@@ -1,0 +1,57 @@
+//! What a matcher finds.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+/// One rule of one of an engine's sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct RuleId {
+    pub set: u32,
+    pub index: u32,
+}
+
+/// An id for each pattern node: an op's e-node; the e-node of its op for an `attr`; the narrowed
+/// value's class for a container; and its class for any other.
+pub(crate) type Bound = SmallVec<[Id; 8]>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Match {
+    pub rule: RuleId,
+    /// A bit for each pattern node whose operands were swapped.
+    pub swaps: u64,
+    pub bound: Bound,
+}
+
+/// The matches at one e-node.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Matches {
+    /// The set whose rules are being matched.
+    pub(crate) set: u32,
+    pub(crate) list: Vec<Match>,
+}
+
+impl Matches {
+    #[inline]
+    pub fn push(&mut self, rule: u32, swaps: u64, bound: &[Id]) {
+        self.list.push(Match {
+            rule: RuleId { set: self.set, index: rule },
+            swaps,
+            bound: Bound::from_slice(bound),
+        });
+    }
+
+    /// Takes the matches out, giving each one's rule.
+    pub fn drain_rules(&mut self) -> impl Iterator<Item = usize> {
+        self.list.drain(..).map(|found| found.rule.index as usize)
+    }
+
+    /// Puts later sets first, then rules as they were written, however the matches were found.
+    #[inline]
+    pub(crate) fn sort(&mut self) {
+        let order =
+            |found: &Match| (std::cmp::Reverse(found.rule.set), found.rule.index, found.swaps);
+        self.list.sort_unstable_by(|one, other| {
+            order(one).cmp(&order(other)).then_with(|| one.bound.cmp(&other.bound))
+        });
+    }
+}

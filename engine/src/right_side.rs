@@ -1,0 +1,196 @@
+//! Builds a rule's right side in the graph.
+
+use crate::builder::{Builder, Driver};
+use crate::graph::{Graph, Provenance};
+use crate::guards::Admitted;
+use crate::instance::Instance;
+use crate::lanes::Mover;
+use crate::matches::Match;
+use crate::node::{AttrsId, HeadId, Ids, Node};
+use crate::variant::{Column, stored};
+use egg::Id;
+use plumb_ir::{
+    Attributes, Constant, Immediate, Lanes, Operand, ShortList, Step, StepKind, Type, Word,
+    low_mask,
+};
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// The class of a rule's result, unless it would contain the op itself, or a constant that cannot be made.
+pub(crate) fn build<'e>(
+    driver: &mut impl Driver<'e>,
+    admitted: &Admitted,
+    found: &Match,
+) -> Option<Id> {
+    let (instance, columns) = (&*admitted.instance, &admitted.columns[..]);
+    let mut piece = Piece { instance, found, columns, parts: Vec::new(), index: 0, count: 1 };
+    if instance.is_whole {
+        return piece.build(driver);
+    }
+    let (layout, root) = (&instance.main.plan.layout, driver.builder().graph.ty(found.bound[0]));
+    piece.count = piece.mover(driver).piece_count(layout, root)?;
+    piece.parts = vec![None; found.bound.len()];
+    let (mut pieces, fuel) = (Vec::with_capacity(piece.count), *driver.fuel());
+    for index in 0..piece.count {
+        (piece.index, *driver.fuel()) = (index, fuel);
+        pieces.push(piece.build(driver)?);
+    }
+    piece.mover(driver).assemble(pieces, layout, (root, instance.container?))
+}
+
+/// One application of a plan to one piece of the matched values.
+struct Piece<'a> {
+    instance: &'a Instance,
+    found: &'a Match,
+    columns: &'a [Column],
+    /// The pieces of each pattern node's value, once a step has asked for them.
+    parts: Vec<Option<Rc<[Id]>>>,
+    index: usize,
+    count: usize,
+}
+
+impl Piece<'_> {
+    fn mover<'d, 'e: 'd, D: Driver<'e>>(&self, driver: &'d mut D) -> Mover<'d, D> {
+        let engine = driver.builder().run.engine;
+        Mover { driver, target: engine.registry().target(&engine.rule(self.found.rule).target) }
+    }
+
+    fn build<'e>(&mut self, driver: &mut impl Driver<'e>) -> Option<Id> {
+        let (instance, provenance) = (self.instance, Provenance::Rule(self.found.rule));
+        let plan = &instance.main.plan;
+        let mut built = SmallVec::<[Ids; 8]>::new();
+        let mut columns = self.columns.iter();
+        for (step, fixed) in plan.steps.iter().zip(&instance.fixed) {
+            let mut children = Ids::default();
+            for operand in &step.operands {
+                children.push(self.operand(driver, &built, *operand)?);
+            }
+            let (builder, mut results) = (driver.builder(), Ids::default());
+            match &step.kind {
+                StepKind::Narrow => results.push(builder.add_cast(children[0], step.types[1])),
+                StepKind::Splat => {
+                    results.push(self.mover(driver).splat(children[0], step.types[1])?)
+                }
+                StepKind::Op { .. } => {
+                    let (heads, attrs) = match fixed {
+                        Some((heads, attrs)) => (
+                            heads.clone(),
+                            attrs.as_ref().map(|attrs| builder.graph.add_attrs(attrs)),
+                        ),
+                        None => self.varying_step(builder, step, &mut columns)?,
+                    };
+                    for head in &heads {
+                        results.push(
+                            driver.add(Node::new(*head, attrs, children.clone()), provenance)?,
+                        );
+                    }
+                }
+            }
+            built.push(results);
+        }
+        let result = match plan.results.len() {
+            1 => 0,
+            _ => driver.builder().graph.head(self.found.bound[0]).result as usize,
+        };
+        self.operand(driver, &built, plan.results[result])
+    }
+
+    #[inline]
+    fn operand<'e>(
+        &mut self,
+        driver: &mut impl Driver<'e>,
+        built: &[Ids],
+        operand: Operand,
+    ) -> Option<Id> {
+        let node = match operand {
+            Operand::Step(step, result) => return Some(built[step][result]),
+            Operand::Matched(node) => node,
+        };
+        let (builder, plan) = (driver.builder(), &self.instance.main.plan);
+        let value = self.instance.matched_value(builder, &self.found.bound, node);
+        if self.instance.is_whole || plan.types[node].is_scalar() {
+            return Some(builder.graph.find(value));
+        }
+        if self.parts[node].is_none() {
+            self.parts[node] = Some(self.mover(driver).split(value, &plan.layout)?);
+        }
+        Some(self.parts[node].as_ref()?[self.index])
+    }
+
+    /// The heads and attributes of a step that depends on what was matched.
+    fn varying_step(
+        &self,
+        builder: &mut Builder<'_>,
+        step: &Step,
+        columns: &mut std::slice::Iter<'_, Column>,
+    ) -> Option<(ShortList<HeadId>, Option<AttrsId>)> {
+        let StepKind::Op { op, attrs, .. } = &step.kind else { return None };
+        let (def, variant) = (builder.run.registry().op(*op), &self.instance.main);
+        let mut modes = 0;
+        for field in &def.fields {
+            let column = columns.next()?;
+            // Each lane was proved with its own modes, and an op has one set for all.
+            modes = field.set(modes, (column.len() == 1).then(|| column[0].as_u32())?);
+        }
+        let heads = builder.result_heads(*op, modes, &step.types[def.params.len()..]);
+        let types = def.params.iter().zip(&step.types).filter(|(param, _)| param.is_attr);
+        if let ([Immediate::Matched(node)], Some((_, ty))) = (&attrs[..], types.clone().next())
+            && let Some(attrs) = self.bare_constant(&builder.graph, *node, *ty)
+        {
+            return Some((heads, Some(attrs)));
+        }
+        let constants = attrs.iter().zip(types).map(|(attr, (_, ty))| match attr {
+            Immediate::Computed(_) => self.constant(columns.next()?, *ty, variant.index_bits),
+            Immediate::Matched(node) => match builder
+                .graph
+                .matched_constant(self.found.bound[*node], self.instance.attrs[*node])?
+            {
+                // A value that Plumb cannot read is handed on only by a rule that holds whatever it is.
+                constant
+                    if constant.ty == *ty
+                        && (constant.words().is_some()
+                            || builder.run.engine.rule(self.found.rule).parametric) =>
+                {
+                    Some(constant.clone())
+                }
+                Constant { lanes: Lanes::Words(words), .. }
+                    if words.len() == 1
+                        || variant.plan.types[*node].shape() == variant.plan.types[0].shape() =>
+                {
+                    self.constant(words, *ty, 64)
+                }
+                _ => None,
+            },
+        });
+        let constants: SmallVec<_> = constants.collect::<Option<_>>()?;
+        let attrs = (!constants.is_empty())
+            .then(|| builder.attrs(Attributes { constants, ..Attributes::default() }));
+        Some((heads, attrs))
+    }
+
+    /// The attributes behind a pattern node, if they are one readable constant of type `ty` and nothing else.
+    fn bare_constant(&self, graph: &Graph<'_>, node: usize, ty: Type) -> Option<AttrsId> {
+        let id = graph.matched_attrs(self.found.bound[node], self.instance.attrs[node])?;
+        let Attributes { constants, position, discardable } = &**graph.attrs(id);
+        let is_bare = matches!(&constants[..], [only] if only.ty == ty && only.words().is_some());
+        (is_bare && position.is_empty() && discardable.is_none()).then_some(id)
+    }
+
+    /// This piece's share of `words`, which has one for each lane of the root, or one for all.
+    fn constant(&self, words: &[Word], ty: Type, index_bits: u32) -> Option<Constant> {
+        let mask = low_mask(ty.elem().bits(64));
+        let store = |word: &Word| stored(*word, ty.elem(), index_bits) & mask;
+        if let [word] = words {
+            return Some(Constant::splat(ty, store(word)));
+        }
+        let share = words.len() / self.count;
+        let is_piece = *ty.shape() == self.instance.main.plan.layout.piece
+            && ty.shape().lanes() == Some(share as u64);
+        is_piece.then(|| {
+            Constant::from_words(
+                ty,
+                words[self.index * share..][..share].iter().map(store).collect(),
+            )
+        })
+    }
+}

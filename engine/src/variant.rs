@@ -1,0 +1,136 @@
+//! The terms of an instance, evaluated on the constants and known bits of a match.
+
+use crate::graph::Graph;
+use egg::Id;
+use plumb_ir::{
+    Fact, Immediate, Input, Plan, Routine, Scalar, Stage, Step, StepKind, Term, Word, low_mask,
+    signed,
+};
+use smallvec::SmallVec;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// A value for each lane, or one for all.
+pub(crate) type Column = SmallVec<[Word; 1]>;
+
+/// A variable of a plan, and the pattern node that gives it a value.
+pub(crate) struct Read<T> {
+    pub node: usize,
+    pub what: T,
+    var: Term,
+    width: u32,
+}
+
+/// A plan at one width of `index`, ready to evaluate.
+pub(crate) struct Variant {
+    pub plan: Plan,
+    pub index_bits: u32,
+    routine: RefCell<Routine>,
+    guard: Stage,
+    /// What `outputs` need beyond the guard's terms.
+    rest: Stage,
+    pub facts: Vec<Read<Fact>>,
+    /// Each with the `attr` that it is, if it is one.
+    constants: Vec<Read<Option<usize>>>,
+    /// The modes and `attr`s of each step that is not fixed, or a transfer function's masks; and for each,
+    /// whether it is an `index`.
+    pub outputs: Vec<(Term, bool)>,
+}
+
+impl Variant {
+    pub fn new(
+        plan: Plan,
+        index_bits: u32,
+        attrs: &[Option<usize>],
+        fixes_steps: bool,
+    ) -> Result<Variant, Rc<str>> {
+        let mut outputs: Vec<_> = plan.facts.iter().map(|(_, mask)| (*mask, false)).collect();
+        for step in plan.steps.iter().filter(|step| !(fixes_steps && is_fixed(&plan, step))) {
+            if let StepKind::Op { modes, attrs, .. } = &step.kind {
+                outputs.extend(modes.iter().map(|mode| (*mode, false)));
+                let is_index = step.types.iter().any(|ty| ty.elem() == Scalar::Index);
+                let computed = attrs.iter().filter_map(|attr| {
+                    if let Immediate::Computed(term) = attr { Some(*term) } else { None }
+                });
+                outputs.extend(
+                    computed.map(|term| (term, is_index && plan.terms.width(term) == index_bits)),
+                );
+            }
+        }
+        let terms = &plan.terms;
+        let for_guard = terms.reachable(&[plan.guard]);
+        let mut for_outputs =
+            terms.reachable(&outputs.iter().map(|(term, _)| *term).collect::<Vec<_>>());
+        for_outputs.retain(|term| for_guard.binary_search(term).is_err());
+        if !terms.are_exact(&for_guard) || !terms.are_exact(&for_outputs) {
+            return Err(
+                "it computes a function whose value differs from one library to another".into()
+            );
+        }
+        let (mut facts, mut constants) = (Vec::new(), Vec::new());
+        for &(input, var) in &plan.inputs {
+            let width = terms.width(var);
+            match input {
+                _ if !for_guard.contains(&var) && !for_outputs.contains(&var) => {}
+                Input::Fact(node, what) => facts.push(Read { node, what, var, width }),
+                Input::Bits(node) => constants.push(Read { node, what: attrs[node], var, width }),
+            }
+        }
+        let mut routine = Routine::new(terms);
+        let [guard, rest] = [for_guard, for_outputs].map(|order| routine.add_stage(terms, &order));
+        let routine = routine.into();
+        Ok(Variant { plan, index_bits, routine, guard, rest, facts, constants, outputs })
+    }
+
+    /// Whether it fires on every match, with nothing to compute.
+    pub fn is_trivial(&self) -> bool {
+        self.outputs.is_empty() && self.plan.terms.as_bool(self.plan.guard) == Some(true)
+    }
+
+    /// Shows `visit` the values of the terms in each lane, or in one that stands for all, until the guard fails.
+    /// `masks` has one for each of [`Variant::facts`].
+    pub fn for_each_lane(
+        &self,
+        graph: &Graph<'_>,
+        bound: &[Id],
+        masks: &[Word],
+        mut visit: impl FnMut(&Routine),
+    ) -> Option<()> {
+        let routine = &mut *self.routine.borrow_mut();
+        self.facts
+            .iter()
+            .zip(masks)
+            .for_each(|(read, mask)| routine.set(read.var, read.width, *mask));
+        let (types, mut varying) = (&self.plan.types, Vec::new());
+        for read in &self.constants {
+            match graph.matched_constant(bound[read.node], read.what)?.words()? {
+                [word] => routine.set(read.var, read.width, *word),
+                words @ [_, ..] if types[read.node].shape() == types[0].shape() => {
+                    varying.push((read, words));
+                }
+                _ => return None,
+            }
+        }
+        for lane in 0..varying.first().map_or(1, |(_, words)| words.len()) {
+            varying.iter().for_each(|(read, words)| routine.set(read.var, read.width, words[lane]));
+            routine.run(&self.guard);
+            (routine.get(self.plan.guard) != 0).then_some(())?;
+            routine.run(&self.rest);
+            visit(routine);
+        }
+        Some(())
+    }
+}
+
+/// An `index` is stored in 64 bits, whatever its width.
+pub(crate) fn stored(word: Word, elem: Scalar, index_bits: u32) -> Word {
+    if elem == Scalar::Index { signed(word, index_bits).as_u256() & low_mask(64) } else { word }
+}
+
+/// Whether a step's modes and `attr`s are the same for every match.
+pub(crate) fn is_fixed(plan: &Plan, step: &Step) -> bool {
+    let StepKind::Op { modes, attrs, .. } = &step.kind else { return false };
+    let is_const = |term: &Term| plan.terms.as_const(*term).is_some();
+    modes.iter().all(is_const)
+        && attrs.iter().all(|attr| matches!(attr, Immediate::Computed(term) if is_const(term)))
+}

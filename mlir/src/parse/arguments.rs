@@ -11,6 +11,7 @@ use super::{Head, Parser, Place};
 use crate::cursor::{Parsed, Stop, ValueUse};
 use plumb_ir::{Piece, Type, Value, ValueInfo};
 use std::mem::take;
+use std::ops::Range;
 
 /// Holds the place of an [`Unresolved`] name among an op's pieces.
 const UNRESOLVED: Value = Value(u32::MAX);
@@ -33,6 +34,8 @@ pub(super) struct Mentions {
     unresolved: Vec<Unresolved>,
     /// The scope of the op's arguments, open from its first region on.
     scope: Option<Scope>,
+    /// The values that were taken for arguments of the last region.
+    arguments: Range<u32>,
     /// How many pieces stand before the end of the last region.
     settled: usize,
     /// The most that any braces which were kept as text may hold.
@@ -64,6 +67,7 @@ impl Parser<'_> {
             first_own: self.names.values.len() as u32,
             unresolved: Vec::new(),
             scope: None,
+            arguments: 0..0,
             settled: 0,
             braces: Braces::Data,
             declared: Vec::new(),
@@ -126,11 +130,14 @@ impl Parser<'_> {
     /// Reads the region at the cursor, with the names that the op's text may bind for it.
     pub(super) fn region_of(&mut self, head: &Head, scan: &mut Scan, place: Place) -> Parsed<()> {
         let (start, barrier) = (self.cursor.at, self.names.barrier);
-        let mut arguments = Vec::new();
         if !head.is_generic {
             scan.names.scope.get_or_insert_with(|| self.names.open());
+            // This region may have the last one's arguments too, or others under their names.
+            for argument in take(&mut scan.names.arguments) {
+                self.names.doubt(Value(argument))?;
+            }
             self.doubt_uses(head, scan)?;
-            arguments = self.define_arguments(head, scan)?;
+            self.define_arguments(head, scan)?;
             if !head.info.structure.captures {
                 self.names.barrier = scan.names.first_own;
             }
@@ -139,8 +146,7 @@ impl Parser<'_> {
         self.names.barrier = barrier;
         scan.push(start, self.cursor.last, Piece::Region(region));
         scan.names.settled = scan.pieces.len() - 1;
-        // A later region may have these arguments too, or others under their names.
-        arguments.into_iter().try_for_each(|argument| self.names.doubt(argument))
+        Ok(())
     }
 
     /// Hides each outer value whose name the text since the last region may bind.
@@ -170,18 +176,17 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Makes each unresolved name an argument that the next region can see. Gives those that are guesses.
-    fn define_arguments(&mut self, head: &Head, scan: &mut Scan) -> Parsed<Vec<Value>> {
+    /// Makes each unresolved name an argument that the next region can see.
+    fn define_arguments(&mut self, head: &Head, scan: &mut Scan) -> Parsed<()> {
         let structure = head.info.structure;
-        let mut guesses = Vec::new();
+        let first = self.names.values.len() as u32;
         for name in scan.names.unresolved.extract_if(.., |name| name.used.member.is_none()) {
-            let value = match (structure.function, self.names.is_in_this_scope(name.used.name)) {
-                (true, true) => self.names.forward(name.used, Unbound::MaybeArgument),
-                (true, false) => self.names.define(name.used.name, 1, Definer::Header)?,
-                (false, _) => {
-                    guesses.push(self.names.define(name.used.name, 1, Definer::Argument)?);
-                    guesses[guesses.len() - 1]
-                }
+            let value = if !structure.function {
+                self.names.define(name.used.name, 1, Definer::Argument)?
+            } else if self.names.is_in_this_scope(name.used.name) {
+                self.names.forward(name.used, Unbound::MaybeArgument)
+            } else {
+                self.names.define(name.used.name, 1, Definer::Header)?
             };
             if let Some(ty) = name.ty {
                 self.names.set_type(value, ty);
@@ -191,7 +196,10 @@ impl Parser<'_> {
                 self.maybe_arguments.push((head.start, name.used));
             }
         }
-        Ok(guesses)
+        if !structure.function {
+            scan.names.arguments = first..self.names.values.len() as u32;
+        }
+        Ok(())
     }
 
     /// Keeps a region as text. Its names may be its own or from outside, so the outer values are pinned.

@@ -11,7 +11,7 @@ use crate::validator::Validator;
 use crate::walk::{each_op, foreign_uses, regions, uses};
 use plumb_ir::{
     Block, Body, ForeignOp, KnownOp, Modes, Op, OpKey, Region, Scalar, Setting, Symbol, Term, Text,
-    Type, Value,
+    Type, Value, ValueInfo,
 };
 use plumb_mlir::{Mlir, Reader};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -58,25 +58,31 @@ impl Validator {
         });
         let reader = &Reader::bare(mlir.source);
         let cast = || index_widths(Code { mlir, body: after, reader }, &after.region).pop_last();
-        let index_bits = index_bits.or_else(cast).unwrap_or(INDEX_BITS);
-        let setting = Setting { features: features(&self.registry, attributes), index_bits };
+        let is_index = |value: &ValueInfo| value.ty.is_some_and(|ty| ty.elem() == Scalar::Index);
+        let widths = match index_bits.or_else(cast) {
+            Some(bits) => vec![bits],
+            None if before.values.iter().any(is_index) => vec![INDEX_BITS, 32],
+            None => vec![INDEX_BITS],
+        };
         let gap = RefCell::default();
         let rewrite = Rewrite { mlir, reader, before, after, attributes, foreign, untouched, gap };
-        let (origin, why, details) =
-            match (refine::check(self, &rewrite, &setting).0, rewrite.gap.take()) {
-                (Outcome::Proved, _) => return Ok(()),
-                (Outcome::Stopped(stop), _) | (Outcome::Refuted(..), Some(stop)) => (
-                    stop.place.map_or(Text::default(), |(_, it)| it),
-                    format!("is unsupported: {}", stop.message),
-                    None,
-                ),
-                (Outcome::Refuted(found, origin), None) => {
-                    (origin, "is refuted".into(), Some(found.to_string()))
-                }
-                (Outcome::Undecided(why, origin), _) => {
-                    (origin, format!("is undecided: {why}"), None)
-                }
-            };
+        let mut outcomes = widths.into_iter().map(|index_bits| {
+            let setting = Setting { features: features(&self.registry, attributes), index_bits };
+            refine::check(self, &rewrite, &setting).0
+        });
+        let outcome = outcomes.find(|it| !matches!(it, Outcome::Proved)).unwrap_or(Outcome::Proved);
+        let (origin, why, details) = match (outcome, rewrite.gap.take()) {
+            (Outcome::Proved, _) => return Ok(()),
+            (Outcome::Stopped(stop), _) | (Outcome::Refuted(..), Some(stop)) => (
+                stop.place.map_or(Text::default(), |(_, it)| it),
+                format!("is unsupported: {}", stop.message),
+                None,
+            ),
+            (Outcome::Refuted(found, origin), None) => {
+                (origin, "is refuted".into(), Some(found.to_string()))
+            }
+            (Outcome::Undecided(why, origin), _) => (origin, format!("is undecided: {why}"), None),
+        };
         Err(Rejection { origin, message: format!("the rewrite {why}"), details })
     }
 }

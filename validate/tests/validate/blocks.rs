@@ -95,3 +95,20 @@ fn a_pass_may_not_use_undef_more_often() {
     });
     assert!(doubled.unwrap().contains("refuted"));
 }
+
+#[test]
+fn a_pass_that_leaves_the_width_of_index_open_must_be_right_at_both() {
+    let source = "func.func @f(%a: index) -> index {
+      %c = arith.constant 4294967295 : index
+      %low = arith.andi %a, %c : index
+      %r = arith.maxui %low, %low : index
+      return %r : index
+    }";
+    let signed = verdict_on(source, |ops| {
+        replace(&mut ops[2], "arith.minsi");
+        let Op::Known(constant) = ops[0].clone() else { panic!("a known op") };
+        let Op::Known(op) = &mut ops[2] else { panic!("a known op") };
+        op.operands[1] = constant.results[0];
+    });
+    assert!(signed.unwrap().contains("index has 32 bits"));
+}

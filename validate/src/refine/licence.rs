@@ -220,6 +220,27 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             let [mut made, new_ends] = new.cone(terms, new_roots, |at| {
                 new_values[at].iter().any(|it| in_old.contains_key(it))
             });
+            let twins_among = |ends: &[usize], end: usize| {
+                let is_twin =
+                    |at: &usize| old_values[*at].iter().any(|it| new_values[end].contains(it));
+                ends.iter().copied().filter(is_twin).collect::<Vec<_>>()
+            };
+            let mut compare = |twins: Vec<usize>, end: usize| {
+                for twin in twins.into_iter().filter(|twin| seen.insert((*twin, end))) {
+                    pending.push((Some((twin, end)), old.operands(twin), new.operands(end)));
+                }
+            };
+            // Ops that only gave back an earlier value, as two negations do, have no counterpart.
+            if let Some((_, end)) = pair
+                && let earlier = twins_among(&old_ends, end)
+                && !earlier.is_empty()
+                && !new_ends
+                    .iter()
+                    .any(|it| new_values[*it].iter().any(|it| new_values[end].contains(it)))
+            {
+                compare(earlier, end);
+                continue;
+            }
             originals.extend(pair.map(|(old, _)| old));
             made.extend(pair.map(|(_, new)| new));
             let (mut granted, mut denied) = (FxHashSet::default(), FxHashSet::default());
@@ -241,15 +262,11 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                 }
             }
             for end in new_ends {
-                let values = &new_values[end];
-                let mut twins = old_ends.clone();
-                twins.retain(|at| old_values[*at].iter().any(|it| values.contains(it)));
+                let mut twins = twins_among(&old_ends, end);
                 if twins.is_empty() {
-                    twins.extend(values.iter().filter_map(|it| in_old.get(it)).flatten());
+                    twins.extend(new_values[end].iter().filter_map(|it| in_old.get(it)).flatten());
                 }
-                for twin in twins.into_iter().filter(|twin| seen.insert((*twin, end))) {
-                    pending.push((Some((twin, end)), old.operands(twin), new.operands(end)));
-                }
+                compare(twins, end);
             }
         }
         None

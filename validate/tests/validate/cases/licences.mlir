@@ -234,3 +234,40 @@ func.func @f(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
   %r = arith.mulf %b, %e fastmath<fast> : tensor<?xf32>
   return %r : tensor<?xf32>
 }
+// ===== a SPIR-V op grants two unless it forbids them
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %r = arith.addf %a, %b : f32
+  return %r : f32
+}
+// ----- proved
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %r = spirv.FAdd %a, %b {no_contraction} : f32
+  return %r : f32
+}
+// ----- undecided: `spirv.FAdd` without `no_contraction` grants `reassoc, contract`
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %r = spirv.FAdd %a, %b : f32
+  return %r : f32
+}
+// ----- refuted value
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %r = spirv.FSub %a, %b : f32
+  return %r : f32
+}
+// ===== ops that cancel take no licence away
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %s = arith.addf %a, %b fastmath<contract> : f32
+  %n = arith.negf %s : f32
+  %r = arith.negf %n : f32
+  return %r : f32
+}
+// ----- proved
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %s = arith.addf %a, %b fastmath<contract> : f32
+  return %s : f32
+}
+// ----- undecided: grants `arcp`
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %s = arith.addf %a, %b fastmath<contract,arcp> : f32
+  return %s : f32
+}

@@ -53,7 +53,7 @@ func.func @f(%a: f16, %b: f16) -> (f16, f16) {
 }
 // ----- refuted poison: result 1
 func.func @f(%a: f32, %b: f32) -> (f32, f32) {
-  %n = spirv.FNegate %a : f32
+  %n = llvm.fneg %a : f32
   %s = spirv.FAdd %a, %b : f32
   return %n, %s : f32, f32
 }

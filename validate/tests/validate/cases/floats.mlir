@@ -225,12 +225,12 @@ func.func @f(%x: f32) -> f32 {
   %zero = spirv.Constant 0.0 : f32
   %half = spirv.Constant 0.5 : f32
   %one = spirv.Constant 1.0 : f32
-  %a = spirv.GL.FAbs %x : f32
-  %w = spirv.GL.Floor %a : f32
-  %d = spirv.FSub %a, %w : f32
+  %a = math.absf %x : f32
+  %w = math.floor %a : f32
+  %d = spirv.FSub %a, %w {no_contraction} : f32
   %up = spirv.FOrdGreaterThanEqual %d, %half : f32
   %by = spirv.Select %up, %one, %zero : i1, f32
-  %s = spirv.FAdd %w, %by : f32
+  %s = spirv.FAdd %w, %by {no_contraction} : f32
   %r = math.copysign %s, %x : f32
   return %r : f32
 }
@@ -264,7 +264,7 @@ func.func @f(%a: f32, %b: f32) -> f32 {
   %r = spirv.GL.FMax %a, %b : f32
   return %r : f32
 }
-// ----- proved
+// ----- refuted value
 func.func @f(%a: f32, %b: f32) -> f32 {
   %m = spirv.GL.FMax %a, %b : f32
   %an = spirv.IsNan %a : f32
@@ -420,7 +420,7 @@ func.func @f(%x: f32, %lo: f32, %hi: f32) -> f32 {
   %r = spirv.GL.FClamp %x, %lo, %hi : f32
   return %r : f32
 }
-// ----- refuted value
+// ----- proved
 func.func @f(%x: f32, %lo: f32, %hi: f32) -> f32 {
   %t = llvm.intr.maxnum(%x, %lo) : (f32, f32) -> f32
   %r = llvm.intr.minnum(%t, %hi) : (f32, f32) -> f32

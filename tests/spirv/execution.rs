@@ -205,9 +205,9 @@ fn random_programs_agree() {
     for (target, elems) in [
         (EMULATING, "i1 i4 i8 i16 i32"),
         (EMULATING, "i8 i16 i32 f16 bf16 f32"),
-        (EMULATING, "i1 f32"),
         (NATIVE, "i16 f16 f32"),
         (NATIVE, "i1 i4 i8 i16 i32 i64 f32 f64"),
+        (EMULATING, "i1 f32"),
     ] {
         // An f64 has no exact remainder.
         let excluded = if elems.contains("f64") { vec!["remf"] } else { Vec::new() };

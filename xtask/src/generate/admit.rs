@@ -74,26 +74,35 @@ fn faults_of_ops(prover: &Prover, program: &Program) -> Vec<(Option<Span>, Strin
     ill_typed.chain(unproved).collect()
 }
 
-/// Removes each of the cases of `program` that one of `faults` lies in. Says whether there is one.
+/// Removes each rule in whose text, or in whose ops, one of `faults` lies. Says whether there is one.
 fn reject(
-    cases: &mut Vec<Case>,
+    cases: &mut [Case],
     program: &Program,
     faults: &[(Option<Span>, String)],
     tally: &mut Tally,
 ) -> bool {
-    let (before, mut end) = (cases.len(), 0);
-    cases.retain(|case| {
-        let range = end..end + case.text().len() as u32;
-        end = range.end;
-        let is_inside =
-            |span: Span| !program.sources.file(span).is_embedded && range.contains(&span.start);
-        let fault = faults.iter().find(|(span, _)| span.is_some_and(is_inside));
-        if let Some((_, message)) = fault {
-            case.rules.iter().for_each(|rule| tally.count(&rule.name, Fate::Rejected, message));
+    let (mut is_any_at_fault, mut end) = (false, 0);
+    for case in cases {
+        let mut at_fault = BTreeMap::new();
+        for (rule, text) in case.pieces() {
+            let range = end..end + text.len() as u32;
+            end = range.end;
+            let is_inside =
+                |span: Span| !program.sources.file(span).is_embedded && range.contains(&span.start);
+            if let Some((_, message)) = faults.iter().find(|(span, _)| span.is_some_and(is_inside))
+            {
+                let rule =
+                    rule.unwrap_or_else(|| panic!("{message}, in what rules share:\n{text}"));
+                at_fault.entry(rule.to_owned()).or_insert(message);
+            }
         }
-        fault.is_none()
-    });
-    cases.len() < before
+        for (rule, message) in at_fault {
+            tally.count(&rule, Fate::Rejected, message);
+            case.remove(&rule);
+            is_any_at_fault = true;
+        }
+    }
+    is_any_at_fault
 }
 
 fn prove(

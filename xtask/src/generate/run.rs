@@ -1,5 +1,6 @@
 //! Runs each proved rule of a case on programs that match it, and holds each output to its input.
 
+mod approximate;
 mod compare;
 mod evaluate;
 mod kernel;
@@ -24,6 +25,17 @@ const INPUTS_FOR_A_PROGRAM: usize = 8;
 
 /// Ops that use a result beside the case's own: they make poison, hide it, and are undefined on it.
 const USERS: [&str; 5] = ["arith.addi", "arith.shli", "arith.divui", "arith.select", "arith.mulf"];
+
+/// Widths that no rule is proved at.
+const UNPROVED_TYPES: [&str; 3] = ["i77", "i77", "i100"];
+
+/// What the engine made of a program, as far as it got.
+#[derive(Default)]
+struct Rewritten {
+    output: String,
+    /// The names of the rules that fired.
+    fired: Vec<String>,
+}
 
 struct Trials<'a> {
     dice: &'a Dice,
@@ -61,16 +73,24 @@ impl Trials<'_> {
             let rule = dice.pick(&rows);
             let instance =
                 dice.choose(&admitted.instances[&rule.name]).expect("a rule has an instance");
-            let retyped =
-                Scalar::from_name(dice.pick(&self.case.types)).filter(|_| dice.chance(10));
-            let builder =
-                Builder::new(dice, admitted.engine.registry(), &self.users, &self.feeders);
+            let is_open = rule.type_vars.iter().any(|var| var.proved != var.admitted);
+            let (others, odds) =
+                if is_open { (&UNPROVED_TYPES[..], 60) } else { (&self.case.types[..], 10) };
+            let retyped = Scalar::from_name(dice.pick(others)).filter(|_| dice.chance(odds));
+            let builder = Builder::new(
+                dice,
+                admitted.engine.registry(),
+                &self.case.name,
+                &self.users,
+                &self.feeders,
+            );
             let Some((function, types)) = builder.build(rule, instance, retyped) else { continue };
             let pipeline =
                 Pipeline::random(dice, &admitted.engine, self.case, &pass, &instance.answers);
             let input = pipeline.module(self.case, &function);
-            let (mut output, mut fired) = Default::default();
-            let outcome = self.try_program(&pipeline, &input, &types, &mut output, &mut fired);
+            let mut rewritten = Rewritten::default();
+            let outcome = self.try_program(&pipeline, &input, &types, &mut rewritten);
+            let Rewritten { output, fired } = rewritten;
             has_fired |= fired.contains(&rule.name);
             programs += 1;
             if let Err(fault) = outcome {
@@ -92,8 +112,7 @@ impl Trials<'_> {
         pipeline: &Pipeline,
         input: &str,
         types: &[Type],
-        output: &mut String,
-        fired: &mut Vec<String>,
+        rewritten: &mut Rewritten,
     ) -> Result<(), String> {
         let (dice, engine) = (self.dice, &self.admitted.engine);
         let parse = |text: &str, what: &str| {
@@ -101,9 +120,10 @@ impl Trials<'_> {
             module.map_err(|error| format!("the {what} is invalid: {}", error.message))
         };
         let before = parse(input, "input")?;
-        let run = || pipeline.run(engine, Mlir::new(input, engine.registry()), before.clone());
-        (*output, *fired) =
-            catch_unwind(AssertUnwindSafe(run)).map_err(|_| "the engine panicked")?;
+        let mlir = Mlir::new(input, engine.registry());
+        let run = || pipeline.run(self.admitted, mlir, before.clone(), rewritten);
+        catch_unwind(AssertUnwindSafe(run)).map_err(|_| "the engine panicked")??;
+        let output = &rewritten.output;
         if output.split_whitespace().eq(input.split_whitespace()) {
             return Ok(());
         }
@@ -112,6 +132,7 @@ impl Trials<'_> {
         if let Some(licence) = compare::new_licence(engine.registry(), bodies) {
             return Err(format!("the output grants `{licence}`, and the input did not"));
         }
+        self.evaluator.allows_approximate = pipeline.allows_approximate;
         let mut compared = 0;
         for setting in pipeline.settings.iter().cycle().take(INPUTS_FOR_A_PROGRAM) {
             let arguments = compare::random_arguments(dice, types, setting.index_bits);

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
-    /// It is ill typed or can never match, or an op of its dialect is at fault.
+    /// It is ill typed or can never match, or an op that was written for it is at fault.
     Rejected,
     Refuted,
     Undecided,

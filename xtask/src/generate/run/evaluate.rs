@@ -50,13 +50,15 @@ pub fn ops_of(body: &Body) -> impl Iterator<Item = &Op> {
 }
 
 pub struct Evaluator<'a> {
-    registry: &'a Registry,
+    pub registry: &'a Registry,
+    /// Whether an approximate rule may fire on an op that lacks `afn`.
+    pub allows_approximate: bool,
     kernels: HashMap<(OpKey, Vec<Type>, Setting), Kernel>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(registry: &'a Registry) -> Self {
-        Evaluator { registry, kernels: HashMap::new() }
+        Evaluator { registry, allows_approximate: false, kernels: HashMap::new() }
     }
 
     /// What the function in `body` returns.
@@ -70,7 +72,10 @@ impl<'a> Evaluator<'a> {
         let pieces = function_in(&body.region).into_iter().flat_map(|function| &function.pieces);
         let names =
             pieces.filter_map(|it| if let Piece::Argument(it) = it { Some(*it) } else { None });
-        let mut values: HashMap<Value, Data> = names.zip(arguments.iter().cloned()).collect();
+        // A struct has one `Data` for each field, and any other value has one in all.
+        let mut values: HashMap<Value, Vec<Data>> =
+            names.zip(arguments.iter().map(|data| vec![data.clone()])).collect();
+        let mut constants = Vec::new();
         for op in ops_of(body) {
             let mut operands = Vec::new();
             op.for_each_operand(|value| operands.push(values.get(&value)));
@@ -78,10 +83,22 @@ impl<'a> Evaluator<'a> {
                 .into_iter()
                 .collect::<Option<_>>()
                 .ok_or_else(|| Stop::Unreadable("a value is used before it is defined".into()))?;
+            let operands: Vec<_> = operands.into_iter().flatten().collect();
             match op {
                 Op::Known(op) => {
-                    let results = self.op(body, op, &operands, setting, how)?;
-                    values.extend(op.results.iter().copied().zip(results));
+                    let mut results = self.op(body, op, &operands, setting, how)?;
+                    let is_constant = op.operands.iter().all(|it| constants.contains(it));
+                    if matches!(how, Choices::All)
+                        && let Some(near) =
+                            self.approximation(body, op, &operands, is_constant, setting)?
+                    {
+                        results[0].admit(near);
+                    }
+                    if let Meaning::Constant = self.registry.op(op.op).meaning {
+                        constants.push(op.results[0]);
+                    }
+                    let fields = results.chunks(results.len() / op.results.len());
+                    values.extend(op.results.iter().copied().zip(fields.map(<[_]>::to_vec)));
                 }
                 Op::Foreign(op) if op.name.as_str() == "func.return" => {
                     return Ok(operands.into_iter().cloned().collect());
@@ -92,7 +109,8 @@ impl<'a> Evaluator<'a> {
         Err(Stop::Unreadable("it does not return".into()))
     }
 
-    fn op(
+    /// The results of one op. Those of a packed op are the fields of its struct.
+    pub fn op(
         &mut self,
         body: &Body,
         op: &KnownOp,
@@ -102,7 +120,15 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Vec<Data>, Stop> {
         let (def, machine) = (self.registry.op(op.op), Machine::plain(self.registry, setting));
         let type_of = |value: &Value| body.type_of(*value).expect("a known op's values have types");
-        let result = type_of(&op.results[0]);
+        let position = op.attributes.as_ref().map_or(&[][..], |it| &it.position);
+        if op.operands.first().is_some_and(|whole| type_of(whole).fields().is_some()) {
+            return Ok(vec![operands[position[0] as usize].clone()]);
+        }
+        let results = match type_of(&op.results[0]).fields() {
+            Some((_, fields)) => fields.to_vec(),
+            None => op.results.iter().map(type_of).collect(),
+        };
+        let result = results[0];
         let constants = op.attributes.iter().flat_map(|attributes| &attributes.constants);
         let attrs: Vec<_> =
             constants.map(|it| Ok((data_of(it, machine)?, it.ty))).collect::<Result<_, Stop>>()?;
@@ -112,7 +138,7 @@ impl<'a> Evaluator<'a> {
             def.params.iter().map(|it| if it.is_attr { attrs.next() } else { operands.next() });
         let declared: Vec<_> = declared.flatten().collect();
         let (args, mut types): (Vec<_>, Vec<_>) = declared.into_iter().chain(operands).unzip();
-        types.extend(op.results.iter().map(type_of));
+        types.extend(&results);
 
         let sizes = match def.meaning {
             Meaning::Lanewise(_) => run_time_sizes(def, &args, &types)?,
@@ -124,7 +150,6 @@ impl<'a> Evaluator<'a> {
             Meaning::Poison if is_dynamic(result) => return Err(unsized_op(def)),
             Meaning::Poison => vec![Some(vec![Bits::Poison]); count],
             Meaning::Move(kind) => {
-                let position = op.attributes.as_ref().map_or(&[][..], |it| &it.position);
                 let least: Vec<_> = types.iter().map(|ty| at_least_size(*ty)).collect();
                 let sources = plumb_ir::lane_sources(kind, position, &least);
                 let lane = |source: plumb_ir::LaneSource| {
@@ -145,7 +170,7 @@ impl<'a> Evaluator<'a> {
                     }
                 };
                 kernel.set_modes(def, op.modes);
-                let mut results = vec![Data { sizes, lanes: Vec::new() }; op.results.len()];
+                let mut results = vec![Data { sizes, lanes: Vec::new() }; results.len()];
                 for lane in 0..results[0].sizes.iter().product() {
                     let at = |arg: &Data| {
                         if is_cast { lane } else { source(arg, &results[0].sizes, lane) }
@@ -164,7 +189,7 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn is_dynamic(ty: Type) -> bool {
+pub fn is_dynamic(ty: Type) -> bool {
     ty.shape().dims().is_some_and(|dims| dims.contains(&Dim::Dynamic))
 }
 

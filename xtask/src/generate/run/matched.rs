@@ -8,6 +8,8 @@ use plumb_ir::{
     Word,
 };
 
+const OPAQUE_TYPES: [&str; 2] = ["memref<4xf32>", "memref<?xi8>"];
+
 fn random_shape(dice: &Dice) -> Shape {
     let tensor = |dims: &[Dim]| Shape::Tensor { dims: dims.to_vec(), encoding: None };
     match dice.below(16) {
@@ -31,6 +33,8 @@ struct Match<'a> {
     /// Two sets of constants, for even and odd lanes.
     constants: [Vec<(usize, Word)>; 2],
     values: Vec<Option<Value>>,
+    /// Those of the op that was built last, which in the end is the root.
+    results: Vec<Value>,
 }
 
 impl<'a> Builder<'a> {
@@ -46,14 +50,19 @@ impl<'a> Builder<'a> {
         if self.dice.chance(50) {
             witness.draw(false);
         }
-        let own = instance.plan.vars[0];
-        let elems =
-            instance.plan.vars.iter().map(|it| retyped.filter(|_| *it == own).unwrap_or(*it));
+        let own = instance.plan.vars.first();
+        let elem = |&var: &Scalar| match retyped {
+            Some(retyped) if Some(&var) == own => retyped,
+            _ if is_opaque(&var) => Scalar::Opaque(plumb_ir::symbol(self.dice.pick(&OPAQUE_TYPES))),
+            _ => var,
+        };
+        let elems: Vec<_> = instance.plan.vars.iter().map(elem).collect();
+        let shape =
+            if elems.iter().any(is_opaque) { Shape::Scalar } else { random_shape(self.dice) };
         let (constants, values) = ([even, witness.constants()], vec![None; rule.pattern.len()]);
-        let mut found = Match { rule, elems: elems.collect(), witness, constants, values };
-        self.node(&mut found, 0, &random_shape(self.dice))?;
-
-        self.finish()
+        let mut found = Match { rule, elems, witness, constants, values, results: Vec::new() };
+        self.node(&mut found, 0, &shape)?;
+        Some(self.finish(found.results))
     }
 
     fn node(&mut self, found: &mut Match, node: usize, shape: &Shape) -> Option<Value> {
@@ -93,7 +102,8 @@ impl<'a> Builder<'a> {
                 let results =
                     op.result_elems.iter().map(|it| ty.with_elem(resolve(*it, &found.elems)));
                 let modes = self.valid(def, def.pack_modes(found.witness.fields(node)));
-                self.push(def, modes, &arguments, results.collect())?[op.result.unwrap_or(0)]
+                found.results = self.push(def, modes, &arguments, results.collect())?;
+                found.results[op.result.unwrap_or(0)]
             }
         };
         Some(*found.values[node].insert(value))
@@ -122,6 +132,10 @@ impl<'a> Builder<'a> {
             read.map(|(_, word)| *word)
         })
     }
+}
+
+fn is_opaque(elem: &Scalar) -> bool {
+    matches!(elem, Scalar::Opaque(_))
 }
 
 fn resolve(elem: Elem, vars: &[Scalar]) -> Scalar {

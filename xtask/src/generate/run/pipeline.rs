@@ -1,9 +1,12 @@
 //! The passes of one trial, and the machine that its program is for.
 
+use super::Rewritten;
+use super::evaluate::ops_of;
+use crate::generate::admit::Admitted;
 use crate::generate::dice::Dice;
 use crate::generate::write::Case;
 use plumb_engine::{Engine, Rewriter, Settings};
-use plumb_ir::{Answers, Features, Setting};
+use plumb_ir::{Answers, Features, Op, Setting};
 use plumb_mlir::{Mlir, Module, PrintOptions};
 use std::collections::BTreeSet;
 
@@ -14,6 +17,7 @@ pub struct Pipeline {
     /// Each with its options.
     passes: Vec<(String, Vec<(String, String)>)>,
     worst_cost: bool,
+    pub allows_approximate: bool,
     /// The features that the module's attribute names, if it has one.
     stated: Option<Vec<String>>,
     /// Each machine on which the output must be right.
@@ -54,7 +58,8 @@ impl Pipeline {
         }
         let setting = |index_bits| Setting { features: Features(features.clone()), index_bits };
         let settings = widths.into_iter().map(setting).collect();
-        Pipeline { passes, worst_cost: dice.chance(25), stated, settings }
+        let (worst_cost, allows_approximate) = (dice.chance(25), dice.chance(25));
+        Pipeline { passes, worst_cost, allows_approximate, stated, settings }
     }
 
     /// `function`, in a module that states the machine's features.
@@ -65,22 +70,42 @@ impl Pipeline {
         format!("module{attribute} {{\n{function}}}\n")
     }
 
-    /// The output, and the names of the rules that fired.
-    pub fn run(&self, engine: &Engine, mlir: Mlir, mut module: Module) -> (String, Vec<String>) {
+    /// Fails if a pass reports an illegal op and leaves none, or the reverse.
+    pub fn run(
+        &self,
+        Admitted { engine, program, .. }: &Admitted,
+        mlir: Mlir,
+        mut module: Module,
+        rewritten: &mut Rewritten,
+    ) -> Result<(), String> {
         let settings = Settings {
             worst_cost: self.worst_cost,
+            allow_approximate: self.allows_approximate,
             count_firings: true,
             max_rewrites: MAX_REWRITES,
             ..Settings::default()
         };
-        let mut fired = Vec::new();
+        let mut outcome = Ok(());
         for (name, options) in &self.passes {
             let pass = engine.pass(name, options).expect("the case has this pass");
             let report = Rewriter::new(engine, &pass, &settings).run(&mut module.body, &[]);
-            fired.extend(report.fired.into_keys());
+            rewritten.fired.extend(report.fired.into_keys());
+            let def = program.library.passes.iter().find(|def| def.name == *name);
+            let def = def.expect("the case has this pass");
+            let is_illegal = |op: &&Op| match op {
+                Op::Known(op) => def.is_illegal(&engine.registry().op(op.op).name),
+                Op::Foreign(_) => false,
+            };
+            let (left, errors) =
+                (ops_of(&module.body).filter(is_illegal).count(), report.errors.len());
+            if (left == 0) != (errors == 0) {
+                outcome =
+                    Err(format!("`{name}` left {left} illegal ops, and gave {errors} errors"));
+            }
         }
         mlir.declare_externs(&mut module).expect("no name in the module is an extern's");
-        (mlir.print(&module, PrintOptions::default()), fired)
+        rewritten.output = mlir.print(&module, PrintOptions::default());
+        outcome
     }
 
     /// The same run, as flags of `plumb opt`.
@@ -94,7 +119,10 @@ impl Pipeline {
                 format!("--{name}='{}'", options.join(" "))
             }
         };
-        let worst_cost = self.worst_cost.then(|| "--worst-cost".to_owned());
-        self.passes.iter().map(flag).chain(worst_cost).collect::<Vec<_>>().join(" ")
+        let switches =
+            [(self.worst_cost, "--worst-cost"), (self.allows_approximate, "--allow-approximate")];
+        let switches =
+            switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, it)| it.to_owned());
+        self.passes.iter().map(flag).chain(switches).collect::<Vec<_>>().join(" ")
     }
 }

@@ -1,10 +1,10 @@
 //! Builds a function: the ops that feed a matched op, and those that use it.
 
-use super::evaluate::sizes_of;
+use super::evaluate::is_dynamic;
 use crate::generate::dice::Dice;
 use plumb_ir::{
-    Attributes, Block, Body, Constant, KnownOp, Meaning, Modes, Op, OpDef, Param, Registry, Scalar,
-    Text, Type, Value, Word, low_mask,
+    Attributes, Block, Body, Constant, KnownOp, Meaning, Modes, Op, OpDef, OpKey, Param, Registry,
+    Scalar, Signedness, Text, Type, Value, Word, low_mask,
 };
 use plumb_mlir::{Mlir, PrintOptions};
 use std::sync::Arc;
@@ -29,6 +29,8 @@ pub enum Argument {
 pub struct Builder<'a> {
     pub dice: &'a Dice,
     pub registry: &'a Registry,
+    /// The case's own dialect.
+    dialect: &'a str,
     /// The ops that may use the matched ones, and those that may feed them.
     users: &'a [&'a OpDef],
     feeders: &'a [&'a OpDef],
@@ -43,17 +45,17 @@ impl<'a> Builder<'a> {
     pub fn new(
         dice: &'a Dice,
         registry: &'a Registry,
+        dialect: &'a str,
         users: &'a [&'a OpDef],
         feeders: &'a [&'a OpDef],
     ) -> Self {
         let (constancy, body) = (dice.pick(&[0, 0, 0, 20, 100]), Body::default());
         let (arguments, ops) = (Vec::new(), Vec::new());
-        Builder { dice, registry, users, feeders, constancy, body, arguments, ops }
+        Builder { dice, registry, dialect, users, feeders, constancy, body, arguments, ops }
     }
 
-    /// Adds some users of the last op. Gives the function's text, and the types of its arguments.
-    pub fn finish(mut self) -> Option<(String, Vec<Type>)> {
-        let mut returned = self.ops.last()?.results.to_vec();
+    /// Adds some users of the values to be `returned`. Gives the function's text, and the types of its arguments.
+    pub fn finish(mut self, mut returned: Vec<Value>) -> (String, Vec<Type>) {
         for _ in 0..self.dice.below(4) {
             let used = self.dice.pick(&returned);
             let added = if self.dice.chance(35) { self.echo() } else { self.user(used) };
@@ -66,10 +68,8 @@ impl<'a> Builder<'a> {
         let ops = self.ops.into_iter().map(Op::Known).collect();
         let function = plumb_mlir::function(&self.body, "f", &self.arguments, ops, &returned);
         self.body.region.blocks.push(Block { ops: vec![function], ..Block::default() });
-        Some((
-            Mlir::new("", self.registry).print(&self.body.into(), PrintOptions::default()),
-            types,
-        ))
+        let text = Mlir::new("", self.registry).print(&self.body.into(), PrintOptions::default());
+        (text, types)
     }
 
     fn type_of(&self, value: Value) -> Type {
@@ -84,8 +84,17 @@ impl<'a> Builder<'a> {
         Constant::from_words(ty, (0..count).map(|index| lane(index) & mask).collect())
     }
 
+    /// The op `name` of the case's dialect, or else that of `builtin`.
+    fn own_or(&self, builtin: &str, name: &str, own_odds: usize) -> &'a OpDef {
+        let dialect = if self.dice.chance(own_odds) { self.dialect } else { builtin };
+        self.registry.find_op(&format!("{dialect}.{name}")).expect("both dialects have it")
+    }
+
     pub fn constant_op(&mut self, constant: Constant) -> Option<Value> {
-        let (def, ty) = (self.registry.find_op("arith.constant")?, constant.ty);
+        let ty = constant.ty;
+        let is_signless =
+            !matches!(ty.elem(), Scalar::Int(_, sign) if sign != Signedness::Signless);
+        let def = self.own_or("arith", "constant", if is_signless { 30 } else { 100 });
         ty.shape().has_constants().then_some(())?;
         Some(self.push(def, 0, &[Argument::Attr(constant)], vec![ty])?[0])
     }
@@ -94,8 +103,8 @@ impl<'a> Builder<'a> {
     pub fn leaf(&mut self, ty: Type) -> Value {
         let made = match self.dice.below(100) {
             roll if roll < self.constancy => self.constant_op(self.constant(ty, |_| None)),
-            94 | 95 if !sizes_of(ty, || 0).contains(&0) => {
-                let poison = self.registry.find_op("ub.poison").expect("it is always there");
+            94 | 95 => {
+                let poison = self.own_or("ub", "poison", 30);
                 self.push(poison, 0, &[], vec![ty]).map(|results| results[0])
             }
             96.. => self.known_value(ty),
@@ -127,6 +136,7 @@ impl<'a> Builder<'a> {
     /// Adds an op with `used` for one operand, and mostly constants for the rest.
     fn apply(&mut self, def: &OpDef, used: Value) -> Option<Vec<Value>> {
         let ty = self.type_of(used);
+        (matches!(def.meaning, Meaning::Lanewise(_)) && ty.fields().is_none()).then_some(())?;
         let types = plumb_ir::uniform_types(def, &vec![ty.elem(); def.type_vars.len()], ty.shape());
         plumb_ir::verify_op(self.registry, def, &[], &types).ok()?;
         let fitting =
@@ -184,6 +194,7 @@ impl<'a> Builder<'a> {
         })
     }
 
+    /// Adds an op, and gives its results. Those of a packed op are taken out of its struct.
     pub fn push(
         &mut self,
         def: &OpDef,
@@ -199,19 +210,41 @@ impl<'a> Builder<'a> {
             });
         }
         plumb_ir::verify_op(self.registry, def, &[], &[&types[..], &results].concat()).ok()?;
-        let results: Vec<_> = results.into_iter().map(|ty| self.body.new_value(ty)).collect();
-        let attributes = (!constants.is_empty())
-            .then(|| Arc::new(Attributes { constants: constants.into(), ..Attributes::default() }));
+        // Only an operand can give an op a dynamic size.
+        (!operands.is_empty() || !is_dynamic(results[0])).then_some(())?;
+        let attributes = Attributes { constants: constants.into(), ..Attributes::default() };
+        let Some((kind, extract)) = def.packed else {
+            return Some(self.add(def.key(), modes, attributes, &operands, &results));
+        };
+        let packed = [Type::aggregate(kind, results.clone())];
+        let whole = self.add(def.key(), modes, attributes, &operands, &packed);
+        let field = |(at, ty)| {
+            let attributes = Attributes { position: vec![at], ..Attributes::default() };
+            self.add(extract, 0, attributes, &whole, &[ty])[0]
+        };
+        Some((0..).zip(results).map(field).collect())
+    }
+
+    fn add(
+        &mut self,
+        op: OpKey,
+        modes: Modes,
+        attributes: Attributes,
+        operands: &[Value],
+        results: &[Type],
+    ) -> Vec<Value> {
+        let results: Vec<_> = results.iter().map(|ty| self.body.new_value(*ty)).collect();
+        let has_attributes = !attributes.constants.is_empty() || !attributes.position.is_empty();
         self.ops.push(KnownOp {
-            op: def.key(),
+            op,
             modes,
-            attributes,
-            operands: operands.into_iter().collect(),
+            attributes: has_attributes.then(|| Arc::new(attributes)),
+            operands: operands.iter().copied().collect(),
             results: results.iter().copied().collect(),
             origin: Text::default(),
             location: Text::default(),
             is_new: true,
         });
-        Some(results)
+        results
     }
 }

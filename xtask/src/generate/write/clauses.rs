@@ -32,8 +32,8 @@ impl Dialect<'_> {
         }
         let params = (0..piece.operands.len()).map(param_name);
         let names: Vec<_> = params.chain(fields.iter().map(|it| (*it).to_owned())).collect();
-        let call = format!("{}_f{}(T, {})", self.name, self.functions.len(), names.join(", "));
-        self.functions.push(format!("fn {call} = {value}\n"));
+        let call = format!("{}(T, {})", self.fresh_function(), names.join(", "));
+        _ = writeln!(self.functions, "fn {call} = {value}");
         call
     }
 
@@ -74,6 +74,27 @@ impl Dialect<'_> {
             7 => format!("  value if {seen} {{ {literal} }} else {{ {value} }}"),
             _ => plain,
         }
+    }
+
+    /// Now and then adds `requires` and `where` to `body`. Gives those that a rule's guard can repeat.
+    pub fn conditions(&self, body: &mut String, has_number: bool) -> Vec<String> {
+        let (dice, mut conditions) = (self.dice, Vec::new());
+        if dice.chance(4) {
+            let feature = conditions.push_mut(format!("has({})", dice.pick(&self.features)));
+            _ = write!(body, "  requires {feature}");
+        }
+        if has_number && dice.chance(5) {
+            let types = dice.pick(&["bits(T) > 1", "bits(T) != 5", "!is_index(T)", "T != bf16"]);
+            _ = write!(
+                body,
+                "  where {} else \"not that type\"",
+                conditions.push_mut(types.into())
+            );
+        }
+        if dice.chance(1) {
+            *body += dice.pick(&["  where is_scalar(a0)", "  where !is_scalar(a0)"]);
+        }
+        conditions
     }
 
     /// What the op says of itself besides its meaning.

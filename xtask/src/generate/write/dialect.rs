@@ -4,17 +4,22 @@ use super::expr::{Expr, Grower, Test, Varies};
 use super::operators::{FAST_MATH, Family, Sort};
 use super::piece::{Piece, param_name};
 use super::spell::Speller;
+use super::syntax::syntax;
 use crate::generate::dice::Dice;
 use std::fmt::Write;
 
-const MODES: &str = "  constants arith.constant
-  flag p
-  flags hints(q, r)
-  flag checked
-  flag strict { forbids contract, reassoc }
-  enum kind(k0, k1, k2)
-  optional enum way(w0, w1)
-";
+/// The modes and ops that every dialect has.
+const COMMON: &str = r##"  flag p { custom "p" }
+  flags hints(q, r) { custom "hints<$>" }
+  flag checked { property isChecked  custom "checked" }
+  flag strict { custom "strict"  forbids contract, reassoc }
+  enum kind(k0, k1, k2 = 7) { custom "$"  generic "# : i32" }
+  optional enum way(w0, w1) { custom "way<$>" }
+  position position { custom "[#]"  generic "array<i64: #>" }
+  op constant(attr value: T) -> T  for T: int | sint | uint | index | float { is constant }
+  op poison() -> T  for T: any { is poison }
+  op field(whole: T) [position] -> T  for T: any { syntax "$whole$position : $whole.type"  is extract }
+"##;
 
 pub const MODE_TESTS: [Test; 6] = [
     Test::Flag("p"),
@@ -35,7 +40,6 @@ pub enum Place {
 }
 
 pub struct Op {
-    pub name: String,
     /// The flags and enums that its value depends on.
     pub fields: Vec<&'static str>,
     /// Its other flags.
@@ -43,7 +47,8 @@ pub struct Op {
     pub is_attr: Vec<bool>,
     /// Which result is the piece's value, and the value of the other one.
     pub second: Option<(usize, Expr)>,
-    pub requires: Option<String>,
+    /// What its `requires` and `where` clauses ask of features and types.
+    pub conditions: Vec<String>,
 }
 
 pub struct Dialect<'a> {
@@ -55,19 +60,50 @@ pub struct Dialect<'a> {
     pub broadcasts: bool,
     /// The type set that its ops take.
     pub types: String,
-    pub ops: Vec<String>,
-    /// Helpers and externs.
-    pub functions: Vec<String>,
+    /// Whether `arith` takes all of those types.
+    pub is_signless: bool,
+    /// The text of the ops, and of the helpers and externs, that were declared for the rule in hand.
+    pub ops: String,
+    pub functions: String,
+    names: usize,
 }
 
 impl<'a> Dialect<'a> {
-    pub fn text(&self) -> String {
-        format!(
-            "dialect {} {{\n{MODES}{}}}\n{}",
-            self.name,
-            self.ops.concat(),
-            self.functions.concat()
-        )
+    pub fn new(
+        dice: &'a Dice,
+        name: &str,
+        family: Family,
+        features: &[String],
+        types: &[&str],
+    ) -> Self {
+        Dialect {
+            dice,
+            name: name.to_owned(),
+            family,
+            features: features.to_vec(),
+            broadcasts: dice.chance(25),
+            types: types.join(" | "),
+            is_signless: !types.iter().any(|ty| ty.starts_with("si") || ty.starts_with("ui")),
+            ops: String::new(),
+            functions: String::new(),
+            names: 0,
+        }
+    }
+
+    /// The file, up to the ops that are declared for rules.
+    pub fn opening(&self) -> String {
+        let name = &self.name;
+        let maker = if self.is_signless && self.dice.chance(65) { "arith" } else { name };
+        format!("import llvm\ndialect {name} {{\n  constants {maker}.constant\n{COMMON}")
+    }
+
+    pub fn fresh(&mut self, stem: &str) -> String {
+        self.names += 1;
+        format!("{stem}{}", self.names)
+    }
+
+    pub fn fresh_function(&mut self) -> String {
+        self.fresh(&format!("{}_f", self.name))
     }
 
     pub fn speller(&self) -> Speller<'a> {
@@ -75,8 +111,8 @@ impl<'a> Dialect<'a> {
     }
 
     fn add_op(&mut self, rest: &str) -> String {
-        let name = format!("o{}", self.ops.len());
-        self.ops.push(format!("  op {name}{rest}\n"));
+        let name = self.fresh("o");
+        _ = writeln!(self.ops, "  op {name}{rest}");
         format!("{}.{name}", self.name)
     }
 
@@ -89,7 +125,7 @@ impl<'a> Dialect<'a> {
 
     /// A function on scalars of the one type `ty`.
     pub fn declare_extern(&mut self, piece: &Piece, ty: &str) -> String {
-        let name = format!("{}_f{}", self.name, self.functions.len());
+        let name = self.fresh_function();
         let type_of = |expr: &Expr| if expr.sort() == Sort::Bool { "i1" } else { ty };
         let params = piece.operands.iter().enumerate();
         let params: Vec<_> = params
@@ -98,11 +134,25 @@ impl<'a> Dialect<'a> {
         let (params, result) = (params.join(", "), type_of(&piece.value));
         let (limits, value) = (self.limits(piece), self.speller().typed(&piece.value));
         let body = format!("let T = {ty}{limits}  value {value}");
-        self.functions.push(format!("extern {name}({params}) -> {result} {{ {body} }}\n"));
+        _ = writeln!(self.functions, "extern {name}({params}) -> {result} {{ {body} }}");
         format!("call {name}")
     }
 
-    pub fn declare(&mut self, piece: &Piece, place: Place) -> Op {
+    /// Two ops on every integer type, with one definition but for the `extra` clauses of each.
+    pub fn declare_twins(&mut self, piece: &Piece, extra: [&str; 2]) -> [String; 2] {
+        let types = std::mem::replace(&mut self.types, "int".into());
+        let (_, text) = self.define(piece, Place::Built);
+        self.types = types;
+        extra.map(|extra| self.add_op(&format!("{text}  {extra} }}")))
+    }
+
+    pub fn declare(&mut self, piece: &Piece, place: Place) -> (String, Op) {
+        let (op, text) = self.define(piece, place);
+        (self.add_op(&format!("{text} }}")), op)
+    }
+
+    /// An op, and its text from after its name up to its closing brace.
+    fn define(&mut self, piece: &Piece, place: Place) -> (Op, String) {
         let dice = self.dice;
         let has_number = piece.operands.iter().any(|operand| operand.sort() == Sort::Number);
         let grower =
@@ -149,16 +199,24 @@ impl<'a> Dialect<'a> {
             }
         };
         body += &self.claims(piece, &params, place);
-        let requires = dice.chance(4).then(|| format!("has({})", dice.pick(&self.features)));
-        requires.iter().for_each(|feature| _ = write!(body, "  requires {feature}"));
+        let conditions = self.conditions(&mut body, has_number);
+        let is_packed = second.is_some() && dice.chance(40);
+        if is_packed {
+            let kind = dice.pick(&["llvm_struct", "spirv_struct"]);
+            _ = write!(body, "  packed {kind} by {}.field", self.name);
+        }
+        if dice.chance(40) {
+            let is_one = second.is_none() || is_packed;
+            let results: &[_] = if is_one { &["result"] } else { &["first", "second"] };
+            body += &syntax(dice, &params, &modes, results);
+        }
 
         let modes =
             if modes.is_empty() { String::new() } else { format!(" [{}]", modes.join(", ")) };
         let types = if has_number { &self.types } else { "i1" };
         let params = params.join(", ");
-        let name =
-            self.add_op(&format!("({params}){modes} -> {results}  for T: {types} {{{body} }}"));
-        Op { name, fields, flags, is_attr, second, requires }
+        let text = format!("({params}){modes} -> {results}  for T: {types} {{{body}");
+        (Op { fields, flags, is_attr, second, conditions }, text)
     }
 
     /// Each param as it is declared. One of them always gives the op its shape.

@@ -15,7 +15,7 @@ impl RuleWriter<'_, '_> {
         let is_plain = |operand: &Expr| !piece.is_single(operand);
         let arith = piece.operator().filter(|operator| {
             let operands = &piece.operands[usize::from(*operator == SELECT)..];
-            !operator.arith.is_empty() && operands.iter().all(is_plain)
+            self.dialect.is_signless && !operator.arith.is_empty() && operands.iter().all(is_plain)
         });
         let owner = self.fresh("m");
         let mut modes = vec![format!("..{owner}")];
@@ -25,7 +25,7 @@ impl RuleWriter<'_, '_> {
                 (operator.arith.to_owned(), operator.flags.to_vec(), Vec::new(), String::new())
             }
             _ => {
-                let op = self.dialect.declare(&piece, place);
+                let (name, op) = self.dialect.declare(&piece, place);
                 op.fields.iter().for_each(|field| modes.extend(self.match_field(field, &owner)));
                 if op.flags.contains(&"checked") {
                     self.owners.push(("checked", owner.clone()));
@@ -38,7 +38,7 @@ impl RuleWriter<'_, '_> {
                         result.clear();
                     }
                 }
-                (op.name, op.flags, op.is_attr, result)
+                (name, op.flags, op.is_attr, result)
             }
         };
         if let Some(flag) = self.dice.choose(flags).filter(|_| self.dice.chance(30)) {

@@ -80,12 +80,14 @@ impl RuleWriter<'_, '_> {
         let fill = piece.operator().map_or(Fill::Anything, |operator| operator.fill);
         let mut operands: Vec<_> = piece.operands.iter().map(|it| self.filled(it, fill)).collect();
         let has_single = piece.operands.iter().any(|operand| piece.is_single(operand));
-        let arith = piece.operator().filter(|operator| !operator.arith.is_empty());
+        let is_signless = self.dialect.is_signless || self.narrows;
+        let arith = piece.operator().filter(|operator| is_signless && !operator.arith.is_empty());
         let (mut modes, mut result) = (Vec::new(), String::new());
         let (name, flags) = match (arith, self.types) {
             (_, &[ty])
                 if self.lanewise
                     && !self.narrows
+                    && is_signless
                     && ty != "index"
                     && piece.value.tests().all(|test| test.field().is_none()) =>
             {
@@ -101,12 +103,12 @@ impl RuleWriter<'_, '_> {
                 (operator.arith.to_owned(), operator.flags.to_vec())
             }
             _ => {
-                let op = self.dialect.declare(&piece, Place::Built);
+                let (name, op) = self.dialect.declare(&piece, Place::Built);
                 let copy = |field: &&str| format!("{field} = {}", self.speller().field(field));
                 modes.extend(op.fields.iter().map(copy));
-                self.guards.extend(op.requires);
+                self.guards.extend(op.conditions);
                 result.extend(op.second.map(|(position, _)| format!(".{position}")));
-                (op.name, op.flags)
+                (name, op.flags)
             }
         };
         modes.splice(..0, self.flags(&flags));

@@ -4,7 +4,7 @@ use super::dialect::{Dialect, MODE_TESTS, Place};
 use super::expr::{Expr, Grower, Test, Varies};
 use super::laws::{Law, TRANSFERS};
 use super::operators::{Family, Operator, Sort};
-use super::piece::Piece;
+use super::piece::{Piece, param_name};
 use super::spell::Speller;
 use crate::generate::dice::Dice;
 
@@ -99,7 +99,7 @@ impl<'w, 'a> RuleWriter<'w, 'a> {
     }
 
     /// The rule, and whether it asks for known bits.
-    pub fn rule(mut self, name: &str) -> (String, bool) {
+    pub fn rule(mut self, name: &str, is_lowering: bool) -> (String, bool) {
         let dice = self.dice;
         let Law { left, mut right, guards } = self.law();
         self.guards = guards;
@@ -128,6 +128,9 @@ impl<'w, 'a> RuleWriter<'w, 'a> {
             self.clauses
                 .push(format!("on {}", dice.pick(&["scalar | vector1d", "vector", "tensor"])));
         }
+        if is_lowering && !self.narrows && dice.chance(30) {
+            self.clauses.push("target builtin".into());
+        }
         let reads_facts =
             self.guards.iter().any(|it| it.contains("known_") || it.contains("sign_"));
         let optional = if dice.chance(20) { "optional " } else { "" };
@@ -152,17 +155,27 @@ impl<'w, 'a> RuleWriter<'w, 'a> {
         if self.mistake == Some(Mistake::InTheResult) { grower.mutate(&right) } else { right }
     }
 
+    /// A rule with no `for`, between ops whose definitions differ at most where nothing is proved.
+    pub fn between_twins(self, name: &str) -> String {
+        let piece = Piece::random(self.dice, &self.law().left);
+        let slip = self.dice.pick(&["poison bits(T) == 77", "ub bits(T) == 77"]);
+        let extra = self.dice.pick(&[["", ""], [slip, ""], ["", slip]]);
+        let [from, to] = self.dialect.declare_twins(&piece, extra);
+        let operands = Vec::from_iter((0..piece.operands.len()).map(param_name)).join(", ");
+        format!("  rule {name} {{ {from}[..m]({operands}) => {to}[..m]({operands}) }}\n")
+    }
+
     /// A transfer function, for an op of its own.
     pub fn transfer(mut self, name: &str) -> String {
         let [operator, masks] = self.dice.pick(TRANSFERS);
         let operands = ["x", "y"].map(|name| Expr::variable(name, Sort::Number, Varies::ByLane));
         let operator = Operator::named(operator).expect("a transfer function names an operator");
         let piece = Piece::root_of(&Expr::Apply(operator, operands.into()));
-        let op = self.dialect.declare(&piece, Place::Matched);
+        let (op_name, op) = self.dialect.declare(&piece, Place::Matched);
         let result = op.second.map_or(String::new(), |(position, _)| format!(".{position}"));
         let slips = [(" & ", " | "), (" | ", " & "), ("known_ones", "known_zeros"), ("(y)", "(x)")];
         let (right, wrong) = self.mistake.map_or(("", ""), |_| self.dice.pick(&slips));
-        let sides = format!("{}(x: T, y){result} => {}", op.name, masks.replacen(right, wrong, 1));
+        let sides = format!("{op_name}(x: T, y){result} => {}", masks.replacen(right, wrong, 1));
         self.guards.clear();
         self.finish(&format!("known {name}"), &sides)
     }

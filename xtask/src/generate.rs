@@ -78,5 +78,6 @@ mod tests {
         assert!(tally.findings.is_empty(), "{tally}");
         assert!(tally.total(Fate::Proved) >= 250 && tally.total(Fate::Refuted) >= 60, "{tally}");
         assert!(tally.fired >= 200 && tally.programs >= 1500, "{tally}");
+        assert!(tally.total(Fate::Rejected) <= 100, "{tally}");
     }
 }

@@ -139,11 +139,11 @@ impl<'a> Dialect<'a> {
     }
 
     /// Two ops on every integer type, with one definition but for the `extra` clauses of each.
-    pub fn declare_twins(&mut self, piece: &Piece, extra: [&str; 2]) -> [String; 2] {
+    pub fn declare_twins(&mut self, piece: &Piece, extra: [&str; 2]) -> ([String; 2], Op) {
         let types = std::mem::replace(&mut self.types, "int".into());
-        let (_, text) = self.define(piece, Place::Built);
+        let (op, text) = self.define(piece, Place::Built);
         self.types = types;
-        extra.map(|extra| self.add_op(&format!("{text}  {extra} }}")))
+        (extra.map(|extra| self.add_op(&format!("{text}  {extra} }}"))), op)
     }
 
     pub fn declare(&mut self, piece: &Piece, place: Place) -> (String, Op) {

@@ -160,9 +160,11 @@ impl<'w, 'a> RuleWriter<'w, 'a> {
         let piece = Piece::random(self.dice, &self.law().left);
         let slip = self.dice.pick(&["poison bits(T) == 77", "ub bits(T) == 77"]);
         let extra = self.dice.pick(&[["", ""], [slip, ""], ["", slip]]);
-        let [from, to] = self.dialect.declare_twins(&piece, extra);
+        let ([from, to], op) = self.dialect.declare_twins(&piece, extra);
         let operands = Vec::from_iter((0..piece.operands.len()).map(param_name)).join(", ");
-        format!("  rule {name} {{ {from}[..m]({operands}) => {to}[..m]({operands}) }}\n")
+        let features = op.conditions.iter().filter(|it| it.starts_with("has"));
+        let guards: String = features.map(|it| format!("  if {it}")).collect();
+        format!("  rule {name} {{ {from}[..m]({operands}) => {to}[..m]({operands}){guards} }}\n")
     }
 
     /// A transfer function, for an op of its own.

@@ -132,6 +132,10 @@ fn target(dice: &Dice, name: &str, features: &[String]) -> String {
     let [fast, wide, small] = features else { unreachable!("a case has three features") };
     let index = dice.pick(&["", "index 32", "index 64", "index 64 option index-bitwidth"]);
     let is_index_held = !index.is_empty() && dice.chance(40);
+    let own_lanes = format!("{name}.field, {name}.put, {name}.poison");
+    let lanes = ["vector.extract, vector.insert, ub.poison", &own_lanes];
+    let (repeat, gather) = (format!("{name}.repeat"), format!("{name}.gather"));
+    let splats = ["vector.broadcast", "vector.broadcast", &repeat, &gather];
     let lines = [
         (format!("attribute \"{name}.env\""), true),
         (format!("default {}", dice.pick(features)), dice.chance(30)),
@@ -146,9 +150,9 @@ fn target(dice: &Dice, name: &str, features: &[String]) -> String {
         ("shape vector(1) | vector0d as scalar".into(), dice.chance(40)),
         ("shape vectornd as rows".into(), dice.chance(40)),
         ("shape scalar | vector | tensor".into(), true),
-        (format!("lanes vector.extract, vector.insert, {}.poison", dice.pick(&["ub", name])), true),
+        (format!("lanes {}", dice.pick(&lanes)), true),
         ("rows llvm.extractvalue, llvm.insertvalue, llvm.mlir.poison".into(), true),
-        ("splat vector.broadcast".into(), true),
+        (format!("splat {}", dice.pick(&splats)), true),
     ];
     let lines = lines.into_iter().filter(|(_, is_wanted)| *is_wanted).map(|(line, _)| line);
     format!("target {name} {{\n  {}\n}}\n", lines.collect::<Vec<_>>().join("\n  "))

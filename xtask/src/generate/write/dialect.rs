@@ -19,6 +19,9 @@ const COMMON: &str = r##"  flag p { custom "p" }
   op constant(attr value: T) -> T  for T: int | sint | uint | index | float { is constant }
   op poison() -> T  for T: any { is poison }
   op field(whole: T) [position] -> T  for T: any { syntax "$whole$position : $whole.type"  is extract }
+  op put(part: T, whole: T) [position] -> T  for T: any { is insert }
+  op repeat(a: T) -> T  for T: any { is broadcast }
+  op gather(parts: T...) -> T  for T: any { is construct }
 "##;
 
 pub const MODE_TESTS: [Test; 6] = [

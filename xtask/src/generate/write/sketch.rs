@@ -31,6 +31,14 @@ const TABLE: &str = "
     op NAME(a: T, b: T) -> T  for T: i4 | i8 { value F(a, b)  cost COST  `; commutative` }
   }";
 
+const ROUNDING: &str = "
+  op @sum(a: T, b: T) [arith.roundingmode] -> T  for T: f16 { value fadd(a, b, roundingmode) }
+  op @sum_down(a: T, b: T) -> T  for T: f16 { value fadd(a, b, `downward; downward; upward`) }";
+
+const LIBRARY: &str = "
+  op @exp(a: T) -> T  for T: f32 { value libm(\"exp\", a)  assumes transcendentals }
+  op @exp_of_sum(a: T, b: T) -> T  for T: f32 { value libm(\"exp\", fadd(a, b)) }";
+
 /// Each is some ops, and a rule on them. `ROWS` ends the head of a table. With no `for`, `T` is `i4 | i8`.
 const SKETCHES: &[[&str; 2]] = &[
     [NO_OPERANDS, "@three(): T => `3; 3; @plus(0); 2`"],
@@ -49,6 +57,15 @@ const SKETCHES: &[[&str; 2]] = &[
     [
         TABLE,
         "for (OP, TO) in [(@low, arith.minui), (@high, arith.maxsi)] ROWS OP(x: T, y) => TO(y, x)",
+    ],
+    [
+        ROUNDING,
+        "@sum`[downward]; [downward]; [!roundingmode]`(x: T, y) => @sum_down(y, x)  for T: f16",
+    ],
+    [ROUNDING, "@sum_down(x: T, y) => @sum[roundingmode = downward](x, y)  for T: f16"],
+    [
+        LIBRARY,
+        "@exp(arith.addf(x: T, y)) => @exp_of_sum(y, x)  for T: f32  assumes transcendentals",
     ],
 ];
 

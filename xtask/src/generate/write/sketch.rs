@@ -36,10 +36,11 @@ const ROUNDING: &str = "
   op @sum_down(a: T, b: T) -> T  for T: f16 { value fadd(a, b, `downward; downward; upward`) }";
 
 const LIBRARY: &str = "
-  op @exp(a: T) -> T  for T: f32 { value libm(\"exp\", a)  assumes transcendentals }
-  op @exp_of_sum(a: T, b: T) -> T  for T: f32 { value libm(\"exp\", fadd(a, b)) }";
+  op @exp(a: T) -> T  for T: f32 { value fexp(a)  assumes transcendentals }
+  op @exp_of_sum(a: T, b: T) -> T  for T: f32 { value fexp(fadd(a, b)) }";
 
-/// Each is some ops, and a rule on them. `ROWS` ends the head of a table. With no `for`, `T` is `i4 | i8`.
+/// Each is some ops, and a rule on them. `ROWS` ends the head of a table. With no `for`, `T` is
+/// `i4 | i8`. `FEATURE` is one of the target's, and `A_POISON` is an op that makes poison.
 const SKETCHES: &[[&str; 2]] = &[
     [NO_OPERANDS, "@three(): T => `3; 3; @plus(0); 2`"],
     [NO_OPERANDS, "arith.addi(x: T, @three()) => @plus(x)"],

@@ -66,7 +66,7 @@ const SKETCHES: &[[&str; 2]] = &[
     [ROUNDING, "@sum_down(x: T, y) => @sum[roundingmode = downward](x, y)  for T: f16"],
     [
         LIBRARY,
-        "@exp(arith.addf(x: T, y)) => @exp_of_sum(y, x)  for T: f32  assumes transcendentals",
+        "@exp(arith.addf`[!roundingmode]; [!roundingmode];`(x: T, y)) => @exp_of_sum(y, x)  for T: f32  assumes transcendentals",
     ],
 ];
 

@@ -115,8 +115,10 @@ fn no_pass_of_plumb_miscompiles() {
         let ops = ["math", "arith"].into_iter().find(|dialect| pass.contains(dialect));
         let ops = ops.unwrap_or("arith,math,index,builtin,vector,tosa.cast");
         let count = scaled.as_deref().unwrap_or(if ops == "math" { "100" } else { "200" });
+        // The lowering of `powf` on an emulated float is some eighty ops.
+        let budget = if ops == "math" { 512_000_000 } else { 32_000_000 };
         for (seed, extraction) in [&[][..], &["--worst-cost"]].into_iter().enumerate() {
-            let flags = format!("--programs {count} --seed {seed} --budget 32000000 --ops {ops}");
+            let flags = format!("--programs {count} --seed {seed} --budget {budget} --ops {ops}");
             audit(&folder, &flags, &[&[PLUMB, "opt", pass], extraction].concat(), 0);
         }
     }

@@ -113,8 +113,6 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
     ) -> Solution {
         let (terms, fault) = (&mut self.workspace.terms, first.faults[fault]);
         let is_exact = library_values(terms, goal).is_empty();
-        // More budget tells the solver nothing of an uninterpreted function.
-        let effort = if is_exact || effort == Effort::Search { effort } else { Effort::Quick };
         let Some(values) = self.oracle.solve(terms, goal, effort)? else { return Ok(None) };
         let mut sides = None;
         if fault.difference == Difference::Value {
@@ -143,6 +141,8 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         if graph::holds(terms, &values, counts) {
             return Ok(Some(values));
         }
+        // More budget finds no better value of an uninterpreted function.
+        let effort = if effort == Effort::Full { Effort::Quick } else { effort };
         for (condition, effort) in [(counts, Effort::Search), (exact, effort)] {
             let narrowed = terms.and(goal, condition);
             if let Ok(Some(values)) = self.oracle.solve(terms, narrowed, effort) {

@@ -270,15 +270,17 @@ fn bitcast(executor: &mut Executor, parts: &Parts, operands: &[Vector]) -> Optio
     let terms = executor.terms();
     let lane = |(leaf, zero): (usize, &Lane)| {
         let (start, mut lane) = (leaf * to, Lane::defined(terms, zero.bits));
-        for at in start / from..(start + to).div_ceil(from) {
+        for (at, source) in
+            sources.iter().enumerate().take((start + to).div_ceil(from)).skip(start / from)
+        {
             let down = terms.constant(from as u32, start.saturating_sub(at * from) as u64);
             let up = terms.constant(to as u32, (at * from).saturating_sub(start) as u64);
-            let piece = terms.apply(Prim::LShr, &[sources[at].bits, down]);
+            let piece = terms.apply(Prim::LShr, &[source.bits, down]);
             let piece = terms.resize(piece, to as u32);
             let piece = terms.apply(Prim::Shl, &[piece, up]);
             lane = Lane {
                 bits: terms.or(lane.bits, piece),
-                poison: terms.or(lane.poison, sources[at].poison),
+                poison: terms.or(lane.poison, source.poison),
             };
         }
         lane

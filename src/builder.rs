@@ -148,7 +148,7 @@ impl FunctionBuilder {
         let results = (0..def.results.len()).map(|index| stated.get(index).copied());
         let mut types: Vec<_> = operands.iter().map(|operand| operand.ty).chain(results).collect();
         let values = self.own(operands)?;
-        plumb_ir::complete_types(def, &[], &mut types);
+        plumb_semantics::complete_types(def, &[], &mut types);
         let types: Vec<_> = types
             .into_iter()
             .collect::<Option<_>>()
@@ -194,7 +194,7 @@ impl FunctionBuilder {
         operands: Vec<plumb_ir::Value>,
         types: &[Type],
     ) -> Result<Vec<Value>, Error> {
-        plumb_ir::verify_op(self.plumb.engine.registry(), def, &[], types)
+        plumb_semantics::verify_op(self.plumb.engine.registry(), def, &[], types)
             .map_err(|fault| Error::Build(format!("'{}' op {fault}", def.name)))?;
         let results: Vec<_> =
             types[types.len() - def.results.len()..].iter().map(|ty| self.new_value(*ty)).collect();

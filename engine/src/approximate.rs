@@ -3,10 +3,8 @@
 use crate::graph::Graph;
 use crate::instance::Instance;
 use egg::Id;
-use plumb_ir::{
-    APPROXIMATE_FUNCTIONS, Input, Lane, Machine, PatternKind, Plan, Registry, Rule, Scalar,
-    Setting, Term, TermKind, Terms, Type, Word,
-};
+use plumb_ir::{PatternKind, Registry, Rule, Scalar, Term, TermKind, Terms, Type, Word};
+use plumb_semantics::{APPROXIMATE_FUNCTIONS, Input, Lane, Machine, Plan, Setting};
 use rustc_hash::FxHashSet;
 
 /// Whether the root has `afn`, and so does each other matched op that can.
@@ -70,7 +68,7 @@ fn fails(machine: Machine<'_>, plan: &Plan, constants: &[Known<'_>], words: &[Wo
         let cast = known.and_then(|(known, word)| {
             let bits = terms.constant(machine.bits(known.ty.elem()), *word);
             let lane = Lane::defined(&mut terms, bits);
-            plumb_ir::cast_lane(machine, &mut terms, lane, known.ty.elem(), known.elem)
+            plumb_semantics::cast_lane(machine, &mut terms, lane, known.ty.elem(), known.elem)
         });
         cast.map_or_else(|| terms.var(plan.terms.width(*var)), |lane| lane.bits)
     });

@@ -105,7 +105,7 @@ impl<'e> Builder<'e> {
         let registry = self.run.registry();
         let makes = |op: &&OpKey| {
             ty.shape().has_constants()
-                && plumb_ir::verify_op(registry, registry.op(**op), &[], &[ty, ty]).is_ok()
+                && plumb_semantics::verify_op(registry, registry.op(**op), &[], &[ty, ty]).is_ok()
         };
         let known = self.constant_ops.entry((std::ptr::from_ref(user).addr(), ty));
         let op = (*known.or_insert_with(|| user.constants.iter().find(makes).copied()))?;
@@ -123,7 +123,9 @@ impl<'e> Builder<'e> {
             let operands = node.children.iter().map(|child| graph.ty(*child));
             let types: Vec<_> = operands.chain([head.ty]).collect();
             let registry = self.run.registry();
-            head.def.is_some_and(|def| plumb_ir::verify_op(registry, def, position, &types).is_ok())
+            head.def.is_some_and(|def| {
+                plumb_semantics::verify_op(registry, def, position, &types).is_ok()
+            })
         })
     }
 }

@@ -191,7 +191,7 @@ impl Pass {
     /// That width in ops that have these target attributes, outermost first. The error is a width that
     /// their data layout gives, and that the pass does not have.
     pub fn index_bits_in(&self, attributes: &[(Symbol, Symbol)]) -> Result<Option<u32>, Symbol> {
-        let layout = attributes.iter().rfind(|(name, _)| name.as_str() == "dlti.dl_spec.index");
+        let layout = attributes.iter().rfind(|(name, _)| name.as_str() == plumb_ir::INDEX_LAYOUT);
         let Some(&(_, width)) = layout.filter(|_| !self.is_index_given) else {
             return Ok(self.index_bits);
         };

@@ -8,9 +8,9 @@ use crate::run::PassRun;
 use crate::variant::stored;
 use egg::Id;
 use plumb_ir::{
-    DEFAULT_TARGET, Lane, Machine, Meaning, Move, OpBody, OpDef, Scalar, Term, Terms, Type, Word,
-    low_mask,
+    DEFAULT_TARGET, Meaning, Move, OpBody, OpDef, Scalar, Term, Terms, Type, Word, low_mask,
 };
+use plumb_semantics::{Lane, Machine};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::borrow::Cow;
@@ -135,8 +135,8 @@ impl<'e> Folder<'e> {
         }
         let mut types = [&key.1[..], &graph.result_types(node)].concat();
         types.swap(0, 1);
-        let commutes = plumb_ir::is_proved_at(def, &types)
-            && plumb_ir::verify_op(self.run.registry(), def, &[], &types).is_ok()
+        let commutes = plumb_semantics::is_proved_at(def, &types)
+            && plumb_semantics::verify_op(self.run.registry(), def, &[], &types).is_ok()
             && self.evaluators(graph, node, def).is_some();
         self.commuting.insert(key, commutes);
         commutes
@@ -149,8 +149,9 @@ impl<'e> Folder<'e> {
         let params: Vec<_> =
             types[..def.params.len()].iter().map(|ty| terms.var(machine.bits(ty.elem()))).collect();
         let args: Vec<_> = params.iter().map(|bits| Lane::defined(&mut terms, *bits)).collect();
-        let modes = plumb_ir::mode_terms(&mut terms, def, head.modes);
-        let behaviour = plumb_ir::behaviour(machine, &mut terms, def, types, &modes, &args).ok()?;
+        let modes = plumb_semantics::mode_terms(&mut terms, def, head.modes);
+        let behaviour =
+            plumb_semantics::behaviour(machine, &mut terms, def, types, &modes, &args).ok()?;
         let unwitnessed = terms.not(behaviour.witnessed);
         let outputs = [
             terms.or(behaviour.ub, unwitnessed),
@@ -207,7 +208,7 @@ impl<'e> Folder<'e> {
                 words if words.len() == 1 || own.shape() == ty.shape() => {
                     Some(Cow::Borrowed(words))
                 }
-                words => plumb_ir::lane_sources(Move::Broadcast, &[], &[own, ty])?
+                words => plumb_semantics::lane_sources(Move::Broadcast, &[], &[own, ty])?
                     .into_iter()
                     .map(|source| Some(words[source?.1]))
                     .collect(),
@@ -243,7 +244,7 @@ impl<'e> Folder<'e> {
             return Some(vec![splat]);
         }
         let types = [&graph.param_types(graph.node(id), def)[..], &[ty]].concat();
-        let lanes = plumb_ir::lane_sources(kind, &position, &types).filter(|lanes| {
+        let lanes = plumb_semantics::lane_sources(kind, &position, &types).filter(|lanes| {
             !lanes.is_empty() && lanes.len() as u64 <= self.run.settings.max_lanes
         })?;
         lanes

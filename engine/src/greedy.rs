@@ -33,8 +33,9 @@ pub(crate) struct Greedy<'e> {
     /// Where the op that is being rewritten was written.
     pub origin: Text,
     spare_matches: Vec<Matches>,
-    /// The rules whose right sides are being built, outermost first.
-    waiting: Vec<RuleId>,
+    /// The rules whose right sides are being built, outermost first, each with its root.
+    waiting: Vec<(Id, RuleId)>,
+    has_given_up: bool,
     fuel: u32,
     depth: u32,
 }
@@ -61,7 +62,12 @@ impl<'e> Driver<'e> for Greedy<'e> {
             self.depth -= 1;
             self.builder.graph.notes_mut(id).is_in_progress = false;
         }
-        (!self.builder.graph.notes(id).is_in_progress).then(|| self.builder.graph.resolve(id))
+        if self.builder.graph.notes(id).is_in_progress {
+            let (_, rule) = *self.waiting.iter().find(|(root, _)| *root == id)?;
+            self.note_unsettled(rule);
+            return None;
+        }
+        Some(self.builder.graph.resolve(id))
     }
 
     fn fuel(&mut self) -> &mut u32 {
@@ -88,6 +94,7 @@ impl<'e> Greedy<'e> {
             origin,
             spare_matches,
             waiting,
+            has_given_up: false,
             fuel: 0,
             depth: 0,
         }
@@ -113,13 +120,27 @@ impl<'e> Greedy<'e> {
         self.add(folded, Provenance::Fold)
     }
 
+    /// What there is to say of the body that has been rewritten.
+    pub fn take_report(&mut self) -> Report {
+        self.has_given_up = false;
+        std::mem::take(&mut self.report)
+    }
+
+    /// Notes that `rule` was still to fire after those that are waiting.
+    fn note_unsettled(&mut self, rule: RuleId) {
+        let PassRun { engine, settings, .. } = self.builder.run;
+        if settings.count_firings && self.report.unsettled.is_empty() {
+            let chain = self.waiting.iter().map(|(_, rule)| *rule).chain([rule]);
+            self.report.unsettled = chain.map(|rule| engine.rule(rule).name.clone()).collect();
+        }
+    }
+
     /// Stops rewriting the current op. Every step so far was sound, so what there is can be used.
     fn give_up(&mut self, rule: RuleId) {
         self.fuel = 0;
-        if self.report.unsettled.is_empty() {
+        if !std::mem::replace(&mut self.has_given_up, true) {
             let PassRun { engine, settings, .. } = self.builder.run;
-            let chain = self.waiting.iter().chain([&rule]);
-            self.report.unsettled = chain.map(|rule| engine.rule(*rule).name.clone()).collect();
+            self.note_unsettled(rule);
             let (name, limit) = (&engine.rule(rule).name, settings.max_rewrites);
             let text = format!(
                 "the rules do not settle: rewriting stopped at its limit, with `{name}` still to fire"
@@ -204,7 +225,7 @@ impl<'e> Greedy<'e> {
                 break;
             }
             self.fuel -= 1;
-            self.waiting.push(found.rule);
+            self.waiting.push((id, found.rule));
             let built = right_side::build(self, &admitted, found);
             self.waiting.pop();
             let Some(class) = built else { continue };

@@ -9,9 +9,9 @@ use crate::run::PassRun;
 use crate::variant::{Variant, is_fixed, stored};
 use egg::Id;
 use plumb_ir::{
-    Attributes, Constant, Immediate, LanePlan, Machine, MatchedTypes, Meaning, Modes, PatternKind,
-    Plan, Relation, Scalar, ShortList, Step, StepKind, Term, Type,
+    Attributes, Constant, Meaning, Modes, PatternKind, Relation, Scalar, ShortList, Term, Type,
 };
+use plumb_semantics::{Immediate, LanePlan, Machine, MatchedTypes, Plan, Step, StepKind};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -265,7 +265,7 @@ impl<'e> Instances<'e> {
         let matched = MatchedTypes::new(machine, rule, types).map_err(|refusal| refusal.message)?;
         let proved =
             self.proved.entry((id, matched.vars.clone(), index_bits)).or_insert_with(|| {
-                let lane = plumb_ir::proved_lane_plan(machine, rule, &matched.vars);
+                let lane = plumb_semantics::proved_lane_plan(machine, rule, &matched.vars);
                 Ok((lane.map_err(|refusal| refusal.message)?, asked.is_index_asked.get()))
             });
         let (lane, asks_index) = proved.as_ref().map_err(Rc::clone)?;

@@ -1,7 +1,8 @@
 //! The features, and the width of `index`, at a place in the program.
 
 use crate::run::PassRun;
-use plumb_ir::{Environment, Features, Symbol, TargetDef};
+use plumb_ir::{Features, Symbol, TargetDef};
+use plumb_semantics::Environment;
 use std::cell::Cell;
 
 /// The name and text of each target attribute in force.

@@ -55,7 +55,7 @@ impl Graph<'_> {
             (0..def.results.len())
                 .map(|result| (result == head.result as usize).then_some(head.ty)),
         );
-        plumb_ir::complete_types(def, &[], &mut types);
+        plumb_semantics::complete_types(def, &[], &mut types);
         types[def.params.len()..].iter().map(|ty| ty.unwrap_or(head.ty)).collect()
     }
 

@@ -16,7 +16,8 @@ pub struct Report {
     /// The pass failed if there is one. The body is still valid, and means what it did.
     pub errors: Vec<Message>,
     pub warnings: Vec<Message>,
-    /// Where rewriting first stopped at its limit: the rules that had fired, each on the last one's result.
+    /// With [`Settings::count_firings`](crate::Settings): the first chain of rules, each on the last one's result,
+    /// that came back to an op in it or reached the limit.
     pub unsettled: Vec<String>,
     /// With [`Settings::explain`](crate::Settings): what made each new op, and why each other one stayed.
     pub explanations: Vec<Message>,

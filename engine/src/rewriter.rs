@@ -43,7 +43,7 @@ impl<'e> Rewriter<'e> {
         if !self.run.pass.def.illegal.is_empty() {
             self.check_legal(&body.region, &mut values);
         }
-        std::mem::take(&mut self.driver.report)
+        self.driver.take_report()
     }
 
     /// The e-graph of the last stretch of ops that was rewritten.

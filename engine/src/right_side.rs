@@ -9,10 +9,8 @@ use crate::matches::Match;
 use crate::node::{AttrsId, HeadId, Ids, Node};
 use crate::variant::{Column, stored};
 use egg::Id;
-use plumb_ir::{
-    Attributes, Constant, Immediate, Lanes, Operand, ShortList, Step, StepKind, Type, Word,
-    low_mask,
-};
+use plumb_ir::{Attributes, Constant, Lanes, ShortList, Type, Word, low_mask};
+use plumb_semantics::{Immediate, Operand, Step, StepKind};
 use smallvec::SmallVec;
 use std::rc::Rc;
 

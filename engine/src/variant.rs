@@ -2,10 +2,8 @@
 
 use crate::graph::Graph;
 use egg::Id;
-use plumb_ir::{
-    Fact, Immediate, Input, Plan, Routine, Scalar, Stage, Step, StepKind, Term, Word, low_mask,
-    signed,
-};
+use plumb_ir::{Fact, Routine, Scalar, Stage, Term, Word, low_mask, signed};
+use plumb_semantics::{Immediate, Input, Plan, Step, StepKind};
 use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -1,13 +1,12 @@
-//! Plumb's shared vocabulary: types, bit-exact values, ops, rules, and what they mean.
+//! Plumb's shared vocabulary: types, bit-exact values, terms, ops, rules and programs.
 //!
 //! This crate is internal to Plumb; its API may change in any release.
 
+mod bits;
 mod constant;
-mod elaborate;
 mod expr;
 mod float;
 mod library;
-mod licence;
 mod list;
 mod module;
 mod op;
@@ -20,23 +19,33 @@ mod target;
 mod term;
 mod types;
 
-pub use constant::*;
-pub use elaborate::*;
-pub use expr::*;
-pub use float::*;
-pub use library::*;
-pub use licence::{APPROXIMATE_FUNCTIONS, LICENCES, grants, is_real_arithmetic, rounding_terms};
-pub use list::*;
-pub use module::*;
-pub use op::*;
-pub use prim::*;
-pub use routine::*;
-pub use rule::*;
-pub use sets::*;
-pub use span::*;
-pub use target::*;
-pub use term::*;
-pub use types::*;
+pub use bits::{Arena, Bits, Operands};
+pub use constant::{Constant, Lanes, WORD_BITS, Word, literal_type, low_mask, signed};
+pub use expr::{BinaryOp, Binding, Builtin, Expr, ExprKind, FnDef, FnKey, ModeSetting, UnaryOp};
+pub use float::{FloatKind, LibmFn, Rounding};
+pub use library::{Conflict, Entry, Lazy, Library, Registry};
+pub use list::ShortList;
+pub use module::{
+    Attributes, Block, Body, ForeignOp, INDEX_LAYOUT, KnownOp, Op, Piece, Region, Text, Value,
+    ValueInfo,
+};
+pub use op::{
+    Elem, Extent, Field, Meaning, ModeDef, ModeKind, Modes, Move, OpBody, OpDef, OpKey, Param,
+    Spelling, Structure, SyntaxPiece, TypeVar,
+};
+pub use prim::{FloatPrim, Prim};
+pub use routine::{Routine, Stage};
+pub use rule::{
+    Approximation, ErrorUnit, Fact, OpFilter, OpPattern, Outcome, PassDef, PatternKind,
+    PatternNode, Relation, Rule, RuleVar,
+};
+pub use sets::{COMMON_FLOATS, COMMON_WIDTHS, ShapeClass, ShapeSet, TypeClass, TypeSet};
+pub use span::Span;
+pub use target::{
+    Container, DEFAULT_TARGET, Features, Layout, MoveOps, ShapeForm, ShapeLine, TargetDef, TypeLine,
+};
+pub use term::{Term, TermKind, Terms};
+pub use types::{Aggregate, Dim, Scalar, Shape, Signedness, Type};
 
 /// An interned string: `Copy`, and compared by address.
 pub type Symbol = internment::Intern<String>;

@@ -5,6 +5,9 @@ use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+/// The name under which a data layout's width of `index` stands among an op's target attributes.
+pub const INDEX_LAYOUT: &str = "dlti.dl_spec.index";
+
 /// A byte range of the MLIR source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Text {
@@ -138,7 +141,7 @@ pub struct ForeignOp {
     /// The whole op in order, from the names of its results on.
     pub pieces: Vec<Piece>,
     /// Those of its attributes that name a target's features: each one's name and text, aliases resolved.
-    /// The width that its data layout gives `index` is among them, as `dlti.dl_spec.index`.
+    /// The width that its data layout gives `index` is among them, as [`INDEX_LAYOUT`].
     pub target_attributes: Vec<(Symbol, Symbol)>,
 }
 

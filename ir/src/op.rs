@@ -124,6 +124,16 @@ pub enum Elem {
     Fixed(Scalar),
 }
 
+impl Elem {
+    /// The type, where the variables are `vars`.
+    pub fn resolve(self, vars: &[Scalar]) -> Scalar {
+        match self {
+            Elem::Var(var) => vars[var],
+            Elem::Fixed(scalar) => scalar,
+        }
+    }
+}
+
 /// How a param's shape relates to its op's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Extent {
@@ -190,7 +200,7 @@ pub struct Field {
     /// Whether zero is a valid value.
     pub optional: bool,
     pub offset: u32,
-    /// The [`LICENCES`](crate::LICENCES) that an op grants unless it has this flag.
+    /// The fast-math licences that an op grants unless it has this flag.
     pub forbids: Vec<String>,
 }
 

@@ -43,7 +43,7 @@ pub fn file_of(program: &Program, span: Span) -> Option<PathBuf> {
     for (name, text) in BUILTIN_DIALECTS {
         let path = folder.join(format!("{name}.rules"));
         if !std::fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
-            plumb_verify::files::write(&path, text).ok()?;
+            plumb_files::replace(&path, text).ok()?;
         }
     }
     Some(folder.join(file.path.file_name()?))

@@ -1,5 +1,6 @@
 //! Between the protocol's URIs and UTF-16 positions, and paths and byte offsets.
 
+use lsp_textdocument::FullTextDocument;
 use lsp_types::{Position, Range, Uri};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use plumb_ir::Span;
@@ -21,24 +22,33 @@ pub fn uri_of(path: &Path) -> Option<Uri> {
     format!("file://{}", utf8_percent_encode(path.to_str()?, ESCAPED)).parse().ok()
 }
 
+fn document(text: &str) -> FullTextDocument {
+    FullTextDocument::new(String::new(), 0, text.to_owned())
+}
+
 pub fn position(text: &str, offset: usize) -> Position {
-    let before = &text[..offset];
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    Position::new(before.matches('\n').count() as u32, line.encode_utf16().count() as u32)
+    document(text).position_at(offset as u32)
 }
 
 pub fn range(text: &str, span: Span) -> Range {
-    Range::new(position(text, span.start as usize), position(text, span.end as usize))
+    let document = document(text);
+    Range::new(document.position_at(span.start), document.position_at(span.end))
 }
 
 /// A position past the end of its line, or of the text, stands for that end.
 pub fn offset(text: &str, position: Position) -> usize {
-    let start: usize = text.split_inclusive('\n').take(position.line as usize).map(str::len).sum();
-    let line = text[start..].lines().next().unwrap_or_default();
-    let mut units = 0;
-    let reached = line.char_indices().find(|(_, letter)| {
-        units += letter.len_utf16();
-        units > position.character as usize
-    });
-    start + reached.map_or(line.len(), |(at, _)| at)
+    document(text).offset_at(position) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_ending_counts_once() {
+        let text = "a\rb\r\n\u{1F600}c\nd";
+        let (at, place) = (text.find('c').unwrap(), Position::new(2, 2));
+        assert_eq!((position(text, at), offset(text, place)), (place, at));
+        assert_eq!(offset(text, Position::new(9, 9)), text.len());
+    }
 }

@@ -8,40 +8,19 @@ use plumb_ir::Text;
 pub enum NotText {
     #[error("this is MLIR bytecode; convert it to text with `mlir-opt FILE -o FILE.mlir`")]
     Bytecode,
-    #[error("this file is encoded as {0}; save it as UTF-8")]
-    Encoding(&'static str),
-    #[error(
-        "line {line} has the byte 0x{byte:02X}, which is not UTF-8; if the file is in Latin-1 or \
-         another encoding, save it as UTF-8"
-    )]
-    NotUtf8 { line: usize, byte: u8 },
+    #[error(transparent)]
+    NotUtf8(#[from] plumb_files::NotUtf8),
     #[error("the input is larger than the limit of {} GiB", limits::SOURCE_BYTES >> 30)]
     TooLarge,
 }
 
 /// The text in `bytes`, without a byte-order mark.
 pub fn decode(bytes: &[u8]) -> Result<&str, NotText> {
-    let bytes = match bytes {
-        _ if bytes.len() > limits::SOURCE_BYTES => return Err(NotText::TooLarge),
-        [b'M', b'L', 0xEF, b'R', ..] => return Err(NotText::Bytecode),
-        [0xFF, 0xFE, 0, 0, ..]
-        | [0, 0, 0xFE, 0xFF, ..]
-        | [1..=127, 0, 0, 0, 1..=127, 0, 0, 0, ..] => {
-            return Err(NotText::Encoding("UTF-32"));
-        }
-        [0xFF, 0xFE, ..]
-        | [0xFE, 0xFF, ..]
-        | [1..=127, 0, 1..=127, 0, ..]
-        | [0, 1..=127, 0, 1..=127, ..] => {
-            return Err(NotText::Encoding("UTF-16"));
-        }
-        [0xEF, 0xBB, 0xBF, rest @ ..] => rest,
-        _ => bytes,
-    };
-    std::str::from_utf8(bytes).map_err(|error| {
-        let (valid, rest) = bytes.split_at(error.valid_up_to());
-        NotText::NotUtf8 { line: memchr::memchr_iter(b'\n', valid).count() + 1, byte: rest[0] }
-    })
+    match bytes {
+        _ if bytes.len() > limits::SOURCE_BYTES => Err(NotText::TooLarge),
+        [b'M', b'L', 0xEF, b'R', ..] => Err(NotText::Bytecode),
+        _ => Ok(plumb_files::decode(bytes)?.trim_start_matches('\u{FEFF}')),
+    }
 }
 
 /// The line that `--split-input-file` splits at, unless it is given another.

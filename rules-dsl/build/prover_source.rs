@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// What this crate makes of a rule's text is in the rule's fingerprint already.
-pub const FOLDERS: [&str; 2] = ["ir/src", "verify/src"];
+pub const FOLDERS: [&str; 3] = ["ir/src", "semantics/src", "verify/src"];
 
 /// The modules that only test, or speak of a verdict once it is given. A new one counts until it is listed here.
 const BYSTANDERS: [&str; 5] = ["explain", "lint", "repair", "report", "tests"];

@@ -1,7 +1,8 @@
 //! Type checking, by elaborating every instance.
 
 use crate::{Diagnostic, Program};
-use plumb_ir::{Instance, Lane, Machine, Meaning, OpDef, Refusal, Rule, Scalar, Setting, Terms};
+use plumb_ir::{Meaning, OpDef, Rule, Scalar, Terms};
+use plumb_semantics::{Instance, Lane, Machine, Refusal, Setting};
 
 /// How many choices of an op's type variables are checked. The rest are checked when they are used.
 const OP_SAMPLES: usize = 300;
@@ -27,8 +28,8 @@ impl Program {
 
     /// Checks one rule in every instance and kind of shape, and returns its instances.
     pub fn check_rule(&self, rule: &Rule) -> Result<Vec<Instance>, Diagnostic> {
-        let instances = plumb_ir::instances(&self.registry, rule)?;
-        plumb_ir::check_shapes(&self.registry, rule, &instances).map_err(|refusal| {
+        let instances = plumb_semantics::instances(&self.registry, rule)?;
+        plumb_semantics::check_shapes(&self.registry, rule, &instances).map_err(|refusal| {
             let help = "to leave this shape out, list the others after `on`, as in `on scalar`";
             Diagnostic::from(refusal).with_help(help.to_owned())
         })?;
@@ -58,8 +59,8 @@ impl Program {
                 member
             };
             let vars: Vec<_> = members.iter().map(&mut pick).collect();
-            let types = plumb_ir::uniform_types(def, &vars, &shape);
-            let checked = match plumb_ir::verify_op(&self.registry, def, &[], &types) {
+            let types = plumb_semantics::uniform_types(def, &vars, &shape);
+            let checked = match plumb_semantics::verify_op(&self.registry, def, &[], &types) {
                 Ok(()) => self.check_body(def, &types).map(|()| is_usable = true),
                 Err(error) => error.refusal.map_or(Ok(()), Err),
             };
@@ -96,8 +97,8 @@ impl Program {
             .iter()
             .map(|ty| Lane::free(&mut terms, machine.bits(ty.elem())))
             .collect();
-        let (modes, _) = plumb_ir::symbolic_modes(&mut terms, def, 0, 0);
-        plumb_ir::behaviour(machine, &mut terms, def, types, &modes, &args)?;
-        plumb_ir::requirements_hold(machine, def, types).map(drop)
+        let (modes, _) = plumb_semantics::symbolic_modes(&mut terms, def, 0, 0);
+        plumb_semantics::behaviour(machine, &mut terms, def, types, &modes, &args)?;
+        plumb_semantics::requirements_hold(machine, def, types).map(drop)
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::Sources;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use plumb_ir::{Refusal, Span};
+use plumb_ir::Span;
+use plumb_semantics::Refusal;
 use std::collections::BTreeSet;
 
 const MAX_SUGGESTIONS: usize = 3;

@@ -32,8 +32,10 @@ pub struct Lock(pub BTreeMap<(String, Fingerprint), Proof>);
 
 #[derive(Debug, thiserror::Error)]
 pub enum LockError {
-    #[error("cannot {action} {}: {cause}", path.display())]
-    Io { action: &'static str, path: PathBuf, cause: std::io::Error },
+    #[error("cannot read {}: {cause}", path.display())]
+    Unread { path: PathBuf, cause: std::io::Error },
+    #[error(transparent)]
+    Unwritten(#[from] plumb_files::WriteError),
     #[error("{}:{line}: {message}", path.display())]
     Malformed { path: PathBuf, line: usize, message: String },
 }
@@ -58,7 +60,7 @@ impl Lock {
 
     /// A file that does not exist is an empty lock.
     pub fn read(path: &Path) -> Result<Lock, LockError> {
-        let unread = |cause| LockError::Io { action: "read", path: path.to_owned(), cause };
+        let unread = |cause| LockError::Unread { path: path.to_owned(), cause };
         let file = match std::fs::File::open(path) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Lock::default()),
             opened => opened.map_err(unread)?,
@@ -120,11 +122,7 @@ impl Lock {
         if std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
             return Ok(());
         }
-        crate::replace_file(path, &text).map_err(|cause| LockError::Io {
-            action: "write",
-            path: path.to_owned(),
-            cause,
-        })
+        Ok(plumb_files::replace(path, &text)?)
     }
 }
 

@@ -2,9 +2,10 @@
 
 use crate::{Diagnostic, Fingerprint, Lock, Proof, Sources};
 use plumb_ir::{
-    Expr, ExprKind, FnKey, Library, Meaning, Obligation, OpDef, OpKey, Outcome, PatternKind,
-    Registry, Rule, Span,
+    Expr, ExprKind, FnKey, Library, Meaning, OpDef, OpKey, Outcome, PatternKind, Registry, Rule,
+    Span,
 };
+use plumb_semantics::Obligation;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;

@@ -40,7 +40,7 @@ impl Sources {
     }
 }
 
-/// Reads a file, or says why not: which encoding it seems to have, say.
+/// Reads a file, or says why not.
 pub fn read_text(file: impl Read) -> Result<String, String> {
     let mut bytes = Vec::new();
     file.take(MAX_FILE_BYTES as u64 + 1)
@@ -49,27 +49,13 @@ pub fn read_text(file: impl Read) -> Result<String, String> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
     }
-    let encoding = match bytes[..] {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32"),
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, ..] | [0, 1..=127, ..] => Some("UTF-16"),
-        _ => None,
-    };
-    if let Some(encoding) = encoding {
-        return Err(format!("it is encoded as {encoding}; save it as UTF-8"));
-    }
     // A lone carriage return ends a line too, and with it a comment.
     for at in 0..bytes.len() {
         if bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n') {
             bytes[at] = b'\n';
         }
     }
-    String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        format!(
-            "line {line} is not UTF-8 (it may be Latin-1 or Windows-1252); save the file as UTF-8"
-        )
-    })
+    plumb_files::decode(&bytes).map(str::to_owned).map_err(|error| error.to_string())
 }
 
 #[cfg(test)]

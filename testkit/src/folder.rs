@@ -31,7 +31,7 @@ impl Folder {
 
     /// Makes the file's folder too.
     pub fn write(&self, name: &str, text: &str) {
-        plumb_dsl::replace_file(&self.path(name), text).expect("the file can be written");
+        plumb_files::replace(&self.path(name), text).expect("the file can be written");
     }
 
     #[track_caller]

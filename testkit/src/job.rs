@@ -43,7 +43,7 @@ impl Job {
 
 /// The element type of each lane of `types`, in order.
 pub fn lanes(types: &[Type]) -> Vec<Scalar> {
-    types.iter().flat_map(|ty| plumb_ir::leaf_types(*ty).expect("a fixed shape")).collect()
+    types.iter().flat_map(|ty| plumb_semantics::leaf_types(*ty).expect("a fixed shape")).collect()
 }
 
 /// Each `func.func` of `module`, as printed by `plumb opt` or `mlir-opt`.

@@ -19,7 +19,7 @@ pub fn follow(page: &Path, plumb: &str, folder: &Path) -> PathBuf {
         let body: String = body.flat_map(|line| [line, "\n"]).collect();
         let place = format!("{}:{number}", page.display());
         if let Some((_, path)) = fence.split_once(" title=") {
-            plumb_dsl::replace_file(&here.join(path), &body).unwrap();
+            plumb_files::replace(&here.join(path), &body).unwrap();
         } else if fence == "rules" {
             earlier += &body;
             let errors = errors_in(&body);

@@ -8,18 +8,15 @@ mod program;
 mod subject;
 mod trial;
 
-use crate::command::Common;
+use crate::Options;
 use crate::validator::Validator;
 use findings::Findings;
 use forms::Forms;
 use generate::Generator;
 use lessons::Lessons;
-use plumb_ir::Registry;
-use plumb_verify::Effort;
-use plumb_verify::report::{self, Report, Status};
+use plumb_verify::report::Report;
 use std::ffi::OsString;
-use std::io::{IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::{Duration, Instant};
 use subject::Subject;
 use trial::{Bench, Result as Trial};
@@ -31,56 +28,37 @@ const BATCHES_PER_ROUND: usize = 8;
 /// A batch is run again after each refusal, so it grows only while there are none.
 const BATCH_SIZES: std::ops::RangeInclusive<usize> = 16..=256;
 
-/// How far a search goes without `--programs`.
-const DEFAULT_PROGRAMS: u32 = 30_000;
-const DEFAULT_TIME: Duration = Duration::from_secs(180);
-
-/// Search a command that rewrites MLIR for miscompiles
-#[derive(Clone, Debug, clap::Args)]
-#[command(
-    mut_arg("budget", |arg| arg.default_value("4000000")),
-    after_help = "Exit status: 0 all proved, 1 some refuted, 2 bad usage, 3 some undecided, or the command aborted or hung."
-)]
-pub struct Audit {
-    /// The command and its arguments. It reads MLIR on standard input and writes MLIR on standard output
-    #[arg(last = true, required = true, value_name = "COMMAND")]
-    command: Vec<OsString>,
-    /// How many programs to generate [default: 30,000, or as many as fit in three minutes]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    programs: Option<u32>,
-    /// The seed of the generator
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    /// Generate only these dialects and ops, separated by commas [default: all]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    ops: Vec<String>,
-    /// The op to put the functions in, as in 'gpu.module @kernels'
-    #[arg(long, value_name = "OP")]
-    within: Option<String>,
-    /// The folder for the reproducers
-    #[arg(long, value_name = "DIR", default_value = "plumb-audit")]
-    out: PathBuf,
-    /// How long one run of the command may take before it counts as a hang
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = plumb_verify::parse_seconds)]
-    command_timeout: Duration,
-    #[command(flatten)]
-    common: Common,
+/// A search for miscompiles by a command that reads and writes MLIR.
+pub struct Search<'a> {
+    pub command: &'a [OsString],
+    /// How long one run may take before it counts as a hang.
+    pub command_timeout: Duration,
+    pub programs: usize,
+    pub time: Option<Duration>,
+    pub seed: u64,
+    /// The dialects and ops to generate; all, if it is empty.
+    pub ops: &'a [String],
+    /// The op to put the functions in.
+    pub within: Option<&'a str>,
+    /// The folder for the reproducers.
+    pub out: &'a Path,
+    pub options: Options,
 }
 
-impl Audit {
-    /// Runs the command, with `dialects` as the built-in ones.
-    pub fn run(&self, dialects: Registry) -> Status {
-        let audit =
-            |validator: &Validator| self.audit(validator).map_err(|it| format!("error: {it}"));
-        self.common.run(dialects, Effort::Quick, audit)
-    }
+pub struct Searched {
+    pub report: Report,
+    /// How the programs fared, in one line, unless the command fails on an empty one.
+    pub totals: Option<String>,
+    pub ran_out_of_time: bool,
+}
 
-    fn audit(&self, validator: &Validator) -> Result<Report, String> {
-        let forms = Forms::of(validator, &self.ops)?;
-        let subject = Subject::new(&self.command, self.command_timeout);
-        let (within, options) = (self.within.as_deref(), self.common.options);
-        let bench = Bench { validator, subject, within, options };
-        let mut findings = Findings::new(&bench, &self.out);
+impl Search<'_> {
+    /// `progress` is given the totals now and then.
+    pub fn run(&self, validator: &Validator, progress: impl Fn(&str)) -> Result<Searched, String> {
+        let forms = Forms::of(validator, self.ops)?;
+        let subject = Subject::new(self.command, self.command_timeout);
+        let bench = Bench { validator, subject, within: self.within, options: self.options };
+        let mut findings = Findings::new(&bench, self.out);
 
         // A command that fails on nothing at all would fail on every program.
         let empty = program::Program::default();
@@ -88,17 +66,18 @@ impl Audit {
             Trial::Proved { .. } => {}
             result => {
                 findings.add(empty, result);
-                return findings.report(&Lessons::default());
+                let report = findings.report(&Lessons::default())?;
+                return Ok(Searched { report, totals: None, ran_out_of_time: false });
             }
         }
 
-        let (count, start) = (self.programs.unwrap_or(DEFAULT_PROGRAMS) as usize, Instant::now());
+        let (count, start) = (self.programs, Instant::now());
         let mut generator = Generator::new(&forms, self.seed, count);
         let (mut lessons, mut batch_size) = (Lessons::default(), *BATCH_SIZES.start());
+        let mut ran_out_of_time = false;
         while findings.count() < count {
-            if self.programs.is_none() && start.elapsed() > DEFAULT_TIME {
-                show_progress("");
-                report::note("stopped after three minutes; `--programs N` sets how far to go");
+            ran_out_of_time = self.time.is_some_and(|limit| start.elapsed() > limit);
+            if ran_out_of_time {
                 break;
             }
             let wanted = (BATCHES_PER_ROUND * batch_size).min(count - findings.count());
@@ -115,17 +94,9 @@ impl Audit {
                 lessons.learn(&validator.registry, &program, &result);
                 findings.add(program, result);
             }
-            show_progress(&findings.totals());
+            progress(&findings.totals());
         }
-        show_progress("");
-        report::note(&findings.totals());
-        findings.report(&lessons)
-    }
-}
-
-/// Replaces the last line of a terminal.
-fn show_progress(line: &str) {
-    if std::io::stderr().is_terminal() {
-        let _ = write!(std::io::stderr(), "\r\x1b[K{line}");
+        let totals = Some(findings.totals());
+        Ok(Searched { report: findings.report(&lessons)?, totals, ran_out_of_time })
     }
 }

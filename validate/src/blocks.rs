@@ -10,10 +10,12 @@ use crate::refine::{self, Outcome, Pair};
 use crate::validator::Validator;
 use crate::walk::{each_op, foreign_uses, regions, uses};
 use plumb_ir::{
-    Block, Body, ForeignOp, KnownOp, Modes, Op, OpKey, Region, Scalar, Setting, Symbol, Term, Text,
-    Type, Value, ValueInfo,
+    Block, Body, ForeignOp, KnownOp, Modes, Op, OpKey, Region, Scalar, Symbol, Term, Text, Type,
+    Value, ValueInfo,
 };
 use plumb_mlir::{Mlir, Reader};
+use plumb_semantics::Setting;
+use plumb_semantics::Setting;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::sync::Arc;

@@ -14,10 +14,11 @@ pub(crate) use workspace::Workspace;
 use crate::template::{Applied, Template};
 use crate::validator::{Validator, features_of, width_of};
 use plumb_ir::{
-    Body, Constant, Extent, KnownOp, Lane, Lanes, Meaning, Move, Op, OpDef, Scalar, Term, Terms,
-    Text, Type, Value,
+    Body, Constant, Extent, KnownOp, Lanes, Meaning, Move, Op, OpDef, Scalar, Term, Terms, Text,
+    Type, Value,
 };
 use plumb_mlir::{Mlir, Reader};
+use plumb_semantics::Lane;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use std::sync::Arc;

@@ -18,8 +18,9 @@ use crate::refine::{self, Outcome, Pair};
 use crate::validator::Validator;
 use crate::walk::each_op;
 use contents::{Contents, Surroundings};
-use plumb_ir::{Features, ForeignOp, Meaning, Op, Region, Registry, Scalar, Setting, Text};
+use plumb_ir::{Features, ForeignOp, Meaning, Op, Region, Registry, Scalar, Text};
 use plumb_mlir::{Diagnostic, Lines, Mlir, Module, ParseOptions, Reader, Severity};
+use plumb_semantics::Setting;
 use plumb_verify::report::{Entry, Place, Report, Verdict};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -31,14 +32,11 @@ use targets::Targets;
 /// The width of `index` where nothing says otherwise.
 pub(crate) const INDEX_BITS: u32 = 64;
 
-// What a validation assumes.
-#[derive(Clone, Copy, Debug, Default, clap::Args)]
+/// What a validation assumes.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
-    /// The width of `index` [default: that of the data layout or of a function's boundary casts, or else 64]
-    #[arg(long, value_name = "BITS", value_parser = clap::value_parser!(u32).range(1..=64))]
+    /// The width of `index`, in place of what the files say.
     pub index_bitwidth: Option<u32>,
-    /// Assume that no argument is poison
-    #[arg(long)]
     pub no_poison_args: bool,
 }
 

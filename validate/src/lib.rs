@@ -7,7 +7,6 @@
 mod attributes;
 mod audit;
 mod blocks;
-mod command;
 mod execute;
 mod functions;
 mod graph;
@@ -16,9 +15,8 @@ mod template;
 mod validator;
 mod walk;
 
-pub use audit::Audit;
+pub use audit::{Search, Searched};
 pub use blocks::Rejection;
-pub use command::Validate;
 pub use functions::{File, Options};
 pub use validator::Validator;
 

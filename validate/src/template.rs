@@ -2,10 +2,8 @@
 
 use crate::graph;
 use crate::refine::Licences;
-use plumb_ir::{
-    Behaviour, FloatPrim, Lane, Machine, Modes, OpDef, Prim, Scalar, Term, TermKind, Terms, Type,
-    behaviour, cast_lane, mode_terms,
-};
+use plumb_ir::{FloatPrim, Modes, OpDef, Prim, Scalar, Term, TermKind, Terms, Type};
+use plumb_semantics::{Behaviour, Lane, Machine, behaviour, cast_lane, mode_terms};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 

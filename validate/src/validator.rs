@@ -2,7 +2,8 @@
 
 use crate::refine::{Step, Verdict};
 use crate::template::Template;
-use plumb_ir::{Machine, Meaning, Modes, OpDef, OpKey, Registry, Scalar, Setting, WORD_BITS};
+use plumb_ir::{Meaning, Modes, OpDef, OpKey, Registry, Scalar, WORD_BITS};
+use plumb_semantics::{Machine, Setting};
 use plumb_verify::{Answer, Effort, Prover};
 use rustc_hash::FxHashMap;
 use std::hash::Hash;

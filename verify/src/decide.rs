@@ -29,34 +29,24 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-/// The limits of a [`Prover`], as every command that proves takes them.
-#[derive(Clone, Debug, clap::Args)]
+/// The limits of a [`Prover`].
+#[derive(Clone, Debug)]
 pub struct Limits {
-    /// The work that the solver may spend on one query, in Z3's resource units
-    #[arg(long, value_name = "UNITS", default_value_t = Limits::BUDGET, value_parser = clap::value_parser!(u32).range(1..))]
+    /// The work that the solver may spend on one query, in Z3's resource units.
     pub budget: u32,
-    /// Also give up on a query after this long; verdicts then depend on the machine
-    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     pub timeout: Option<Duration>,
-    /// Write each query into DIR as standalone SMT-LIB
-    #[arg(long, value_name = "DIR")]
+    /// A folder for each query, as standalone SMT-LIB.
     pub emit_smt: Option<PathBuf>,
 }
 
 impl Limits {
-    const BUDGET: u32 = 64_000_000;
+    pub const BUDGET: u32 = 64_000_000;
 }
 
 impl Default for Limits {
     fn default() -> Limits {
         Limits { budget: Limits::BUDGET, timeout: None, emit_smt: None }
     }
-}
-
-/// Reads a flag's value.
-pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
 }
 
 /// How hard to try.

@@ -1,7 +1,6 @@
-//! Naming and writing the files that a run leaves.
+//! Naming the files that a run leaves.
 
 use sha2::{Digest, Sha256};
-use std::path::Path;
 
 /// The longest label that is kept whole in a file's name.
 const MAX_NAME: usize = 120;
@@ -17,10 +16,4 @@ pub fn safe_name(label: &str) -> String {
 /// Eight hex digits that tell texts apart.
 pub fn short_hash(text: &str) -> String {
     Sha256::digest(text)[..4].iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Replaces the file at `path` in one step, making its folder if need be.
-pub fn write(path: &Path, text: &str) -> Result<(), String> {
-    plumb_dsl::replace_file(path, text)
-        .map_err(|error| format!("cannot write {}: {error}", path.display()))
 }

@@ -2,8 +2,6 @@
 //!
 //! This crate is internal to Plumb; its API may change in any release.
 
-mod bits;
-mod command;
 mod decide;
 pub mod files;
 mod lint;
@@ -15,8 +13,11 @@ mod rule;
 mod solver;
 mod transcript;
 
-pub use command::Verify;
-pub use decide::*;
+pub use decide::{
+    Answer, DOUBLE_ROUNDING, Effort, IDENTITIES, Identity, Limits, Method, Model, Proof, Prover,
+    Undecided, float_corners, integer_corners,
+};
+use decide::{Query, Sampler};
 pub use pool::in_pool;
 pub use repair::Repair;
 pub use rule::{Evaluation, Judgement, Refutation};

@@ -4,45 +4,61 @@ mod loops;
 mod shadows;
 
 use crate::Prover;
-use plumb_ir::{Instance, Library, PatternKind, Plan, Registry, Rule, StepKind};
+use plumb_engine::{Engine, RuleSet};
+use plumb_ir::{Library, PatternKind, Relation, Rule};
+use plumb_semantics::{Instance, Plan, StepKind};
 use rayon::prelude::*;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// One pass's rules, in the order written.
 struct Pass<'a> {
     prover: &'a Prover,
-    registry: &'a Registry,
+    engine: &'a Engine,
     def: &'a plumb_ir::PassDef,
     rules: Vec<&'a Rule>,
     instances: Vec<OnceLock<Vec<Instance>>>,
 }
 
-/// A warning for each fault that involves a rule of which `is_wanted` holds, with the rule to show it at.
-pub(crate) fn lint<'a>(
-    prover: &'a Prover,
-    registry: &'a Registry,
-    library: &'a Library,
-    is_wanted: impl Fn(usize) -> bool + Sync,
-) -> Vec<(&'a Rule, String)> {
-    let mut warnings = Vec::new();
-    for def in &library.passes {
-        let rules: Vec<&Rule> = def.rules.iter().map(|index| &*library.rules[*index].def).collect();
-        let instances = rules.iter().map(|_| OnceLock::new()).collect();
-        let pass = Pass { prover, registry, def, rules, instances };
-        let is_wanted = |at: usize| is_wanted(def.rules[at]);
-        let faults = (0..pass.rules.len()).into_par_iter().flat_map_iter(|at| {
-            let mut rivals = (0..pass.rules.len()).filter(|it| is_wanted(at) || is_wanted(*it));
-            let rival = rivals.find(|rival| pass.shadows(*rival, at));
-            let cycle = is_wanted(at).then(|| pass.cycle_from(at)).flatten();
-            let shadowed = rival.map(|rival| (at, pass.never_used(at, rival)));
-            shadowed.into_iter().chain(cycle.map(|cycle| (cycle[0], pass.never_settles(&cycle))))
-        });
-        let mut faults: Vec<_> = faults.collect();
-        faults.sort();
-        faults.dedup();
-        warnings.extend(faults.into_iter().map(|(at, message)| (pass.rules[at], message)));
+impl Prover {
+    /// A warning for each fault that involves a rule of which `is_wanted` holds, with the rule to show it at.
+    pub fn lint<'a>(
+        &self,
+        library: &'a Arc<Library>,
+        is_wanted: impl Fn(usize) -> bool + Sync,
+    ) -> Vec<(&'a Rule, String)> {
+        // What it makes of an example is thrown away, so the engine may run rules that are not proved.
+        let relations = vec![Relation::Refinement; library.rules.len()];
+        let mut engine = Engine::default();
+        engine
+            .add(RuleSet { library: library.clone(), relations, matcher: None })
+            .expect("it is the only set");
+        let mut warnings = Vec::new();
+        for def in &library.passes {
+            let rules: Vec<&Rule> =
+                def.rules.iter().map(|index| &*library.rules[*index].def).collect();
+            let instances = rules.iter().map(|_| OnceLock::new()).collect();
+            let pass = Pass { prover: self, engine: &engine, def, rules, instances };
+            let is_wanted = |at: usize| is_wanted(def.rules[at]);
+            let faults = (0..pass.rules.len()).into_par_iter().flat_map_iter(|at| {
+                let mut rivals = (0..pass.rules.len()).filter(|it| is_wanted(at) || is_wanted(*it));
+                let rival = rivals.find(|rival| pass.shadows(*rival, at));
+                let cycle = is_wanted(at).then(|| pass.cycle_from(at)).flatten();
+                let shadowed = rival.map(|rival| (at, pass.never_used(at, rival)));
+                shadowed
+                    .into_iter()
+                    .chain(cycle.map(|cycle| (cycle[0], pass.never_settles(&cycle))))
+            });
+            let mut faults: Vec<_> = faults.collect();
+            faults.sort();
+            faults.dedup();
+            warnings.extend(
+                faults
+                    .into_iter()
+                    .map(|(at, message)| (&*library.rules[def.rules[at]].def, message)),
+            );
+        }
+        warnings
     }
-    warnings
 }
 
 impl Pass<'_> {
@@ -57,13 +73,15 @@ impl Pass<'_> {
     }
 
     fn instances(&self, at: usize) -> &[Instance] {
-        let make = || plumb_ir::instances(self.registry, self.rules[at]).unwrap_or_default();
+        let make = || {
+            plumb_semantics::instances(self.engine.registry(), self.rules[at]).unwrap_or_default()
+        };
         self.instances[at].get_or_init(make)
     }
 
     fn cost(&self, plan: &Plan) -> u32 {
-        let cost = |step: &plumb_ir::Step| match step.kind {
-            StepKind::Op { op, .. } => self.registry.op(op).cost,
+        let cost = |step: &plumb_semantics::Step| match step.kind {
+            StepKind::Op { op, .. } => self.engine.registry().op(op).cost,
             _ => 0,
         };
         plan.steps.iter().map(cost).fold(0, u32::saturating_add)

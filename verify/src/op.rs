@@ -2,7 +2,8 @@
 
 use crate::report::{Counterexample, Difference, Row, Value, Verdict, written_op};
 use crate::{Answer, Effort, Model, Proof, Prover};
-use plumb_ir::{Breach, Lane, Obligation, OpDef, OpInstance, Registry, Scalar, Term};
+use plumb_ir::{OpDef, Registry, Scalar, Term};
+use plumb_semantics::{Breach, Lane, Obligation, OpInstance};
 use rayon::prelude::*;
 
 impl Prover {
@@ -13,7 +14,7 @@ impl Prover {
         def: &OpDef,
         obligation: Obligation,
     ) -> Result<Proof, Verdict> {
-        let instances = plumb_ir::op_instances(registry, def)
+        let instances = plumb_semantics::op_instances(registry, def)
             .map_err(|refusal| Verdict::Invalid(refusal.message))?;
         let prove = |instance: &OpInstance| {
             // Where the op has no meaning, nothing relies on one.

@@ -1,41 +1,16 @@
-//! Verdicts and counterexamples, and the formats that they are written in. Nothing here knows of rules.
+//! Verdicts and counterexamples. Nothing here knows of rules.
 
-mod github;
-pub(crate) mod json;
-mod junit;
-mod terminal;
 mod text;
 mod value;
 
-pub use terminal::{counted, note, print, show, wants_colour};
 pub use value::Value;
 pub(crate) use value::written_op;
 
 use std::fmt::{self, Display};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    #[default]
-    Text,
-    Json,
-    Junit,
-    /// Annotations for GitHub Actions
-    Github,
-}
-
-/// The exit status of every command that proves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    Proved = 0,
-    Refuted = 1,
-    BadInput = 2,
-    Undecided = 3,
-}
-
-impl From<Status> for std::process::ExitCode {
-    fn from(status: Status) -> Self {
-        (status as u8).into()
-    }
+/// As in "1 rule" and "2 rules".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A line and column, counted from one.
@@ -66,7 +41,8 @@ pub enum Verdict {
 
 impl Verdict {
     /// The words for all verdicts, in the order that summaries count them.
-    const WORDS: [&str; 6] = ["proved", "tested", "refuted", "undecided", "unsupported", "invalid"];
+    pub const WORDS: [&str; 6] =
+        ["proved", "tested", "refuted", "undecided", "unsupported", "invalid"];
 
     pub fn word(&self) -> &'static str {
         Self::WORDS[match self {
@@ -152,17 +128,8 @@ pub struct Report {
 }
 
 impl Report {
-    /// Bad input outranks a refutation, which outranks an open question.
-    pub fn status(&self) -> Status {
-        match ["invalid", "refuted", "undecided", "unsupported"].map(|word| self.count(word) > 0) {
-            [true, ..] => Status::BadInput,
-            [_, true, ..] => Status::Refuted,
-            [.., true, _] | [.., true] => Status::Undecided,
-            _ => Status::Proved,
-        }
-    }
-
-    fn count(&self, word: &str) -> usize {
+    /// How many entries have the verdict of this [`Verdict::word`].
+    pub fn count(&self, word: &str) -> usize {
         self.entries.iter().filter(|entry| entry.verdict.word() == word).count()
     }
 
@@ -173,20 +140,5 @@ impl Report {
         let counts: Vec<_> = counts.map(|word| format!("{} {word}", self.count(word))).collect();
         let head = counted(total, self.noun);
         if total == 0 { head } else { format!("{head}: {}", counts.join(", ")) }
-    }
-
-    /// `colour` matters only to text.
-    pub fn render(&self, format: Format, colour: bool) -> String {
-        match format {
-            Format::Text => text::render(self, colour),
-            Format::Json => json::render(self),
-            Format::Junit => junit::render(self),
-            Format::Github => github::render(self),
-        }
-    }
-
-    /// Writes to standard output, in colour on a terminal. A closed pipe is no error.
-    pub fn print(&self, format: Format) -> std::io::Result<()> {
-        terminal::write_out(&self.render(format, wants_colour(&std::io::stdout())))
     }
 }

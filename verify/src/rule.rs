@@ -10,9 +10,8 @@ pub use evaluate::Evaluation;
 
 use crate::report::{Counterexample, Difference, Verdict};
 use crate::{Answer, Effort, Model, Proof, Prover, Undecided};
-use plumb_ir::{
-    Instance, Meaning, Operand, Refusal, Registry, Relation, Rule, Sides, StepKind, Term, Violation,
-};
+use plumb_ir::{Meaning, Registry, Relation, Rule, Term};
+use plumb_semantics::{Instance, Operand, Refusal, Sides, StepKind, Violation};
 use rayon::prelude::*;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -67,7 +66,7 @@ struct Case<'a> {
 impl Prover {
     /// Proves `rule`, whose ops and helpers are in `registry`.
     pub fn prove(&self, registry: &Registry, rule: &Rule) -> Judgement {
-        match plumb_ir::instances(registry, rule) {
+        match plumb_semantics::instances(registry, rule) {
             Ok(instances) => self.prove_instances(registry, rule, &instances),
             Err(refusal) => refusal.into(),
         }
@@ -81,7 +80,7 @@ impl Prover {
         instances: &[Instance],
     ) -> Judgement {
         let case = |instance| {
-            let sides = plumb_ir::sides(registry, rule, instance)?;
+            let sides = plumb_semantics::sides(registry, rule, instance)?;
             Ok(Case { prover: self, registry, rule, instance, sides })
         };
         let is_exact = rule.approximate.is_none();
@@ -154,13 +153,6 @@ fn vacuity<'a>(cases: impl Iterator<Item = Result<Case<'a>, Judgement>>) -> Opti
             Judgement::Invalid("it can never match: its guards contradict each other".into())
         }
     })
-}
-
-fn resolve(elem: plumb_ir::Elem, plan: &plumb_ir::Plan) -> plumb_ir::Scalar {
-    match elem {
-        plumb_ir::Elem::Var(var) => plan.vars[var],
-        plumb_ir::Elem::Fixed(scalar) => scalar,
-    }
 }
 
 fn faults(violation: Violation) -> [(Difference, &'static str, Term); 3] {

@@ -39,8 +39,8 @@ impl Transcript {
     fn write(&self, kind: &str, label: &str, script: &Script, status: &str) {
         let name = format!("{}-{}.smt2", files::safe_name(label), files::short_hash(&script.text));
         let text = format!("{}; answer: {status}\n", script.text);
-        if let Err(error) = files::write(&self.folder.join(kind).join(name), &text) {
-            self.error.get_or_init(|| error);
+        if let Err(error) = plumb_files::replace(&self.folder.join(kind).join(name), &text) {
+            self.error.get_or_init(|| error.to_string());
         }
     }
 

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    Prove(plumb_verify::Verify),
+    Prove(plumb_commands::Verify),
     Mutate(mutate::Mutate),
     Generate(generate::Generate),
     Dist(dist::Dist),
@@ -43,7 +43,7 @@ fn report<T: Display>(tally: Result<T, String>, is_clean: fn(&T) -> bool) -> Exi
         }
         Err(message) => {
             eprintln!("{message}");
-            plumb_verify::report::Status::BadInput.into()
+            plumb_commands::Status::BadInput.into()
         }
     }
 }

@@ -5,7 +5,7 @@ mod mutants;
 use mutants::{Mistake, mutants};
 use plumb_dsl::Program;
 use plumb_ir::Rule;
-use plumb_verify::{Evaluation, Judgement, Limits, Prover};
+use plumb_verify::{Evaluation, Judgement, Prover};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -25,7 +25,7 @@ pub struct Mutate {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
-    limits: Limits,
+    limits: plumb_commands::LimitFlags,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +51,7 @@ impl Mutate {
         if program.has_errors() {
             return Err(program.render(&program.diagnostics, false));
         }
-        let prover = Prover::new(self.limits.clone()).map_err(|error| error.to_string())?;
+        let prover = Prover::new(self.limits.limits()).map_err(|error| error.to_string())?;
         let mut rng = fastrand::Rng::with_seed(self.seed);
         let exact = program.rules().filter(|rule| rule.approximate.is_none());
         let mut all: Vec<_> =
@@ -115,7 +115,7 @@ mod tests {
     fn no_mutant_in_a_seeded_slice_is_wrongly_proved() {
         let rules = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../rules");
         // The slice changes with the library, and a small budget bounds what a hard mutant can cost.
-        let limits = Limits { budget: 8_000_000, ..Limits::default() };
+        let limits = plumb_commands::LimitFlags { budget: 8_000_000, ..Default::default() };
         let mutate = Mutate { paths: vec![rules], count: Some(80), seed: 1, limits };
         let tally = mutate.run().unwrap();
         let [refuted, _, _, undecided, unconfirmed] = tally.total();

@@ -171,7 +171,7 @@ impl Parser<'_> {
         if key == "dlti.dl_spec"
             && let Some(width) = index_width(&text()?)
         {
-            scan.target_attributes.push((symbol("dlti.dl_spec.index"), symbol(width)));
+            scan.target_attributes.push((symbol(plumb_ir::INDEX_LAYOUT), symbol(width)));
         }
         Ok(())
     }

@@ -8,8 +8,8 @@ use crate::cursor::{Cursor, Parsed, Stop, ValueUse, invalid};
 use crate::externs;
 use plumb_ir::{
     Attributes, Dim, KnownOp, Modes, OpDef, OpKey, Shape, ShortList, Text, Type, Value,
-    complete_types, verify_op,
 };
+use plumb_semantics::{complete_types, verify_op};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::Arc;

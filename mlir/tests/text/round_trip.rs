@@ -4,9 +4,9 @@ use crate::{REGISTRY, mlir, walk};
 use fastrand::Rng;
 use plumb_ir::{
     Attributes, Block, Body, Constant, KnownOp, Meaning, Op, OpDef, Type, Value, Word, low_mask,
-    uniform_types, verify_op,
 };
 use plumb_mlir::{Form, Module, ParseOptions, PrintOptions};
+use plumb_semantics::{uniform_types, verify_op};
 use std::sync::Arc;
 
 /// A function that holds one random instance of `def`, if the types that were drawn fit it.

@@ -1,6 +1,6 @@
 //! Puts what has been lowered into a library, with the fingerprint of each part.
 
-use crate::{Fingerprint, parametric};
+use crate::Fingerprint;
 use plumb_ir::{
     Entry, FnDef, FnKey, Library, OpDef, OpKey, Outcome, PassDef, Registry, Rule, Structure,
     TargetDef,
@@ -48,7 +48,7 @@ impl Defined {
 
         let (registry, mut rules) = (Registry::of(without_rules.clone()), self.rules);
         let fingerprint = |rule: &mut Rule| {
-            rule.parametric = parametric::is_parametric(&registry, rule);
+            rule.parametric = plumb_semantics::is_parametric(&registry, rule);
             let target = without_rules.targets.iter().find(|target| target.key == rule.target);
             Fingerprint::of_rule(&registry, &of_ops, target.map_or(0, |target| target.digest), rule)
         };

@@ -5,8 +5,9 @@ use super::{Lowerer, Result};
 use crate::syntax::{Kind, Node};
 use crate::{DefinitionKind, did_you_mean};
 use plumb_ir::{
-    ExprKind, Field, LICENCES, ModeDef, ModeKind, ModeSetting, Modes, OpDef, OpPattern, Spelling,
+    ExprKind, Field, ModeDef, ModeKind, ModeSetting, Modes, OpDef, OpPattern, Spelling,
 };
+use plumb_semantics::LICENCES;
 
 impl<'s> Lowerer<'_, 's> {
     /// Gives an op the mode or position that `name` stands for.

@@ -133,7 +133,7 @@ fn check(def: &OpDef, pieces: &[SyntaxPiece]) -> std::result::Result<(), String>
         .enumerate()
         .map(|(index, param)| is_shown(index, param).then_some(sample))
         .collect();
-    plumb_ir::complete_types(def, &[], &mut types);
+    plumb_semantics::complete_types(def, &[], &mut types);
     match def.signature().zip(types).find(|(_, ty)| ty.is_none()) {
         Some((param, _)) => {
             Err(format!("the syntax does not show the type of `{0}`: add `${0}.type`", param.name))

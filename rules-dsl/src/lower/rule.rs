@@ -6,9 +6,9 @@ use super::{Item, Lowerer, Result};
 use crate::syntax::{Kind, Node};
 use crate::{DefinitionKind, Example};
 use plumb_ir::{
-    Approximation, DEFAULT_TARGET, ErrorUnit, Expr, ExprKind, MAX_TYPE_CHOICES, Outcome,
-    PatternKind, Rule, RuleVar,
+    Approximation, DEFAULT_TARGET, ErrorUnit, Expr, ExprKind, Outcome, PatternKind, Rule, RuleVar,
 };
+use plumb_semantics::MAX_TYPE_CHOICES;
 
 impl<'t, 's> Lowerer<'t, 's> {
     pub(super) fn add_rule(&mut self, item: &'t Item<'s>) {

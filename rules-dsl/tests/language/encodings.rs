@@ -17,17 +17,12 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
 }
 
 #[test]
-fn other_encodings_are_named() {
+fn another_encoding_is_refused_at_its_line() {
     let marked = || "\u{FEFF}".chars().chain(TEXT.chars());
-    let cases: [(Vec<u8>, _); 5] = [
-        (marked().flat_map(|letter| (letter as u16).to_le_bytes()).collect(), "UTF-16"),
-        (marked().flat_map(|letter| (letter as u16).to_be_bytes()).collect(), "UTF-16"),
-        (TEXT.encode_utf16().flat_map(u16::to_le_bytes).collect(), "UTF-16"),
-        (marked().flat_map(|letter| (letter as u32).to_le_bytes()).collect(), "UTF-32"),
-        (TEXT.chars().map(|letter| letter as u8).collect(), "line 1 is not UTF-8"),
-    ];
-    for (bytes, wanted) in cases {
+    let utf16: Vec<u8> = marked().flat_map(|letter| (letter as u16).to_le_bytes()).collect();
+    let latin1 = format!("\n{TEXT}").chars().map(|letter| letter as u8).collect();
+    for (bytes, line) in [(utf16, 1), (latin1, 2)] {
         let message = load_bytes(bytes).diagnostics.remove(0).message;
-        assert!(message.contains("a.rules") && message.contains(wanted), "{message}");
+        assert!(message.contains(&format!("a.rules: line {line} is not UTF-8")), "{message}");
     }
 }

@@ -15,10 +15,11 @@ fn fingerprints_have_the_hash_of_this_prover() {
 fn the_hash_follows_the_code_that_decides() {
     let root = tempfile::tempdir().unwrap();
     let after = |name: &str, text: &str| {
-        plumb_dsl::replace_file(&root.path().join(name), text).unwrap();
+        plumb_files::replace(&root.path().join(name), text).unwrap();
         build::hash(root.path()).ok()
     };
     after("ir/src/prim.rs", "fn add() { 1 }\n");
+    after("semantics/src/sides.rs", "fn sides() {}\n");
     let first = after("verify/src/decide/ring.rs", "fn ring() {}\n");
     assert!(first.is_some());
     assert_eq!(after("ir/src/prim.rs", "/// Adds.\r\n\r\n  fn add() { 1 }\r\n"), first);

@@ -1,11 +1,13 @@
 //! The commands that need the `verify` feature.
 
+mod audit;
 mod check;
 mod coverage;
 mod fmt;
 mod new;
+mod validate;
 
-use plumb_verify::report::{self, Status};
+use plumb_commands::{Status, terminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -19,9 +21,9 @@ type Outcome = Result<u8, String>;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    Verify(plumb_verify::Verify),
-    Validate(plumb_validate::Validate),
-    Audit(plumb_validate::Audit),
+    Verify(plumb_commands::Verify),
+    Validate(validate::Validate),
+    Audit(audit::Audit),
     Check(check::Args),
     Fmt(fmt::Args),
     New(new::Args),
@@ -44,7 +46,7 @@ pub fn run(command: Command) -> ExitCode {
         Command::Lsp { .. } => plumb_lsp::serve().map(|is_clean| u8::from(!is_clean)),
     };
     ExitCode::from(outcome.unwrap_or_else(|message| {
-        report::note(&format!("error: {message}"));
+        terminal::note(&format!("error: {message}"));
         BAD_INPUT
     }))
 }

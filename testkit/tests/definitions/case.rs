@@ -1,10 +1,10 @@
 //! An op at concrete types and modes: its text, and what its definition says of given operands.
 
-use plumb_ir::{Lane, Machine, Setting};
 use plumb_ir::{
     Meaning, ModeDef, ModeKind, Modes, OpDef, Param, Registry, Scalar, Shape, Term, TermKind,
     Terms, Type, Word,
 };
+use plumb_semantics::{Lane, Machine, Setting};
 use plumb_testkit::values::{self, INDEX_BITS};
 use plumb_testkit::{Job, dialects};
 
@@ -30,8 +30,10 @@ pub fn typings(def: &OpDef, elems: &[Scalar], shape: &Shape) -> Vec<Vec<Type>> {
         elems.iter().copied().filter(|elem| var.set.contains(*elem)).collect()
     };
     let choices = values::product(&Vec::from_iter(def.type_vars.iter().map(members))).into_iter();
-    let typings = choices.map(|vars| plumb_ir::uniform_types(def, &vars, shape));
-    typings.filter(|types| plumb_ir::verify_op(dialects(), def, &[], types).is_ok()).collect()
+    let typings = choices.map(|vars| plumb_semantics::uniform_types(def, &vars, shape));
+    typings
+        .filter(|types| plumb_semantics::verify_op(dialects(), def, &[], types).is_ok())
+        .collect()
 }
 
 /// Every case of each enum, with no flag and with each of the flags that `wanted` picks.
@@ -78,8 +80,8 @@ impl Case {
     fn params(&self, attrs: bool) -> Vec<Type> {
         let count = self.types.len();
         let params = self.types[..count - self.def.results.len()].iter().enumerate();
-        let wanted =
-            params.filter(|(at, _)| plumb_ir::param_at(self.def, count, *at).is_attr == attrs);
+        let wanted = params
+            .filter(|(at, _)| plumb_semantics::param_at(self.def, count, *at).is_attr == attrs);
         wanted.map(|(_, ty)| *ty).collect()
     }
 
@@ -199,10 +201,10 @@ impl Oracle {
             };
             args.push(lane);
         }
-        let modes = plumb_ir::mode_terms(&mut terms, case.def, case.modes);
+        let modes = plumb_semantics::mode_terms(&mut terms, case.def, case.modes);
         let machine = Machine::plain(registry, &setting);
         let behaviour =
-            plumb_ir::behaviour(machine, &mut terms, case.def, &case.types, &modes, &args)
+            plumb_semantics::behaviour(machine, &mut terms, case.def, &case.types, &modes, &args)
                 .unwrap_or_else(|refusal| panic!("{refusal}\n{}", case.function("f")));
         let (mut candidates, mut admitted) = (Vec::new(), terms.bool(true));
         for (index, value) in behaviour.values.iter().enumerate() {

@@ -73,8 +73,8 @@ pub fn assert_lanes_move_as_defined(cases: &[Case], run: fn(&[Job]) -> Vec<Vec<V
     let results = run(&jobs.collect::<Vec<_>>());
     for (case, results) in cases.iter().zip(results) {
         let Meaning::Move(kind) = case.def.meaning else { panic!("{} is no move", case.def.name) };
-        plumb_ir::verify_op(dialects(), case.def, &case.position, &case.types).unwrap();
-        let sources = plumb_ir::lane_sources(kind, &case.position, &case.types).unwrap();
+        plumb_semantics::verify_op(dialects(), case.def, &case.position, &case.types).unwrap();
+        let sources = plumb_semantics::lane_sources(kind, &case.position, &case.types).unwrap();
         assert_eq!(sources.len(), results[0].len());
         for (source, actual) in sources.into_iter().zip(&results[0]) {
             let expected = source.map_or(*actual, |(operand, lane)| label(operand, lane));

@@ -3,7 +3,8 @@
 use crate::case::{self, Case, Oracle};
 use crate::moves;
 use fastrand::Rng;
-use plumb_ir::{Machine, Meaning, OpDef, Rounding, Scalar, Setting, Shape, Type, Word};
+use plumb_ir::{Meaning, OpDef, Rounding, Scalar, Shape, Type, Word};
+use plumb_semantics::{Machine, Setting};
 use plumb_testkit::{Job, dialects, lanes, values, vulkan};
 
 /// Vulkan bounds the error of these, and of the transcendentals, instead of asking for IEEE's result.
@@ -15,7 +16,8 @@ fn vulkan_allows(def: &OpDef, types: &[Type]) -> bool {
     let features = target.features(Some("v1.4, Shader"), |_| None);
     let setting = Setting { features, index_bits: 32 };
     let machine = Machine { registry: dialects(), target, environment: &setting };
-    plumb_ir::requirements_hold(machine, def, types).expect("the requirements are well formed")
+    plumb_semantics::requirements_hold(machine, def, types)
+        .expect("the requirements are well formed")
 }
 
 /// Why Mesa 22.3's driver cannot judge a case. Each of these ops is still run at f32.

@@ -242,7 +242,7 @@ impl<'a> Findings<'a> {
             verdict => format!("  {}\n", verdict.message().unwrap_or_default()),
         };
         if result.has_output() {
-            files::write(&self.folder.join(format!("{stem}.after.mlir")), &reply.output)?;
+            plumb_files::replace(&self.folder.join(format!("{stem}.after.mlir")), &reply.output)?;
             account += &format!(
                 "\nThe output, which `plumb validate {stem}.mlir {stem}.after.mlir` checks:\n\n{}",
                 reply.output
@@ -252,7 +252,10 @@ impl<'a> Findings<'a> {
         }
         let head =
             commented(&format!("{name}\n\n  {} < {stem}.mlir", self.bench.subject.spelled()));
-        files::write(&path, &format!("{head}\n{input}\n{}", commented(account.trim_end())))?;
+        plumb_files::replace(
+            &path,
+            &format!("{head}\n{input}\n{}", commented(account.trim_end())),
+        )?;
         let place =
             Place { file: path.display().to_string(), line: head.lines().count() + 2, column: 1 };
         Ok(Entry { name, place: Some(place), verdict, notes })

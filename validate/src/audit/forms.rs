@@ -6,10 +6,10 @@ use crate::validator::Validator;
 use crate::walk::each_op;
 use fastrand::Rng;
 use plumb_ir::{
-    Attributes, Elem, Extent, Meaning, Modes, Op, OpDef, Registry, Scalar, Setting, Shape, Type,
-    complete_types, param_at, uniform_types, verify_op,
+    Attributes, Elem, Extent, Meaning, Modes, Op, OpDef, Registry, Scalar, Shape, Type,
 };
 use plumb_mlir::{Mlir, ParseOptions};
+use plumb_semantics::{Setting, complete_types, param_at, uniform_types, verify_op};
 use rustc_hash::FxHashMap;
 
 /// The plainest first.

@@ -25,7 +25,7 @@ pub(super) struct Generator<'f> {
 
 /// The modes that are generated. A flag that grants what no proof can use is left out.
 fn fields(def: &OpDef) -> impl Iterator<Item = &Field> {
-    def.fields.iter().filter(|it| !plumb_ir::LICENCES.contains(&&it.name[..]))
+    def.fields.iter().filter(|it| !plumb_semantics::LICENCES.contains(&&it.name[..]))
 }
 
 /// The plain modes, then each flag and each case on its own.

@@ -2,9 +2,10 @@
 
 use plumb_ir::{
     Attributes, Block, Body, Constant, KnownOp, Meaning, Modes, Op, OpKey, Registry, Scalar, Shape,
-    Text, Type, verify_op,
+    Text, Type,
 };
 use plumb_mlir::{Mlir, Module, PrintOptions};
+use plumb_semantics::verify_op;
 use std::sync::Arc;
 
 /// One result of one node.

@@ -3,7 +3,8 @@
 //! Elementwise code treats all lanes alike, so one can stand for the rest, however many there are.
 
 use super::{Stop, StopKind};
-use plumb_ir::{Dim, Scalar, Shape, Type, leaf_types};
+use plumb_ir::{Dim, Scalar, Shape, Type};
+use plumb_semantics::leaf_types;
 
 /// The most lanes of one value that are told apart.
 const MAX_LANES: usize = 1 << 14;

@@ -2,7 +2,8 @@
 
 use super::layout::needs_lanes;
 use super::{Executor, Layout, Stop, Symbolic};
-use plumb_ir::{Lane, Move, Term, Type, Word, lane_sources, low_mask};
+use plumb_ir::{Move, Term, Type, Word, low_mask};
+use plumb_semantics::{Lane, lane_sources};
 
 impl Executor<'_, '_> {
     /// The result, and the condition that a lane that an operand gives is poison or out of range.

@@ -3,7 +3,8 @@
 use super::undef::Undefs;
 use super::{Stop, Symbolic};
 use crate::template::{Applied, Template};
-use plumb_ir::{Lane, Op, Term, Terms, Text, Value};
+use plumb_ir::{Op, Term, Terms, Text, Value};
+use plumb_semantics::Lane;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 

@@ -5,8 +5,9 @@
 use super::{Executor, Stop, Symbolic};
 use crate::graph;
 use plumb_ir::{
-    Dim, Extent, KnownOp, Lane, Meaning, OpDef, Scalar, Shape, Signedness, Term, Terms, Type,
+    Dim, Extent, KnownOp, Meaning, OpDef, Scalar, Shape, Signedness, Term, Terms, Type,
 };
+use plumb_semantics::Lane;
 
 pub(super) const SIZE: Scalar = Scalar::Int(2, Signedness::Unsigned);
 

@@ -6,7 +6,8 @@
 
 use super::{Executor, Side, Stop, Symbolic};
 use crate::graph;
-use plumb_ir::{Lane, Scalar, Term, Terms, Type, Value};
+use plumb_ir::{Scalar, Term, Terms, Type, Value};
+use plumb_semantics::Lane;
 use rustc_hash::FxHashMap;
 
 /// Each use of a computed value may double the variables.

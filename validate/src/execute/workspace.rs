@@ -3,7 +3,8 @@
 use super::{Code, Layout, Stop, Symbolic, sizes};
 use crate::functions::Pinned;
 use crate::validator::width_of;
-use plumb_ir::{Lane, Setting, Term, Terms, Text, Type, Value};
+use plumb_ir::{Term, Terms, Text, Type, Value};
+use plumb_semantics::{Lane, Setting};
 use rustc_hash::FxHashMap;
 
 pub(crate) struct Workspace {

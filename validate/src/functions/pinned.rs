@@ -5,10 +5,11 @@ use crate::attributes::Name;
 use crate::execute::{Executor, Observed, Side, Source, Stop, Symbolic};
 use crate::validator::features_of;
 use plumb_ir::{
-    Attributes, Body, Constant, KnownOp, Lane, Lanes, Meaning, Modes, Op, OpDef, OpKey, Scalar,
-    Term, Type, Value,
+    Attributes, Body, Constant, KnownOp, Lanes, Meaning, Modes, Op, OpDef, OpKey, Scalar, Term,
+    Type, Value,
 };
 use plumb_mlir::Dictionary;
+use plumb_semantics::Lane;
 
 /// All that an op is, but for its operands.
 #[derive(PartialEq)]

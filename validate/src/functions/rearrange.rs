@@ -4,8 +4,9 @@
 use super::syntax;
 use crate::execute::{Executor, Layout, Stop, StopKind, Symbolic};
 use crate::walk::foreign_uses;
-use plumb_ir::{ForeignOp, Lane, Prim, Shape, Type};
+use plumb_ir::{ForeignOp, Prim, Shape, Type};
 use plumb_mlir::{Parts, Token};
+use plumb_semantics::Lane;
 
 /// Stands in a generic `static_position` for an index that is a value.
 const DYNAMIC: i64 = i64::MIN;

@@ -6,8 +6,9 @@ use super::{Function, INDEX_BITS, Options, index_widths};
 use crate::attributes::{Attributes, Bearing, Name};
 use crate::execute::{Code, Executor, Observed, Side, Source, Stop, Symbolic};
 use crate::walk::{each_op, uses};
-use plumb_ir::{Container, Machine, Op, Piece, Registry, Scalar, Setting, Type, Value};
+use plumb_ir::{Container, Op, Piece, Registry, Scalar, Type, Value};
 use plumb_mlir::Signature;
+use plumb_semantics::{Machine, Setting};
 
 struct Header {
     signature: Signature,

@@ -6,9 +6,9 @@
 use super::{Attempt, Check};
 use crate::execute::{Application, Run};
 use crate::graph::{self, payload_aside};
-use plumb_ir::{
-    APPROXIMATE_FUNCTIONS, FloatKind, FloatPrim, LICENCES, OpDef, Prim, Term, Terms, Text, Word,
-    grants, is_real_arithmetic, low_mask, rounding_terms,
+use plumb_ir::{FloatKind, FloatPrim, OpDef, Prim, Term, Terms, Text, Word, low_mask};
+use plumb_semantics::{
+    APPROXIMATE_FUNCTIONS, LICENCES, grants, is_real_arithmetic, rounding_terms,
 };
 use plumb_verify::report::Difference;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -6,9 +6,9 @@ use crate::graph;
 use crate::validator::Validator;
 use fastrand::Rng;
 use plumb_ir::{
-    FloatKind, FloatPrim, Lane, Prim, Rounding, Scalar, Setting, Term, TermKind, Terms, Word,
-    low_mask,
+    FloatKind, FloatPrim, Prim, Rounding, Scalar, Term, TermKind, Terms, Word, low_mask,
 };
+use plumb_semantics::{Lane, Setting};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use std::hash::{Hash, Hasher};
 

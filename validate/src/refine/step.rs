@@ -5,7 +5,8 @@
 use super::Oracle;
 use crate::graph;
 use crate::template::{Template, same_bits};
-use plumb_ir::{FloatKind, FloatPrim, Lane, Prim, Scalar, Term, Terms, Word, low_mask};
+use plumb_ir::{FloatKind, FloatPrim, Prim, Scalar, Term, Terms, Word, low_mask};
+use plumb_semantics::Lane;
 use plumb_verify::Effort;
 use std::sync::Arc;
 

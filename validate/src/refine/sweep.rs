@@ -6,7 +6,8 @@ use super::simulate::Simulation;
 use super::step::Verdict;
 use crate::execute::{Run, Workspace};
 use crate::template::{Applied, same_bits};
-use plumb_ir::{Lane, Term, Terms};
+use plumb_ir::{Term, Terms};
+use plumb_semantics::Lane;
 use plumb_verify::Effort;
 use rustc_hash::FxHashSet;
 

@@ -7,7 +7,7 @@
 use crate::validator;
 use plumb_testkit::tool;
 use plumb_validate::{File, Options};
-use plumb_verify::report::{Format, Verdict};
+use plumb_verify::report::Verdict;
 
 /// Lines that start a part, and the text of each part.
 fn parts(text: &str) -> Vec<(&str, String)> {
@@ -43,7 +43,7 @@ fn mismatch(before: &str, after: &str, expected: &str) -> Option<String> {
         };
     let mut verdicts = report.entries.iter().map(|entry| &entry.verdict);
     let verdict = verdicts.find(|it| !matches!(it, Verdict::Proved)).unwrap_or(&Verdict::Proved);
-    let rendered = report.render(Format::Text, false);
+    let rendered: String = report.entries.iter().map(|entry| entry.details()).collect();
     let difference = match verdict {
         Verdict::Refuted(found) => format!("{:?}", found.difference).to_lowercase(),
         _ => String::new(),

@@ -4,7 +4,7 @@
 
 use super::identities::{DOUBLE_ROUNDING, Form, IDENTITIES};
 use super::ranks;
-use crate::bits::{Bits, Operands};
+use plumb_ir::{Bits, Operands};
 use plumb_ir::{FloatPrim, Prim, Term};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;

@@ -4,7 +4,7 @@ use super::abstraction::is_costly;
 use super::expand::expand;
 use super::query::Query;
 use super::symbolic::{Order, Solutions};
-use crate::bits::Bits;
+use plumb_ir::Bits;
 use plumb_ir::{FloatKind, FloatPrim, Prim, Rounding, Term, Word};
 
 const STEPS: u64 = 1 << 18;

@@ -5,7 +5,7 @@
 
 use super::abstraction::is_costly;
 use super::normalise::Normaliser;
-use crate::bits::{Bits, Operands};
+use plumb_ir::{Bits, Operands};
 use plumb_ir::{FloatPrim, Prim, Term};
 use rustc_hash::FxHashMap;
 

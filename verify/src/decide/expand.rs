@@ -1,7 +1,7 @@
 //! Spells out the primitives that SMT-LIB lacks, in those that it has.
 
 use super::softfloat;
-use crate::bits::Bits;
+use plumb_ir::Bits;
 use plumb_ir::Prim;
 
 /// `roots`, using only bit-vector operators, float arithmetic and library functions.

@@ -4,7 +4,7 @@
 //! sites whatever their operands, and the tests check every one against the primitives.
 
 use super::normalise::{blind_operands, by_magnitudes, is_widening};
-use crate::bits::Bits;
+use plumb_ir::Bits;
 use plumb_ir::{FloatKind, FloatPrim, Prim, Rounding, Word};
 
 /// The assumption, declared in the prelude, that no solver can check at real sizes.
@@ -112,7 +112,7 @@ fn float_difference(site: Bits<'_>) -> Option<Bits<'_>> {
 }
 
 /// Whether `site` has the operands `others`, as far as it can tell them apart.
-fn has_operands<'a>(site: Bits<'a>, mut others: crate::bits::Operands<Bits<'a>>) -> Bits<'a> {
+fn has_operands<'a>(site: Bits<'a>, mut others: plumb_ir::Operands<Bits<'a>>) -> Bits<'a> {
     let float = float_prim(site);
     let matches = |others: &[Bits<'a>]| {
         site.arena.all(site.args().iter().zip(others).enumerate().map(|(at, (a, b))| match float {

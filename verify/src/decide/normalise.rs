@@ -5,7 +5,7 @@ mod floats;
 pub(super) use floats::{blind_operands, is_widening};
 
 use super::{expand, ring};
-use crate::bits::{Bits, Operands};
+use plumb_ir::{Bits, Operands};
 use plumb_ir::{Prim, Term, Word, low_mask};
 use rustc_hash::FxHashMap;
 

@@ -1,7 +1,7 @@
 //! A goal with the terms that it is made of.
 
 use super::normalise::Normaliser;
-use crate::bits::{Arena, Bits, Operands};
+use plumb_ir::{Arena, Bits, Operands};
 use plumb_ir::{Prim, Term, TermKind, Terms, Word};
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};

@@ -3,7 +3,7 @@
 //! All that such comparisons see is which floats are NaN or infinite and how the rest are ordered, and a few floats can
 //! stand in any such way in eight bits.
 
-use crate::bits::Bits;
+use plumb_ir::Bits;
 use plumb_ir::{FloatKind, FloatPrim, Prim};
 use rustc_hash::FxHashMap;
 

@@ -1,6 +1,6 @@
 //! Compares sums and products as polynomials, which holds at every width.
 
-use crate::bits::Bits;
+use plumb_ir::Bits;
 use plumb_ir::{Prim, Term, Word, low_mask};
 use std::collections::BTreeMap;
 

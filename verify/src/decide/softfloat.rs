@@ -3,7 +3,7 @@
 //! SMT-LIB's floats have one NaN and none of the 8-bit formats, so all but arithmetic is always
 //! spelled out. Some arithmetic is too, for decision diagrams.
 
-use crate::bits::Bits;
+use plumb_ir::Bits;
 use plumb_ir::{FloatKind, FloatPrim, Prim, Rounding, Word, low_mask};
 
 /// Wide enough for any exponent, and for any shift of a word.

@@ -4,7 +4,7 @@
 //! at any width. Products and quotients do not, and run out of steps.
 
 use super::diagram::{Diagram, Edge, Exhausted, FALSE, TRUE};
-use crate::bits::{Arena, Bits};
+use plumb_ir::{Arena, Bits};
 use plumb_ir::{FloatPrim, Prim, Term, TermKind, WORD_BITS, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;

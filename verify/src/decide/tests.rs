@@ -5,9 +5,9 @@ mod primitives;
 mod random_goals;
 
 use super::sample::{float_corners, integer_corners};
-use crate::bits::{Arena, Bits};
 use crate::solver::{Outcome, Script, Solver};
 use fastrand::Rng;
+use plumb_ir::{Arena, Bits};
 use plumb_ir::{FloatKind, Word, low_mask};
 
 fn scaled(count: usize) -> usize {

@@ -1,9 +1,9 @@
 //! Proves that one rule matches wherever another does, and is preferred.
 
 use super::{Pass, original};
-use crate::bits::Operands;
 use crate::{Answer, Effort};
-use plumb_ir::{Input, Instance, PatternKind, Rule, Term, TermKind};
+use plumb_ir::{PatternKind, Rule, Term};
+use plumb_semantics::{Input, Instance};
 use rustc_hash::FxHashMap;
 
 /// For each node of `general`, the node of `special` that it matches.
@@ -65,7 +65,7 @@ impl Pass<'_> {
     /// Whether `general`'s guard and modes hold wherever those of `special` do.
     fn implies(&self, special: &Instance, general: &Instance, nodes: &[usize]) -> bool {
         let (source, mut terms) = (&general.plan.terms, special.plan.terms.clone());
-        let mut copies: FxHashMap<Term, Term> = FxHashMap::default();
+        let mut known = FxHashMap::<Term, Term>::default();
         let mut holds = terms.bool(true);
         for (input, var) in &general.plan.inputs {
             let under = match *input {
@@ -73,7 +73,7 @@ impl Pass<'_> {
                 Input::Fact(node, fact) => Input::Fact(nodes[node], fact),
             };
             let same = special.plan.inputs.iter().find(|(input, _)| *input == under);
-            copies.extend(same.map(|(_, term)| (*var, *term)));
+            known.extend(same.map(|(_, term)| (*var, *term)));
         }
         for (fields, under) in general.plan.modes.iter().zip(nodes) {
             for (field, theirs) in fields.iter().zip(&special.plan.modes[*under]) {
@@ -82,22 +82,15 @@ impl Pass<'_> {
                         let is_set = terms.is(*theirs, value);
                         holds = terms.and(holds, is_set);
                     }
-                    None => drop(copies.insert(*field, *theirs)),
+                    None => drop(known.insert(*field, *theirs)),
                 }
             }
         }
-        for term in source.reachable(&[general.plan.guard]) {
-            let copy = match source.kind(term) {
-                _ if copies.contains_key(&term) => continue,
-                TermKind::Const(word) => terms.constant(source.width(term), *word),
-                TermKind::Var(_) => terms.var(source.width(term)),
-                TermKind::Apply(prim, args) => {
-                    terms.apply(*prim, &args.iter().map(|arg| copies[arg]).collect::<Operands<_>>())
-                }
-            };
-            copies.insert(term, copy);
-        }
-        let holds = terms.and(holds, copies[&general.plan.guard]);
+        let value =
+            |var: &Term| known.get(var).copied().unwrap_or_else(|| terms.var(source.width(*var)));
+        let values: Vec<_> = source.vars().iter().map(value).collect();
+        let guard = terms.import(source, &[general.plan.guard], &values)[0];
+        let holds = terms.and(holds, guard);
         let fails = terms.not(holds);
         let goal = terms.and(special.plan.guard, fails);
         matches!(

@@ -45,7 +45,8 @@ impl Condition {
             let PatternKind::Op(op) = &pattern.kind else { continue };
             let fields = program.registry.op(op.op).fields.iter().enumerate();
             // A licence changes no op's meaning, so it mends nothing.
-            let is_licence = |def: &plumb_ir::Field| plumb_ir::LICENCES.contains(&&def.name[..]);
+            let is_licence =
+                |def: &plumb_ir::Field| plumb_semantics::LICENCES.contains(&&def.name[..]);
             for (field, def) in
                 fields.filter(|(_, def)| op.mask & def.mask() == 0 && !is_licence(def))
             {

@@ -2,10 +2,8 @@
 
 use super::conditions::{Condition, Test};
 use crate::{Model, Query, Refutation, Sampler};
-use plumb_ir::{
-    Fact, Input, Instance, Modes, PatternKind, Plan, Registry, Rule, Scalar, Sides, Term, Word,
-    low_mask,
-};
+use plumb_ir::{Fact, Modes, PatternKind, Registry, Rule, Scalar, Term, Word, low_mask};
+use plumb_semantics::{Input, Instance, Plan, Sides};
 use std::collections::BTreeSet;
 
 /// The most instances that are sampled at first, and how many inputs are drawn for all of them.
@@ -70,7 +68,7 @@ impl<'a> Samples<'a> {
         rule: &'a Rule,
         conditions: &'a [Condition],
     ) -> Option<Self> {
-        let instances = plumb_ir::instances(registry, rule).ok()?;
+        let instances = plumb_semantics::instances(registry, rule).ok()?;
         let types_of = |var: &plumb_ir::RuleVar| {
             var.proved.members(true).into_iter().map(|scalar| (scalar, Subset::default())).collect()
         };
@@ -92,7 +90,7 @@ impl<'a> Samples<'a> {
         let stride = instances.len().div_ceil(MAX_INSTANCES) | 1;
         let draws = DRAWS / instances.len().div_ceil(stride);
         for instance in instances.iter().step_by(stride) {
-            let sides = plumb_ir::sides(registry, rule, instance).ok()?;
+            let sides = plumb_semantics::sides(registry, rule, instance).ok()?;
             let mut sampler = sampler_for(&sides);
             let models = std::iter::repeat_with(|| Model(sampler.draw())).take(draws);
             samples.add(instance, &samples.points(instance, &sides, models));
@@ -141,7 +139,7 @@ impl<'a> Samples<'a> {
         models: impl Iterator<Item = Model>,
     ) -> Vec<Point> {
         let (plan, fault) = (&instance.plan, sides.forward);
-        let result = |(node, evaluated): (&plumb_ir::PatternNode, &plumb_ir::Evaluated)| {
+        let result = |(node, evaluated): (&plumb_ir::PatternNode, &plumb_semantics::Evaluated)| {
             let index = if let PatternKind::Op(op) = &node.kind { op.result } else { None };
             evaluated.lanes[index.unwrap_or(0)].bits
         };
@@ -191,7 +189,7 @@ impl<'a> Samples<'a> {
         let modes: Vec<_> = self.rule.pattern.iter().zip(&point.modes).map(pack).collect();
         let rule = Rule { guards: vec![guard.clone()], ..self.rule.clone() };
         let machine = instance.machine(self.registry, &rule);
-        plumb_ir::proved_plan(machine, &rule, &instance.plan.types, &modes).ok()
+        plumb_semantics::proved_plan(machine, &rule, &instance.plan.types, &modes).ok()
     }
 
     /// Whether a condition rules out a wrong sample, and keeps a right one.

@@ -2,7 +2,8 @@
 
 use super::{Case, faults};
 use crate::{Answer, Effort, Model, Prover, Query, Sampler};
-use plumb_ir::{Instance, Refusal, Registry, Rule};
+use plumb_ir::{Registry, Rule};
+use plumb_semantics::{Instance, Refusal};
 
 /// What running both sides of a rule found.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +26,7 @@ impl Prover {
     ) -> Result<Evaluation, Refusal> {
         let mut matched = 0;
         for instance in instances {
-            let sides = plumb_ir::sides(registry, rule, instance)?;
+            let sides = plumb_semantics::sides(registry, rule, instance)?;
             let mut case = Case { prover: self, registry, rule, instance, sides };
             let matters = case.matters();
             let Answer::Possible(Model(mut values)) =

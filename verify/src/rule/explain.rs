@@ -3,10 +3,8 @@
 use super::Case;
 use crate::Model;
 use crate::report::{Counterexample, Difference, Row, Value, written_op};
-use plumb_ir::{
-    Evaluated, Fact, Immediate, Input, Lane, OpKey, Operand, PatternKind, Scalar, StepKind, Term,
-    Word,
-};
+use plumb_ir::{Fact, OpKey, PatternKind, Scalar, Term, Word};
+use plumb_semantics::{Evaluated, Immediate, Input, Lane, Operand, StepKind};
 
 /// The instance's types and features, as in "T is i8, the target lacks Int8".
 pub(super) fn setting(case: &Case<'_>) -> String {
@@ -114,7 +112,7 @@ impl Trace<'_> {
     /// The element type of one result of the op at `node`.
     fn result_elem(&self, node: usize, index: usize) -> Scalar {
         match &self.case.rule.pattern[node].kind {
-            PatternKind::Op(op) => super::resolve(op.result_elems[index], &self.case.instance.plan),
+            PatternKind::Op(op) => op.result_elems[index].resolve(&self.case.instance.plan.vars),
             _ => self.elem(node),
         }
     }
@@ -271,7 +269,7 @@ impl Trace<'_> {
         let mut terms = sides.terms.clone();
         for (fact, mask) in &self.case.instance.plan.facts {
             let (root, index) = &sides.left.results[0];
-            let holds = plumb_ir::facts_hold(&mut terms, root.lanes[*index], *fact, *mask);
+            let holds = plumb_semantics::facts_hold(&mut terms, root.lanes[*index], *fact, *mask);
             if self.model.eval(&terms, &[holds])[0] == 0 {
                 let mask = self.bits(*mask, self.elem(0)).hex().unwrap_or_default();
                 let value = self.lane(root.lanes[*index], self.elem(0));

@@ -3,7 +3,8 @@
 use super::{Case, Judgement, explain};
 use crate::report::Difference;
 use crate::{Answer, Effort, Model, Proof};
-use plumb_ir::{LICENCES, Term};
+use plumb_ir::Term;
+use plumb_semantics::LICENCES;
 
 impl Case<'_> {
     /// Proves that the right side grants nothing that the left did not.

@@ -2,10 +2,11 @@
 
 use super::Refutation;
 use plumb_ir::{
-    Attributes, Body, Constant, Immediate, KnownOp, Meaning, Move, Op, OpDef, OpKey, Operand,
-    PatternKind, Registry, Rule, Scalar, StepKind, Term, Type, Value,
+    Attributes, Body, Constant, KnownOp, Meaning, Move, Op, OpDef, OpKey, PatternKind, Registry,
+    Rule, Scalar, Term, Type, Value,
 };
 use plumb_mlir::{Mlir, Module, PrintOptions};
+use plumb_semantics::{Immediate, Operand, StepKind};
 use std::sync::Arc;
 
 const CAST: OpKey = OpKey::of("builtin.unrealized_conversion_cast");
@@ -155,8 +156,13 @@ impl<'a> Writer<'a> {
             }
             PatternKind::Constant(_) => {
                 let fits = |op: &&OpKey| {
-                    plumb_ir::verify_op(self.registry, self.registry.op(**op), &[], &[ty, ty])
-                        .is_ok()
+                    plumb_semantics::verify_op(
+                        self.registry,
+                        self.registry.op(**op),
+                        &[],
+                        &[ty, ty],
+                    )
+                    .is_ok()
                 };
                 let def = self.registry.op(*makers.iter().find(fits).unwrap_or(&CONSTANT));
                 self.op(def, &[], vec![self.matched_constant(node)], &[], &[ty])
@@ -172,7 +178,7 @@ impl<'a> Writer<'a> {
                         }
                     }
                 }
-                let elems = pattern.result_elems.iter().map(|elem| super::resolve(*elem, plan));
+                let elems = pattern.result_elems.iter().map(|elem| elem.resolve(&plan.vars));
                 let types: Vec<_> = elems.map(|elem| ty.with_elem(elem)).collect();
                 self.op(def, &plan.modes[node], constants, &operands, &types)
             }

@@ -4,7 +4,8 @@ use super::tally::{Fate, Tally};
 use super::write::Case;
 use plumb_dsl::Program;
 use plumb_engine::{Engine, RuleSet};
-use plumb_ir::{Instance, Relation, Rule, Span};
+use plumb_ir::{Relation, Rule, Span};
+use plumb_semantics::Instance;
 use plumb_verify::{Judgement, Prover};
 use std::collections::BTreeMap;
 

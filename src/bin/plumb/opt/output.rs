@@ -1,17 +1,14 @@
 //! Where the result goes. A file is replaced in one step, and only by a run that succeeded.
 
+use plumb_files::Draft;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
 
 pub enum Output {
     /// Standard output, or a path that cannot be replaced, such as `/dev/null` or a pipe.
     Stream(Option<PathBuf>),
-    File {
-        draft: NamedTempFile,
-        path: PathBuf,
-    },
+    File(Draft),
 }
 
 impl Output {
@@ -19,30 +16,19 @@ impl Output {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else {
             return Ok(Output::Stream(None));
         };
-        let existing = fs::metadata(path).ok();
-        match &existing {
-            Some(metadata) if metadata.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
-            Some(metadata) if !metadata.is_file() || path.starts_with("/dev") => {
-                return Ok(Output::Stream(Some(path.into())));
+        match fs::metadata(path) {
+            Ok(metadata) if metadata.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            Ok(metadata) if !metadata.is_file() || path.starts_with("/dev") => {
+                Ok(Output::Stream(Some(path.into())))
             }
-            _ => {}
+            _ => Draft::new(path).map(Output::File),
         }
-        // A link is written through, as any other tool would.
-        let path =
-            if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-        let create = |draft: &Path| File::options().write(true).create_new(true).open(draft);
-        let folder = path.parent().unwrap_or(&path);
-        let draft = tempfile::Builder::new().prefix(".plumb-").make_in(folder, create)?;
-        if let Some(metadata) = existing {
-            draft.as_file().set_permissions(metadata.permissions())?;
-        }
-        Ok(Output::File { draft, path })
     }
 
     /// The file that text can go to at once, since a failed run leaves nothing of it.
     pub fn draft(&self) -> Option<&File> {
         match self {
-            Output::File { draft, .. } => Some(draft.as_file()),
+            Output::File(draft) => Some(draft.file()),
             Output::Stream(_) => None,
         }
     }
@@ -58,10 +44,7 @@ impl Output {
             Output::Stream(None) => write(&mut io::stdout().lock()),
             _ if !succeeded => Ok(()),
             Output::Stream(Some(path)) => write(&mut File::options().append(true).open(path)?),
-            Output::File { mut draft, path } => {
-                write(&mut draft)?;
-                draft.persist(path).map(drop).map_err(|error| error.error)
-            }
+            Output::File(draft) => write(&mut draft.file()).and_then(|()| draft.commit()),
         };
         // The reader has seen all that it wants.
         written.or_else(

@@ -32,7 +32,7 @@ pub fn engine_with(paths: &[PathBuf]) -> Result<Engine, String> {
     if paths.is_empty() {
         return Ok(engine);
     }
-    for (program, relations) in plumb_verify::Verify::proved(paths)? {
+    for (program, relations) in plumb_commands::Verify::proved(paths)? {
         let set = plumb_engine::RuleSet { library: program.library, relations, matcher: None };
         engine.add(set).map_err(|conflict| conflict.to_string())?;
     }

@@ -2,10 +2,11 @@
 
 use super::{BAD_INPUT, Outcome, coverage, or_project_rules};
 use plumb::__private::Example;
+use plumb_commands::terminal;
 use plumb_dsl::{Diagnostic, Lock, Program};
 use plumb_engine::{Engine, RuleSet};
 use plumb_ir::Relation;
-use plumb_verify::report::{self, counted};
+use plumb_verify::report::counted;
 use std::path::PathBuf;
 
 /// Find the errors in rule files, and run their examples
@@ -31,19 +32,19 @@ pub fn run(args: &Args) -> Outcome {
             diagnostics.extend(plumb_dsl::with_deep_stack(|| failed_examples(&program, &lock)));
         }
         examples += program.examples.len();
-        report::show(&diagnostics, &program.sources);
+        terminal::show(&diagnostics, &program.sources);
         rules += program.rules().count();
         errors += diagnostics.iter().filter(|found| found.is_error()).count();
         if args.coverage && errors == 0 {
-            report::print(&coverage::report(program.library))?;
+            terminal::print(&coverage::report(program.library))?;
         }
     }
     if errors > 0 {
-        report::note(&counted(errors, "error"));
+        terminal::note(&counted(errors, "error"));
         return Ok(BAD_INPUT);
     }
     let (rules, examples) = (counted(rules, "rule"), counted(examples, "example"));
-    report::print(&format!("{rules}, {examples}: no errors\n")).map(|()| 0)
+    terminal::print(&format!("{rules}, {examples}: no errors\n")).map(|()| 0)
 }
 
 /// Examples are tests, and nothing is made of their output, so they run on rules that are not proved too.

@@ -3,9 +3,11 @@
 mod summary;
 
 use plumb_ir::{
-    Environment, Extent, Library, Machine, Meaning, Modes, OpDef, OpKey, PassDef, PatternKind,
-    Plan, Registry, Rule, Scalar, Setting, Shape, StepKind, TargetDef, Type, proved_plan,
-    uniform_types, verify_op,
+    Extent, Library, Meaning, Modes, OpDef, OpKey, PassDef, PatternKind, Registry, Rule, Scalar,
+    Shape, TargetDef, Type,
+};
+use plumb_semantics::{
+    Environment, Machine, Plan, Setting, StepKind, proved_plan, uniform_types, verify_op,
 };
 use rayon::prelude::*;
 use std::collections::HashMap;

@@ -1,8 +1,8 @@
 //! `plumb fmt`.
 
 use super::{BAD_INPUT, Outcome, or_project_rules};
+use plumb_commands::terminal;
 use plumb_dsl::{SourceFile, Sources};
-use plumb_verify::report;
 use std::path::{Path, PathBuf};
 
 /// Format rule files in place
@@ -25,11 +25,11 @@ pub fn run(args: &Args) -> Outcome {
         return match formatted(&file) {
             None => Ok(BAD_INPUT),
             Some(text) if args.check => Ok(u8::from(text != file.text)),
-            Some(text) => report::print(&text).map(|()| 0),
+            Some(text) => terminal::print(&text).map(|()| 0),
         };
     }
     let (sources, unread) = plumb_dsl::read_files(&or_project_rules(&args.paths)?);
-    report::show(&unread, &sources);
+    terminal::show(&unread, &sources);
     let mut status = if unread.is_empty() { 0 } else { BAD_INPUT };
     for file in &sources.0 {
         status = status.max(match formatted(file) {
@@ -38,9 +38,9 @@ pub fn run(args: &Args) -> Outcome {
             Some(text) if args.check => {
                 let same = text.lines().zip(file.text.lines()).take_while(|(new, old)| new == old);
                 let place = format!("{}:{}", file.path.display(), same.count() + 1);
-                report::print(&format!("{place}: not formatted\n")).map(|()| 1)?
+                terminal::print(&format!("{place}: not formatted\n")).map(|()| 1)?
             }
-            Some(text) => plumb_verify::files::write(&file.path, &text).map(|()| 0)?,
+            Some(text) => plumb_files::replace(&file.path, &text).map(|()| 0)?,
         });
     }
     Ok(status)
@@ -48,6 +48,6 @@ pub fn run(args: &Args) -> Outcome {
 
 /// Shows the syntax error, if there is one.
 fn formatted(file: &SourceFile) -> Option<String> {
-    let show = |error| report::show(&[error], &Sources(vec![file.clone()]));
+    let show = |error| terminal::show(&[error], &Sources(vec![file.clone()]));
     plumb_dsl::format(&file.text).map_err(show).ok()
 }

@@ -1,8 +1,8 @@
 //! `plumb new`.
 
 use super::Outcome;
-use plumb_verify::Verify;
-use plumb_verify::report::{self, Status};
+use plumb_commands::Verify;
+use plumb_commands::{Status, terminal};
 use std::path::{Path, PathBuf};
 
 /// Each file of a new crate. In its text, `{{name}}` and the like are filled in.
@@ -119,11 +119,11 @@ pub fn run(args: &Args) -> Outcome {
         ("z3", plumb_verify::PINNED_SOLVER.to_owned()),
     ];
     for (path, template) in TEMPLATES {
-        plumb_verify::files::write(&folder.join(path), &fill(template, &values))?;
+        plumb_files::replace(&folder.join(path), &fill(template, &values))?;
     }
     let status = Verify { paths: vec![folder.join("rules")], ..Verify::default() }.run(&[]);
     if status == Status::Proved {
-        report::print(&format!("made the crate `{name}` in {}\n", folder.display()))?;
+        terminal::print(&format!("made the crate `{name}` in {}\n", folder.display()))?;
     }
     Ok(status as u8)
 }

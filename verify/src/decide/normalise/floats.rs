@@ -1,7 +1,7 @@
 //! Rewrites of floats: payloads that nothing can see go, and work moves below exact widenings.
 
 use super::before_extension;
-use crate::bits::{Bits, Operands};
+use plumb_ir::{Bits, Operands};
 use plumb_ir::{COMMON_FLOATS, FloatKind, FloatPrim, LibmFn, Prim, Rounding};
 
 /// How many selects and sign changes are looked through.

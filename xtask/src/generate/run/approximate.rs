@@ -3,7 +3,8 @@
 use super::evaluate::{Data, Evaluator, Stop};
 use super::kernel::Choices;
 use crate::generate::write::{IN_RANGE, NEAR};
-use plumb_ir::{APPROXIMATE_FUNCTIONS, Body, KnownOp, Setting};
+use plumb_ir::{Body, KnownOp};
+use plumb_semantics::{APPROXIMATE_FUNCTIONS, Setting};
 
 impl Evaluator<'_> {
     /// What `op` may give instead of its own result. `is_constant` is said of its operand.

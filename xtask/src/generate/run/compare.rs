@@ -4,7 +4,8 @@ use super::evaluate::{Data, Evaluator, Stop, ops_of, sizes_of};
 use super::kernel::{Bits, Choices, Possible, is_nan};
 use super::program::random_word;
 use crate::generate::dice::Dice;
-use plumb_ir::{Body, LICENCES, Op, Registry, Setting, Terms, Type};
+use plumb_ir::{Body, Op, Registry, Terms, Type};
+use plumb_semantics::{LICENCES, Setting};
 
 /// Values for arguments of these types. Dynamic sizes agree, but for some that are 1.
 pub fn random_arguments(dice: &Dice, types: &[Type], index_bits: u32) -> Vec<Data> {
@@ -89,8 +90,8 @@ pub fn new_licence(registry: &Registry, [before, after]: [&Body; 2]) -> Option<&
         ops_of(body).any(|op| {
             let Op::Known(op) = op else { return false };
             let def = registry.op(op.op);
-            let modes = plumb_ir::mode_terms(&mut terms, def, op.modes);
-            let granted = plumb_ir::grants(&mut terms, def, &modes, licence);
+            let modes = plumb_semantics::mode_terms(&mut terms, def, op.modes);
+            let granted = plumb_semantics::grants(&mut terms, def, &modes, licence);
             terms.as_bool(granted) == Some(true)
         })
     };

@@ -2,9 +2,10 @@
 
 use super::kernel::{Bits, Choices, Kernel, Possible, Undefined};
 use plumb_ir::{
-    Body, Constant, Dim, Extent, ForeignOp, KnownOp, Machine, Meaning, Op, OpDef, OpKey, Piece,
-    Region, Registry, Setting, Shape, Type, Value, low_mask,
+    Body, Constant, Dim, Extent, ForeignOp, KnownOp, Meaning, Op, OpDef, OpKey, Piece, Region,
+    Registry, Shape, Type, Value, low_mask,
 };
+use plumb_semantics::{Machine, Setting};
 use std::collections::hash_map::{Entry, HashMap};
 
 /// A value with the sizes that it has at run time. A scalar has none.
@@ -151,8 +152,8 @@ impl<'a> Evaluator<'a> {
             Meaning::Poison => vec![Some(vec![Bits::Poison]); count],
             Meaning::Move(kind) => {
                 let least: Vec<_> = types.iter().map(|ty| at_least_size(*ty)).collect();
-                let sources = plumb_ir::lane_sources(kind, position, &least);
-                let lane = |source: plumb_ir::LaneSource| {
+                let sources = plumb_semantics::lane_sources(kind, position, &least);
+                let lane = |source: plumb_semantics::LaneSource| {
                     source
                         .map_or(Some(vec![Bits::Poison]), |(at, lane)| args[at].lanes[lane].clone())
                 };

@@ -2,9 +2,10 @@
 
 use crate::generate::dice::Dice;
 use plumb_ir::{
-    FloatKind, FloatPrim, Lane, Machine, Meaning, Modes, OpDef, Prim, Routine, Stage, Term,
-    TermKind, Terms, Type, Word,
+    FloatKind, FloatPrim, Meaning, Modes, OpDef, Prim, Routine, Stage, Term, TermKind, Terms, Type,
+    Word,
 };
+use plumb_semantics::{Lane, Machine};
 
 /// The most bits of an op's own choices, and the most choices of operands, that are tried one by one.
 const MAX_CHOICE_BITS: u32 = 5;
@@ -58,15 +59,16 @@ impl Kernel {
         let (params, results) = types.split_at(def.params.len());
         let free = |ty: &Type| Lane::free(&mut terms, machine.bits(ty.elem()));
         let args: Vec<_> = params.iter().map(free).collect();
-        let (modes, _) = plumb_ir::symbolic_modes(&mut terms, def, 0, 0);
+        let (modes, _) = plumb_semantics::symbolic_modes(&mut terms, def, 0, 0);
         let given = terms.vars().len();
         let (ub, lanes) = if let Meaning::Cast = def.meaning {
             let (from, to) = (types[0].elem(), types[1].elem());
-            let lane = plumb_ir::cast_lane(machine, &mut terms, args[0], from, to);
+            let lane = plumb_semantics::cast_lane(machine, &mut terms, args[0], from, to);
             (terms.bool(false), vec![lane.ok_or(format!("it casts {from} to {to}"))?])
         } else {
-            let behaviour = plumb_ir::behaviour(machine, &mut terms, def, types, &modes, &args)
-                .map_err(|refusal| refusal.message)?;
+            let behaviour =
+                plumb_semantics::behaviour(machine, &mut terms, def, types, &modes, &args)
+                    .map_err(|refusal| refusal.message)?;
             (behaviour.ub, behaviour.choose(&mut terms))
         };
         let outputs = lanes.iter().flat_map(|lane| [lane.bits, lane.poison]);

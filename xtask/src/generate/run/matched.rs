@@ -4,9 +4,9 @@ use super::program::{Argument, Builder};
 use super::witness::Witness;
 use crate::generate::dice::Dice;
 use plumb_ir::{
-    Constant, Dim, Elem, Extent, Instance, Param, PatternKind, Rule, Scalar, Shape, Type, Value,
-    Word,
+    Constant, Dim, Elem, Extent, Param, PatternKind, Rule, Scalar, Shape, Type, Value, Word,
 };
+use plumb_semantics::Instance;
 
 const OPAQUE_TYPES: [&str; 2] = ["memref<4xf32>", "memref<?xi8>"];
 

@@ -137,8 +137,9 @@ impl<'a> Builder<'a> {
     fn apply(&mut self, def: &OpDef, used: Value) -> Option<Vec<Value>> {
         let ty = self.type_of(used);
         (matches!(def.meaning, Meaning::Lanewise(_)) && ty.fields().is_none()).then_some(())?;
-        let types = plumb_ir::uniform_types(def, &vec![ty.elem(); def.type_vars.len()], ty.shape());
-        plumb_ir::verify_op(self.registry, def, &[], &types).ok()?;
+        let types =
+            plumb_semantics::uniform_types(def, &vec![ty.elem(); def.type_vars.len()], ty.shape());
+        plumb_semantics::verify_op(self.registry, def, &[], &types).ok()?;
         let fitting =
             (0..def.params.len()).filter(|at| types[*at] == ty && !def.params[*at].is_attr);
         let place = self.dice.choose(fitting)?;
@@ -209,7 +210,8 @@ impl<'a> Builder<'a> {
                 Argument::Attr(constant) => constants.push_mut(constant.clone()).ty,
             });
         }
-        plumb_ir::verify_op(self.registry, def, &[], &[&types[..], &results].concat()).ok()?;
+        plumb_semantics::verify_op(self.registry, def, &[], &[&types[..], &results].concat())
+            .ok()?;
         // Only an operand can give an op a dynamic size.
         (!operands.is_empty() || !is_dynamic(results[0])).then_some(())?;
         let attributes = Attributes { constants: constants.into(), ..Attributes::default() };

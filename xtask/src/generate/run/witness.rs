@@ -2,7 +2,8 @@
 
 use super::program::random_word;
 use crate::generate::dice::Dice;
-use plumb_ir::{Input, Instance, Routine, Stage, Term, TermKind, Word};
+use plumb_ir::{Routine, Stage, Term, TermKind, Word};
+use plumb_semantics::{Input, Instance};
 
 /// How many draws are tried before one that the guard refuses is kept.
 const TRIES: usize = 60;

@@ -1,0 +1,41 @@
+//! What became of one rule.
+
+use plumb_dsl::{Diagnostic, Proof};
+use plumb_verify::files;
+use plumb_verify::report::{Entry, Verdict};
+use std::path::Path;
+
+pub(super) struct Outcome {
+    pub entry: Entry,
+    pub proof: Option<Proof>,
+    pub diagnostic: Option<Diagnostic>,
+    pub mlir: Option<[String; 2]>,
+}
+
+impl Outcome {
+    pub fn new(entry: Entry, proof: Option<Proof>) -> Outcome {
+        Outcome { entry, proof, diagnostic: None, mlir: None }
+    }
+
+    pub fn write_mlir(&mut self, folder: &Path) -> Result<(), String> {
+        let Some([before, after]) = &self.mlir else { return Ok(()) };
+        let name = &self.entry.name;
+        let folder = folder.join(format!("{}-{}", files::safe_name(name), files::short_hash(name)));
+        plumb_files::replace(&folder.join("before.mlir"), before)?;
+        plumb_files::replace(&folder.join("after.mlir"), after)?;
+        self.entry.notes.push(format!("before.mlir and after.mlir are in {}", folder.display()));
+        Ok(())
+    }
+
+    /// Makes a proof that differs from the `recorded` one a failure.
+    pub fn hold_to(&mut self, recorded: Option<&Proof>) {
+        let fault = match (&self.proof, recorded) {
+            (Some(_), None) => "has no current proof of it; run without `--locked`",
+            (Some(found), Some(recorded)) if found != recorded => {
+                "records another result; delete its line, and run without `--locked`"
+            }
+            _ => return,
+        };
+        self.entry.verdict = Verdict::Invalid(format!("it holds, but rules.lock {fault}"));
+    }
+}

@@ -1,0 +1,292 @@
+//! Proves the rules that share one lock.
+
+use super::ledger::Ledger;
+use super::outcome::Outcome;
+use super::trusted::tested_claim;
+use super::{Session, Trusted, Verify};
+use crate::terminal;
+use indicatif::{ProgressBar, ProgressStyle};
+use plumb_dsl::{
+    Diagnostic, Loader, Lock, OpObligation, Program, Proof, group_by_lock, nearest_rules,
+};
+use plumb_ir::{Relation, Span};
+use plumb_semantics::Obligation;
+use plumb_verify::report::{Entry, Place, Report, Verdict, Warning};
+use plumb_verify::{DOUBLE_ROUNDING, Judgement, Prover};
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+/// How many refuted rules get a search for a repair. More than these most likely share one cause.
+const MAX_REPAIRS: usize = 5;
+
+pub(super) struct Project {
+    pub program: Program,
+    /// `None` for the built-in rules.
+    pub lock: Option<PathBuf>,
+    /// Whether these are all the rules that the lock is for. Only then can a run tell which are gone.
+    pub is_whole: bool,
+    /// Whether new proofs are written to the lock.
+    pub records: bool,
+}
+
+fn invalid(name: &str, place: Option<Place>, why: &str) -> Entry {
+    Entry { name: name.into(), place, verdict: Verdict::Invalid(why.into()), notes: Vec::new() }
+}
+
+/// Whether `path` holds every rule that `lock` is for.
+fn holds_all(path: &Path, lock: &Path) -> bool {
+    let is_all =
+        |path: PathBuf| Some(&*path) == lock.parent() || path == lock.with_file_name("rules");
+    path.is_dir() && path.canonicalize().is_ok_and(is_all)
+}
+
+impl Project {
+    /// Loads the paths, those that share a lock together; or the project's rules; or else `builtin`.
+    pub fn all(options: &Verify, builtin: &[(&str, &str)]) -> Result<Vec<Project>, String> {
+        let named = options.paths.clone();
+        let paths = if named.is_empty() { Vec::from_iter(nearest_rules()) } else { named };
+        if paths.is_empty() {
+            return Project::of_texts(builtin).map(|project| vec![project]);
+        }
+        let project = |(lock, paths): (PathBuf, Vec<PathBuf>)| Project {
+            program: plumb_dsl::load(&paths),
+            is_whole: paths.iter().any(|path| holds_all(path, &lock)),
+            lock: Some(lock),
+            records: !options.locked,
+        };
+        Ok(group_by_lock(paths).into_iter().map(project).collect())
+    }
+
+    fn of_texts(files: &[(&str, &str)]) -> Result<Project, String> {
+        if files.is_empty() {
+            return Err("there is no rules/ folder here; name the files to prove".into());
+        }
+        let loader =
+            files.iter().fold(Loader::default(), |all, (path, text)| all.with_text(path, text));
+        let paths: Vec<PathBuf> = files.iter().map(|(path, _)| path.into()).collect();
+        Ok(Project { program: loader.load(&paths), lock: None, is_whole: false, records: false })
+    }
+
+    fn place(&self, span: Span) -> Place {
+        let (line, column) = self.program.sources.line_column(span);
+        Place { file: self.program.sources.file(span).path.display().to_string(), line, column }
+    }
+
+    fn entry(&self, index: usize, verdict: Verdict) -> Entry {
+        let rule = self.program.rule(index);
+        let tested = tested_claim(rule).filter(|_| verdict == Verdict::Tested);
+        let (name, place) = (rule.name.clone(), Some(self.place(rule.span)));
+        Entry { name, place, verdict, notes: Vec::from_iter(tested) }
+    }
+
+    /// Shows faults that belong to no rule, and adds the errors to `report`. Says whether there is any.
+    fn reject(&self, diagnostics: &[Diagnostic], report: &mut Report) -> bool {
+        terminal::show(diagnostics, &self.program.sources);
+        let before = report.entries.len();
+        for error in diagnostics.iter().filter(|diagnostic| diagnostic.is_error()) {
+            let place = error.span.map(|span| self.place(span));
+            let name = place.as_ref().map_or("input".into(), |place| place.file.clone());
+            report.entries.push(invalid(&name, place, &error.message));
+        }
+        report.entries.len() > before
+    }
+
+    /// Gives what each rule that holds was found to be.
+    pub fn verify(
+        &self,
+        session: &Session<'_>,
+        report: &mut Report,
+        trusted: &mut Trusted,
+    ) -> Result<Vec<Relation>, String> {
+        let (program, options) = (&self.program, session.options);
+        if self.reject(&program.diagnostics, report) {
+            return Ok(Vec::new());
+        }
+        let lock = self.lock.as_deref().map_or_else(|| Ok(Lock::default()), Lock::read);
+        let lock = lock.map_err(|error| error.to_string())?;
+        let recorded = |index: usize| program.proof(index, &lock);
+
+        let (shard, shards) = options.shard.unwrap_or((1, 1));
+        let named =
+            program.rule_indices().filter(|index| options.is_named(&program.rule(*index).name));
+        let chosen: Vec<usize> = named.skip(shard - 1).step_by(shards).collect();
+        let is_afresh = options.locked || options.limits.emit_smt.is_some();
+        let stale: BTreeSet<usize> = chosen
+            .iter()
+            .copied()
+            .filter(|index| is_afresh || recorded(*index).is_none())
+            .collect();
+        let obligations = program.obligations();
+        let ledger = Ledger::new(self.lock.as_deref().filter(|_| self.records));
+        let named = obligations.iter().filter(|it| options.is_named(&it.name));
+        let (unproved, proved): (Vec<_>, _) = (named.skip(shard - 1).step_by(shards))
+            .partition(|it| is_afresh || it.proof(&lock).is_none());
+        for it in proved {
+            ledger.record(&it.name, it.fingerprint, it.proof(&lock).cloned());
+        }
+        for it in &unproved {
+            let mut outcome = self.prove_obligation(session.prover()?, it, &ledger);
+            if options.locked && self.lock.is_some() {
+                outcome.hold_to(it.proof(&lock));
+            }
+            // The counts are of rules, so an obligation is listed only if it fails.
+            report.entries.extend(Some(outcome.entry).filter(|it| it.verdict != Verdict::Proved));
+        }
+
+        let mut outcomes = BTreeMap::new();
+        if !stale.is_empty() || !unproved.is_empty() || chosen.is_empty() {
+            let prove = || self.prove_all(session, &stale, &ledger);
+            let (faults, proved) = ledger.saving(|| rayon::join(|| program.check_ops(), prove));
+            self.reject(&faults, report);
+            outcomes = proved?;
+        }
+        if !outcomes.is_empty() {
+            report.warnings.extend(self.lint(session.prover()?, &outcomes));
+        }
+
+        let (mut written, mut relations) = (Ok(()), Vec::new());
+        let mut repairs = 0..MAX_REPAIRS;
+        for index in chosen {
+            let (rule, recorded) = (program.rule(index), recorded(index));
+            let mut outcome = outcomes.remove(&index).unwrap_or_else(|| {
+                // Recording it again drops the rule's other lines, which a merge may have left.
+                ledger.record(&rule.name, program.fingerprints[index], recorded.cloned());
+                let verdict =
+                    if rule.approximate.is_some() { Verdict::Tested } else { Verdict::Proved };
+                Outcome::new(self.entry(index, verdict), recorded.cloned())
+            });
+            terminal::show(outcome.diagnostic.as_slice(), &program.sources);
+            if matches!(outcome.entry.verdict, Verdict::Refuted(_)) && repairs.next().is_some() {
+                let repair = session.prover()?.repair(program, index);
+                outcome.entry.notes.extend(repair.map(|repair| repair.to_string()));
+            }
+            if let Some(folder) = &options.emit_mlir {
+                written = written.and(outcome.write_mlir(folder));
+            }
+            if options.locked && self.lock.is_some() {
+                outcome.hold_to(recorded);
+            }
+            if options.trusted {
+                trusted.add(program, rule, outcome.proof.as_ref());
+            }
+            relations.extend(outcome.proof.map(|proof| proof.relation));
+            report.entries.push(outcome.entry);
+        }
+
+        let rules = program.rules().map(|rule| &rule.name[..]);
+        let names: BTreeSet<_> = rules.chain(obligations.iter().map(|it| &it.name[..])).collect();
+        if options.locked && self.is_whole && options.filter.is_empty() && shard == 1 {
+            let gone = lock.0.keys().filter(|(name, _)| !names.contains(&name[..]));
+            let why =
+                "rules.lock has a proof of it, but there is no such rule; run without `--locked`";
+            report.entries.extend(gone.map(|(name, _)| invalid(name, None, why)));
+        }
+        ledger.save(self.is_whole.then_some(&names)).map_err(|error| error.to_string())?;
+        written.map(|()| relations)
+    }
+
+    fn prove_obligation<'a>(
+        &self,
+        prover: &Prover,
+        it: &'a OpObligation<'_>,
+        ledger: &Ledger<'a>,
+    ) -> Outcome {
+        let found = prover.prove_op(&self.program.registry, it.def, it.obligation);
+        let proof = found.as_ref().ok().map(|found| Proof {
+            relation: match it.obligation {
+                Obligation::Commutative => Relation::Equivalence,
+                Obligation::Monotone | Obligation::Ensures => Relation::Refinement,
+            },
+            assumptions: found
+                .double_rounding
+                .then(|| DOUBLE_ROUNDING.to_owned())
+                .into_iter()
+                .collect(),
+        });
+        let verdict = found.err().unwrap_or(Verdict::Proved);
+        if !matches!(verdict, Verdict::Undecided(_)) {
+            ledger.record(&it.name, it.fingerprint, proof.clone());
+        }
+        let (name, place) = (it.name.clone(), Some(self.place(it.def.span)));
+        Outcome::new(Entry { name, place, verdict, notes: Vec::new() }, proof)
+    }
+
+    /// The warnings on the rules that have just been proved.
+    fn lint(&self, prover: &Prover, outcomes: &BTreeMap<usize, Outcome>) -> Vec<Warning> {
+        let is_wanted = |index| outcomes.get(&index).is_some_and(|outcome| outcome.proof.is_some());
+        let faults = prover.lint(&self.program.library, is_wanted);
+        faults
+            .into_iter()
+            .map(|(rule, message)| Warning { place: Some(self.place(rule.span)), message })
+            .collect()
+    }
+
+    fn prove_all<'a>(
+        &'a self,
+        session: &Session<'_>,
+        rules: &BTreeSet<usize>,
+        ledger: &Ledger<'a>,
+    ) -> Result<BTreeMap<usize, Outcome>, String> {
+        if rules.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let prover = session.prover()?;
+        let style = ProgressStyle::with_template("proving [{bar:30}] {pos}/{len} {wide_msg}");
+        let style = style.expect("the template is valid").progress_chars("=> ");
+        let progress = ProgressBar::new(rules.len() as u64).with_style(style);
+        let outcomes = rules.par_iter().map(|&index| {
+            let (rule, started) = (self.program.rule(index), Instant::now());
+            progress.set_message(rule.name.clone());
+            let (outcome, how) = self.prove(prover, index, session.options.emit_mlir.is_some());
+            if !matches!(outcome.entry.verdict, Verdict::Undecided(_)) {
+                ledger.record(&rule.name, self.program.fingerprints[index], outcome.proof.clone());
+            }
+            if session.options.verbose {
+                let seconds = started.elapsed().as_secs_f64();
+                progress
+                    .suspend(|| terminal::note(&format!("{seconds:7.2} s  {}: {how}", rule.name)));
+            }
+            progress.inc(1);
+            (index, outcome)
+        });
+        let outcomes = outcomes.collect();
+        progress.finish_and_clear();
+        Ok(outcomes)
+    }
+
+    /// Checks and proves one rule, and says how.
+    fn prove(&self, prover: &Prover, index: usize, wants_mlir: bool) -> (Outcome, String) {
+        let (program, rule) = (&self.program, self.program.rule(index));
+        let instances = match program.check_rule(rule) {
+            Ok(instances) => instances,
+            Err(diagnostic) => {
+                let mut entry = self.entry(index, Verdict::Invalid(diagnostic.message.clone()));
+                entry.place = diagnostic.span.map(|span| self.place(span)).or(entry.place);
+                let outcome = Outcome { diagnostic: Some(diagnostic), ..Outcome::new(entry, None) };
+                return (outcome, "invalid".into());
+            }
+        };
+        let judgement = prover.prove_instances(&program.registry, rule, &instances);
+        let (mut proof, mut mlir, mut how) = (None, None, None);
+        match &judgement {
+            Judgement::Holds(relation, found) => {
+                let mut assumptions = program.uses(rule).assumptions;
+                assumptions.extend(found.double_rounding.then(|| DOUBLE_ROUNDING.to_owned()));
+                proof = Some(Proof { relation: *relation, assumptions });
+                how = Some(
+                    format!("{relation:?} at {} instances, by {:?}", instances.len(), found.method)
+                        .to_lowercase(),
+                );
+            }
+            Judgement::Refuted(refutation) if wants_mlir => {
+                mlir = Some(refutation.to_mlir(&program.registry, rule))
+            }
+            _ => {}
+        }
+        let entry = self.entry(index, judgement.into());
+        let how = how.unwrap_or_else(|| entry.verdict.word().into());
+        (Outcome { mlir, ..Outcome::new(entry, proof) }, how)
+    }
+}

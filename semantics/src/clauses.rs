@@ -1,0 +1,101 @@
+//! An op's clauses at concrete types, as terms of its modes and operands.
+
+use crate::value::{Val, field_value};
+use crate::{Elaborator, Lane, Machine, Refusal, Result, typing};
+use plumb_ir::{Expr, OpBody, OpDef, Prim, Term, Terms, Type};
+
+/// Modes and operands are always variables here. A constant in their place could change which branch
+/// is evaluated, and with it the type of a literal, so one op would have two meanings.
+pub(crate) struct Clauses {
+    terms: Terms,
+    results: Vec<Lane>,
+    pub ub: Term,
+    pub poison: Term,
+    pub allow: Term,
+    pub ensures: Term,
+    /// None if the op is defined by `ensures`.
+    pub values: Vec<Term>,
+}
+
+impl Clauses {
+    pub fn new(
+        machine: Machine<'_>,
+        def: &OpDef,
+        body: &OpBody,
+        types: &[Type],
+    ) -> Result<Clauses> {
+        let (mut terms, (params, results)) = (Terms::default(), types.split_at(def.params.len()));
+        let modes: Vec<_> = def.fields.iter().map(|field| terms.var(field.width())).collect();
+        let width = |ty: &Type| machine.bits(ty.elem());
+        let mut lanes: Vec<_> = params.iter().map(|ty| Lane::free(&mut terms, width(ty))).collect();
+        for ty in results {
+            let bits = terms.var(width(ty));
+            lanes.push(Lane::defined(&mut terms, bits));
+        }
+        let mut env: Vec<_> = typing::variables(def, types).into_iter().map(Val::Type).collect();
+        env.extend(lanes.iter().zip(types).map(|(lane, ty)| Val::Param(Some(*lane), *ty)));
+        env.extend(modes.iter().zip(&def.fields).map(|(term, field)| field_value(*term, field)));
+
+        let mut elaborator = Elaborator::new(machine, &mut terms);
+        body.lets.iter().try_for_each(|binding| elaborator.bind(binding, &mut env))?;
+        let poison = elaborator.join(Prim::Or, &body.poison, &env)?;
+        let ub = elaborator.join(Prim::Or, &body.ub, &env)?;
+        let allow = elaborator.join(Prim::Or, &body.allow, &env)?;
+        let values = elaborator.values(&body.values, &env, results)?;
+        let ensures = elaborator.join(Prim::And, &body.ensures, &env)?;
+
+        let results = lanes.split_off(params.len());
+        let used = terms.reachable(&[&values[..], &[poison, ub]].concat());
+        if results.iter().any(|result| used.binary_search(&result.bits).is_ok()) {
+            let message = "only `allow` and `ensures` may read an op's result";
+            return Err(Refusal::error(def.span, message));
+        }
+        Ok(Clauses { terms, results, ub, poison, allow, ensures, values })
+    }
+
+    /// The width of the first result, which is the only one that a clause may read.
+    pub fn result_width(&self) -> u32 {
+        self.terms.width(self.results[0].bits)
+    }
+
+    /// Some of the clauses, as terms of these modes, operands and result.
+    pub fn import(
+        &self,
+        terms: &mut Terms,
+        clauses: &[Term],
+        modes: &[Term],
+        args: &[Lane],
+        result: Term,
+    ) -> Vec<Term> {
+        let args = args.iter().flat_map(|arg| [arg.bits, arg.poison]);
+        let values: Vec<_> = modes.iter().copied().chain(args).chain([result]).collect();
+        terms.import(&self.terms, clauses, &values)
+    }
+}
+
+impl<'a> Elaborator<'a, '_> {
+    fn join(&mut self, prim: Prim, conditions: &'a [Expr], env: &[Val<'a>]) -> Result<Term> {
+        conditions.iter().try_fold(self.terms.bool(prim == Prim::And), |joined, condition| {
+            let condition = self.condition(condition, env)?;
+            Ok(self.terms.apply(prim, &[joined, condition]))
+        })
+    }
+
+    fn values(
+        &mut self,
+        exprs: &'a [Expr],
+        env: &[Val<'a>],
+        results: &[Type],
+    ) -> Result<Vec<Term>> {
+        let mut values = self.eval_all(exprs, env)?;
+        if let [(Val::Tuple(parts), span)] = &values[..] {
+            values = parts.iter().map(|part| (part.clone(), *span)).collect();
+        }
+        if !values.is_empty() && values.len() != results.len() {
+            let message = format!("expected a value for each of the {} results", results.len());
+            return Err(Refusal::error(values[0].1, message));
+        }
+        let values = values.into_iter().zip(results);
+        values.map(|((value, span), ty)| self.bits_as(value, ty.elem(), span)).collect()
+    }
+}

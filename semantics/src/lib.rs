@@ -1,0 +1,114 @@
+//! The elaborator: definitions at concrete types become terms and plans.
+//!
+//! This crate is internal to Plumb; its API may change in any release.
+
+mod build;
+mod builtin;
+mod cast;
+mod clauses;
+mod explorer;
+mod expr;
+mod instances;
+mod lane_plan;
+mod licence;
+mod licensed;
+mod machine;
+mod matched;
+mod meaning;
+mod moves;
+mod obligations;
+mod parametric;
+mod plan;
+mod shaping;
+mod sides;
+mod sizes;
+mod typing;
+mod value;
+
+pub use cast::{cast_lane, facts_hold, has_meaning as cast_has_meaning};
+pub use explorer::Answers;
+pub use instances::{Instance, check_shapes, instances, proved_lane_plan, proved_plan};
+pub use lane_plan::LanePlan;
+pub use licence::{APPROXIMATE_FUNCTIONS, LICENCES, grants, is_real_arithmetic, rounding_terms};
+pub use licensed::Licences;
+pub use machine::{Environment, Machine, Setting};
+pub use matched::MatchedTypes;
+pub use meaning::{Behaviour, Lane, behaviour, mode_terms, symbolic_modes};
+pub use moves::{LaneSource, lane_sources, leaf_types, part_type};
+pub use obligations::{
+    Breach, MAX_TYPE_CHOICES, Obligation, OpInstance, is_proved_at, op_instances,
+};
+pub use parametric::is_parametric;
+pub use plan::{Immediate, Input, Operand, Plan, Step, StepKind};
+pub use sides::{Evaluated, Side, Sides, Violation, sides};
+pub use typing::{
+    TypeError, complete_types, param_at, requirements_hold, uniform_types, verify_op,
+};
+
+use plumb_ir::{Span, Terms};
+
+/// Why a definition has no meaning at some types.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub kind: RefusalKind,
+    pub span: Span,
+    pub message: String,
+    /// The calls that led into the definition that `span` is in, innermost first.
+    pub callers: Vec<Span>,
+    /// Whether the rule might apply in another shape.
+    is_for_shape: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RefusalKind {
+    /// The rule does not apply here, which is no fault.
+    Inapplicable,
+    /// The definition is at fault.
+    Error,
+}
+
+impl Refusal {
+    fn error(span: Span, message: impl Into<String>) -> Refusal {
+        Refusal {
+            kind: RefusalKind::Error,
+            span,
+            message: message.into(),
+            callers: Vec::new(),
+            is_for_shape: false,
+        }
+    }
+
+    fn inapplicable(span: Span, message: impl Into<String>) -> Refusal {
+        Refusal { kind: RefusalKind::Inapplicable, ..Refusal::error(span, message) }
+    }
+
+    fn wrong_shape(span: Span, message: impl Into<String>) -> Refusal {
+        Refusal { is_for_shape: true, ..Refusal::inapplicable(span, message) }
+    }
+
+    fn called_from(mut self, span: Span) -> Refusal {
+        self.callers.push(span);
+        self
+    }
+}
+
+type Result<T, E = Refusal> = std::result::Result<T, E>;
+
+/// Evaluates expressions: what is static becomes a number or a type, and the rest becomes terms.
+struct Elaborator<'a, 't> {
+    machine: Machine<'a>,
+    terms: &'t mut Terms,
+    /// Present while a rule is elaborated.
+    draft: Option<lane_plan::Draft<'a>>,
+    /// Whether this is a condition on types, which the prover has no part in.
+    is_deciding: bool,
+    /// Counts down, so that helpers that call each other many times over cannot hang the checker.
+    fuel: u32,
+}
+
+impl<'a, 't> Elaborator<'a, 't> {
+    fn new(machine: Machine<'a>, terms: &'t mut Terms) -> Self {
+        Elaborator { machine, terms, draft: None, is_deciding: false, fuel: 1_000_000 }
+    }
+}

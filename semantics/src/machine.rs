@@ -1,0 +1,117 @@
+//! A target together with its features: what holds each type and shape.
+
+use crate::Elaborator;
+use plumb_ir::{
+    Container, Dim, Expr, Features, Layout, Registry, Scalar, Shape, ShapeForm, TargetDef, Terms,
+};
+
+/// Answers what a definition asks of the machine. Noting the questions shows what it depends on.
+pub trait Environment {
+    fn has(&self, feature: &str) -> bool;
+    fn index_bits(&self) -> u32;
+}
+
+/// An environment with every answer fixed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Setting {
+    pub features: Features,
+    pub index_bits: u32,
+}
+
+impl Setting {
+    /// No features.
+    pub const fn plain(index_bits: u32) -> Setting {
+        Setting { features: Features(std::collections::BTreeSet::new()), index_bits }
+    }
+}
+
+impl Environment for Setting {
+    fn has(&self, feature: &str) -> bool {
+        self.features.0.contains(feature)
+    }
+
+    fn index_bits(&self) -> u32 {
+        self.index_bits
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Machine<'a> {
+    pub registry: &'a Registry,
+    pub target: &'a TargetDef,
+    pub environment: &'a dyn Environment,
+}
+
+impl<'a> Machine<'a> {
+    /// The machine of a pass that names no target.
+    pub fn plain(registry: &'a Registry, environment: &'a dyn Environment) -> Machine<'a> {
+        Machine { registry, target: registry.target(plumb_ir::DEFAULT_TARGET), environment }
+    }
+
+    pub fn bits(&self, scalar: Scalar) -> u32 {
+        if scalar == Scalar::Index { self.environment.index_bits() } else { scalar.bits(0) }
+    }
+
+    fn holds(&self, condition: &Option<Expr>) -> bool {
+        condition.as_ref().is_none_or(|condition| {
+            Elaborator::new(*self, &mut Terms::default()).decide(condition, &[]).unwrap_or(false)
+        })
+    }
+
+    /// The type that holds `scalar`: itself if it is native.
+    pub fn container(&self, scalar: Scalar) -> Option<Scalar> {
+        let line = self
+            .target
+            .types
+            .iter()
+            .find(|line| line.set.contains(scalar) && self.holds(&line.condition))?;
+        match line.container {
+            Container::Itself => Some(scalar),
+            Container::Int => Some(Scalar::int(self.bits(scalar))),
+            Container::Fixed(container) => {
+                (self.bits(container) >= self.bits(scalar)).then_some(container)
+            }
+        }
+    }
+
+    pub fn is_native(&self, scalar: Scalar) -> bool {
+        self.container(scalar) == Some(scalar)
+    }
+
+    fn form(&self, shape: &Shape) -> Option<ShapeForm> {
+        let mut lines = self.target.shapes.iter();
+        lines
+            .find(|line| line.set.contains(shape) && self.holds(&line.condition))
+            .map(|line| line.form)
+    }
+
+    /// How values of `shape` are held, and split if the rule is `lanewise`.
+    pub fn layout(&self, shape: &Shape, lanewise: bool, is_constant: bool) -> Option<Layout> {
+        let one_lane = shape.lanes() == Some(1);
+        let (held, row) = match (self.form(shape)?, shape) {
+            (ShapeForm::Native, _) => (shape.clone(), shape.clone()),
+            (ShapeForm::Scalar, _) if one_lane => (Shape::Scalar, Shape::Scalar),
+            (ShapeForm::Vector1d, _) if one_lane => (Shape::vector(&[1]), Shape::vector(&[1])),
+            (ShapeForm::SpirvArray, _) if is_constant => {
+                let array = Shape::SpirvArray(shape.lanes().filter(|&lanes| lanes > 0)?);
+                (array.clone(), array)
+            }
+            (ShapeForm::Rows, Shape::Vector(dims)) if self.target.rows.is_some() => {
+                let (last, outer) = dims.split_last()?;
+                let row = Shape::Vector(vec![*last]);
+                let nest = |inner, dim: &Dim| Some(Shape::LlvmArray(dim.fixed()?, Box::new(inner)));
+                (outer.iter().rev().try_fold(row.clone(), nest)?, row)
+            }
+            _ => return None,
+        };
+        let piece = match &row {
+            _ if !lanewise => row.clone(),
+            Shape::Scalar => Shape::Scalar,
+            Shape::Vector(_) if row.lanes().is_some() && self.target.lanes.is_some() => {
+                Shape::Scalar
+            }
+            _ => return None,
+        };
+        Some(Layout { held, row, piece })
+    }
+}

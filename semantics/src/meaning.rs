@@ -1,0 +1,283 @@
+//! What an op does to one lane, as terms.
+
+use crate::clauses::Clauses;
+use crate::{Elaborator, Machine, Refusal, Result};
+use plumb_ir::{
+    FloatKind, FloatPrim, Meaning, Modes, OpBody, OpDef, Prim, Term, TermKind, Terms, Type, Word,
+    low_mask,
+};
+
+/// One lane of a value. The bits of a poison lane mean nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Lane {
+    pub bits: Term,
+    pub poison: Term,
+}
+
+impl Lane {
+    /// A lane that is not poison.
+    pub fn defined(terms: &mut Terms, bits: Term) -> Lane {
+        Lane { bits, poison: terms.bool(false) }
+    }
+
+    /// Any value, or poison.
+    pub fn free(terms: &mut Terms, width: u32) -> Lane {
+        Lane { bits: terms.var(width), poison: terms.var(1) }
+    }
+}
+
+/// All that an op may do on given operands.
+#[derive(Clone, Debug)]
+pub struct Behaviour {
+    /// Holds only where the op is undefined. It tries corner values for a poison operand.
+    pub ub: Term,
+    /// Wherever the op is undefined, some value of this term's own variables makes it hold.
+    pub may_be_ub: Term,
+    pub poison: Term,
+    /// One value that each result may take.
+    pub values: Vec<Term>,
+    /// That `values` satisfies the op's `ensures`, which a proof that uses the op must show.
+    pub witnessed: Term,
+    /// The format of each result whose NaNs have any sign and payload.
+    free_nans: Vec<Option<FloatKind>>,
+    /// A variable, and the condition under which the only result may be it instead.
+    other: Option<(Term, Term)>,
+}
+
+impl Behaviour {
+    /// Exactly this lane, and never undefined.
+    pub fn exactly(terms: &mut Terms, lane: Lane) -> Behaviour {
+        let (never, witnessed) = (terms.bool(false), terms.bool(true));
+        let (values, free_nans) = (vec![lane.bits], vec![None]);
+        Behaviour {
+            ub: never,
+            may_be_ub: never,
+            poison: lane.poison,
+            values,
+            witnessed,
+            free_nans,
+            other: None,
+        }
+    }
+
+    /// The results, with new variables for whatever the op leaves open.
+    pub fn choose(&self, terms: &mut Terms) -> Vec<Lane> {
+        let results = self.values.iter().zip(&self.free_nans).map(|(&value, free_nan)| {
+            let mut bits = value;
+            if let Some(kind) = *free_nan {
+                let is_nan = terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[value]);
+                if terms.as_bool(is_nan) != Some(false) {
+                    let payload = terms.var(kind.bits());
+                    bits = terms.apply(Prim::Float(FloatPrim::AnyNan, kind), &[value, payload]);
+                }
+            }
+            if let Some((probe, allowed)) = self.other {
+                // A bit that picks a named value is far cheaper to reason about than a whole free value.
+                let named = named_values(terms, probe, allowed);
+                for name in named.map_or(vec![None], |named| named.into_iter().map(Some).collect())
+                {
+                    let (choice, is_picked) = match name {
+                        Some(name) => (name, terms.var(1)),
+                        None => (terms.var(terms.width(value)), terms.bool(true)),
+                    };
+                    let allowed = terms.substitute(allowed, &[(probe, choice)]);
+                    let is_chosen = terms.and(is_picked, allowed);
+                    bits = terms.ite(is_chosen, choice, bits);
+                }
+            }
+            Lane { bits, poison: self.poison }
+        });
+        results.collect()
+    }
+
+    /// Whether result `index` may be `candidate`, where it is not poison.
+    pub fn admits(&self, terms: &mut Terms, index: usize, candidate: Term) -> Term {
+        let value = self.values[index];
+        let payload_aside = match (terms.kind(candidate), self.free_nans[index]) {
+            (TermKind::Apply(Prim::Float(FloatPrim::AnyNan, of), args), Some(kind))
+                if *of == kind =>
+            {
+                args[0]
+            }
+            _ => candidate,
+        };
+        let mut admitted = terms.eq(value, payload_aside);
+        if let Some(kind) = self.free_nans[index] {
+            let [value, candidate] = [value, candidate]
+                .map(|term| terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[term]));
+            let both = terms.and(value, candidate);
+            admitted = terms.or(admitted, both);
+        }
+        if let Some((probe, allowed)) = self.other {
+            let allowed = terms.substitute(allowed, &[(probe, candidate)]);
+            admitted = terms.or(admitted, allowed);
+        }
+        admitted
+    }
+}
+
+/// The values that `allowed` compares `probe` with, if it is false of any other.
+fn named_values(terms: &mut Terms, probe: Term, allowed: Term) -> Option<Vec<Term>> {
+    let never = terms.bool(false);
+    let (mut named, mut comparisons) = (Vec::new(), Vec::new());
+    for term in terms.reachable(&[allowed]) {
+        if let TermKind::Apply(Prim::Eq, args) = terms.kind(term)
+            && let Some(at) = args.iter().position(|arg| *arg == probe)
+            && !terms.reachable(&[args[1 - at]]).contains(&probe)
+        {
+            named.push(args[1 - at]);
+            comparisons.push((term, never));
+        }
+    }
+    (terms.substitute(allowed, &comparisons) == never).then_some(named)
+}
+
+/// A constant for each of an op's fields.
+pub fn mode_terms(terms: &mut Terms, def: &OpDef, modes: Modes) -> Vec<Term> {
+    def.fields.iter().map(|field| terms.constant(field.width(), field.get(modes))).collect()
+}
+
+/// A term for each of an op's fields: a variable, unless `mask` fixes it to `value`.
+/// With them comes the condition that each enum holds one of its cases.
+pub fn symbolic_modes(
+    terms: &mut Terms,
+    def: &OpDef,
+    mask: Modes,
+    value: Modes,
+) -> (Vec<Term>, Term) {
+    let mut valid = terms.bool(true);
+    let fields = def.fields.iter().map(|field| {
+        if mask & field.mask() != 0 {
+            return terms.constant(field.width(), field.get(value));
+        }
+        let var = terms.var(field.width());
+        if !field.is_flag() {
+            let is_case = field.values().fold(terms.bool(false), |any, case| {
+                let is = terms.is(var, case);
+                terms.or(any, is)
+            });
+            valid = terms.and(valid, is_case);
+        }
+        var
+    });
+    (fields.collect(), valid)
+}
+
+/// The behaviour of a lanewise, constant or poison op. `types` are verified, and `args` has a lane for each param.
+pub fn behaviour(
+    machine: Machine<'_>,
+    terms: &mut Terms,
+    def: &OpDef,
+    types: &[Type],
+    modes: &[Term],
+    args: &[Lane],
+) -> Result<Behaviour> {
+    for ty in types {
+        Elaborator::new(machine, terms).width(ty.elem(), def.span)?;
+    }
+    let lane = match &def.meaning {
+        Meaning::Lanewise(body) => {
+            let clauses = Clauses::new(machine, def, body, types)?;
+            return Ok(on_operands(terms, &clauses, body, types, modes, args));
+        }
+        Meaning::Constant => args[0],
+        Meaning::Poison => Lane {
+            bits: terms.constant(machine.bits(types[0].elem()), 0u8),
+            poison: terms.bool(true),
+        },
+        Meaning::Undef => {
+            let message = format!("`{}` may differ at each use, which no proof covers", def.name);
+            return Err(Refusal::error(def.span, message));
+        }
+        Meaning::Cast | Meaning::Move(_) => {
+            return Err(Refusal::error(
+                def.span,
+                format!("`{}` does not work lane by lane", def.name),
+            ));
+        }
+    };
+    Ok(Behaviour::exactly(terms, lane))
+}
+
+/// What an op's clauses come to on these modes and operands.
+fn on_operands(
+    terms: &mut Terms,
+    clauses: &Clauses,
+    body: &OpBody,
+    types: &[Type],
+    modes: &[Term],
+    args: &[Lane],
+) -> Behaviour {
+    let probe = terms.var(clauses.result_width());
+    let roots = [&[clauses.poison, clauses.allow, clauses.ensures], &clauses.values[..]].concat();
+    let mut values = clauses.import(terms, &roots, modes, args, probe);
+    let [mut poison, mut allowed, ensures] = [0; 3].map(|_| values.remove(0));
+    for (_, arg) in args.iter().enumerate().filter(|(index, _)| !body.lazy.contains(index)) {
+        poison = terms.or(poison, arg.poison);
+    }
+    let (ub, may_be_ub) = match body.ub.is_empty() {
+        true => (terms.bool(false), terms.bool(false)),
+        false => undefined(terms, args, |terms, args| {
+            clauses.import(terms, &[clauses.ub], modes, args, probe)[0]
+        }),
+    };
+    let mut witnessed = terms.bool(true);
+    if values.is_empty() {
+        let [zero, one] = [0u8, 1].map(|word| terms.constant(terms.width(probe), word));
+        let [by_zero, by_one] = [zero, one].map(|word| terms.substitute(ensures, &[(probe, word)]));
+        values.push(terms.ite(by_zero, zero, one));
+        witnessed = [by_one, ub, poison].into_iter().fold(by_zero, |any, term| terms.or(any, term));
+        allowed = terms.or(allowed, ensures);
+    }
+    let free_nans = types[args.len()..]
+        .iter()
+        .map(|ty| ty.elem().float().filter(|kind| !body.bitwise && kind.is_modelled()))
+        .collect();
+    let other = (terms.as_bool(allowed) != Some(false)).then_some((probe, allowed));
+    Behaviour { ub, may_be_ub, poison, values, witnessed, free_nans, other }
+}
+
+/// A `ub` condition that could hold for some value of a poison operand holds.
+fn undefined(
+    terms: &mut Terms,
+    args: &[Lane],
+    condition: impl FnOnce(&mut Terms, &[Lane]) -> Term,
+) -> (Term, Term) {
+    let stand_in = |arg: &Lane| match terms.as_bool(arg.poison) {
+        Some(false) => *arg,
+        _ => Lane { bits: terms.var(terms.width(arg.bits)), ..*arg },
+    };
+    let stand_ins: Vec<_> = args.iter().map(stand_in).collect();
+    let condition = condition(terms, &stand_ins);
+    let parts = terms.reachable(&[condition]);
+    let (mut ub, mut with_any) = (condition, condition);
+    for (arg, stand_in) in args.iter().zip(&stand_ins) {
+        if arg == stand_in || parts.binary_search(&stand_in.bits).is_err() {
+            continue;
+        }
+        let width = terms.width(arg.bits);
+        let mut corners =
+            vec![Word::ZERO, low_mask(width), Word::ONE << (width - 1), low_mask(width - 1)];
+        for part in parts.iter().filter(|part| terms.width(**part) == width) {
+            if let TermKind::Const(word) = terms.kind(*part)
+                && !corners.contains(word)
+                && corners.len() < 8
+            {
+                corners.push(*word);
+            }
+        }
+        let at_a_corner = corners.into_iter().fold(terms.bool(false), |any, corner| {
+            let corner = terms.constant(width, corner);
+            let here = terms.substitute(ub, &[(stand_in.bits, corner)]);
+            terms.or(any, here)
+        });
+        let as_given = terms.substitute(ub, &[(stand_in.bits, arg.bits)]);
+        let when_poison = terms.and(arg.poison, at_a_corner);
+        ub = terms.or(as_given, when_poison);
+
+        let any = terms.var(width);
+        let bits = terms.ite(arg.poison, any, arg.bits);
+        with_any = terms.substitute(with_any, &[(stand_in.bits, bits)]);
+    }
+    (ub, terms.or(ub, with_any))
+}

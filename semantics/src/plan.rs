@@ -1,0 +1,128 @@
+//! A rule at concrete types: its guard, and the ops that it builds.
+
+use plumb_ir::{
+    Fact, Layout, Modes, OpKey, PatternKind, Registry, Rule, Scalar, Span, Term, TermKind, Terms,
+    Type,
+};
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub terms: Terms,
+    /// The value of each of the rule's type variables.
+    pub vars: Vec<Scalar>,
+    /// The type of each pattern node.
+    pub types: Vec<Type>,
+    pub layout: Layout,
+    /// The variables that stand for what was matched.
+    pub inputs: Vec<(Input, Term)>,
+    /// The fields of each pattern node that is an op.
+    pub modes: Vec<Vec<Term>>,
+    /// The guards, the pattern's literals, and that each symbolic enum holds one of its cases.
+    pub guard: Term,
+    /// The right side, operands first. Its types have the shape [`Layout::piece`], or that of an operand.
+    pub steps: Vec<Step>,
+    /// What replaces the root: one operand, or one for each result.
+    pub results: Vec<Operand>,
+    /// A transfer function's masks.
+    pub facts: Vec<(Fact, Term)>,
+    /// The inputs on which an approximate rule's error holds; true for any other rule.
+    pub range: Term,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    /// A lane of the value at this pattern node. Outside [`Plan::range`], only constants are read.
+    Bits(usize),
+    Fact(usize, Fact),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    /// The value at this pattern node, which is never a `Same` node.
+    Matched(usize),
+    /// A step, and which of its results.
+    Step(usize, usize),
+}
+
+/// The value of an `attr`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Immediate {
+    /// The constant at this pattern node, which may be opaque.
+    Matched(usize),
+    Computed(Term),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    pub kind: StepKind,
+    pub operands: Vec<Operand>,
+    /// The types of its params, then of its results.
+    pub types: Vec<Type>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StepKind {
+    Op {
+        op: OpKey,
+        modes: Vec<Term>,
+        attrs: Vec<Immediate>,
+    },
+    /// A boundary cast from a container to the type that it holds.
+    Narrow,
+    /// A scalar in every lane, by the target's op.
+    Splat,
+}
+
+impl Plan {
+    /// Whether any value on either side is an `index`.
+    pub fn mentions_index(&self) -> bool {
+        self.types
+            .iter()
+            .chain(self.steps.iter().flat_map(|step| &step.types))
+            .any(|ty| ty.elem() == Scalar::Index)
+    }
+
+    /// Puts the modes of each matched op in the place of their variables. Nothing is elaborated again,
+    /// so a known mode cannot make the rule mean something that was not proved.
+    pub(crate) fn fix_modes(&mut self, registry: &Registry, rule: &Rule, modes: &[Modes]) {
+        let mut known = vec![None; self.terms.vars().len()];
+        for ((node, terms), modes) in rule.pattern.iter().zip(&self.modes).zip(modes) {
+            let PatternKind::Op(op) = &node.kind else { continue };
+            for (field, term) in registry.op(op.op).fields.iter().zip(terms) {
+                if let TermKind::Var(number) = self.terms.kind(*term) {
+                    known[*number] = Some(field.get(*modes));
+                }
+            }
+        }
+        if known.iter().all(Option::is_none) {
+            return;
+        }
+        let symbolic = std::mem::take(&mut self.terms);
+        let values = symbolic.vars().iter().zip(known).map(|(var, known)| match known {
+            Some(value) => self.terms.constant(symbolic.width(*var), value),
+            None => self.terms.var(symbolic.width(*var)),
+        });
+        let values: Vec<_> = values.collect();
+        let roots: Vec<_> = self.roots().into_iter().map(|root| *root).collect();
+        let fixed = self.terms.import(&symbolic, &roots, &values);
+        self.roots().into_iter().zip(fixed).for_each(|(root, fixed)| *root = fixed);
+    }
+
+    fn roots(&mut self) -> Vec<&mut Term> {
+        let mut roots = vec![&mut self.guard, &mut self.range];
+        roots.extend(self.inputs.iter_mut().map(|(_, var)| var));
+        roots.extend(self.modes.iter_mut().flatten());
+        roots.extend(self.facts.iter_mut().map(|(_, mask)| mask));
+        for step in &mut self.steps {
+            if let StepKind::Op { modes, attrs, .. } = &mut step.kind {
+                roots.extend(modes);
+                roots.extend(attrs.iter_mut().filter_map(|attr| match attr {
+                    Immediate::Computed(term) => Some(term),
+                    Immediate::Matched(_) => None,
+                }));
+            }
+        }
+        roots
+    }
+}

@@ -1,0 +1,402 @@
+//! Both sides of a rule's instance as terms, and what it would take to break it.
+
+use crate::matched::op_types;
+use crate::{
+    Behaviour, Immediate, Input, Instance, Lane, Licences, Machine, Operand, Plan, Refusal, Result,
+    StepKind, behaviour, cast,
+};
+use plumb_ir::{OpDef, OpKey, PatternKind, Registry, Rule, Scalar, Span, Term, Terms, Type};
+
+/// One pattern node or step, evaluated.
+#[derive(Clone, Debug)]
+pub struct Evaluated {
+    /// Its results: all of an op's, or the one value of any other node. Each free choice is a variable.
+    pub lanes: Vec<Lane>,
+    pub behaviour: Behaviour,
+    /// An op's params.
+    pub args: Vec<Lane>,
+}
+
+impl Evaluated {
+    pub(crate) fn op(
+        machine: Machine<'_>,
+        terms: &mut Terms,
+        def: &OpDef,
+        types: &[Type],
+        modes: &[Term],
+        args: &[Lane],
+    ) -> Result<Evaluated> {
+        let behaviour = behaviour(machine, terms, def, types, modes, args)?;
+        Ok(Evaluated { lanes: behaviour.choose(terms), behaviour, args: args.to_vec() })
+    }
+
+    /// Whether this op does something that `original` could not.
+    pub(crate) fn strays_from(&self, terms: &mut Terms, original: &Evaluated) -> Term {
+        let [original, replacement] = [original, self].map(|op| {
+            let results = (0..op.lanes.len()).map(|index| (op.clone(), index)).collect();
+            side(terms, std::slice::from_ref(op), results)
+        });
+        let always = terms.bool(true);
+        let Violation { ub, poison, value } = violation(terms, always, &original, &replacement);
+        [poison, value].into_iter().fold(ub, |any, fault| terms.or(any, fault))
+    }
+}
+
+/// What one side does as a whole.
+#[derive(Clone, Debug)]
+pub struct Side {
+    /// See [`Behaviour::ub`] and [`Behaviour::may_be_ub`].
+    pub ub: Term,
+    pub may_be_ub: Term,
+    /// Each result: what gives it, and which of that one's lanes it is.
+    pub results: Vec<(Evaluated, usize)>,
+}
+
+/// The ways in which one side fails to refine the other. Each includes the premise, and that the
+/// original is defined. The rule holds if no value of the variables makes any of them true.
+#[derive(Clone, Copy, Debug)]
+pub struct Violation {
+    pub ub: Term,
+    pub poison: Term,
+    pub value: Term,
+}
+
+#[derive(Clone, Debug)]
+pub struct Sides {
+    /// The plan's terms, extended.
+    pub terms: Terms,
+    /// Each pattern node, and each step.
+    pub nodes: Vec<Evaluated>,
+    pub steps: Vec<Evaluated>,
+    /// The guard, and that the known-bits masks are true of their values.
+    pub premise: Term,
+    /// [`Plan::range`], of the values that the pattern's nodes have here.
+    pub range: Term,
+    /// What the ops' definitions claim, which must always hold: [`Behaviour::witnessed`], and `commutative`.
+    pub witnessed: Term,
+    pub left: Side,
+    pub right: Side,
+    /// How the right side could fail to refine the left. For a transfer function, `value` says that a mask is wrong.
+    pub forward: Violation,
+    /// How the left side could fail to refine the right, if the rule could be an equivalence at all.
+    pub reverse: Option<Violation>,
+    /// That a `narrow` on the right is of a container that holds no value of the narrow type.
+    pub broken_container: Term,
+    pub licences: Licences,
+}
+
+impl Sides {
+    /// The lane that a step takes, or that replaces the root.
+    pub fn lane(&self, rule: &Rule, operand: Operand) -> Lane {
+        let (evaluated, index) = source(rule, &self.nodes, &self.steps, operand);
+        evaluated.lanes[index]
+    }
+}
+
+fn source<'a>(
+    rule: &Rule,
+    nodes: &'a [Evaluated],
+    steps: &'a [Evaluated],
+    operand: Operand,
+) -> (&'a Evaluated, usize) {
+    match operand {
+        Operand::Step(step, result) => (&steps[step], result),
+        Operand::Matched(node) => match &rule.pattern[node].kind {
+            PatternKind::Op(op) => (&nodes[node], op.result.unwrap_or(0)),
+            _ => (&nodes[node], 0),
+        },
+    }
+}
+
+struct Builder<'a> {
+    machine: Machine<'a>,
+    rule: &'a Rule,
+    plan: &'a Plan,
+    terms: Terms,
+    nodes: Vec<Option<Evaluated>>,
+    premise: Term,
+    claims: Term,
+    holds_floats: bool,
+}
+
+/// Builds both sides of one instance.
+pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Sides> {
+    let (machine, plan) = (instance.machine(registry, rule), &instance.plan);
+    let nodes = vec![None; rule.pattern.len()];
+    let mut terms = plan.terms.clone();
+    let claims = terms.bool(true);
+    let mut builder = Builder {
+        machine,
+        rule,
+        plan,
+        terms,
+        nodes,
+        premise: plan.guard,
+        claims,
+        holds_floats: false,
+    };
+    builder.node(0)?;
+    for &(input, mask) in &plan.inputs {
+        if let Input::Fact(node, fact) = input {
+            let lane = builder.node(node)?;
+            let holds = cast::facts_hold(&mut builder.terms, lane, fact, mask);
+            builder.premise = builder.terms.and(builder.premise, holds);
+        }
+    }
+    let nodes: Vec<_> = builder
+        .nodes
+        .iter()
+        .map(|node| node.clone().expect("the root reaches every node"))
+        .collect();
+    let steps = builder.steps(&nodes)?;
+    let Builder { mut terms, premise, claims, holds_floats, .. } = builder;
+
+    let root_results = rule.root().result.map_or(0..nodes[0].lanes.len(), |index| index..index + 1);
+    let left =
+        side(&mut terms, &nodes, root_results.map(|index| (nodes[0].clone(), index)).collect());
+    let replacement = |operand: &Operand| {
+        let (evaluated, index) = source(rule, &nodes, &steps, *operand);
+        match operand {
+            Operand::Step(..) => (evaluated.clone(), index),
+            // A matched value has been computed already, so it is free no longer.
+            Operand::Matched(_) => (exactly(&mut terms, evaluated.lanes[index]), 0),
+        }
+    };
+    let replacements = plan.results.iter().map(replacement).collect();
+    let right = side(&mut terms, &steps, replacements);
+
+    let mut forward = violation(&mut terms, premise, &left, &right);
+    for &(fact, mask) in &plan.facts {
+        let (root, index) = &left.results[0];
+        let holds = cast::facts_hold(&mut terms, root.lanes[*index], fact, mask);
+        let excused = terms.or(holds, left.ub);
+        let wrong = terms.not(excused);
+        let wrong = terms.and(premise, wrong);
+        forward.value = terms.or(forward.value, wrong);
+    }
+    let reverse = (!holds_floats && !plan.results.is_empty())
+        .then(|| violation(&mut terms, premise, &right, &left));
+    let witnessed =
+        nodes.iter().chain(&steps).fold(claims, |all, op| terms.and(all, op.behaviour.witnessed));
+    let value_read = |&(input, read): &(Input, Term)| match input {
+        Input::Bits(node) => {
+            let (evaluated, index) = source(rule, &nodes, &steps, Operand::Matched(node));
+            Some((read, evaluated.lanes[index].bits))
+        }
+        Input::Fact(..) => None,
+    };
+    let values: Vec<_> = plan.inputs.iter().filter_map(value_read).collect();
+    let range = terms.substitute(plan.range, &values);
+    let mut broken_container = terms.bool(false);
+    for (step, narrowed) in plan.steps.iter().zip(&steps) {
+        if step.kind == StepKind::Narrow {
+            let (container, index) = source(rule, &nodes, &steps, step.operands[0]);
+            let is_defined = terms.not(container.lanes[index].poison);
+            let is_broken = terms.and(is_defined, narrowed.behaviour.poison);
+            broken_container = terms.or(broken_container, is_broken);
+        }
+    }
+    let licences =
+        Licences::new(&mut terms, registry, rule, plan, [&nodes, &steps], [&left, &right]);
+    Ok(Sides {
+        terms,
+        nodes,
+        steps,
+        premise,
+        range,
+        witnessed,
+        left,
+        right,
+        forward,
+        reverse,
+        broken_container,
+        licences,
+    })
+}
+
+fn exactly(terms: &mut Terms, lane: Lane) -> Evaluated {
+    Evaluated { lanes: vec![lane], behaviour: Behaviour::exactly(terms, lane), args: Vec::new() }
+}
+
+fn side(terms: &mut Terms, ops: &[Evaluated], results: Vec<(Evaluated, usize)>) -> Side {
+    let never = terms.bool(false);
+    let ub = ops.iter().fold(never, |any, op| terms.or(any, op.behaviour.ub));
+    let may_be_ub = ops.iter().fold(never, |any, op| terms.or(any, op.behaviour.may_be_ub));
+    Side { ub, may_be_ub, results }
+}
+
+fn violation(terms: &mut Terms, premise: Term, original: &Side, replacement: &Side) -> Violation {
+    let (mut poison, mut value) = (terms.bool(false), terms.bool(false));
+    for ((before, index), (after, after_index)) in original.results.iter().zip(&replacement.results)
+    {
+        let (matters, after) = (terms.not(before.behaviour.poison), after.lanes[*after_index]);
+        let newly_poison = terms.and(matters, after.poison);
+        poison = terms.or(poison, newly_poison);
+        let admitted = before.behaviour.admits(terms, *index, after.bits);
+        let differs = terms.not(admitted);
+        let differs = terms.and(matters, differs);
+        value = terms.or(value, differs);
+    }
+    let defined = terms.not(original.ub);
+    let given = terms.and(premise, defined);
+    let [ub, poison, value] =
+        [replacement.may_be_ub, poison, value].map(|fault| terms.and(given, fault));
+    Violation { ub, poison, value }
+}
+
+impl Builder<'_> {
+    fn bits(&mut self, node: usize) -> Term {
+        let read = self.plan.inputs.iter().find(|(input, _)| *input == Input::Bits(node));
+        read.map_or_else(
+            || self.terms.var(self.machine.bits(self.plan.types[node].elem())),
+            |(_, term)| *term,
+        )
+    }
+
+    fn op(
+        &mut self,
+        op: OpKey,
+        types: &[Type],
+        modes: &[Term],
+        args: &[Lane],
+        span: Span,
+    ) -> Result<Evaluated> {
+        let def = self.machine.registry.op(op);
+        Evaluated::op(self.machine, &mut self.terms, def, types, modes, args)
+            .map_err(|refusal| refusal.called_from(span))
+    }
+
+    fn narrow(
+        &mut self,
+        lane: Lane,
+        container: Scalar,
+        held: Scalar,
+        span: Span,
+    ) -> Result<Evaluated> {
+        let narrowed = cast::cast_lane(self.machine, &mut self.terms, lane, container, held)
+            .ok_or_else(|| {
+                Refusal::error(span, format!("{container} cannot be the container of {held}"))
+            })?;
+        Ok(exactly(&mut self.terms, narrowed))
+    }
+
+    fn node(&mut self, node: usize) -> Result<Lane> {
+        let (pattern, plan) = (&self.rule.pattern[node], self.plan);
+        if self.nodes[node].is_none() {
+            let evaluated = match &pattern.kind {
+                PatternKind::Op(op) => {
+                    let args = op
+                        .params
+                        .iter()
+                        .map(|param| self.node(*param))
+                        .collect::<Result<Vec<_>>>()?;
+                    let types = op_types(op, node, &plan.types, &plan.vars);
+                    let evaluated =
+                        self.op(op.op, &types, &plan.modes[node], &args, pattern.span)?;
+                    if op.commutes {
+                        let swapped = [&[args[1], args[0]], &args[2..]].concat();
+                        let swapped =
+                            self.op(op.op, &types, &plan.modes[node], &swapped, pattern.span)?;
+                        self.claim_same(&evaluated, &swapped);
+                    }
+                    evaluated
+                }
+                PatternKind::Narrow(inner) => self.held(node, *inner)?,
+                PatternKind::Same(first) => {
+                    let lane = self.node(*first)?;
+                    exactly(&mut self.terms, lane)
+                }
+                PatternKind::Any | PatternKind::Constant(_) => {
+                    let poison = if let PatternKind::Any = pattern.kind {
+                        self.terms.var(1)
+                    } else {
+                        self.terms.bool(false)
+                    };
+                    let bits = self.bits(node);
+                    exactly(&mut self.terms, Lane { bits, poison })
+                }
+            };
+            self.nodes[node] = Some(evaluated);
+        }
+        let result =
+            if let PatternKind::Op(op) = &pattern.kind { op.result.unwrap_or(0) } else { 0 };
+        Ok(self.nodes[node].as_ref().expect("it was set above").lanes[result])
+    }
+
+    /// Adds to the claims that each of two ops can do only what the other can.
+    fn claim_same(&mut self, one: &Evaluated, other: &Evaluated) {
+        for (original, replacement) in [(one, other), (other, one)] {
+            let strays = replacement.strays_from(&mut self.terms, original);
+            let holds = self.terms.not(strays);
+            self.claims = self.terms.and(self.claims, holds);
+        }
+    }
+
+    /// The value at a `narrow` node.
+    fn held(&mut self, node: usize, inner: usize) -> Result<Evaluated> {
+        let (held, container) = (self.plan.types[node].elem(), self.plan.types[inner].elem());
+        let floats = container
+            .float()
+            .zip(held.float())
+            .filter(|(wide, narrow)| cast::holds(*wide, *narrow));
+        let Some((wide, narrow)) = floats else {
+            let lane = self.node(inner)?;
+            return self.narrow(lane, container, held, self.rule.pattern[node].span);
+        };
+        if let PatternKind::Same(first) = self.rule.pattern[inner].kind {
+            self.node(inner)?;
+            let twin = self
+                .rule
+                .pattern
+                .iter()
+                .position(|other| matches!(other.kind, PatternKind::Narrow(at) if at == first));
+            let lane =
+                self.node(twin.expect("the checker repeats a container only under `narrow`"))?;
+            return Ok(exactly(&mut self.terms, lane));
+        }
+        // Starting from the narrow value shows the solver that the container is its exact extension. A container
+        // that is no such thing holds poison, and is no worse than a container that is poison itself.
+        self.holds_floats = true;
+        let bits = self.bits(node);
+        let terms = &mut self.terms;
+        let lane = Lane { bits, poison: terms.var(1) };
+        let contents = cast::any_container(terms, bits, narrow, wide);
+        self.nodes[inner] = Some(exactly(terms, Lane { bits: contents, ..lane }));
+        Ok(exactly(terms, lane))
+    }
+
+    fn steps(&mut self, nodes: &[Evaluated]) -> Result<Vec<Evaluated>> {
+        let mut steps = Vec::new();
+        for step in &self.plan.steps {
+            let lane = |operand: Operand| {
+                let (evaluated, index) = source(self.rule, nodes, &steps, operand);
+                evaluated.lanes[index]
+            };
+            let mut operands = step.operands.iter().map(|operand| lane(*operand));
+            let evaluated = match &step.kind {
+                StepKind::Splat => exactly(&mut self.terms, lane(step.operands[0])),
+                StepKind::Narrow => self.narrow(
+                    lane(step.operands[0]),
+                    step.types[0].elem(),
+                    step.types[1].elem(),
+                    step.span,
+                )?,
+                StepKind::Op { op, modes, attrs } => {
+                    let mut attrs = attrs.iter().map(|attr| match attr {
+                        Immediate::Matched(node) => lane(Operand::Matched(*node)),
+                        Immediate::Computed(bits) => Lane::defined(&mut self.terms, *bits),
+                    });
+                    let params = self.machine.registry.op(*op).params.iter();
+                    let args: Vec<_> = params
+                        .filter_map(
+                            |param| if param.is_attr { attrs.next() } else { operands.next() },
+                        )
+                        .collect();
+                    self.op(*op, &step.types, modes, &args, step.span)?
+                }
+            };
+            steps.push(evaluated);
+        }
+        Ok(steps)
+    }
+}

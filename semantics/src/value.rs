@@ -1,0 +1,269 @@
+//! What an expression evaluates to, and how it takes on a type.
+
+use crate::{Elaborator, Input, Lane, Operand, Refusal, Result};
+use ethnum::I256;
+use plumb_ir::{Expr, Field, OpDef, Prim, Scalar, Span, Term, Type, WORD_BITS, low_mask};
+use std::rc::Rc;
+
+#[derive(Clone)]
+pub(crate) enum Val<'a> {
+    Int(I256),
+    Real(Rc<str>),
+    Text(&'a str),
+    Type(Scalar),
+    Case(&'a str),
+    Enum(Term, &'a Field),
+    /// A case of an enum: the first whose condition holds, or else the last.
+    Choice(Rc<[(Term, Val<'a>)]>, Rc<Val<'a>>),
+    Modes(&'a OpDef, Rc<[Term]>),
+    Tuple(Rc<[Val<'a>]>),
+    Bits(Term, Scalar),
+    /// An operand or result of the op being defined; in `where` and `requires`, only its type.
+    Param(Option<Lane>, Type),
+    /// A value of the program that a rule matched or builds.
+    Value(Operand, Scalar),
+    /// An expression that is evaluated again once its place gives it a type.
+    Untyped(&'a Expr, Rc<[Val<'a>]>),
+}
+
+impl Val<'_> {
+    pub fn elem(&self) -> Option<Scalar> {
+        match self {
+            Val::Bits(_, scalar) | Val::Value(_, scalar) => Some(*scalar),
+            Val::Param(_, ty) => Some(ty.elem()),
+            _ => None,
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Val::Int(number) => format!("the number {number}"),
+            Val::Real(text) => format!("the number {text}"),
+            Val::Text(_) => "a string".into(),
+            Val::Type(scalar) => format!("the type {scalar}"),
+            Val::Case(name) => format!("the case `{name}`"),
+            Val::Enum(_, field) => format!("the enum `{}`", field.name),
+            Val::Choice(..) => "a choice of cases, which only a mode or a rounding can take".into(),
+            Val::Modes(..) => "an op's modes".into(),
+            Val::Tuple(parts) => format!("a tuple of {}", parts.len()),
+            Val::Bits(_, scalar) | Val::Value(_, scalar) => format!("a value of type {scalar}"),
+            Val::Param(_, ty) => format!("a value of type {}", ty.elem()),
+            Val::Untyped(..) => "a value of no stated type".into(),
+        }
+    }
+}
+
+pub(crate) fn expected(span: Span, wanted: &str, found: &Val<'_>) -> Refusal {
+    Refusal::error(span, format!("expected {wanted}, but found {}", found.describe()))
+}
+
+impl<'a> Elaborator<'a, '_> {
+    pub(crate) fn width(&self, scalar: Scalar, span: Span) -> Result<u32> {
+        let width = self.machine.bits(scalar);
+        match (1..=WORD_BITS).contains(&width) {
+            true => Ok(width),
+            false => Err(Refusal::error(
+                span,
+                format!("only types of 1 to {WORD_BITS} bits can be computed with, not {scalar}"),
+            )),
+        }
+    }
+
+    pub(crate) fn truth(&mut self, value: bool) -> Val<'a> {
+        Val::Bits(self.terms.bool(value), Scalar::BOOL)
+    }
+
+    /// Gives `value` the element type `scalar`, which it must have if it has one.
+    pub(crate) fn coerce(&mut self, value: Val<'a>, scalar: Scalar, span: Span) -> Result<Val<'a>> {
+        let word = match (&value, scalar.float().filter(|kind| kind.is_modelled())) {
+            (Val::Untyped(expr, env), _) => {
+                return match self.eval(expr, env, Some(scalar))? {
+                    Val::Untyped(..) => Err(Refusal::error(
+                        expr.span,
+                        "the type of this cannot be inferred: state it with `: TYPE`",
+                    )),
+                    typed => self.coerce(typed, scalar, span),
+                };
+            }
+            (Val::Int(number), _) if scalar.is_int() => {
+                let width = self.width(scalar, span)?;
+                let fits = if *number < 0 {
+                    plumb_ir::signed(number.as_u256(), width) == *number
+                } else {
+                    number.as_u256() <= low_mask(width)
+                };
+                if !fits {
+                    let advice =
+                        format!("leave that type out with `for`, or write `wrap({number})`");
+                    return Err(Refusal::error(
+                        span,
+                        format!("{number} does not fit in {scalar}: {advice}"),
+                    ));
+                }
+                Some(number.as_u256())
+            }
+            (Val::Int(number), Some(kind)) => kind.parse_decimal(&number.to_string()),
+            (Val::Real(text), Some(kind)) => kind.parse_decimal(text),
+            _ if value.elem() == Some(scalar) => return Ok(value),
+            _ => None,
+        };
+        let word =
+            word.ok_or_else(|| expected(span, &format!("a value of type {scalar}"), &value))?;
+        Ok(Val::Bits(self.terms.constant(self.machine.bits(scalar), word), scalar))
+    }
+
+    /// The bits of `value` as a `scalar`.
+    pub(crate) fn bits_as(&mut self, value: Val<'a>, scalar: Scalar, span: Span) -> Result<Term> {
+        let value = self.coerce(value, scalar, span)?;
+        Ok(self.bits_of(value, span)?.0)
+    }
+
+    /// The bits of a value that has a type.
+    pub(crate) fn bits_of(&mut self, value: Val<'a>, span: Span) -> Result<(Term, Scalar)> {
+        match value {
+            Val::Bits(term, scalar) => Ok((term, scalar)),
+            Val::Param(Some(lane), ty) => Ok((lane.bits, ty.elem())),
+            Val::Param(None, _) => Err(Refusal::error(
+                span,
+                "only the types of operands are known here, not their values",
+            )),
+            Val::Value(Operand::Matched(node), scalar) if self.can_read(node) => {
+                Ok((self.input(Input::Bits(node)), scalar))
+            }
+            Val::Value(..) => Err(Refusal::error(
+                span,
+                "this value is not known until the program runs: match it as `const NAME`, or compute with an op",
+            )),
+            Val::Int(_) | Val::Real(_) | Val::Untyped(..) => Err(Refusal::error(
+                span,
+                "the type of this cannot be inferred: state it with `: TYPE`",
+            )),
+            other => Err(expected(span, "a value", &other)),
+        }
+    }
+
+    /// The bits of values that share a type: that of any of them, or else `want`.
+    pub(crate) fn alike(
+        &mut self,
+        values: &[(Val<'a>, Span)],
+        want: Option<Scalar>,
+    ) -> Result<Option<(Vec<Term>, Scalar)>> {
+        let Some(scalar) = values.iter().find_map(|(value, _)| value.elem()).or(want) else {
+            return Ok(None);
+        };
+        self.width(scalar, values[0].1)?;
+        let terms = values.iter().map(|(value, span)| self.bits_as(value.clone(), scalar, *span));
+        Ok(Some((terms.collect::<Result<_>>()?, scalar)))
+    }
+
+    /// Applies a primitive to integers of one type.
+    pub(crate) fn int_prim(
+        &mut self,
+        prim: Prim,
+        values: &[(Val<'a>, Span)],
+        want: Option<Scalar>,
+    ) -> Result<Option<Val<'a>>> {
+        let tests = matches!(
+            prim,
+            Prim::Eq | Prim::Ult | Prim::Slt | Prim::UMulOverflows | Prim::SMulOverflows
+        );
+        let Some((args, scalar)) = self.alike(values, want.filter(|_| !tests))? else {
+            return Ok(None);
+        };
+        if !scalar.is_int() {
+            let advice = if scalar.float().is_some() {
+                ": use `feq`, `fadd` and the like, or `bitcast`"
+            } else {
+                ""
+            };
+            return Err(Refusal::error(
+                values[0].1,
+                format!("this works on integers, not on {scalar}{advice}"),
+            ));
+        }
+        Ok(Some(Val::Bits(
+            self.terms.apply(prim, &args),
+            if tests { Scalar::BOOL } else { scalar },
+        )))
+    }
+
+    pub(crate) fn condition(&mut self, expr: &'a Expr, env: &[Val<'a>]) -> Result<Term> {
+        let value = self.eval(expr, env, Some(Scalar::BOOL))?;
+        self.bits_as(value, Scalar::BOOL, expr.span)
+    }
+
+    /// Evaluates a condition on types and features.
+    pub(crate) fn decide(mut self, expr: &'a Expr, env: &[Val<'a>]) -> Result<bool> {
+        self.is_deciding = true;
+        let condition = self.condition(expr, env)?;
+        self.terms
+            .as_bool(condition)
+            .ok_or_else(|| Refusal::error(expr.span, "this may depend only on types and features"))
+    }
+
+    /// A type, or the type of a value.
+    pub(crate) fn type_in(&self, value: &Val<'a>, span: Span) -> Result<Scalar> {
+        match value {
+            Val::Type(scalar) => Ok(*scalar),
+            _ => value.elem().ok_or_else(|| expected(span, "a type", value)),
+        }
+    }
+
+    /// Whether an enum has the case `name`. An absent one has its first.
+    pub(crate) fn is_case(
+        &mut self,
+        term: Term,
+        field: &Field,
+        name: &str,
+        span: Span,
+    ) -> Result<Term> {
+        let case = field.case(name).ok_or_else(|| {
+            Refusal::error(span, format!("`{}` has no case `{name}`", field.name))
+        })?;
+        let is = self.terms.is(term, case);
+        if case == 1 && field.optional {
+            let absent = self.terms.is(term, 0u8);
+            return Ok(self.terms.or(is, absent));
+        }
+        Ok(is)
+    }
+
+    /// Renumbers an enum: `number` gives each case's new value.
+    pub(crate) fn renumber(
+        &mut self,
+        value: &Val<'a>,
+        width: u32,
+        number: &dyn Fn(&str) -> Option<u32>,
+        span: Span,
+    ) -> Result<Term> {
+        let numbered = |terms: &mut plumb_ir::Terms, name: &str| match number(name) {
+            Some(number) => Ok(terms.constant(width, number)),
+            None => Err(Refusal::error(span, format!("the case `{name}` has no meaning here"))),
+        };
+        match value {
+            Val::Case(name) => numbered(self.terms, name),
+            Val::Enum(term, field) => {
+                let mut result = numbered(self.terms, &field.cases[0])?;
+                for name in &field.cases[1..] {
+                    let (is, number) =
+                        (self.is_case(*term, field, name, span)?, numbered(self.terms, name)?);
+                    result = self.terms.ite(is, number, result);
+                }
+                Ok(result)
+            }
+            Val::Choice(arms, last) => {
+                let mut result = self.renumber(last, width, number, span)?;
+                for (condition, arm) in arms.iter().rev() {
+                    let chosen = self.renumber(arm, width, number, span)?;
+                    result = self.terms.ite(*condition, chosen, result);
+                }
+                Ok(result)
+            }
+            _ => Err(expected(span, "a case of an enum", value)),
+        }
+    }
+}
+
+pub(crate) fn field_value<'a>(term: Term, field: &'a Field) -> Val<'a> {
+    if field.is_flag() { Val::Bits(term, Scalar::BOOL) } else { Val::Enum(term, field) }
+}

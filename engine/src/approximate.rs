@@ -3,15 +3,21 @@
 use crate::graph::Graph;
 use crate::instance::Instance;
 use egg::Id;
-use plumb_ir::{PatternKind, Registry, Rule, Scalar, Term, TermKind, Terms, Type, Word};
-use plumb_semantics::{APPROXIMATE_FUNCTIONS, Input, Lane, Machine, Plan, Setting};
+use plumb_ir::{PatternKind, Registry, Rule, Scalar, Term, Terms, Type, Word};
+use plumb_semantics::{APPROXIMATE_FUNCTIONS, Input, Lane, Machine, Plan, Setting, granting_value};
 use rustc_hash::FxHashSet;
 
-/// Whether the root has `afn`, and so does each other matched op that can.
+/// How many values of its other operands are tried, to find that a constant is in a rule's range.
+const MAX_TRIES: usize = 1024;
+
+/// Whether the root grants `afn`, and so does each other matched op that can.
 pub(crate) fn is_granted(graph: &Graph<'_>, rule: &Rule, bound: &[Id]) -> bool {
     let flag = |id: Id| {
         let head = graph.head(id);
-        Some(head.def?.field(APPROXIMATE_FUNCTIONS)?.get(head.modes) == 1)
+        let flags = head.def?.fields.iter().filter_map(|field| {
+            Some(granting_value(field, APPROXIMATE_FUNCTIONS)? == (field.get(head.modes) == 1))
+        });
+        flags.reduce(|one, other| one || other)
     };
     let nodes = rule.pattern.iter().zip(bound);
     let mut ops = nodes.filter(|(node, _)| matches!(node.kind, PatternKind::Op(_)));
@@ -60,9 +66,9 @@ pub(crate) fn is_out_of_range(
     })
 }
 
-/// Whether the range is false where `constants` are `words`, whatever else it reads.
+/// Whether no value that is tried for the other operands is in the range, where `constants` are `words`.
 fn fails(machine: Machine<'_>, plan: &Plan, constants: &[Known<'_>], words: &[Word]) -> bool {
-    let mut terms = Terms::default();
+    let (mut terms, mut tries) = (Terms::default(), Vec::new());
     let values = plan.terms.vars().iter().map(|var| {
         let known = constants.iter().zip(words).find(|(known, _)| known.var == *var);
         let cast = known.and_then(|(known, word)| {
@@ -70,13 +76,37 @@ fn fails(machine: Machine<'_>, plan: &Plan, constants: &[Known<'_>], words: &[Wo
             let lane = Lane::defined(&mut terms, bits);
             plumb_semantics::cast_lane(machine, &mut terms, lane, known.ty.elem(), known.elem)
         });
-        cast.map_or_else(|| terms.var(plan.terms.width(*var)), |lane| lane.bits)
+        cast.map(|lane| lane.bits).unwrap_or_else(|| {
+            let free = terms.var(plan.terms.width(*var));
+            let node = plan.inputs.iter().find_map(|(input, read)| match input {
+                Input::Bits(node) if read == var => Some(*node),
+                _ => None,
+            });
+            tries.push((free, likely_values(node.map(|node| plan.types[node].elem()), words)));
+            free
+        })
     });
     let values: Vec<_> = values.collect();
     let range = terms.import(&plan.terms, &[plan.range], &values)[0];
-    // A range may call a library function, which folding leaves alone.
     let (order, mut scratch) = (terms.reachable(&[range]), vec![Word::ZERO; terms.len()]);
-    terms.eval(&order, &mut scratch);
-    scratch[range.index()] == 0
-        && !order.iter().any(|term| matches!(terms.kind(*term), TermKind::Var(_)))
+    tries.retain(|(var, _)| order.contains(var));
+    let count = tries.iter().fold(1, |count, (_, values)| MAX_TRIES.min(count * values.len()));
+    (0..count).all(|mut choice| {
+        for (var, values) in &tries {
+            (scratch[var.index()], choice) = (values[choice % values.len()], choice / values.len());
+        }
+        terms.eval(&order, &mut scratch);
+        scratch[range.index()] == 0
+    })
+}
+
+fn likely_values(elem: Option<Scalar>, constants: &[Word]) -> Vec<Word> {
+    let mut values = [&[Word::ONE, Word::ZERO, Word::MAX], constants].concat();
+    if let Some(kind) = elem.and_then(Scalar::float).filter(|kind| kind.is_modelled()) {
+        let sizes = ["1", "0.5", "2", "0.01", "10", "1000", "1e30"].into_iter();
+        let texts = sizes.flat_map(|size| [size.to_owned(), format!("-{size}")]);
+        values
+            .splice(..0, texts.filter_map(|text| kind.parse_decimal(&text)).chain(kind.infinity()));
+    }
+    values
 }

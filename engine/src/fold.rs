@@ -7,9 +7,7 @@ use crate::platform::Platform;
 use crate::run::PassRun;
 use crate::variant::stored;
 use egg::Id;
-use plumb_ir::{
-    DEFAULT_TARGET, Meaning, Move, OpBody, OpDef, Scalar, Term, Terms, Type, Word, low_mask,
-};
+use plumb_ir::{DEFAULT_TARGET, Meaning, Move, OpDef, Scalar, Term, Terms, Type, Word, low_mask};
 use plumb_semantics::{Lane, Machine};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -106,9 +104,9 @@ impl<'e> Folder<'e> {
         let all_constant = classes().all(|class| class.constant.is_some());
         let is_poison = classes().any(|class| class.is_poison)
             && match &def.meaning {
-                Meaning::Lanewise(body) => spreads_poison(def, body)
-                    .zip(classes())
-                    .any(|(spreads, class)| spreads && class.is_poison),
+                Meaning::Lanewise(body) => {
+                    !body.observes_poison || self.is_poison(graph, id) == Some(true)
+                }
                 Meaning::Move(_) => classes().all(|class| class.is_poison),
                 _ => false,
             };
@@ -123,6 +121,30 @@ impl<'e> Folder<'e> {
             _ => return None,
         };
         builder.constant(def, head.ty, words)
+    }
+
+    /// Whether an op that asks which operands are poison is so itself, whatever the others are.
+    fn is_poison(&self, graph: &Graph<'_>, id: Id) -> Option<bool> {
+        let (registry, head, node) = (self.run.registry(), graph.head(id), graph.node(id));
+        let (def, mut terms) = (head.def?, Terms::default());
+        let types = [&graph.param_types(node, def)[..], &graph.result_types(node)].concat();
+        let widths = self.platform.index_bits.map_or([32, 64], |bits| [bits; 2]);
+        widths.into_iter().try_fold(true, |all, index_bits| {
+            let asked = self.platform.seen_by(registry.library_of(def.key()), index_bits);
+            let machine = Machine::plain(registry, &asked);
+            let args = def.operand_positions(false).zip(&types).map(|(operand, ty)| {
+                let mut lane = Lane::free(&mut terms, machine.bits(ty.elem()));
+                if operand.is_some_and(|at| graph.class(node.children[at]).is_poison) {
+                    lane.poison = terms.bool(true);
+                }
+                lane
+            });
+            let args: Vec<_> = args.collect();
+            let modes = plumb_semantics::mode_terms(&mut terms, def, head.modes);
+            let behaviour =
+                plumb_semantics::behaviour(machine, &mut terms, def, &types, &modes, &args);
+            Some(all && terms.as_bool(behaviour.ok()?.poison)?)
+        })
     }
 
     /// Whether the first two operands of an e-node, which need not be in the graph, are proved to commute.
@@ -254,13 +276,4 @@ impl<'e> Folder<'e> {
             })
             .collect()
     }
-}
-
-/// For each operand, whether the result is poison when it is.
-fn spreads_poison(def: &OpDef, body: &OpBody) -> impl Iterator<Item = bool> {
-    def.params
-        .iter()
-        .enumerate()
-        .filter(|(_, param)| !param.is_attr)
-        .map(|(index, _)| !body.lazy.contains(&index))
 }

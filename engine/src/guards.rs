@@ -89,7 +89,10 @@ impl<'e> Guards<'e> {
                 .zip(&narrow.outputs);
             for (wide, (narrow, (_, is_index))) in columns.iter().zip(outputs) {
                 let mask = if *is_index { low_mask(32) } else { Word::MAX };
-                wide.iter().zip(narrow).all(|(wide, narrow)| wide & mask == narrow).then_some(())?;
+                // Either may have one value for all lanes.
+                let lanes = wide.iter().cycle().zip(narrow.iter().cycle());
+                let mut lanes = lanes.take(wide.len().max(narrow.len()));
+                lanes.all(|(wide, narrow)| wide & mask == *narrow).then_some(())?;
             }
         }
         for column in &mut columns {

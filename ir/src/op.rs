@@ -297,7 +297,8 @@ pub struct OpBody {
     pub allow: Vec<Expr>,
     pub ensures: Vec<Expr>,
     pub bitwise: bool,
-    /// The params whose poison does not spread by itself.
+    /// The params that are passed to `is_poison` by name. Their poison does not spread by itself, and nor does
+    /// that of one which is passed in another way.
     pub lazy: Vec<usize>,
     /// The target features that the meaning depends on.
     pub features: Vec<String>,

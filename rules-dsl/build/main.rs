@@ -6,7 +6,7 @@ use std::{env, fs, io, path::Path};
 
 fn main() -> io::Result<()> {
     let root = Path::new(&env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join("..");
-    for folder in ["rules/dialects"].iter().chain(&prover_source::FOLDERS) {
+    for folder in ["rules/dialects"].iter().chain(&prover_source::SOURCES) {
         println!("cargo::rerun-if-changed=../{folder}");
     }
     println!("cargo::rustc-env=PLUMB_PROVER={}", prover_source::hash(&root)?);

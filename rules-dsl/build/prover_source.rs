@@ -4,16 +4,20 @@ use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// What this crate makes of a rule's text is in the rule's fingerprint already.
-pub const FOLDERS: [&str; 3] = ["ir/src", "semantics/src", "verify/src"];
+/// What this crate makes of a rule's text is in the rule's fingerprint already, so only its checker counts.
+pub const SOURCES: [&str; 4] = ["ir/src", "rules-dsl/src/check.rs", "semantics/src", "verify/src"];
 
-/// The modules that only test, or speak of a verdict once it is given. A new one counts until it is listed here.
-const BYSTANDERS: [&str; 5] = ["explain", "lint", "repair", "report", "tests"];
+/// The modules of the prover that only test, or speak of a verdict once it is given.
+const BYSTANDERS: [&str; 5] = ["decide/tests", "lint", "repair", "report", "rule/explain"];
 
 /// Comments on lines of their own, indentation and line endings do not enter it.
 pub fn hash(root: &Path) -> io::Result<String> {
     let mut files = Vec::new();
-    FOLDERS.iter().try_for_each(|folder| list(&root.join(folder), &mut files))?;
+    SOURCES.iter().try_for_each(|source| list(root.join(source), &mut files))?;
+    let bystanders = BYSTANDERS.map(|module| root.join("verify/src").join(module));
+    files.retain(|file| {
+        !bystanders.iter().any(|module| file.with_extension("").starts_with(module))
+    });
     files.sort();
     let mut hasher = Sha256::new();
     for file in files {
@@ -27,18 +31,14 @@ pub fn hash(root: &Path) -> io::Result<String> {
     Ok(format!("{:x}", hasher.finalize()))
 }
 
-fn list(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        if name.starts_with('.') || BYSTANDERS.contains(&&*name) {
-            continue;
-        }
-        if path.is_dir() {
-            list(&path, files)?;
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
-            files.push(path);
-        }
+fn list(path: PathBuf, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    if path.is_dir() {
+        return fs::read_dir(path)?.try_for_each(|entry| list(entry?.path(), files));
     }
+    // An editor's files are no part of it.
+    let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    files.extend(
+        Some(path).filter(|path| !is_hidden && path.extension().is_some_and(|it| it == "rs")),
+    );
     Ok(())
 }

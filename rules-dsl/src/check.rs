@@ -38,11 +38,10 @@ impl Program {
 
     /// The type errors in the ops of files that are not embedded.
     pub fn check_ops(&self) -> Vec<Diagnostic> {
-        let own = self.registry.ops().filter(|def| !self.sources.file(def.span).is_embedded);
-        own.filter_map(|def| self.check_op(def).err()).collect()
+        self.own_ops().filter_map(|def| self.check_op(def).err()).collect()
     }
 
-    fn check_op(&self, def: &OpDef) -> Result<(), Diagnostic> {
+    pub fn check_op(&self, def: &OpDef) -> Result<(), Diagnostic> {
         let (Meaning::Lanewise(_), Some(shape)) =
             (&def.meaning, def.shapes.samples().into_iter().next())
         else {

@@ -127,10 +127,14 @@ impl Program {
         lock.proof(&self.rule(index).name, self.fingerprints[index])
     }
 
+    /// The ops of the files that are not embedded.
+    pub fn own_ops(&self) -> impl Iterator<Item = &OpDef> {
+        self.registry.ops().filter(|def| !self.sources.file(def.span).is_embedded)
+    }
+
     /// The obligations of the ops that these files define. Those of the embedded dialects are in Plumb's own lock.
     pub fn obligations(&self) -> Vec<OpObligation<'_>> {
-        let own = self.registry.ops().filter(|def| !self.sources.file(def.span).is_embedded);
-        let all = own.flat_map(|def| {
+        let all = self.own_ops().flat_map(|def| {
             Obligation::of(def).into_iter().map(move |obligation| OpObligation {
                 name: format!("{}:{}", def.name, obligation.name()),
                 def,

@@ -50,7 +50,10 @@ impl<'a> Elaborator<'a, '_> {
                 )),
             },
             IsPoison => match first {
-                Val::Param(Some(lane), _) => Ok(Some(Val::Bits(lane.poison, Scalar::BOOL))),
+                Val::Param(Some(lane), _) => {
+                    self.observed.push(lane.poison);
+                    Ok(Some(Val::Bits(lane.poison, Scalar::BOOL)))
+                }
                 _ => Err(Refusal::error(
                     span,
                     "only an op's definition may ask whether its operands are poison",

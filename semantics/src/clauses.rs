@@ -10,6 +10,7 @@ pub(crate) struct Clauses {
     terms: Terms,
     results: Vec<Lane>,
     pub ub: Term,
+    /// With the poison of each operand that the op does not ask about.
     pub poison: Term,
     pub allow: Term,
     pub ensures: Term,
@@ -38,13 +39,18 @@ impl Clauses {
 
         let mut elaborator = Elaborator::new(machine, &mut terms);
         body.lets.iter().try_for_each(|binding| elaborator.bind(binding, &mut env))?;
-        let poison = elaborator.join(Prim::Or, &body.poison, &env)?;
+        let mut poison = elaborator.join(Prim::Or, &body.poison, &env)?;
         let ub = elaborator.join(Prim::Or, &body.ub, &env)?;
         let allow = elaborator.join(Prim::Or, &body.allow, &env)?;
         let values = elaborator.values(&body.values, &env, results)?;
         let ensures = elaborator.join(Prim::And, &body.ensures, &env)?;
 
-        let results = lanes.split_off(params.len());
+        let (observed, results) = (elaborator.observed, lanes.split_off(params.len()));
+        for (index, lane) in lanes.iter().enumerate() {
+            if !body.lazy.contains(&index) && !observed.contains(&lane.poison) {
+                poison = terms.or(poison, lane.poison);
+            }
+        }
         let used = terms.reachable(&[&values[..], &[poison, ub]].concat());
         if results.iter().any(|result| used.binary_search(&result.bits).is_ok()) {
             let message = "only `allow` and `ensures` may read an op's result";

@@ -29,7 +29,9 @@ pub use cast::{cast_lane, facts_hold, has_meaning as cast_has_meaning};
 pub use explorer::Answers;
 pub use instances::{Instance, check_shapes, instances, proved_lane_plan, proved_plan};
 pub use lane_plan::LanePlan;
-pub use licence::{APPROXIMATE_FUNCTIONS, LICENCES, grants, is_real_arithmetic, rounding_terms};
+pub use licence::{
+    APPROXIMATE_FUNCTIONS, LICENCES, granting_value, grants, is_real_arithmetic, rounding_terms,
+};
 pub use licensed::Licences;
 pub use machine::{Environment, Machine, Setting};
 pub use matched::MatchedTypes;
@@ -45,7 +47,7 @@ pub use typing::{
     TypeError, complete_types, param_at, requirements_hold, uniform_types, verify_op,
 };
 
-use plumb_ir::{Span, Terms};
+use plumb_ir::{Span, Term, Terms};
 
 /// Why a definition has no meaning at some types.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -105,10 +107,19 @@ struct Elaborator<'a, 't> {
     is_deciding: bool,
     /// Counts down, so that helpers that call each other many times over cannot hang the checker.
     fuel: u32,
+    /// The poison of each operand that `is_poison` was asked of.
+    observed: Vec<Term>,
 }
 
 impl<'a, 't> Elaborator<'a, 't> {
     fn new(machine: Machine<'a>, terms: &'t mut Terms) -> Self {
-        Elaborator { machine, terms, draft: None, is_deciding: false, fuel: 1_000_000 }
+        Elaborator {
+            machine,
+            terms,
+            draft: None,
+            is_deciding: false,
+            fuel: 1_000_000,
+            observed: Vec::new(),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The fast-math flags that change no op's meaning, but let a later pass change its result.
 
-use plumb_ir::{FloatPrim, OpDef, Prim, Rounding, Term, TermKind, Terms};
+use plumb_ir::{Field, FloatPrim, OpDef, Prim, Rounding, Term, TermKind, Terms};
 use rustc_hash::FxHashSet;
 
 /// The flag that admits an approximation of its op.
@@ -11,17 +11,17 @@ pub const LICENCES: [&str; 4] = ["reassoc", "arcp", "contract", APPROXIMATE_FUNC
 
 /// Whether an op with these modes grants `licence`: by its flag, or by lacking one that `forbids` it.
 pub fn grants(terms: &mut Terms, def: &OpDef, modes: &[Term], licence: &str) -> Term {
-    let flags = def.fields.iter().zip(modes).filter(|(field, _)| field.is_flag());
-    flags.fold(terms.bool(false), |granted, (field, &is_set)| {
-        if field.name == licence {
-            terms.or(granted, is_set)
-        } else if field.forbids.iter().any(|forbidden| forbidden == licence) {
-            let is_absent = terms.not(is_set);
-            terms.or(granted, is_absent)
-        } else {
-            granted
-        }
+    def.fields.iter().zip(modes).fold(terms.bool(false), |granted, (field, &flag)| {
+        let Some(value) = granting_value(field, licence) else { return granted };
+        let grants = terms.is(flag, value);
+        terms.or(granted, grants)
     })
+}
+
+/// The value in which a flag grants `licence`, if it bears on that.
+pub fn granting_value(field: &Field, licence: &str) -> Option<bool> {
+    let is_named = field.is_flag() && field.name == licence;
+    (is_named || field.forbids.iter().any(|forbidden| forbidden == licence)).then_some(is_named)
 }
 
 /// The terms that may round on the way from `operands` to `results`. A licence matters only to these.
@@ -44,8 +44,8 @@ fn may_round(prim: Prim) -> bool {
         Prim::Float(FloatPrim::Convert(to), from) => {
             to.precision() < from.precision() || to.max_exponent() < from.max_exponent()
         }
-        Prim::Float(FloatPrim::Sqrt, _) => true,
-        Prim::Float(float, _) => float.rounds() || !prim.is_exact(),
+        Prim::Float(FloatPrim::Sqrt | FloatPrim::Libm(_), _) => true,
+        Prim::Float(float, _) => float.rounds(),
         _ => false,
     }
 }

@@ -2,17 +2,19 @@
 
 use crate::matched::original;
 use crate::{APPROXIMATE_FUNCTIONS, LICENCES, grants, is_real_arithmetic, rounding_terms};
-use crate::{Evaluated, Operand, Plan, Side, StepKind};
+use crate::{Evaluated, Immediate, Operand, Plan, Side, Step, StepKind};
 use plumb_ir::{FloatPrim, OpDef, PatternKind, Prim, Registry, Rule, Term, TermKind, Terms};
 
 #[derive(Clone, Debug)]
 pub struct Licences {
     /// For each of [`LICENCES`], that the right side grants it and the left did not.
     pub added: [Term; LICENCES.len()],
+    /// That the left side grants something that the right does not. Such sides may not share an e-class.
+    pub withdrawn: Term,
     /// That the left side's flags let it give another result than its definition does.
     pub may_differ: Term,
-    /// That the left side is a quotient or a root under `afn`, of which no value is certain.
-    is_approximated: Term,
+    /// That a difference may be licensed although no term shows a rounding.
+    is_uncertain: Term,
     /// The value of each result on either side, where it is a float.
     results: Vec<([Term; 2], plumb_ir::FloatKind)>,
 }
@@ -47,6 +49,33 @@ fn granted_by(terms: &mut Terms, count: usize, ops: &[&Op<'_>], licence: &str) -
         }
     }
     at_least[count]
+}
+
+/// Whether one of `new` grants `licence` where `old` withheld it. `rounding` are those of `old` that round.
+fn is_added(
+    terms: &mut Terms,
+    old: &[&Op<'_>],
+    rounding: &[&Op<'_>],
+    new: &[&Op<'_>],
+    licence: &str,
+) -> Term {
+    let by_any = granted_by(terms, 1, old, licence);
+    let by_each = granted_by(terms, rounding.len(), rounding, licence);
+    let by_both = terms.and(by_any, by_each);
+    new.iter().fold(terms.bool(false), |added, op| {
+        let is_withheld = terms.not(if op.rounds() { by_both } else { by_any });
+        let granted = grants(terms, op.def, op.modes, licence);
+        let is_added = terms.and(is_withheld, granted);
+        terms.or(added, is_added)
+    })
+}
+
+/// Whether the right side has a literal that may have been worked out from those of the left.
+fn combines_literals(rule: &Rule, plan: &Plan) -> bool {
+    let is_literal = |attr: &Immediate| matches!(attr, Immediate::Computed(term) if plan.terms.as_const(*term).is_some());
+    let has_literal = |step: &Step| matches!(&step.kind, StepKind::Op { attrs, .. } if attrs.iter().any(is_literal));
+    rule.pattern.iter().any(|node| matches!(node.kind, PatternKind::Constant(Some(_))))
+        && plan.steps.iter().any(has_literal)
 }
 
 /// Whether each pattern node is gone from the right side, so that its work is done again there.
@@ -89,26 +118,27 @@ impl Licences {
         let rounding = matched.iter().filter(|(node, op)| is_replaced[*node] && op.rounds());
         let rounding: Vec<_> = rounding.map(|(_, op)| op).collect();
 
-        let added = LICENCES.map(|licence| {
-            // Only `afn` or the user's word lets an approximate rule fire.
-            if licence == APPROXIMATE_FUNCTIONS && rule.approximate.is_some() {
-                return terms.bool(false);
-            }
-            let by_any = granted_by(terms, 1, &all, licence);
-            let by_each = granted_by(terms, rounding.len(), &rounding, licence);
-            let by_both = terms.and(by_any, by_each);
-            built.iter().fold(terms.bool(false), |added, op| {
-                let is_withheld = terms.not(if op.rounds() { by_both } else { by_any });
-                let granted = grants(terms, op.def, op.modes, licence);
-                let is_added = terms.and(is_withheld, granted);
-                terms.or(added, is_added)
-            })
+        let built: Vec<_> = built.iter().collect();
+        let added = LICENCES.map(|licence| is_added(terms, &all, &rounding, &built, licence));
+        let built_rounding: Vec<_> = built.iter().copied().filter(|op| op.rounds()).collect();
+        let withdrawn = LICENCES.iter().fold(terms.bool(false), |any, licence| {
+            let withdrawn = is_added(terms, &built, &built_rounding, &all, licence);
+            terms.or(any, withdrawn)
         });
-        // To fuse or regroup takes two ops, or one and a constant.
-        let pair = rounding.len().clamp(1, 2);
+        // No flag lets a lone sum, product or conversion give another result. To fuse or regroup takes two ops.
+        let is_basic = |term: &Term| {
+            use FloatPrim::{Add, Convert, Mul, Sub};
+            matches!(
+                terms.kind(*term),
+                TermKind::Apply(Prim::Float(Add | Sub | Mul | Convert(_), _), _)
+            )
+        };
+        let is_lone = matches!(rounding[..], [op] if op.rounding.iter().all(is_basic));
+        let (licensed, pair) =
+            (if is_lone { &[] } else { &rounding[..] }, rounding.len().clamp(1, 2));
         let may_differ = LICENCES.iter().fold(terms.bool(false), |any, licence| {
             let count = if matches!(*licence, "reassoc" | "contract") { pair } else { 1 };
-            let granted = granted_by(terms, count, &rounding, licence);
+            let granted = granted_by(terms, count, licensed, licence);
             terms.or(any, granted)
         });
         let is_function = |term: &Term| {
@@ -117,7 +147,11 @@ impl Licences {
         };
         let mut functions = rounding;
         functions.retain(|op| op.rounding.iter().any(is_function));
-        let is_approximated = granted_by(terms, 1, &functions, APPROXIMATE_FUNCTIONS);
+        // An approximated quotient or root has no certain value, and a literal may be a rounded one.
+        let mut is_uncertain = granted_by(terms, 1, &functions, APPROXIMATE_FUNCTIONS);
+        if combines_literals(rule, plan) {
+            is_uncertain = terms.or(is_uncertain, may_differ);
+        }
 
         let elems = crate::matched::replaced_elems(rule, &plan.vars);
         let results =
@@ -125,7 +159,7 @@ impl Licences {
                 let values = <[_; 2]>::from(pair).map(|(op, index)| op.lanes[*index].bits);
                 Some((values, elem.float().filter(|kind| kind.is_modelled())?))
             });
-        Licences { added, may_differ, is_approximated, results: results.collect() }
+        Licences { added, withdrawn, may_differ, is_uncertain, results: results.collect() }
     }
 
     /// That no licence could explain a difference between `sides`: both are exact, and differ as real numbers.
@@ -134,7 +168,7 @@ impl Licences {
         let values: Vec<_> = results.map(|(op, index)| op.lanes[*index].bits).collect();
         let rounding = rounding_terms(terms, &values, &[]);
         let (is_real, is_certain) =
-            (is_real_arithmetic(terms, &rounding), terms.not(self.is_approximated));
+            (is_real_arithmetic(terms, &rounding), terms.not(self.is_uncertain));
         let differ =
             self.results.iter().fold(terms.bool(self.results.is_empty()), |any, (pair, kind)| {
                 let is_equal = terms.apply(Prim::Float(FloatPrim::Eq, *kind), pair);

@@ -211,10 +211,7 @@ fn on_operands(
     let probe = terms.var(clauses.result_width());
     let roots = [&[clauses.poison, clauses.allow, clauses.ensures], &clauses.values[..]].concat();
     let mut values = clauses.import(terms, &roots, modes, args, probe);
-    let [mut poison, mut allowed, ensures] = [0; 3].map(|_| values.remove(0));
-    for (_, arg) in args.iter().enumerate().filter(|(index, _)| !body.lazy.contains(index)) {
-        poison = terms.or(poison, arg.poison);
-    }
+    let [poison, mut allowed, ensures] = [0; 3].map(|_| values.remove(0));
     let (ub, may_be_ub) = match body.ub.is_empty() {
         true => (terms.bool(false), terms.bool(false)),
         false => undefined(terms, args, |terms, args| {

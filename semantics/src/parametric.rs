@@ -3,7 +3,7 @@
 //! Such a rule turns one op into another on the same operands. With helpers expanded and types left as symbols,
 //! the new op has the same values, and no condition of `ub`, `poison` or `allow` that the old one lacks.
 
-use crate::LICENCES;
+use crate::{LICENCES, granting_value};
 use plumb_ir::{
     BinaryOp, Binding, Builtin, Elem, Expr, ExprKind, Field, Meaning, ModeSetting, OpDef, Outcome,
     PatternKind, Registry, Rule, UnaryOp,
@@ -45,6 +45,8 @@ struct Normaliser<'a> {
     shapes: Vec<Shape>,
     numbers: FxHashMap<Shape, Form>,
     operands: Vec<Form>,
+    /// What `is_poison` has been asked of.
+    observed: Vec<Form>,
     built: Option<Summary>,
     fuel: u32,
 }
@@ -55,6 +57,7 @@ pub fn is_parametric(registry: &Registry, rule: &Rule) -> bool {
         shapes: Vec::new(),
         numbers: FxHashMap::default(),
         operands: Vec::new(),
+        observed: Vec::new(),
         built: None,
         fuel: FUEL,
     };
@@ -156,12 +159,9 @@ impl Normaliser<'_> {
     }
 
     fn summarise(&mut self, def: &OpDef, args: &[Form], fields: &[Form]) -> Option<Summary> {
-        let flags =
-            def.fields.iter().zip(fields).filter(|(field, _)| {
-                LICENCES.contains(&&field.name[..]) || !field.forbids.is_empty()
-            });
-        let licences = flags.map(|(field, form)| {
-            (field.name.clone(), *form, self.intern(Shape::Bool(!field.forbids.is_empty())))
+        let licences = def.fields.iter().zip(fields).filter_map(|(field, form)| {
+            let granting = LICENCES.iter().find_map(|licence| granting_value(field, licence))?;
+            Some((field.name.clone(), *form, self.intern(Shape::Bool(!granting))))
         });
         let licences = licences.collect();
         let body = match &def.meaning {
@@ -184,10 +184,14 @@ impl Normaliser<'_> {
             env.push(self.intern(Shape::Other("type_of".into(), vec![slots[user]])));
         }
         env.extend(slots.iter().chain(fields));
+        let outer = std::mem::take(&mut self.observed);
         self.bind(&body.lets, &mut env)?;
         let [ub, mut poison, allow, values, ensures] =
             [&body.ub, &body.poison, &body.allow, &body.values, &body.ensures]
                 .map(|exprs| self.normal_all(exprs, &env));
+        // Whether any other operand is observed depends on the types.
+        let is_lazy = |form: &Form| body.lazy.iter().any(|param| args[*param] == *form);
+        std::mem::replace(&mut self.observed, outer).iter().all(is_lazy).then_some(())?;
         for (_, arg) in args.iter().enumerate().filter(|(index, _)| !body.lazy.contains(index)) {
             poison
                 .as_mut()?
@@ -261,6 +265,7 @@ impl Normaliser<'_> {
             ExprKind::Builtin(Builtin::Narrow, args) => return self.normal(&args[0], env),
             ExprKind::Builtin(builtin, args) => {
                 let mut parts = self.normal_all(args, env)?;
+                self.observed.extend(parts.first().filter(|_| *builtin == Builtin::IsPoison));
                 let default_rounding = Shape::Case(plumb_ir::Rounding::NearestEven.name().into());
                 parts.pop_if(|last| self.shapes[*last] == default_rounding);
                 (builtin.name().into(), parts)

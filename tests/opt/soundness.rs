@@ -215,3 +215,61 @@ fn a_value_is_not_split_by_ops_that_do_not_take_its_type() {
     };
     assert!(splits("vector<2x3xi8>") && !splits("vector<2x3xindex>"));
 }
+
+#[test]
+fn an_op_that_grants_a_licence_does_not_stand_for_one_that_does_not() {
+    let rules = "pass p { cleanup
+      optional rule r { arith.addf[..f, reassoc](x: f32, y) => arith.addf[..f, !reassoc](x, y) } }";
+    let input = "func.func @f(%x: f32, %y: f32) -> (f32, f32) {
+      %0 = arith.addf %x, %y fastmath<reassoc> : f32
+      %1 = arith.addf %x, %y : f32
+      return %0, %1 : f32, f32 }";
+    assert!(rewritten(rules, &[], input).contains("arith.addf %x, %y : f32"));
+}
+
+#[test]
+fn poison_is_observed_under_any_name() {
+    for asks in ["let b = a  allow is_poison(b)", "allow is_poison(a: i8)"] {
+        let dialect = format!(
+            r#"import ub dialect my {{ op pin(a: i8) -> i8 {{ syntax "$a"  value a  {asks} }} }}"#
+        );
+        let folder =
+            Folder::with_rules(&format!("{dialect} pass p {{ rule r {{ my.pin(a) => a }} }}"));
+        folder.run(PLUMB, &["verify"]).exits(1).says("poison differs");
+        let input =
+            "func.func @f() -> i8 { %p = ub.poison : i8\n %r = my.pin %p\n return %r : i8 }";
+        assert!(
+            rewritten(&format!("{dialect} pass p {{ fold my }}"), &[], input).contains("my.pin")
+        );
+    }
+}
+
+#[test]
+fn every_lane_of_a_result_agrees_at_both_widths_of_index() {
+    let rules = r#"dialect my { op high(a: T) -> like(T, i32) for T: index {
+        syntax "$a : $T"  value if bits(T) == 32 { 0 } else { trunc(lshr(a, 32), i32) } } }
+      pass p { rule r { my.high(const c) => if bits(c) == 32 { 0 } else { trunc(lshr(c, 32), i32) } } }"#;
+    let folds = |lanes: &str| {
+        let input = format!(
+            "func.func @f() -> vector<2xi32> {{ %c = arith.constant dense<{lanes}> : vector<2xindex>
+               %r = my.high %c : vector<2xindex>\n return %r : vector<2xi32> }}"
+        );
+        !rewritten(rules, &[], &input).contains("my.high")
+    };
+    assert!(folds("[1, 2]") && !folds("[1, 4294967296]"));
+}
+
+#[test]
+fn a_constant_is_out_of_range_if_no_other_operand_could_bring_it_in() {
+    let rules = "import math pass p { rule r {
+      math.sin(arith.maximumf(x: f32, y)) => arith.maximumf(x, y)
+      approximate within 0.001 absolute when flt(fadd(fabs(x), fabs(y)), 0.1) } }";
+    let fires = |constant: &str| {
+        let input = format!(
+            "func.func @f(%y: f32) -> f32 {{ %x = arith.constant {constant} : f32
+               %m = arith.maximumf %x, %y : f32\n %r = math.sin %m : f32\n return %r : f32 }}"
+        );
+        !rewritten(rules, &["--p", "--allow-approximate"], &input).contains("math.sin")
+    };
+    assert!(fires("0.05") && !fires("1000.0"));
+}

@@ -11,7 +11,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 /// Proves that MLIR refines other MLIR, from any number of threads.
 pub struct Validator {
-    pub(crate) registry: Registry,
+    pub registry: Registry,
     pub(crate) prover: Prover,
     pub(crate) effort: Effort,
     templates: Memo<Key, Elaborated>,

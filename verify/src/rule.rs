@@ -226,10 +226,13 @@ impl Case<'_> {
     }
 
     /// Proves that the left side refines the right, if that is true and cheap.
-    fn reverse(&self) -> Result<Option<Proof>, Judgement> {
+    fn reverse(&mut self) -> Result<Option<Proof>, Judgement> {
         let Some(violation) = self.sides.reverse else { return Ok(None) };
         let mut proof = Proof::default();
-        for (_, what, goal) in faults(violation) {
+        let withdrawn = self.sides.terms.and(self.sides.premise, self.sides.licences.withdrawn);
+        for (_, what, goal) in
+            [(Difference::Flags, "flags", withdrawn)].into_iter().chain(faults(violation))
+        {
             match self.decide(goal, Effort::Quick, &format!("reverse {what}")) {
                 Answer::Impossible(part) => proof = proof.and(part),
                 // What the lock says must not depend on the clock.

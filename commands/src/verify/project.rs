@@ -123,6 +123,19 @@ impl Project {
         let named = obligations.iter().filter(|it| options.is_named(&it.name));
         let (unproved, proved): (Vec<_>, _) = (named.skip(shard - 1).step_by(shards))
             .partition(|it| is_afresh || it.proof(&lock).is_none());
+        // An op that a current proof uses was checked before that proof was recorded.
+        let mut is_checked = BTreeSet::new();
+        for index in program.rule_indices().filter(|index| !is_afresh && recorded(*index).is_some())
+        {
+            is_checked.extend(program.uses(program.rule(index)).ops);
+        }
+        let unchecked: Vec<_> =
+            program.own_ops().filter(|def| !is_checked.contains(&def.key())).collect();
+        let faults: Vec<_> =
+            unchecked.par_iter().filter_map(|def| program.check_op(def).err()).collect();
+        if self.reject(&faults, report) {
+            return Ok(Vec::new());
+        }
         for it in proved {
             ledger.record(&it.name, it.fingerprint, it.proof(&lock).cloned());
         }
@@ -135,13 +148,7 @@ impl Project {
             report.entries.extend(Some(outcome.entry).filter(|it| it.verdict != Verdict::Proved));
         }
 
-        let mut outcomes = BTreeMap::new();
-        if !stale.is_empty() || !unproved.is_empty() || chosen.is_empty() {
-            let prove = || self.prove_all(session, &stale, &ledger);
-            let (faults, proved) = ledger.saving(|| rayon::join(|| program.check_ops(), prove));
-            self.reject(&faults, report);
-            outcomes = proved?;
-        }
+        let mut outcomes = ledger.saving(|| self.prove_all(session, &stale, &ledger))?;
         if !outcomes.is_empty() {
             report.warnings.extend(self.lint(session.prover()?, &outcomes));
         }

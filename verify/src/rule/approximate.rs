@@ -13,9 +13,7 @@ const DRAWS: usize = 20 * SAMPLES;
 impl Case<'_> {
     pub(super) fn test(&mut self) -> Result<Proof, Judgement> {
         let (rule, plan) = (self.rule, &self.instance.plan);
-        let (Some(stated), Some(kind)) = (&rule.approximate, plan.types[0].elem().float()) else {
-            return Err(Judgement::Invalid("only a float result can be approximate".into()));
-        };
+        let stated = rule.approximate.as_ref().expect("only an approximate rule is tested");
         let matters = self.matters();
         let proof = self.keeps_invariants(matters)?.and(self.grants_no_more(Effort::Full)?);
         let in_range = self.sides.terms.and(matters, self.sides.range);
@@ -35,14 +33,25 @@ impl Case<'_> {
 
         let (sides, mut roots) = (&self.sides, vec![in_range]);
         let poison = sides.forward.poison;
-        let pairs: Vec<_> = (sides.left.results.iter().zip(&sides.right.results))
-            .map(|((left, at), (right, index))| {
-                [left.behaviour.values[*at], right.behaviour.values[*index]]
-            })
-            .collect();
-        roots.extend([poison].iter().chain(pairs.as_flattened()));
-        let order = sides.terms.reachable(&roots);
-        let range = Query::within(sides.terms.clone(), in_range);
+        let mut terms = sides.terms.clone();
+        let results = sides.left.results.iter().zip(&sides.right.results).map(
+            |((left, at), (right, index))| {
+                let (elem, found) =
+                    (rule.root().result_elems[*at].resolve(&plan.vars), right.lanes[*index].bits);
+                (
+                    elem,
+                    [
+                        left.behaviour.values[*at],
+                        found,
+                        left.behaviour.admits(&mut terms, *at, found),
+                    ],
+                )
+            },
+        );
+        let results: Vec<_> = results.collect();
+        roots.extend([poison].into_iter().chain(results.iter().flat_map(|(_, terms)| *terms)));
+        let order = terms.reachable(&roots);
+        let range = Query::within(terms, in_range);
         let mut sampler = Sampler::new(&Query { order: order.clone(), ..range.clone() });
         let (mut scratch, mut tested) = (Vec::new(), 0);
         for draw in 0..DRAWS {
@@ -56,15 +65,22 @@ impl Case<'_> {
             if !range.holds(&values, &mut scratch) {
                 continue;
             }
-            sides.terms.eval(&order, &mut scratch);
+            range.terms.eval(&order, &mut scratch);
             if scratch[poison.index()] != 0 {
                 return Err(self.refute(Model(values), Difference::Poison, None));
             }
-            for pair in &pairs {
-                let [exact, found] = pair.map(|term| scratch[term.index()]);
-                if let Some(summary) = excess(stated, kind, exact, found) {
-                    return Err(self.refute(Model(values), Difference::Value, Some(summary)));
-                }
+            for (elem, terms) in &results {
+                let [exact, found, is_admitted] = terms.map(|term| scratch[term.index()]);
+                // Only a float has an error.
+                let summary = match elem.float().filter(|kind| kind.is_modelled()) {
+                    _ if is_admitted != 0 => continue,
+                    Some(kind) => match excess(stated, kind, exact, found) {
+                        None => continue,
+                        summary => summary,
+                    },
+                    None => None,
+                };
+                return Err(self.refute(Model(values), Difference::Value, summary));
             }
             tested += 1;
             if tested == SAMPLES {

@@ -43,8 +43,7 @@ impl Case<'_> {
             }
         }
         Judgement::Undecided(format!(
-            "its sides differ only where the fast-math flags may license that, which Plumb cannot prove, where {}; \
-             to have it tested, state its error with `approximate`",
+            "its sides differ, in a way that its fast-math flags may license and that Plumb cannot prove, where {}",
             explain::setting(self)
         ))
     }

@@ -15,6 +15,7 @@ fn a_right_side_grants_nothing_new() {
             "contract",
         ),
         ("math.exp[..f](a: f32) => math.exp[..f, afn](a)", "afn"),
+        ("math.exp(a: f32) => math.exp[afn](a)  approximate within 1 ulp", "afn"),
         // The product was not free to be regrouped, whatever the negation says.
         (
             "arith.negf[..f, !nsz](arith.mulf[..g, !roundingmode, !nsz](a: f32, b)) => arith.mulf[..g, reassoc = f.reassoc](arith.negf(a), b)",
@@ -49,6 +50,8 @@ fn what_the_flags_license_is_not_refuted() {
         "arith.addf[reassoc, !roundingmode](arith.addf[reassoc, !roundingmode](a: f32, b), c) => arith.addf(a, arith.addf(b, c))",
         "arith.divf[arcp, !roundingmode](a: f32, b) => arith.mulf(a, arith.divf(1.0, b))",
         "math.sin[afn](a: f32) => a",
+        "arith.addf[reassoc](arith.addf[reassoc](a: f32, 16777216.0), 1.0) => arith.addf(a, 16777216.0)",
+        "arith.remf[afn](a: f32, b) => arith.subf(a, arith.mulf(math.trunc(arith.divf(a, b)), b))",
         "math.sqrt[afn](a: f32) => arith.mulf(arith.addf(a, 1.0), 0.5)",
     ] {
         let judgement = judge(rule);
@@ -63,6 +66,7 @@ fn what_the_flags_license_is_not_refuted() {
 fn what_they_do_not_license_is_refuted() {
     for rule in [
         "arith.addf[reassoc, contract, arcp, afn](a: f32, b) => arith.subf(a, b)",
+        "arith.mulf[contract, !roundingmode](a: f32, b) => arith.mulf[toward_zero](a, b)",
         "arith.addf[contract](arith.mulf(a: f32, b), c) => math.fma(a, b, c)",
     ] {
         assert_eq!(counterexample(judge(rule)).difference, Difference::Value, "{rule}");
@@ -101,4 +105,21 @@ fn a_tested_rule_reports_its_range() {
     let line = "tested: near/small[math.sin] within 1 ulp when flt(fabs(x), 0.0001)\n";
     prove(&folder, &[]).exits(0).says(line);
     prove(&folder, &[]).exits(0).says(line);
+}
+
+#[test]
+fn every_result_and_every_choice_of_an_approximate_rule_is_tested() {
+    let dialect = "dialect my {
+      op both(a: f32) -> (same: f32, count: i32, one: f64) { value a, 7, 1.0 }
+      op any(a: f32) -> f32 { value a  allow true }
+    }";
+    let judge = |right: &str| {
+        judge_file(&format!(
+            "{dialect} pass p {{ rule r {{ my.both(a) => {right}  approximate within 0.001 absolute }} }}"
+        ))
+    };
+    assert_eq!(relation(judge("(a, 7, 1.0001)")), Relation::Approximate);
+    for wrong in ["(a, 8, 1.0)", "(a, 7, 1000.0)", "(my.any(a), 7, 1.0)"] {
+        assert_eq!(counterexample(judge(wrong)).difference, Difference::Value, "{wrong}");
+    }
 }

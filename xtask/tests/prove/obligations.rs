@@ -71,3 +71,16 @@ fn an_op_may_not_tell_poison_from_a_value() {
 fn an_ensures_must_have_a_solution() {
     prove_op("(a: i8) -> i8 { ensures ult(result, a) }").1.exits(1).says("my.it(0)");
 }
+
+#[test]
+fn an_ill_typed_op_is_refused_every_time() {
+    let rule = "pass p { rule r { arith.addi(x: i8, 0) => x } }";
+    let folder = Folder::with_rules(rule);
+    prove(&folder, &[]).exits(0);
+    let op = "dialect my { op it(a: i8, b: i8) -> i8 { value a - b + 1000  commutative } }";
+    folder.write("rules/main.rules", &format!("{rule} {op}"));
+    for _ in 0..2 {
+        prove(&folder, &[]).exits(2).says("1000 does not fit");
+    }
+    assert!(!folder.read("rules.lock").contains("my.it"));
+}

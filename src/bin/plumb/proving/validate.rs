@@ -52,7 +52,7 @@ impl Common {
             let report = report.map_err(|error| format!("error: {error}"))??;
             self.format.print(&report).map_err(|error| format!("error: {error}"))?;
             validator
-                .prover
+                .prover()
                 .emit_error()
                 .map_or(Ok(Status::of(&report)), |error| Err(format!("error: {error}")))
         };

@@ -9,7 +9,6 @@ use plumb_engine::{Engine, Rewriter, Settings};
 use plumb_ir::{Features, Op};
 use plumb_mlir::{Mlir, Module, PrintOptions};
 use plumb_semantics::{Answers, Setting};
-use plumb_semantics::{Answers, Setting};
 use std::collections::BTreeSet;
 
 /// Generated rules may undo each other, and a few rounds of that show all that many would.

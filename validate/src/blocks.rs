@@ -15,7 +15,6 @@ use plumb_ir::{
 };
 use plumb_mlir::{Mlir, Reader};
 use plumb_semantics::Setting;
-use plumb_semantics::Setting;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::sync::Arc;

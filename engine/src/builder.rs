@@ -9,8 +9,6 @@ use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-const CAST: OpKey = OpKey::of("builtin.unrealized_conversion_cast");
-
 pub(crate) struct Builder<'e> {
     pub run: PassRun<'e>,
     pub graph: Graph<'e>,
@@ -95,7 +93,8 @@ impl<'e> Builder<'e> {
     }
 
     pub fn add_cast(&mut self, class: Id, ty: Type) -> Id {
-        let node = Node::new(self.head(CAST, 0, 0, ty), None, Ids::one(class));
+        let node =
+            Node::new(self.head(self.run.registry().cast(), 0, 0, ty), None, Ids::one(class));
         let (cast, _) = self.insert(node, Provenance::Engine);
         self.graph.resolve(cast)
     }

@@ -70,7 +70,7 @@ pub(crate) fn explain(driver: &mut Greedy<'_>, ops: &[Op], is_emitted: &[bool]) 
                 (Some(_), Provenance::Input) => stays = Some(id),
                 (Some(def), provenance) => notes.push(format!(
                     "'{}' is made by {}",
-                    def.name.replace('@', "llvm.call @"),
+                    def.name,
                     describe(driver.builder.run.engine, provenance)
                 )),
             }

@@ -15,6 +15,7 @@ mod routine;
 mod rule;
 mod sets;
 mod span;
+mod structure;
 mod target;
 mod term;
 mod types;
@@ -31,7 +32,7 @@ pub use module::{
 };
 pub use op::{
     Elem, Extent, Field, Meaning, ModeDef, ModeKind, Modes, Move, OpBody, OpDef, OpKey, Param,
-    Spelling, Structure, SyntaxPiece, TypeVar,
+    Spelling, SyntaxPiece, TypeVar,
 };
 pub use prim::{FloatPrim, Prim};
 pub use routine::{Routine, Stage};
@@ -41,6 +42,7 @@ pub use rule::{
 };
 pub use sets::{COMMON_FLOATS, COMMON_WIDTHS, ShapeClass, ShapeSet, TypeClass, TypeSet};
 pub use span::Span;
+pub use structure::{Role, RoleDef, Structure};
 pub use target::{
     Container, DEFAULT_TARGET, Features, Layout, MoveOps, ShapeForm, ShapeLine, TargetDef, TypeLine,
 };

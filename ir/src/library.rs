@@ -1,6 +1,8 @@
 //! Sets of definitions, and the registry that joins them at run time.
 
-use crate::{Expr, ExprKind, FnDef, FnKey, OpDef, OpKey, PassDef, Rule, Structure, TargetDef};
+use crate::{
+    Expr, ExprKind, FnDef, FnKey, OpDef, OpKey, PassDef, RoleDef, Rule, Structure, TargetDef,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -83,6 +85,9 @@ pub struct Library {
     pub transfers: Vec<usize>,
     pub passes: Vec<PassDef>,
     pub structures: Vec<(OpKey, Structure)>,
+    pub roles: Vec<(OpKey, RoleDef)>,
+    /// The op that joins a converted value to the code around it.
+    pub cast: Option<OpKey>,
 }
 
 impl Library {
@@ -208,6 +213,17 @@ impl Registry {
 
     pub fn targets(&self) -> impl Iterator<Item = &TargetDef> {
         self.libraries.iter().flat_map(|library| &library.targets).map(|entry| &*entry.def)
+    }
+
+    /// See [`Library::cast`].
+    pub fn cast(&self) -> OpKey {
+        self.libraries.iter().find_map(|library| library.cast).expect("every file imports the cast")
+    }
+
+    pub fn role(&self, op_name: &str) -> Option<&RoleDef> {
+        let mut roles = self.libraries.iter().rev().flat_map(|library| &library.roles);
+        let key = OpKey::of(op_name);
+        roles.find(|(op, _)| *op == key).map(|(_, role)| role)
     }
 
     pub fn structure(&self, op_name: &str) -> Structure {

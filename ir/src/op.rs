@@ -279,7 +279,10 @@ pub enum Move {
     },
     Broadcast,
     Construct,
-    Shuffle,
+    /// A position of -1 gives poison, unless it gives `undef`.
+    Shuffle {
+        undef: bool,
+    },
     Reshape,
 }
 
@@ -305,22 +308,4 @@ pub struct OpBody {
     /// Whether it names the type `index`, and so may depend on its width whatever the op's types are.
     pub names_index: bool,
     pub observes_poison: bool,
-}
-
-/// What the text of an op that Plumb does not define cannot show.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Structure {
-    pub symbol_table: bool,
-    pub isolated: bool,
-    /// Its regions see the names around it, so its text gives none of those a new meaning.
-    pub captures: bool,
-    pub graph: bool,
-    pub function: bool,
-    pub pure: bool,
-    /// Its regions are not rewritten.
-    pub sealed: bool,
-    /// It returns its operands from a function.
-    pub exit: bool,
-    /// Its `index` operands may be affine symbols, which a constant is and a cast of one is not.
-    pub affine: bool,
 }

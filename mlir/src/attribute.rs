@@ -2,11 +2,11 @@
 
 use crate::cursor::{Cursor, Parsed, Stop, is_word_byte};
 use crate::parse::{Aliases, Types, constant};
-use crate::{Module, limits};
-use plumb_ir::{Constant, Scalar, Signedness, Symbol, Type, Word, signed, symbol};
+use crate::{Module, Parts, limits};
+use plumb_ir::{Constant, Scalar, Signedness, Symbol, Text, Type, Word, signed, symbol};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub type Dictionary = BTreeMap<String, Attribute>;
 
@@ -25,6 +25,11 @@ pub enum Attribute {
 }
 
 impl Attribute {
+    /// The text of an [`Attribute::Other`].
+    pub fn text(&self) -> Option<&str> {
+        if let Attribute::Other(text) = self { Some(text) } else { None }
+    }
+
     /// The value of an integer, extended by its sign unless it is unsigned or an `i1`.
     pub fn integer(&self) -> Option<Word> {
         match self {
@@ -63,6 +68,7 @@ pub struct Reader<'s> {
     /// The contents of each dialect resource, by its name and dialect.
     resources: FxHashMap<&'s str, BTreeMap<&'s str, Symbol>>,
     is_bare: bool,
+    pub(crate) parts: Mutex<FxHashMap<Text, Option<Arc<Parts>>>>,
 }
 
 impl<'s> Reader<'s> {

@@ -16,6 +16,7 @@ mod outline;
 mod parse;
 mod parts;
 mod print;
+mod properties;
 mod source;
 mod spelling;
 
@@ -27,6 +28,7 @@ pub use outline::{Callees, Enclosing, Frame, Outline, Unit};
 pub use parse::{ParseOptions, Parser};
 pub use parts::{Parts, Token};
 pub use print::{Form, PrintMemory, PrintOptions, print_constant};
+pub use properties::{MEMORY_MODEL, Owner, Properties};
 pub use source::{NotText, SPLIT_MARKER, decode, split};
 
 use plumb_ir::{Body, Op, Registry, Text, Type, Value};

@@ -68,7 +68,7 @@ fn assign_roles(node: &Node<'_>, text: &str, roles: &mut FxHashMap<usize, Role>)
     }
     let is_item =
         matches!(node.kind, dialect | pass | target | op | extern_op | rule | transfer | mode)
-            || matches!(node.kind, top_table | dialect_table | pass_table);
+            || matches!(node.kind, structure | top_table | dialect_table | pass_table);
     // The marks between the children are no nodes, so they are found in the text.
     let ends = [start].into_iter().chain(node.children.iter().map(|it| it.span.end as usize));
     let starts = node.children.iter().map(|it| it.span.start as usize).chain([end]);

@@ -15,6 +15,7 @@ mod pattern;
 mod rule;
 mod sets;
 mod signature;
+mod structure;
 mod table;
 mod target;
 
@@ -157,7 +158,7 @@ impl<'t, 's> Lowerer<'t, 's> {
             let _ = self.helper(&item.node);
         }
         self.drop_users_of_faulty_ops();
-        of_kind(&[Kind::structure]).for_each(|item| self.structure(item));
+        of_kind(&[Kind::structure]).for_each(|item| _ = self.structure(item));
         of_kind(&[Kind::target]).for_each(|item| self.target(&item.node));
         if self.defined.targets.iter().any(|target| target.name == plumb_ir::DEFAULT_TARGET) {
             of_kind(&[Kind::pass, Kind::pass_line]).for_each(|item| self.pass_item(item));

@@ -96,7 +96,7 @@ pub(crate) fn complete(kind: Move, position: &[i64], types: &mut [Option<Type>])
             (*whole, *result) = (whole.or(*result), result.or(*whole));
             *part = part.or_else(|| part_type((*whole)?, position));
         }
-        (Move::Shuffle, [Some(first), second, result]) => {
+        (Move::Shuffle { .. }, [Some(first), second, result]) => {
             *second = second.or(Some(*first));
             *result = result.or_else(|| shuffled_type(*first, position.len()));
         }
@@ -117,7 +117,7 @@ pub(crate) fn verify(kind: Move, position: &[i64], types: &[Type]) -> Result<(),
         (Move::Broadcast, [source, result]) => {
             source.elem() == result.elem() && stretches(source.shape(), result.shape())
         }
-        (Move::Shuffle, [first, second, result]) => {
+        (Move::Shuffle { .. }, [first, second, result]) => {
             let rows = |ty: &Type| ty.shape().dims()?.first().map_or(Some(1), |dim| dim.fixed());
             let total =
                 rows(first).zip(rows(second)).and_then(|(first, second)| first.checked_add(second));
@@ -151,7 +151,7 @@ fn stretches(source: &Shape, result: &Shape) -> bool {
     })
 }
 
-/// One leaf of one operand; `None` is poison.
+/// One leaf of one operand; `None` is what a shuffle gives at -1.
 pub type LaneSource = Option<(usize, usize)>;
 
 /// The source of each leaf of the result of a verified move, if the sizes are known. Where an operand
@@ -197,7 +197,7 @@ pub fn lane_sources(kind: Move, position: &[i64], types: &[Type]) -> Option<Vec<
             };
             leaves.map(source).collect()
         }
-        Move::Shuffle => {
+        Move::Shuffle { .. } => {
             let (row, first) =
                 (leaves.len().checked_div(position.len())?, leaf_count(operands[0])?);
             let source = |leaf: usize| {

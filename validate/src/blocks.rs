@@ -279,9 +279,10 @@ impl<'a> Walk<'_, 'a, '_> {
 
         let (outer, mode) = (self.attributes.len(), self.mode.clone());
         if op.structure.function {
-            let (registry, mut own) = (&self.executor.validator.registry, Attributes::default());
-            self.mode = match own.add_function(self.executor.code.reader, op) {
-                Some(()) => {
+            let registry = &self.executor.validator.registry;
+            self.mode = match plumb_mlir::Properties::of_function(self.executor.code.reader, op) {
+                Some(own) => {
+                    let own = Attributes::default().with(own);
                     (own.without_targets(registry).with_bearing(registry, Bearing::Unknown))
                         .map(ToString::to_string)
                 }

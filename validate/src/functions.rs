@@ -146,8 +146,9 @@ impl<'a> Pair<'a> for FunctionPair<'a> {
         let (side, boundary) = (executor.side, self.boundary);
         executor.workspace.setting.features = self.features[side as usize].clone();
         boundary.enter(executor, self.before.file.code()).map_err(|it| blame(it, side))?;
-        let exit =
-            control::run(executor, function.region, boundary).map_err(|it| blame(it, side))?;
+        let (mode, is_little_endian) = (boundary.mode.as_ref(), boundary.is_little_endian);
+        let exit = control::run(executor, function.region, mode, is_little_endian);
+        let exit = exit.map_err(|it| blame(it, side))?;
         boundary.leave(executor, exit).map_err(|it| blame(it, side))
     }
 

@@ -2,8 +2,8 @@
 
 use crate::Fingerprint;
 use plumb_ir::{
-    Entry, FnDef, FnKey, Library, OpDef, OpKey, Outcome, PassDef, Registry, Rule, Structure,
-    TargetDef,
+    Entry, FnDef, FnKey, Library, Meaning, OpDef, OpKey, Outcome, PassDef, Registry, RoleDef, Rule,
+    Structure, TargetDef,
 };
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -14,6 +14,7 @@ pub(super) struct Defined {
     pub functions: BTreeMap<FnKey, FnDef>,
     pub ops: BTreeMap<String, OpDef>,
     pub structures: Vec<(OpKey, Structure)>,
+    pub roles: Vec<(OpKey, RoleDef)>,
     pub targets: Vec<TargetDef>,
     pub passes: Vec<PassDef>,
     pub rules: Vec<Rule>,
@@ -37,11 +38,15 @@ impl Defined {
             digest: Fingerprint::of(&def).short(),
             def: def.into(),
         };
+        let is_cast =
+            |def: &&OpDef| matches!(def.meaning, Meaning::Cast) && def.dialect() == "builtin";
         let without_rules = Arc::new(Library {
+            cast: ops.iter().find(is_cast).map(OpDef::key),
             ops: ops.into_iter().map(op).collect(),
             functions: self.functions.into_iter().map(function).collect(),
             targets: self.targets.into_iter().map(target).collect(),
             structures: self.structures,
+            roles: self.roles,
             passes: self.passes,
             ..Library::default()
         });

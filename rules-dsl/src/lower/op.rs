@@ -5,11 +5,9 @@ use super::inspect::{asks_poison, builds_any, features_in, has_part};
 use super::{Item, Lowerer, Reported, Result};
 use crate::syntax::{Kind, Node};
 use crate::{DefinitionKind, Diagnostic};
-use plumb_ir::{
-    Aggregate, Builtin, ExprKind, Meaning, Move, OpBody, OpDef, OpKey, Scalar, Structure,
-};
+use plumb_ir::{Aggregate, Builtin, ExprKind, Meaning, Move, OpBody, OpDef, OpKey, Scalar};
 
-fn full_name(item: &Item<'_>) -> String {
+pub(super) fn full_name(item: &Item<'_>) -> String {
     let name = item.node.get(Kind::name).text;
     if item.node.kind == Kind::extern_op {
         format!("@{name}")
@@ -227,27 +225,5 @@ impl<'t, 's> Lowerer<'t, 's> {
         Ok(Some(constants(dialect))
             .filter(|own| !own.is_empty())
             .unwrap_or_else(|| constants("arith")))
-    }
-
-    pub(super) fn structure(&mut self, item: &Item<'s>) {
-        let mut structure = Structure::default();
-        for word in item.node.names() {
-            match word.text {
-                "symbol_table" => structure.symbol_table = true,
-                "isolated" => structure.isolated = true,
-                "captures" => structure.captures = true,
-                "graph" => structure.graph = true,
-                "function" => structure.function = true,
-                "pure" => structure.pure = true,
-                "sealed" => structure.sealed = true,
-                "affine" => structure.affine = true,
-                "exit" => structure.exit = true,
-                _ => drop(self.report(Diagnostic::error(
-                    word.span,
-                    "expected `symbol_table`, `isolated`, `captures`, `graph`, `function`, `pure`, `sealed`, `affine` or `exit`",
-                ))),
-            }
-        }
-        self.defined.structures.push((OpKey::of(&full_name(item)), structure));
     }
 }

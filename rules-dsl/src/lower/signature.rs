@@ -70,6 +70,15 @@ impl<'s> Lowerer<'_, 's> {
         };
         if let Some(clause) = self.only_clause(node, Kind::IS)? {
             def.meaning = self.special_meaning(&def, &clause.children[1])?;
+            match (&mut def.meaning, clause.after(Kind::ELSE)) {
+                (_, None) => {}
+                (Meaning::Move(Move::Shuffle { undef }), Some(word)) if word.text == "undef" => {
+                    *undef = true
+                }
+                (_, Some(word)) => {
+                    return self.fail(word.span, "only `is shuffle else undef` has an `else`");
+                }
+            }
         }
         self.each(node.names(), |lowerer, mode| lowerer.add_mode(&mut def, mode))?;
         self.settle_extents(&mut def, operands)?;
@@ -151,7 +160,7 @@ impl<'s> Lowerer<'_, 's> {
             ("insert", Meaning::Move(Move::Insert { part }), 2..=3),
             ("broadcast", Meaning::Move(Move::Broadcast), 1..=1),
             ("construct", Meaning::Move(Move::Construct), 1..=usize::MAX),
-            ("shuffle", Meaning::Move(Move::Shuffle), 2..=2),
+            ("shuffle", Meaning::Move(Move::Shuffle { undef: false }), 2..=2),
             ("reshape", Meaning::Move(Move::Reshape), 1..=1),
         ];
         let Some((_, meaning, operands)) = kinds.iter().find(|(known, ..)| *known == name.text)

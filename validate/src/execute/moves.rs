@@ -3,7 +3,7 @@
 use super::layout::needs_lanes;
 use super::{Executor, Layout, Stop, Symbolic};
 use plumb_ir::{Move, Term, Type, Word, low_mask};
-use plumb_semantics::{Lane, lane_sources};
+use plumb_semantics::{Lane, LaneSource, lane_sources};
 
 impl Executor<'_, '_> {
     /// The result, and the condition that a lane that an operand gives is poison or out of range.
@@ -49,13 +49,14 @@ impl Executor<'_, '_> {
         let types = operands.iter().map(|operand| operand.ty).chain([ty]);
         let models: Vec<_> = types.map(|ty| layout.model(ty)).collect();
         let poison = self.poison(ty)?;
-        let lane = |(source, poison): (Option<(usize, usize)>, &Lane)| match source {
-            Some((operand, leaf)) => operands[operand].lanes.get(leaf).copied(),
-            None => Some(*poison),
+        let out_of_range = || Stop::unsupported("its position is out of range");
+        let sources = lane_sources(kind, position, &models).ok_or_else(out_of_range)?;
+        let lane = |(source, poison): (LaneSource, &Lane)| match source {
+            Some((at, leaf)) => operands[at].lanes.get(leaf).copied().ok_or_else(out_of_range),
+            None if kind == (Move::Shuffle { undef: true }) => self.any_bits(ty.elem(), true),
+            None => Ok(*poison),
         };
-        let lanes = lane_sources(kind, position, &models)
-            .and_then(|sources| sources.into_iter().zip(poison.lanes.iter()).map(lane).collect());
-        let lanes = lanes.ok_or_else(|| Stop::unsupported("its position is out of range"))?;
+        let lanes = sources.into_iter().zip(&*poison.lanes).map(lane).collect::<Result<_, _>>()?;
         Ok(Symbolic { ty, lanes, sizes: Vec::new() })
     }
 

@@ -66,7 +66,7 @@ impl Undefs {
 }
 
 impl Executor<'_, '_> {
-    fn any_bits(&mut self, elem: Scalar, is_undef: bool) -> Result<Lane, Stop> {
+    pub(super) fn any_bits(&mut self, elem: Scalar, is_undef: bool) -> Result<Lane, Stop> {
         let template = self.validator.any(&self.workspace.setting, elem);
         let (always, count) = (self.terms().bool(true), self.terms().len());
         let lane = self.apply(&template.map_err(Stop::unsupported)?, Vec::new(), always)?.lanes[0];

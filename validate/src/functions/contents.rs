@@ -1,10 +1,10 @@
 //! What a file holds: functions, and whatever else is in its modules.
 
 use super::{File, Function};
-use crate::attributes::{self, Attributes, Owner};
+use crate::attributes::{self, Attributes};
 use crate::walk::{each_op, regions};
 use plumb_ir::{ForeignOp, Op, Region, Symbol, Text, symbol};
-use plumb_mlir::{Attribute, Token};
+use plumb_mlir::{Attribute, Owner, Parts, Properties, Token};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
@@ -116,23 +116,24 @@ impl File<'_> {
     }
 
     fn is_plain(&self, declaration: &ForeignOp) -> bool {
-        let mut attributes = Attributes::default();
-        attributes.add_function(&self.reader, declaration).is_some()
-            && attributes.0.keys().all(|name| name.1 == "sym_visibility")
+        Properties::of_function(&self.reader, declaration).is_some_and(|own| {
+            Attributes::default().with(own).0.keys().all(|name| name.1 == "sym_visibility")
+        })
     }
 
     fn inside<'a>(&'a self, op: &'a ForeignOp, around: &Surroundings<'a>) -> Surroundings<'a> {
         let mut inner = around.clone();
         inner.path.extend(self.mlir.symbol(op));
-        let mut own = Attributes::default();
+        let mut own = Properties::default();
         if !op.structure.symbol_table || own.add_module(&self.reader, op).is_none() {
             inner.add_neighbour(op, self.describe(op, false));
         }
+        let own = Attributes::default().with(own);
         inner.targets.extend(self.targets_of(op));
         // A module of a target's own dialect is emitted with just the features that it requires.
         let mut targets = self.mlir.registry.targets();
         let target = targets.find(|target| op.name.split('.').next() == Some(&target.name));
-        let required = own.get(Owner::Module, "vce_triple").and_then(attributes::text);
+        let required = own.get(Owner::Module, "vce_triple").and_then(Attribute::text);
         let named = target.and_then(|target| target.attribute.as_deref()).zip(required);
         inner.targets.extend(named.map(|(name, text)| (symbol(name), symbol(text))));
         for (name, values) in own.0 {
@@ -147,7 +148,9 @@ impl File<'_> {
         if with_regions && regions(op).any(|region| !region.blocks.is_empty()) {
             return whole();
         }
-        let Some(mut parts) = self.reader.parts(op) else { return whole() };
+        let Some(mut parts) = self.reader.parts(op).as_deref().map(Parts::clone) else {
+            return whole();
+        };
         parts.attributes.retain(|name, value| !attributes::is_default(name, value));
         for token in &mut parts.tokens {
             match token {

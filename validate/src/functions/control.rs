@@ -1,49 +1,16 @@
 //! Control flow without loops. Every block is executed once, under the condition that it is reached.
 
 use super::pinned::Pins;
-use super::signature::Boundary;
 use super::{rearrange, retyped, syntax};
-use crate::execute::{Code, Executor, Source, Step, Stop, Symbolic};
+use crate::attributes::Name;
+use crate::execute::{Executor, Source, Step, Stop, Symbolic};
 use crate::graph;
 use crate::walk::{foreign_uses, regions};
-use plumb_ir::{Block, ForeignOp, Op, Piece, Region, Scalar, Term, Text, Value, Word};
-use plumb_mlir::{Parts, Token};
+use plumb_ir::{
+    Block, ForeignOp, Op, Piece, Region, Role, RoleDef, Scalar, Term, Text, Value, Word,
+};
+use plumb_mlir::Parts;
 use rustc_hash::FxHashMap;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Control {
-    Return,
-    /// Ends a region of `If`, `Cases` or `Scope`.
-    Yield,
-    Unreachable,
-    Branch,
-    Conditional,
-    Switch,
-    If,
-    Cases,
-    Scope,
-}
-
-fn control_of(code: Code, op: &ForeignOp) -> Result<Control, Stop> {
-    Ok(match op.name.as_str() {
-        "func.return" | "llvm.return" | "gpu.return" | "spirv.Return" | "spirv.ReturnValue" => {
-            Control::Return
-        }
-        "scf.yield" | "spirv.mlir.merge" => Control::Yield,
-        "llvm.unreachable" | "spirv.Unreachable" | "ub.unreachable" => Control::Unreachable,
-        "cf.br" | "llvm.br" | "spirv.Branch" => Control::Branch,
-        "cf.cond_br" | "llvm.cond_br" | "spirv.BranchConditional" => Control::Conditional,
-        "cf.switch" | "llvm.switch" | "spirv.Switch" => Control::Switch,
-        "scf.if" => Control::If,
-        "scf.index_switch" => Control::Cases,
-        "scf.execute_region" | "spirv.mlir.selection" => Control::Scope,
-        "scf.for" | "scf.while" | "scf.parallel" | "scf.forall" | "affine.for"
-        | "affine.parallel" | "spirv.mlir.loop" => {
-            return Err(Stop::unsupported("loops are not modelled"));
-        }
-        _ => return Err(syntax::undefined(code, op)),
-    })
-}
 
 /// Control passes on, with some values, where `path` holds.
 pub(super) struct Exit {
@@ -54,14 +21,16 @@ pub(super) struct Exit {
 }
 
 /// Executes the body of a function, whose arguments have values. `None` if it never returns.
+/// `mode` is an attribute around it that may set a floating-point mode.
 pub(super) fn run<'a>(
     executor: &mut Executor<'a, '_>,
     body: &'a Region,
-    boundary: &Boundary,
+    mode: Option<&Name>,
+    is_little_endian: bool,
 ) -> Result<Option<Exit>, Stop> {
     let always = executor.terms().bool(true);
-    let pins = Pins::new(boundary.mode.as_ref());
-    let mut flow = Flow { executor, boundary, pins, returns: Vec::new(), stops: 0 };
+    let pins = Pins::new(mode);
+    let mut flow = Flow { executor, is_little_endian, pins, returns: Vec::new(), stops: 0 };
     if !flow.region(body, always)?.is_empty() {
         return Err(Stop::invalid("a block of its body does not end in a return or a branch"));
     }
@@ -72,7 +41,7 @@ pub(super) fn run<'a>(
 
 struct Flow<'e, 'a, 'r> {
     executor: &'e mut Executor<'a, 'r>,
-    boundary: &'e Boundary,
+    is_little_endian: bool,
     pins: Pins<'e>,
     returns: Vec<Exit>,
     /// How many paths have ended for good.
@@ -113,14 +82,13 @@ impl<'a> Flow<'_, 'a, '_> {
         let of_block = |block: &Block| {
             let Some(Op::Foreign(op)) = block.ops.last() else { return Ok(Vec::new()) };
             // An op that cannot be read is refused when it is reached.
-            let tokens = reader.parts(op).unwrap_or_default().tokens;
-            let named = tokens.iter().filter_map(|token| match token {
-                Token::Successor(label) => Some(&label[..]),
-                _ => None,
-            });
+            let parts = reader.parts(op).unwrap_or_default();
             let missing =
                 |label| self.blame(op, Stop::invalid(format!("there is no block {label}")));
-            named.map(|label| labels.get(label).copied().ok_or_else(|| missing(label))).collect()
+            parts
+                .successors()
+                .map(|label| labels.get(label).copied().ok_or_else(|| missing(label)))
+                .collect()
         };
         region.blocks.iter().map(of_block).collect()
     }
@@ -206,41 +174,75 @@ impl<'a> Flow<'_, 'a, '_> {
         targets: Option<Targets>,
     ) -> Result<Option<Term>, Stop> {
         self.executor.current = (&foreign.name, foreign.origin);
-        let moved = rearrange::results(self.executor, foreign, self.boundary.is_little_endian);
-        if let Some(results) = moved.or_else(|| retyped::results(self.executor, foreign)) {
-            self.define(op, foreign, results?, path)?;
-            return Ok(Some(path));
-        }
-        let control = control_of(self.executor.code, foreign)?;
-        let is_switch = matches!(control, Control::Switch | Control::Cases);
-        let parts =
-            &syntax::read(self.executor.code, foreign, if is_switch { &CASES } else { &[] })?;
+        let code = self.executor.code;
+        let def = code.mlir.registry.role(&foreign.name);
+        let def = def.ok_or_else(|| syntax::undefined(code, foreign))?;
+        let results = match def.role {
+            Role::Return
+            | Role::Yield
+            | Role::Unreachable
+            | Role::Branch
+            | Role::If
+            | Role::Switch => {
+                return self.control(op, foreign, def, path, targets);
+            }
+            Role::Loop => return Err(Stop::unsupported("loops are not modelled")),
+            _ if regions(foreign).next().is_some()
+                || targets.is_some_and(|it| !it.blocks.is_empty()) =>
+            {
+                return Err(syntax::unreadable());
+            }
+            Role::Bitcast if !self.is_little_endian => {
+                return Err(Stop::unsupported("the module is not known to be little-endian"));
+            }
+            Role::Constant => {
+                let constant =
+                    retyped::constant(&*syntax::read(code, foreign, def)?, &def.attrs[0]);
+                let constant = constant.filter(|_| foreign_uses(foreign).is_empty());
+                vec![self.executor.constant(&constant.ok_or_else(syntax::unreadable)?)?]
+            }
+            _ => rearrange::results(self.executor, foreign, def)?,
+        };
+        self.define(op, foreign, results, path).map(|()| Some(path))
+    }
+
+    /// The same, for an op that passes control.
+    fn control(
+        &mut self,
+        op: &'a Op,
+        foreign: &'a ForeignOp,
+        def: &RoleDef,
+        path: Term,
+        targets: Option<Targets>,
+    ) -> Result<Option<Term>, Stop> {
+        let parts = &*syntax::read(self.executor.code, foreign, def)?;
         if foreign.pieces.iter().any(|piece| matches!(piece, Piece::Argument(_))) {
             return Err(Stop::unsupported("it uses a value that is written below it"));
         }
         let used = foreign_uses(foreign);
-        match (control, targets) {
-            (Control::If | Control::Cases | Control::Scope, _) => {
-                return self.structured(op, foreign, (control, parts), path);
+        let conditions = usize::from(def.role != Role::Branch);
+        let ways = (regions(foreign).next().is_some(), parts.successors().next().is_some());
+        match (def.role, targets) {
+            (Role::Return | Role::Yield | Role::Unreachable, _) if ways != (false, false) => {
+                return Err(wrong_count());
             }
+            _ if ways.0 && (ways.1 || used.len() != conditions) => return Err(wrong_count()),
+            _ if ways.0 => return self.structured(op, foreign, (def, parts), path),
             (_, None) => return Err(Stop::invalid("it must be the last op of its block")),
-            (Control::Return, _) => {
+            (Role::Return, _) => {
                 let exit = self.exit(foreign, &used, path)?;
                 self.returns.push(exit);
                 self.stops += 1;
             }
-            (Control::Yield, Some(targets)) => {
-                targets.yields.push(self.exit(foreign, &used, path)?)
-            }
-            (Control::Unreachable, _) => {
+            (Role::Yield, Some(targets)) => targets.yields.push(self.exit(foreign, &used, path)?),
+            (Role::Unreachable, _) => {
                 let always = self.executor.terms().bool(true);
                 self.undefined(op, foreign, path, always);
                 self.stops += 1;
             }
             (_, Some(targets)) => {
-                let paths =
-                    self.paths(op, foreign, (control, parts), path, targets.blocks.len())?;
-                let mut rest = &used[usize::from(control != Control::Branch)..];
+                let paths = self.paths(op, foreign, (def, parts), path, targets.blocks.len())?;
+                let mut rest = &used[conditions..];
                 for (block, path) in targets.blocks.iter().zip(paths) {
                     let count = targets.region.blocks[*block].args.len();
                     let (own, others) = rest.split_at_checked(count).ok_or_else(wrong_count)?;
@@ -266,16 +268,16 @@ impl<'a> Flow<'_, 'a, '_> {
         &mut self,
         op: &'a Op,
         foreign: &ForeignOp,
-        (control, parts): (Control, &Parts),
+        (def, parts): (&RoleDef, &Parts),
         path: Term,
         count: usize,
     ) -> Result<Vec<Term>, Stop> {
-        if matches!(control, Control::Branch | Control::Scope) {
+        if def.role == Role::Branch {
             return if count == 1 { Ok(vec![path]) } else { Err(wrong_count()) };
         }
         let chooser =
             self.executor.value(*foreign_uses(foreign).first().ok_or_else(wrong_count)?)?;
-        let is_binary = matches!(control, Control::If | Control::Conditional);
+        let is_binary = def.role == Role::If;
         let elem = chooser.ty.elem();
         if !chooser.ty.is_scalar() || !elem.is_int() || is_binary && elem != Scalar::BOOL {
             return Err(Stop::invalid(format!(
@@ -289,7 +291,7 @@ impl<'a> Flow<'_, 'a, '_> {
         let cases = if is_binary {
             vec![Word::ONE]
         } else {
-            cases(parts, count, width).ok_or_else(syntax::unreadable)?
+            parts.cases(&def.attrs[0], count, width).ok_or_else(syntax::unreadable)?
         };
         if cases.len() + 1 != count {
             return Err(wrong_count());
@@ -303,8 +305,8 @@ impl<'a> Flow<'_, 'a, '_> {
             paths.push(terms.and(otherwise, is_case));
             otherwise = terms.and(otherwise, is_other);
         }
-        let is_default_last = is_binary || control == Control::Cases && !parts.is_generic;
-        paths.insert(if is_default_last { paths.len() } else { 0 }, otherwise);
+        let default = if is_binary { 1 } else { parts.default_case() };
+        (default < count).then(|| paths.insert(default, otherwise)).ok_or_else(wrong_count)?;
         Ok(paths)
     }
 
@@ -313,17 +315,17 @@ impl<'a> Flow<'_, 'a, '_> {
         &mut self,
         op: &'a Op,
         foreign: &'a ForeignOp,
-        (control, parts): (Control, &Parts),
+        (def, parts): (&RoleDef, &Parts),
         path: Term,
     ) -> Result<Option<Term>, Stop> {
         const EMPTY: &Region = &Region { blocks: Vec::new() };
         let mut regions: Vec<_> = regions(foreign).collect();
-        if control == Control::If && regions.len() == 1 {
+        if def.role == Role::If && regions.len() == 1 {
             regions.push(EMPTY);
         }
         let (stops, mut yields) = (self.stops, Vec::new());
         for (path, region) in
-            self.paths(op, foreign, (control, parts), path, regions.len())?.into_iter().zip(regions)
+            self.paths(op, foreign, (def, parts), path, regions.len())?.into_iter().zip(regions)
         {
             yields.extend(self.region(region, path)?);
         }
@@ -362,31 +364,4 @@ struct Targets<'t> {
 
 fn wrong_count() -> Stop {
     Stop::invalid("its operands, cases, successors and results do not fit together")
-}
-
-/// The names that the switches give their values in generic form.
-const CASES: [&str; 3] = ["case_values", "literals", "cases"];
-
-/// The values that a switch with `count` ways, on `width` bits, tells apart.
-fn cases(parts: &Parts, count: usize, width: u32) -> Option<Vec<Word>> {
-    match (
-        &Vec::from_iter(CASES.iter().filter_map(|name| parts.attributes.get(*name)))[..],
-        parts.is_generic,
-    ) {
-        ([list], true) => list.integers(count),
-        ([], _) => {
-            let cases = parts.tokens.windows(2).filter_map(|pair| match pair {
-                [Token::Keyword(word), Token::Literal(case)] if word == "case" => Some(case),
-                [Token::Literal(case), Token::Mark(':')] => Some(case),
-                _ => None,
-            });
-            // A literal has 64 bits, and the ops differ in how they extend it.
-            cases
-                .map(|case| {
-                    case.integer().filter(|it| width <= 64 || it.leading_zeros() > Word::BITS - 64)
-                })
-                .collect()
-        }
-        _ => None,
-    }
 }

@@ -1,7 +1,8 @@
 //! What the data layout around a function says: the width of `index`, and the order of bytes.
 
-use crate::attributes::{Attributes, Owner, text};
+use crate::attributes::Attributes;
 use crate::execute::Stop;
+use plumb_mlir::{Attribute, Owner};
 
 pub(super) struct DataLayout {
     pub index_bits: Option<u32>,
@@ -12,7 +13,7 @@ pub(super) struct DataLayout {
 
 impl DataLayout {
     pub fn of(attributes: &Attributes) -> Result<DataLayout, Stop> {
-        let llvm = attributes.get(Owner::Module, "llvm.data_layout").and_then(text);
+        let llvm = attributes.get(Owner::Module, "llvm.data_layout").and_then(Attribute::text);
         let entries = || llvm.into_iter().flat_map(|it| it.trim_matches('"').split('-'));
         let pointer = entries().find_map(|it| it.strip_prefix("p:").or(it.strip_prefix("p0:")));
         let pointer_bits = pointer.and_then(|it| it.split(':').next()?.parse().ok());
@@ -25,7 +26,7 @@ impl DataLayout {
         let mut index_bits = None;
         let specs = attributes.0.iter().filter(|(name, _)| name.0 <= Owner::Function);
         let specs = specs.flat_map(|(name, values)| values.iter().map(move |it| (name, it)));
-        for (name, spec) in specs.filter_map(|(name, it)| Some((name, text(it)?))) {
+        for (name, spec) in specs.filter_map(|(name, it)| Some((name, it.text()?))) {
             let words: Vec<_> = spec.split(' ').collect();
             if !words[0].starts_with("#dlti") {
                 continue;

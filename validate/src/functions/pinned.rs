@@ -5,8 +5,8 @@ use crate::attributes::Name;
 use crate::execute::{Executor, Observed, Side, Source, Stop, Symbolic};
 use crate::validator::features_of;
 use plumb_ir::{
-    Attributes, Body, Constant, KnownOp, Lanes, Meaning, Modes, Op, OpDef, OpKey, Scalar, Term,
-    Type, Value,
+    Attributes, Body, Constant, KnownOp, Lanes, Meaning, Modes, Move, Op, OpDef, OpKey, Scalar,
+    Term, Type, Value,
 };
 use plumb_mlir::Dictionary;
 use plumb_semantics::Lane;
@@ -100,8 +100,12 @@ impl<'m> Pins<'m> {
         let symbolic = Symbolic::new(Type::scalar(Scalar::BOOL), [reached]);
         let (what, value) = ("whether it is reached".to_owned(), Value::default());
         executor.observe(Observed { what, origin, value, symbolic, path: always })?;
-        let mut is_undef =
-            matches!(executor.validator.registry.op(known.op).meaning, Meaning::Undef);
+        let mut is_undef = match executor.validator.registry.op(known.op).meaning {
+            Meaning::Move(Move::Shuffle { undef }) => {
+                undef && known.attributes.iter().any(|it| it.position.contains(&-1))
+            }
+            ref meaning => matches!(meaning, Meaning::Undef),
+        };
         for (at, &value) in known.operands.iter().enumerate() {
             let symbolic = executor.value(value)?;
             is_undef |= symbolic.lanes.iter().any(|lane| executor.has_undef(*lane));

@@ -4,14 +4,9 @@
 use super::syntax;
 use crate::execute::{Executor, Layout, Stop, StopKind, Symbolic};
 use crate::walk::foreign_uses;
-use plumb_ir::{ForeignOp, Prim, Shape, Type};
-use plumb_mlir::{Parts, Token};
+use plumb_ir::{ForeignOp, Prim, Role, RoleDef, Shape, Type};
+use plumb_mlir::Parts;
 use plumb_semantics::Lane;
-
-/// Stands in a generic `static_position` for an index that is a value.
-const DYNAMIC: i64 = i64::MIN;
-
-type Rearrange = fn(&mut Executor, &Parts, &[Vector]) -> Option<Vec<Symbolic>>;
 
 /// An operand of a fixed shape.
 struct Vector {
@@ -20,33 +15,16 @@ struct Vector {
     lanes: std::rc::Rc<[Lane]>,
 }
 
-/// The results of `op`, or `None` if it is not one of these moves.
+/// The results of an op whose role is a lane move.
 pub(super) fn results(
     executor: &mut Executor,
     op: &ForeignOp,
-    is_little_endian: bool,
-) -> Option<Result<Vec<Symbolic>, Stop>> {
-    let (rearrange, inherent): (Rearrange, &[&str]) = match op.name.as_str() {
-        "vector.transpose" => (transpose, &["permutation"]),
-        "vector.interleave" => (interleave, &[]),
-        "vector.deinterleave" => (deinterleave, &[]),
-        "vector.to_elements" => (to_elements, &[]),
-        "vector.extract_strided_slice" => (extract_slice, &["offsets", "sizes", "strides"]),
-        "vector.insert_strided_slice" => (insert_slice, &["offsets", "strides"]),
-        "vector.extract" => (extract, &["static_position"]),
-        "vector.insert" => (insert, &["static_position"]),
-        "vector.bitcast" | "llvm.bitcast" | "spirv.Bitcast" => match is_little_endian {
-            true => (bitcast, &[]),
-            false => {
-                return Some(Err(Stop::unsupported("the module is not known to be little-endian")));
-            }
-        },
-        _ => return None,
-    };
+    def: &RoleDef,
+) -> Result<Vec<Symbolic>, Stop> {
     if executor.workspace.layout == Layout::Representative {
-        return Some(Err(Stop::new(StopKind::NeedsLanes, "it tells lanes apart")));
+        return Err(Stop::new(StopKind::NeedsLanes, "it tells lanes apart"));
     }
-    let code = executor.code;
+    let parts = syntax::read(executor.code, op, def)?;
     let vector = |value| {
         let Symbolic { ty, lanes, .. } = executor.value(value)?;
         let dims = ty.shape().dims().filter(|_| ty.fields().is_none());
@@ -54,35 +32,48 @@ pub(super) fn results(
             dims.and_then(|dims| dims.iter().map(|dim| Some(dim.fixed()? as usize)).collect());
         Ok(Vector { ty, sizes: sizes.ok_or_else(syntax::unreadable)?, lanes })
     };
-    let operands: Result<Vec<_>, Stop> = foreign_uses(op).into_iter().map(vector).collect();
-    Some(
-        syntax::read(code, op, inherent).and_then(|parts| {
-            rearrange(executor, &parts, &operands?).ok_or_else(syntax::unreadable)
-        }),
-    )
+    let operands: Vec<_> = foreign_uses(op).into_iter().map(vector).collect::<Result<_, Stop>>()?;
+    rearranged(executor, &parts, def, &operands).ok_or_else(syntax::unreadable)
 }
 
-/// The attribute `key`, or else the op's only list in brackets. A value in that is [`DYNAMIC`].
-fn list(parts: &Parts, key: &str) -> Option<Vec<i64>> {
-    let small = |word: plumb_ir::Word| i64::try_from(word.as_i256()).ok();
-    let start = parts.tokens.iter().position(|token| *token == Token::Mark('['));
-    match (parts.attributes.get(key), start) {
-        (Some(list), None) => list.integers(0)?.into_iter().map(small).collect(),
-        (None, Some(start)) => {
-            let inside = parts.tokens[start + 1..].iter().take_while(|it| **it != Token::Mark(']'));
-            let entries = inside.filter(|it| **it != Token::Mark(',')).map(|token| match token {
-                Token::Value => Some(DYNAMIC),
-                Token::Literal(number) => small(number.integer()?),
-                _ => None,
-            });
-            entries.collect()
+fn rearranged(
+    executor: &mut Executor,
+    parts: &Parts,
+    def: &RoleDef,
+    operands: &[Vector],
+) -> Option<Vec<Symbolic>> {
+    let naturals = |at: usize| -> Option<Vec<usize>> {
+        parts.indices(&def.attrs[at])?.into_iter().map(|it| usize::try_from(it).ok()).collect()
+    };
+    // MLIR requires the strides of a slice, which come last, to be one.
+    let offsets =
+        || naturals(def.attrs.len() - 1)?.iter().all(|it| *it == 1).then(|| naturals(0))?;
+    match (def.role, operands) {
+        (Role::Transpose, [source]) => transpose(source, &naturals(0)?),
+        (Role::Interleave, [even, odd]) if even.ty == odd.ty => {
+            let lanes = even.lanes.iter().zip(&*odd.lanes).flat_map(|(even, odd)| [*even, *odd]);
+            Some(vec![even.shaped(&even.with_last(|size| size * 2), lanes.collect())])
         }
+        (Role::Deinterleave, [source]) if source.sizes.last()? % 2 == 0 => {
+            let sizes = source.with_last(|size| size / 2);
+            let half = |first| source.lanes.iter().skip(first).step_by(2).copied().collect();
+            Some([0, 1].map(|first| source.shaped(&sizes, half(first))).into())
+        }
+        (Role::Elements, [source]) => {
+            let ty = Type::scalar(source.ty.elem());
+            Some(source.lanes.iter().map(|lane| Symbolic::new(ty, [*lane])).collect())
+        }
+        (Role::ExtractSlice, [source]) => extract_slice(source, &offsets()?, naturals(1)?),
+        (Role::InsertSlice, [part, whole]) => insert_slice(part, whole, &offsets()?),
+        (Role::Extract, [whole, values @ ..]) => {
+            extract(executor, whole, &parts.indices(&def.attrs[0])?, values)
+        }
+        (Role::Insert, [part, whole, values @ ..]) => {
+            insert(executor, [part, whole], &parts.indices(&def.attrs[0])?, values)
+        }
+        (Role::Bitcast, [source]) => bitcast(executor, source, parts.types().last()?),
         _ => None,
     }
-}
-
-fn naturals(parts: &Parts, key: &str) -> Option<Vec<usize>> {
-    list(parts, key)?.into_iter().map(|number| usize::try_from(number).ok()).collect()
 }
 
 /// Every index into a vector of `sizes`, in row-major order.
@@ -127,38 +118,13 @@ impl Vector {
     }
 }
 
-fn transpose(_: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let (source, order) = (operands.first()?, naturals(parts, "permutation")?);
+fn transpose(source: &Vector, order: &[usize]) -> Option<Vec<Symbolic>> {
     let places = (0..source.sizes.len()).map(|axis| order.iter().position(|it| *it == axis));
     let places: Vec<_> =
         places.collect::<Option<_>>().filter(|it: &Vec<_>| it.len() == order.len())?;
     let sizes: Vec<_> = order.iter().map(|axis| source.sizes[*axis]).collect();
     let lane = |index: &[usize]| source.at(&places.iter().map(|it| index[*it]).collect::<Vec<_>>());
     Some(vec![source.gather(&sizes, lane)?])
-}
-
-fn interleave(_: &mut Executor, _: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let [even, odd] = operands else { return None };
-    let lanes = even.lanes.iter().zip(odd.lanes.iter()).flat_map(|(even, odd)| [*even, *odd]);
-    (even.ty == odd.ty)
-        .then(|| vec![even.shaped(&even.with_last(|size| size * 2), lanes.collect())])
-}
-
-fn deinterleave(_: &mut Executor, _: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let source = operands.first().filter(|it| it.sizes.last().is_some_and(|size| size % 2 == 0))?;
-    let half = |first| source.lanes.iter().skip(first).step_by(2).copied().collect();
-    Some([0, 1].map(|first| source.shaped(&source.with_last(|size| size / 2), half(first))).into())
-}
-
-fn to_elements(_: &mut Executor, _: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let (source, ty) = operands.first().map(|it| (it, Type::scalar(it.ty.elem())))?;
-    Some(source.lanes.iter().map(|lane| Symbolic::new(ty, [*lane])).collect())
-}
-
-/// The offsets of a slice, whose strides MLIR requires to be one.
-fn offsets(parts: &Parts) -> Option<Vec<usize>> {
-    naturals(parts, "offsets")
-        .filter(|_| naturals(parts, "strides").is_some_and(|it| it.iter().all(|it| *it == 1)))
 }
 
 fn shifted(index: &[usize], offsets: &[usize]) -> Vec<usize> {
@@ -169,27 +135,22 @@ fn shifted(index: &[usize], offsets: &[usize]) -> Vec<usize> {
         .collect()
 }
 
-fn extract_slice(_: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let (source, offsets, mut sizes) =
-        (operands.first()?, offsets(parts)?, naturals(parts, "sizes")?);
+fn extract_slice(
+    source: &Vector,
+    offsets: &[usize],
+    mut sizes: Vec<usize>,
+) -> Option<Vec<Symbolic>> {
     sizes.extend(source.sizes.get(sizes.len()..)?);
     sizes.iter().zip(&source.sizes).all(|(size, limit)| size <= limit).then_some(())?;
-    Some(vec![source.gather(&sizes, |index| source.at(&shifted(index, &offsets)))?])
+    Some(vec![source.gather(&sizes, |index| source.at(&shifted(index, offsets)))?])
 }
 
-fn insert_slice(_: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let ([part, whole], offsets) = (operands.first_chunk()?, offsets(parts)?);
-    let outer = vec![
-        0;
-        whole
-            .sizes
-            .len()
-            .checked_sub(part.sizes.len())
-            .filter(|_| part.ty.elem() == whole.ty.elem())?
-    ];
+fn insert_slice(part: &Vector, whole: &Vector, offsets: &[usize]) -> Option<Vec<Symbolic>> {
+    (part.ty.elem() == whole.ty.elem()).then_some(())?;
+    let outer = vec![0; whole.sizes.len().checked_sub(part.sizes.len())?];
     let mut lanes = whole.lanes.to_vec();
     for (index, lane) in indices(&part.sizes).zip(part.lanes.iter()) {
-        lanes[whole.leaf(&shifted(&[&outer[..], &index].concat(), &offsets))?] = *lane;
+        lanes[whole.leaf(&shifted(&[&outer[..], &index].concat(), offsets))?] = *lane;
     }
     Some(vec![whole.shaped(&whole.sizes, lanes)])
 }
@@ -205,7 +166,7 @@ fn at_position(
     let mut values =
         values.iter().map(|value| value.lanes.first().filter(|_| value.sizes.is_empty()));
     let lane = |number: &i64| match *number {
-        DYNAMIC => executor.used(*values.next()??, false).ok(),
+        Parts::DYNAMIC => executor.used(*values.next()??, false).ok(),
         _ => {
             let bits = executor.terms().constant(64, number.cast_unsigned());
             Some(Lane::defined(executor.terms(), bits))
@@ -225,8 +186,12 @@ fn at_position(
     Some(vec![result])
 }
 
-fn extract(executor: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let ((whole, values), position) = (operands.split_first()?, list(parts, "static_position")?);
+fn extract(
+    executor: &mut Executor,
+    whole: &Vector,
+    position: &[i64],
+    values: &[Vector],
+) -> Option<Vec<Symbolic>> {
     let sizes = whole.sizes.get(position.len()..)?;
     let ty = if sizes.is_empty() {
         Type::scalar(whole.ty.elem())
@@ -234,17 +199,20 @@ fn extract(executor: &mut Executor, parts: &Parts, operands: &[Vector]) -> Optio
         whole.shaped(sizes, Vec::new()).ty
     };
     let length: usize = sizes.iter().product();
-    at_position(executor, &position, (whole, values), ty, |row| {
+    at_position(executor, position, (whole, values), ty, |row| {
         whole.lanes[row * length..][..length].to_vec()
     })
 }
 
-fn insert(executor: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let (([part, whole], values), position) =
-        (operands.split_first_chunk()?, list(parts, "static_position")?);
+fn insert(
+    executor: &mut Executor,
+    [part, whole]: [&Vector; 2],
+    position: &[i64],
+    values: &[Vector],
+) -> Option<Vec<Symbolic>> {
     (whole.sizes.get(position.len()..)? == part.sizes && whole.ty.elem() == part.ty.elem())
         .then_some(())?;
-    at_position(executor, &position, (whole, values), whole.ty, |row| {
+    at_position(executor, position, (whole, values), whole.ty, |row| {
         let mut lanes = whole.lanes.to_vec();
         lanes[row * part.lanes.len()..][..part.lanes.len()].copy_from_slice(&part.lanes);
         lanes
@@ -252,8 +220,7 @@ fn insert(executor: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option
 }
 
 /// The first lane holds the lowest bits, as on a little-endian machine.
-fn bitcast(executor: &mut Executor, parts: &Parts, operands: &[Vector]) -> Option<Vec<Symbolic>> {
-    let (source, ty) = (operands.first()?, syntax::result_type(parts)?);
+fn bitcast(executor: &mut Executor, source: &Vector, ty: Type) -> Option<Vec<Symbolic>> {
     let is_number =
         |ty: Type| ty.elem().float().is_some() || matches!(ty.elem(), plumb_ir::Scalar::Int(..));
     let (from, to, count) = (

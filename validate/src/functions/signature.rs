@@ -6,8 +6,8 @@ use super::{Function, INDEX_BITS, Options, index_widths};
 use crate::attributes::{Attributes, Bearing, Name};
 use crate::execute::{Code, Executor, Observed, Side, Source, Stop, Symbolic};
 use crate::walk::{each_op, uses};
-use plumb_ir::{Container, Op, Piece, Registry, Scalar, Type, Value};
-use plumb_mlir::Signature;
+use plumb_ir::{Container, ForeignOp, Op, Piece, Region, Registry, Role, Scalar, Type, Value};
+use plumb_mlir::{Attribute, Owner, Properties, Signature};
 use plumb_semantics::{Machine, Setting};
 
 struct Header {
@@ -31,18 +31,27 @@ pub(super) struct Boundary {
 impl Header {
     fn of(function: &Function, side: Side) -> Result<Header, Stop> {
         let Function { file, op, region, around, .. } = function;
-        let mut attributes = around.attributes.clone();
-        let own = attributes.add_function(&file.reader, op).is_none().then_some(*op);
-        if let Some(op) = around.unreadable.or(own) {
-            return Err(
-                Stop::unsupported("its attributes cannot be read").at(side, &op.name, op.origin)
-            );
-        }
+        let blame = |stop: Stop, op: &ForeignOp| stop.at(side, &op.name, op.origin);
+        let unreadable = |op| blame(Stop::unsupported("its attributes cannot be read"), op);
+        let own =
+            around.unreadable.map_or(Properties::of_function(&file.reader, op).ok_or(*op), Err);
+        let mut attributes = around.attributes.clone().with(own.map_err(unreadable)?);
         let argument =
             |piece: &Piece| if let Piece::Argument(it) = piece { Some(*it) } else { None };
         let mut arguments: Vec<_> = op.pieces.iter().filter_map(argument).collect();
         arguments.extend(region.blocks.iter().take(1).flat_map(|block| &block.args));
-        let stop = match file.mlir.signature(&file.module, op) {
+        let signature = file.mlir.signature(&file.module, op).or_else(|| {
+            // A type in the op's own syntax is not modelled, so it must be the same on both sides.
+            let is_type = |Name(owner, _): &Name, values: &mut Vec<Attribute>| {
+                *owner == Owner::Function
+                    && values.iter().all(|it| it.text().is_some_and(|it| it.starts_with('!')))
+            };
+            let types: Vec<_> = attributes.0.extract_if(.., is_type).collect();
+            let header = format!("{:?} {types:?}", file.reader.parts(op)?.tokens);
+            attributes.add(Owner::Function, "function_type", Attribute::Other(header));
+            signature_of_body(file.code(), region, &arguments)
+        });
+        let stop = match signature {
             Some(signature)
                 if signature.arguments.len() == arguments.len() || region.blocks.is_empty() =>
             {
@@ -52,8 +61,18 @@ impl Header {
             Some(_) => Stop::invalid("its body does not take the arguments that its type lists"),
             None => Stop::unsupported("its type cannot be read"),
         };
-        Err(stop.at(side, &op.name, op.origin))
+        Err(blame(stop, op))
     }
+}
+
+/// The types of `arguments`, and those that the first return of `body` lists.
+fn signature_of_body(code: Code, body: &Region, arguments: &[Value]) -> Option<Signature> {
+    let exit = body.blocks.iter().find_map(|block| match block.ops.last()? {
+        Op::Foreign(op) if code.mlir.registry.role(&op.name)?.role == Role::Return => Some(op),
+        _ => None,
+    });
+    let arguments = arguments.iter().map(|it| code.body.type_of(*it)).collect::<Option<_>>()?;
+    Some(Signature { arguments, results: code.reader.parts(exit?)?.types().collect() })
 }
 
 fn spell(signature: &Signature) -> String {

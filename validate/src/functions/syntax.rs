@@ -1,44 +1,29 @@
-//! What the text says of an op that is modelled here, and not in a dialect file.
+//! Checks that an op with a declared role says nothing that the role does not model.
 
 use crate::execute::{Code, Stop};
-use plumb_ir::{ForeignOp, Type};
+use plumb_ir::{ForeignOp, RoleDef};
 use plumb_mlir::{Parts, Token};
+use std::sync::Arc;
 
-/// Attributes that only guide an optimiser, or count operands as the successors' arguments do.
-const HINTS: [&str; 5] = [
-    "branch_weights",
-    "selection_control",
-    "no_inline",
-    "operandSegmentSizes",
-    "case_operand_segments",
-];
+/// The words that only separate an op's parts, and the attribute that only counts its operands.
+const NEUTRAL: [&str; 7] = ["to", "from", "into", "else", "case", "default", "operandSegmentSizes"];
 
-const KEYWORDS: [&str; 12] = [
-    "to",
-    "from",
-    "into",
-    "else",
-    "case",
-    "default",
-    "weights",
-    "control",
-    "None",
-    "Flatten",
-    "DontFlatten",
-    "no_inline",
-];
-
-/// Reads `op`, unless it has a keyword or an attribute that is neither a hint nor one of `inherent`.
-pub(super) fn read(code: Code, op: &ForeignOp, inherent: &[&str]) -> Result<Parts, Stop> {
+/// Reads `op`, unless it has a keyword or an attribute that `def` neither reads nor ignores.
+pub(super) fn read(code: Code, op: &ForeignOp, def: &RoleDef) -> Result<Arc<Parts>, Stop> {
     let parts = code.reader.parts(op).ok_or_else(unreadable)?;
-    let is_known = |name: &str| HINTS.contains(&name) || inherent.contains(&name);
-    if let Some(name) = parts.attributes.keys().find(|name| !is_known(name)) {
+    let is_ignored = |name: &String| NEUTRAL.contains(&&name[..]) || def.ignored.contains(name);
+    if let Some(name) =
+        parts.attributes.keys().find(|it| !is_ignored(it) && !def.attrs.contains(it))
+    {
         return Err(Stop::unsupported(format!("its attribute `{name}` is not modelled")));
     }
     for token in &parts.tokens {
         match token {
-            Token::Keyword(word) if !KEYWORDS.contains(&&word[..]) => {
+            Token::Keyword(word) if !is_ignored(word) => {
                 return Err(Stop::unsupported(format!("its `{word}` is not modelled")));
+            }
+            Token::Literal(_) if def.attrs.is_empty() && def.ignored.is_empty() => {
+                return Err(unreadable());
             }
             Token::Dictionary(_) => return Err(unreadable()),
             _ => {}
@@ -53,7 +38,7 @@ pub(super) fn undefined(code: Code, op: &ForeignOp) -> Stop {
         let spellings = def.modes.iter().map(|mode| &mode.spelling).chain(&def.position);
         let own: Vec<_> =
             spellings.map(|it| &it.property).chain(def.attrs().map(|it| &it.name)).collect();
-        code.reader.parts(op)?.attributes.into_keys().find(|name| !own.contains(&name))
+        code.reader.parts(op)?.attributes.keys().find(|name| !own.contains(name)).cloned()
     });
     Stop::unsupported(match unknown {
         Some(name) => format!("its attribute `{name}` is not modelled"),
@@ -63,9 +48,4 @@ pub(super) fn undefined(code: Code, op: &ForeignOp) -> Stop {
 
 pub(super) fn unreadable() -> Stop {
     Stop::unsupported("this form of it is not modelled")
-}
-
-/// The last type written, which is the result's.
-pub(super) fn result_type(parts: &Parts) -> Option<Type> {
-    parts.tokens.iter().rev().find_map(|it| if let Token::Type(ty) = it { Some(*ty) } else { None })
 }

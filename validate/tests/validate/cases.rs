@@ -6,7 +6,7 @@
 
 use crate::validator;
 use plumb_testkit::tool;
-use plumb_validate::{File, Options};
+use plumb_validate::{File, Options, Validator};
 use plumb_verify::report::Verdict;
 
 /// Lines that start a part, and the text of each part.
@@ -25,7 +25,12 @@ fn parts(text: &str) -> Vec<(&str, String)> {
 }
 
 /// What is wrong with the verdict on one rewrite, if anything.
-fn mismatch(before: &str, after: &str, expected: &str) -> Option<String> {
+pub fn mismatch(
+    validator: &Validator,
+    before: &str,
+    after: &str,
+    expected: &str,
+) -> Option<String> {
     let (words, text) = expected.split_once(": ").unwrap_or((expected, ""));
     let (flags, words): (Vec<_>, Vec<_>) =
         words.split(' ').partition(|word| word.starts_with("--"));
@@ -35,10 +40,10 @@ fn mismatch(before: &str, after: &str, expected: &str) -> Option<String> {
             .find_map(|it| it.strip_prefix("--index-bitwidth=")?.parse().ok()),
         no_poison_args: flags.contains(&"--no-poison-args"),
     };
-    let registry = crate::registry();
+    let registry = &validator.registry;
     let report =
         match (File::parse("before", before, registry), File::parse("after", after, registry)) {
-            (Ok(before), Ok(after)) => validator().files(&before, &after, options),
+            (Ok(before), Ok(after)) => validator.files(&before, &after, options),
             (Err(error), _) | (_, Err(error)) => return Some(error),
         };
     let mut verdicts = report.entries.iter().map(|entry| &entry.verdict);
@@ -76,7 +81,7 @@ fn check(text: &str) {
         let custom = ("custom", [split[original], split[at]], expected);
         let forms = [custom, ("generic", [generic[original], generic[at]], unnamed)];
         for (form, [before, after], expected) in forms.into_iter().chain(mixed) {
-            if let Some(found) = mismatch(before, after, expected) {
+            if let Some(found) = mismatch(validator(), before, after, expected) {
                 failures += &format!(
                     "{}\nexpected `{expected}` in {form} form:\n{found}\n",
                     written[original].0

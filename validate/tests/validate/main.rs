@@ -1,6 +1,8 @@
 mod blocks;
 mod cases;
 mod exhaustive;
+mod names;
+mod structures;
 
 use plumb_ir::Registry;
 use plumb_validate::Validator;

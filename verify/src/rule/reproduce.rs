@@ -9,9 +9,6 @@ use plumb_mlir::{Mlir, Module, PrintOptions};
 use plumb_semantics::{Immediate, Operand, StepKind};
 use std::sync::Arc;
 
-const CAST: OpKey = OpKey::of("builtin.unrealized_conversion_cast");
-const CONSTANT: OpKey = OpKey::of("arith.constant");
-
 impl Refutation {
     /// The text of the left side and of the right, each under the counterexample as a comment.
     pub fn to_mlir(&self, registry: &Registry, rule: &Rule) -> [String; 2] {
@@ -138,33 +135,31 @@ impl<'a> Writer<'a> {
         if self.body.type_of(value) == Some(ty) {
             return vec![value];
         }
-        self.push(CAST, 0, Attributes::default(), &[value], &[ty])
+        self.push(self.registry.cast(), 0, Attributes::default(), &[value], &[ty])
     }
 
-    /// Writes a node. A constant is made by the first of `makers` that takes its type.
-    fn node(&mut self, node: usize, makers: &[OpKey]) -> Vec<Value> {
+    /// Writes a node. A constant is made by the first of `constant_ops` that takes its type, or by any op that does.
+    fn node(&mut self, node: usize, constant_ops: &[OpKey]) -> Vec<Value> {
         if !self.nodes[node].is_empty() {
             return self.nodes[node].clone();
         }
         let (plan, ty) = (&self.refutation.instance.plan, self.type_of(node));
         self.nodes[node] = match &self.rule.pattern[node].kind {
             PatternKind::Any => unreachable!("the arguments are made first"),
-            PatternKind::Same(first) => vec![self.operand(Operand::Matched(*first), makers)],
+            PatternKind::Same(first) => vec![self.operand(Operand::Matched(*first), constant_ops)],
             PatternKind::Narrow(inner) => {
-                let container = self.operand(Operand::Matched(*inner), makers);
+                let container = self.operand(Operand::Matched(*inner), constant_ops);
                 self.cast(container, ty)
             }
             PatternKind::Constant(_) => {
-                let fits = |op: &&OpKey| {
-                    plumb_semantics::verify_op(
-                        self.registry,
-                        self.registry.op(**op),
-                        &[],
-                        &[ty, ty],
-                    )
-                    .is_ok()
+                let registry = self.registry;
+                let fits = |def: &&OpDef| {
+                    plumb_semantics::verify_op(registry, def, &[], &[ty, ty]).is_ok()
                 };
-                let def = self.registry.op(*makers.iter().find(fits).unwrap_or(&CONSTANT));
+                let all = || registry.ops().filter(|def| matches!(def.meaning, Meaning::Constant));
+                let own = constant_ops.iter().map(|op| registry.op(*op));
+                let def = own.chain(all()).find(fits).or_else(|| all().next());
+                let def = def.expect("every file imports an op that makes constants");
                 self.op(def, &[], vec![self.matched_constant(node)], &[], &[ty])
             }
             PatternKind::Op(pattern) => {
@@ -186,24 +181,24 @@ impl<'a> Writer<'a> {
         self.nodes[node].clone()
     }
 
-    fn operand(&mut self, operand: Operand, makers: &[OpKey]) -> Value {
+    fn operand(&mut self, operand: Operand, constant_ops: &[OpKey]) -> Value {
         match operand {
             Operand::Step(step, result) => self.steps[step][result],
             Operand::Matched(node) => match &self.rule.pattern[node].kind {
-                PatternKind::Op(op) => self.node(node, makers)[op.result.unwrap_or(0)],
-                _ => self.node(node, makers)[0],
+                PatternKind::Op(op) => self.node(node, constant_ops)[op.result.unwrap_or(0)],
+                _ => self.node(node, constant_ops)[0],
             },
         }
     }
 
     fn steps(&mut self) {
         for step in &self.refutation.instance.plan.steps {
-            let makers = match step.kind {
+            let constant_ops = match step.kind {
                 StepKind::Op { op, .. } => &self.registry.op(op).constants[..],
                 _ => &[],
             };
             let operands: Vec<_> =
-                step.operands.iter().map(|operand| self.operand(*operand, makers)).collect();
+                step.operands.iter().map(|operand| self.operand(*operand, constant_ops)).collect();
             let ty = step.types[step.types.len() - 1];
             let results = match (&step.kind, self.registry.target(&self.rule.target).splat) {
                 (StepKind::Op { op, modes, attrs }, _) => {

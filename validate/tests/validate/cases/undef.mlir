@@ -168,3 +168,46 @@ func.func @f(%v: vector<2xi8>, %x: i8, %i: i32) -> vector<2xi8> {
   %r = spirv.VectorInsertDynamic %x, %v[%j] : vector<2xi8>, i32
   return %r : vector<2xi8>
 }
+
+// ===== A SPIR-V shuffle gives undef where it names no component
+func.func @f(%v: vector<2xi32>) -> vector<2xi32> {
+  %r = spirv.VectorShuffle [0 : i32, -1 : i32] %v, %v : vector<2xi32>, vector<2xi32> -> vector<2xi32>
+  return %r : vector<2xi32>
+}
+// ----- proved
+func.func @f(%v: vector<2xi32>) -> vector<2xi32> {
+  %r = spirv.VectorShuffle [0 : i32, -1 : i32] %v, %v : vector<2xi32>, vector<2xi32> -> vector<2xi32>
+  return %r : vector<2xi32>
+}
+// ----- proved --no-poison-args
+func.func @f(%v: vector<2xi32>) -> vector<2xi32> {
+  %r = spirv.VectorShuffle [0 : i32, 0 : i32] %v, %v : vector<2xi32>, vector<2xi32> -> vector<2xi32>
+  return %r : vector<2xi32>
+}
+// ----- refuted poison
+func.func @f(%v: vector<2xi32>) -> vector<2xi32> {
+  %r = vector.shuffle %v, %v [0, -1] : vector<2xi32>, vector<2xi32>
+  return %r : vector<2xi32>
+}
+
+// ===== Poison may become the undef of a SPIR-V shuffle
+func.func @f(%v: vector<2xi32>) -> vector<2xi32> {
+  %r = vector.shuffle %v, %v [0, -1] : vector<2xi32>, vector<2xi32>
+  return %r : vector<2xi32>
+}
+// ----- proved
+func.func @f(%v: vector<2xi32>) -> vector<2xi32> {
+  %r = spirv.VectorShuffle [0 : i32, -1 : i32] %v, %v : vector<2xi32>, vector<2xi32> -> vector<2xi32>
+  return %r : vector<2xi32>
+}
+
+// ===== A component that is named may not become undef
+func.func @f(%v: vector<2xi32>) -> vector<2xi32> {
+  %r = spirv.VectorShuffle [0 : i32, 1 : i32] %v, %v : vector<2xi32>, vector<2xi32> -> vector<2xi32>
+  return %r : vector<2xi32>
+}
+// ----- refuted value --no-poison-args
+func.func @f(%v: vector<2xi32>) -> vector<2xi32> {
+  %r = spirv.VectorShuffle [0 : i32, -1 : i32] %v, %v : vector<2xi32>, vector<2xi32> -> vector<2xi32>
+  return %r : vector<2xi32>
+}

@@ -1,0 +1,115 @@
+//! A user's functions, control flow and lane moves, declared with `structure`.
+
+use crate::cases::mismatch;
+use plumb_validate::Validator;
+use plumb_verify::{Effort, Limits, Prover};
+use std::sync::LazyLock;
+
+const RULES: &str = "
+dialect hw {
+  structure module(isolated, graph, function)
+  structure output { is return }
+}
+
+dialect my {
+  structure func(isolated, function)
+  structure return(exit)
+  structure if(captures) { is if  ignores likely }
+  structure match(captures) { is switch  attr keys }
+  structure yield { is yield }
+  structure test { is if }
+  structure repeat(captures) { is loop }
+  structure flip { is transpose  attr order }
+}";
+
+#[track_caller]
+fn check(before: &str, after: &str, expected: &str) {
+    static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| {
+        let program = plumb_dsl::load_text("my.rules", RULES);
+        assert!(!program.has_errors(), "{}", program.render(&program.diagnostics, false));
+        Validator::new(program.registry, Prover::new(Limits::default()).unwrap(), Effort::Full)
+    });
+    if let Some(found) = mismatch(&VALIDATOR, before, after, expected) {
+        panic!("expected `{expected}`:\n{found}");
+    }
+}
+
+fn function(body: &str) -> String {
+    format!("my.func @f(%c: i1, %a: i8, %b: i8) -> i8 {{\n{body}\nmy.return %r : i8\n}}")
+}
+
+#[test]
+fn a_declared_if_is_executed() {
+    let branches = "%r = my.if %c -> i8 {\nmy.yield %a : i8\n} else {\nmy.yield %b : i8\n}";
+    let (before, select) = (function(branches), function("%r = arith.select %c, %a, %b : i8"));
+    check(&before, &select, "proved");
+    check(&before, &select.replace("%a, %b :", "%b, %a :"), "refuted value");
+    check(&select, &before, "refuted ub");
+    check(&before, &before.replace("if %c", "if likely %c"), "proved");
+    check(&before, &before.replace("if %c", "if not %c"), "unsupported: its `not`");
+    check(&before, &before.replace("if %c", "if %c, %c"), "invalid: do not fit");
+    check(&before, &before.replace("yield %a", "yield 1, %a"), "unsupported: this form");
+    check(&before, &function(&format!("{branches} {{negated}}")), "unsupported: `negated`");
+    check(&before, &before.replace("my.if", "my.repeat"), "unsupported: loops");
+    check(&before, &before.replace("my.if", "my.other"), "unsupported: no dialect file");
+
+    let blocks = function("my.test %c, ^next(%a : i8), ^next(%b : i8)\n^next(%r: i8):");
+    check(&before, &blocks, "proved");
+    check(&before, &blocks.replace("next(%b", "next(%a"), "refuted value");
+}
+
+#[test]
+fn a_declared_switch_finds_its_default() {
+    let [a, b] = ["%a", "%b"].map(|it| format!("{{\nmy.yield {it} : i8\n}}"));
+    let before = function(&format!("%r = my.match %a -> i8 case 3 {b} default {a}"));
+    let generic = |keys: &str| {
+        function(&format!("%r = \"my.match\"(%a) ({a}, {b}) {{keys = [{keys}]}} : (i8) -> i8"))
+    };
+    check(&before, &function(&format!("%r = my.match %a -> i8 default {a} case 3 {b}")), "proved");
+    check(&before, &generic("3"), "proved");
+    check(&before, &generic("4"), "refuted");
+}
+
+#[test]
+fn a_declared_lane_move_reads_its_own_attribute() {
+    let moved = |op: &str| {
+        let ty = "vector<2x2xi8>";
+        format!("func.func @f(%v: {ty}) -> {ty} {{\n%r = {op} : {ty} to {ty}\nreturn %r : {ty}\n}}")
+    };
+    let before = moved("vector.transpose %v, [1, 0]");
+    check(&before, &moved("my.flip %v {order = [1, 0]}"), "proved");
+    check(&before, &moved("my.flip %v {order = [0, 1]}"), "refuted");
+}
+
+#[test]
+fn a_function_may_list_ports() {
+    let custom = "hw.module @m(in %a : i8, in %b : i8, out sum : i8) {
+      %r = arith.addi %a, %b : i8
+      hw.output %r : i8
+    }";
+    let generic = r#""hw.module"() <{module_type = !hw.modty<input a : i8, input b : i8, output sum : i8>, sym_name = "m"}> ({
+    ^bb0(%a: i8, %b: i8):
+      %r = arith.addi %a, %b : i8
+      "hw.output"(%r) : (i8) -> ()
+    }) : () -> ()"#;
+    for before in [custom, generic] {
+        check(before, &before.replace("addi %a, %b", "addi %b, %a"), "proved");
+        check(before, &before.replace("addi", "subi"), "refuted value");
+        check(before, &before.replace("sum", "total"), "unsupported: differs between the sides");
+    }
+}
+
+#[test]
+fn a_faulty_declaration_is_an_error() {
+    for (declaration, message) in [
+        ("my { structure a { is swich } }", "`switch`"),
+        ("my { structure a { is switch } }", "needs `attr` and a name for: cases"),
+        ("my { structure a { is if  attr b } }", "reads no attribute"),
+        ("scf { structure if { is branch } }", "already has another `is`"),
+        ("my { op a(b: T) -> T  for T: int { is reshape else undef } }", "has an `else`"),
+    ] {
+        let program = plumb_dsl::load_text("my.rules", &format!("dialect {declaration}"));
+        let found = program.render(&program.diagnostics, false);
+        assert!(program.has_errors() && found.contains(message), "{found}");
+    }
+}

@@ -4,6 +4,7 @@ mod acceptance;
 mod canonicalize;
 mod corpus;
 mod miscompiles;
+mod wrong_answers;
 
 use std::path::{Path, PathBuf};
 

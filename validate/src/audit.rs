@@ -3,7 +3,7 @@
 mod findings;
 mod forms;
 mod generate;
-mod lessons;
+mod feedback;
 mod program;
 mod subject;
 mod trial;
@@ -13,7 +13,7 @@ use crate::validator::Validator;
 use findings::Findings;
 use forms::Forms;
 use generate::Generator;
-use lessons::Lessons;
+use feedback::Feedback;
 use plumb_verify::report::Report;
 use std::ffi::OsString;
 use std::path::Path;
@@ -66,14 +66,14 @@ impl Search<'_> {
             Trial::Proved { .. } => {}
             result => {
                 findings.add(empty, result);
-                let report = findings.report(&Lessons::default())?;
+                let report = findings.report(&Feedback::default())?;
                 return Ok(Searched { report, totals: None, ran_out_of_time: false });
             }
         }
 
         let (count, start) = (self.programs, Instant::now());
         let mut generator = Generator::new(&forms, self.seed, count);
-        let (mut lessons, mut batch_size) = (Lessons::default(), *BATCH_SIZES.start());
+        let (mut feedback, mut batch_size) = (Feedback::default(), *BATCH_SIZES.start());
         let mut ran_out_of_time = false;
         while findings.count() < count {
             ran_out_of_time = self.time.is_some_and(|limit| start.elapsed() > limit);
@@ -82,7 +82,7 @@ impl Search<'_> {
             }
             let wanted = (BATCHES_PER_ROUND * batch_size).min(count - findings.count());
             let programs: Vec<_> =
-                std::iter::from_fn(|| generator.next(&lessons)).take(wanted).collect();
+                std::iter::from_fn(|| generator.next(&feedback)).take(wanted).collect();
             if programs.is_empty() {
                 break;
             }
@@ -91,12 +91,12 @@ impl Search<'_> {
             batch_size = (programs.len() / (failed_runs + 1))
                 .clamp(*BATCH_SIZES.start(), *BATCH_SIZES.end());
             for (program, result) in programs.into_iter().zip(results) {
-                lessons.learn(&validator.registry, &program, &result);
+                feedback.record(&validator.registry, &program, &result);
                 findings.add(program, result);
             }
             progress(&findings.totals());
         }
         let totals = Some(findings.totals());
-        Ok(Searched { report: findings.report(&lessons)?, totals, ran_out_of_time })
+        Ok(Searched { report: findings.report(&feedback)?, totals, ran_out_of_time })
     }
 }

@@ -1,6 +1,6 @@
 //! Shrinks the programs that failed, groups them, and writes a reproducer for each group.
 
-use super::lessons::Lessons;
+use super::feedback::Feedback;
 use super::program::Program;
 use super::trial::{Bench, Result as Trial, Solo};
 use plumb_ir::Registry;
@@ -147,7 +147,7 @@ impl<'a> Findings<'a> {
     }
 
     /// Makes every refuted or aborting program as small as it can be, and groups them afresh.
-    fn shrink(&mut self, lessons: &Lessons) -> Result<(), String> {
+    fn shrink(&mut self, feedback: &Feedback) -> Result<(), String> {
         let registry = self.registry();
         let mut groups: Vec<_> = std::mem::take(&mut self.groups).into_values().collect();
         let shrinks =
@@ -159,7 +159,7 @@ impl<'a> Findings<'a> {
                 let aborts = matches!(groups[at].result, Trial::Aborted(_));
                 let simpler = groups[at].program.simpler(registry).into_iter();
                 programs
-                    .extend(simpler.filter(|program| aborts || lessons.may_run(registry, program)));
+                    .extend(simpler.filter(|program| aborts || feedback.may_run(registry, program)));
                 owners.resize(programs.len(), at);
             }
             let results = self.bench.try_all(&programs, SHRINKING_BATCH)?;
@@ -178,8 +178,8 @@ impl<'a> Findings<'a> {
         Ok(())
     }
 
-    pub fn report(mut self, lessons: &Lessons) -> Result<Report, String> {
-        self.shrink(lessons)?;
+    pub fn report(mut self, feedback: &Feedback) -> Result<Report, String> {
+        self.shrink(feedback)?;
         let entries = self.groups.par_iter().map(|((_, name), group)| self.entry(name, group));
         let mut entries: Vec<_> = entries.collect::<Result<_, _>>()?;
         let (name, notes) = ("all other programs".to_owned(), vec![self.totals()]);

@@ -1,7 +1,7 @@
 //! Seeded programs: first a survey of every op, then random chains.
 
 use super::forms::{Form, Forms, OpForms, plain_modes};
-use super::lessons::Lessons;
+use super::feedback::Feedback;
 use super::program::{Instruction, Node, Program, Use};
 use crate::functions::INDEX_BITS;
 use fastrand::Rng;
@@ -98,10 +98,10 @@ impl<'f> Generator<'f> {
         }
     }
 
-    pub fn next(&mut self, lessons: &Lessons) -> Option<Program> {
+    pub fn next(&mut self, feedback: &Feedback) -> Option<Program> {
         for _ in 0..PATIENCE + self.survey.len() {
-            let program = self.survey.pop().unwrap_or_else(|| self.chain(lessons));
-            if lessons.admits(self.forms.registry, &program) && self.seen.insert(program.clone()) {
+            let program = self.survey.pop().unwrap_or_else(|| self.chain(feedback));
+            if feedback.admits(self.forms.registry, &program) && self.seen.insert(program.clone()) {
                 return Some(program);
             }
         }
@@ -196,7 +196,7 @@ impl<'f> Generator<'f> {
     /// A form that takes a value of type `ty`, most often of the dialect of `last`.
     fn user(
         &mut self,
-        lessons: &Lessons,
+        feedback: &Feedback,
         ty: Type,
         last: &OpDef,
         program: &Program,
@@ -204,7 +204,7 @@ impl<'f> Generator<'f> {
         let (all, stays) = (self.forms, !self.one_in(6));
         let interest = |(op, _): &(usize, Vec<usize>)| match all.ops[*op].def {
             def if stays && def.dialect() != last.dialect() => 1,
-            def => lessons.interest(def.key()) * if stays { 64 } else { 1 },
+            def => feedback.interest(def.key()) * if stays { 64 } else { 1 },
         };
         let (op, numbers) = self.pick(all.users.get(&ty)?, interest);
         let op = &all.ops[*op];
@@ -234,9 +234,9 @@ impl<'f> Generator<'f> {
     }
 
     /// A few ops, each of which takes a result of the one before.
-    fn chain(&mut self, lessons: &Lessons) -> Program {
+    fn chain(&mut self, feedback: &Feedback) -> Program {
         let (all, mut program) = (self.forms, Program::default());
-        let op = self.pick(&all.ops, |op| lessons.interest(op.def.key()));
+        let op = self.pick(&all.ops, |op| feedback.interest(op.def.key()));
         let forms = if self.one_in(4) { &op.forms[..] } else { &op.forms[..op.plain] };
         let (mut def, mut form) = (op.def, &forms[self.rng.usize(..forms.len())]);
         let (mut modes, mut last) = (self.modes(def), None::<(Use, Type)>);
@@ -259,7 +259,7 @@ impl<'f> Generator<'f> {
             let result = self.rng.usize(..results.len());
             last = Some(((node, result), results[result]));
             if !types.contains(&results[result]) || !self.one_in(4) {
-                let Some(next) = self.user(lessons, results[result], def, &program) else { break };
+                let Some(next) = self.user(feedback, results[result], def, &program) else { break };
                 (def, form) = next;
             } else if self.rng.bool() {
                 continue;

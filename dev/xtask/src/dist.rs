@@ -27,7 +27,7 @@ pub struct Dist {
 }
 
 fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask is inside the workspace")
 }
 
 fn tool(program: &str, args: &[&str]) -> Command {
@@ -71,7 +71,7 @@ impl Dist {
             (&*binary, "bin/plumb"),
             (z3, &library),
             (&root().join("LICENSE"), "share/doc/plumb/LICENSE"),
-            (&root().join("xtask/z3-license.txt"), "share/doc/plumb/LICENSE-Z3"),
+            (&root().join("dev/xtask/z3-license.txt"), "share/doc/plumb/LICENSE-Z3"),
         ] {
             put(&top.join(to), |to| fs::copy(from, to).map(drop))?;
         }

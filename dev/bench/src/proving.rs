@@ -38,7 +38,7 @@ fn seconds_to_verify(plumb: &Path, project: &Path) -> Result<f64> {
 pub fn report(plumb: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (project, edited) = (folder.path(), folder.path().join(EDITED_FILE));
-    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../rules"), &project.join("rules"))?;
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../rules"), &project.join("rules"))?;
     println!("proving from nothing: {:.0} s", seconds_to_verify(plumb, project)?);
 
     let unchanged = (0..RUNS).map(|_| seconds_to_verify(plumb, project)).collect::<Result<_>>()?;

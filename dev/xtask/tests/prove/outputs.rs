@@ -108,3 +108,18 @@ fn mlir_opt_accepts_each_emitted_pair() {
     let flags = pairs.iter().position(|pair| pair.to_str().unwrap().contains("a-flags")).unwrap();
     assert_eq!([0, 1].map(|side| texts[2 * flags + side].matches("overflow<nsw>").count()), [2, 1]);
 }
+
+#[test]
+fn a_tested_rule_reports_its_range() {
+    let folder = Folder::with_rules(
+        "import math
+         pass near { for (OP, LIMIT) in [(math.sin, 0.0001)] {
+           rule small { OP(x: f32) => x  approximate within 1 ulp when flt(fabs(x), // So close to zero.
+             LIMIT) }
+         } }",
+    );
+    let line = "tested: near/small[math.sin] within 1 ulp when flt(fabs(x), 0.0001)\n";
+    prove(&folder, &[]).exits(0).says(line);
+    prove(&folder, &[]).exits(0).says(line);
+}
+

@@ -113,7 +113,7 @@ mod tests {
 
     #[test]
     fn no_mutant_in_a_seeded_slice_is_wrongly_proved() {
-        let rules = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../rules");
+        let rules = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../rules");
         // The slice changes with the library, and a small budget bounds what a hard mutant can cost.
         let limits = plumb_commands::LimitFlags { budget: 8_000_000, ..Default::default() };
         let mutate = Mutate { paths: vec![rules], count: Some(80), seed: 1, limits };

@@ -47,7 +47,7 @@ impl Trait {
 const MAX_HANGS: u32 = 2;
 
 #[derive(Default)]
-pub(super) struct Lessons {
+pub(super) struct Feedback {
     accepted: FxHashSet<Trait>,
     refusals: FxHashMap<Trait, u32>,
     hangs: FxHashMap<OpKey, u32>,
@@ -56,8 +56,8 @@ pub(super) struct Lessons {
     interest: FxHashMap<OpKey, u32>,
 }
 
-impl Lessons {
-    pub fn learn(&mut self, registry: &Registry, program: &Program, result: &Trial) {
+impl Feedback {
+    pub fn record(&mut self, registry: &Registry, program: &Program, result: &Trial) {
         for instruction in program.main_ops(registry) {
             let traits = Trait::all(registry, instruction);
             // With constants, an op may be folded away rather than accepted.

@@ -1,19 +1,12 @@
-//! The prover as its users meet it: rules in, verdicts and files out.
+//! The prover: rules in, judgements out.
 
 mod founding_bugs;
 mod licences;
-mod lints;
-mod lock;
-mod obligations;
-mod outputs;
-mod second_solver;
 mod verdicts;
 
 use plumb_ir::Relation;
-use plumb_testkit::{Folder, Run};
 use plumb_verify::report::Counterexample;
 use plumb_verify::{Judgement, Limits, Prover};
-use std::process::Command;
 
 const IMPORTS: &str =
     "import arith import math import llvm import libdevice import spirv import tosa import ub";
@@ -54,10 +47,3 @@ fn input(counterexample: &Counterexample, name: &str) -> String {
     row.unwrap_or_else(|| panic!("no {name} in\n{counterexample}")).lanes[0].decimal()
 }
 
-fn command(folder: &Folder, args: &[&str]) -> Command {
-    folder.command(env!("CARGO_BIN_EXE_xtask"), &[&["prove"], args].concat())
-}
-
-fn prove(folder: &Folder, args: &[&str]) -> Run {
-    Run::of(&mut command(folder, args))
-}

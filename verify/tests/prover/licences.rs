@@ -1,8 +1,7 @@
 //! The fast-math flags that license a later change, and approximate rules.
 
-use crate::{counterexample, judge, judge_file, prove, relation};
+use crate::{counterexample, judge, judge_file, relation};
 use plumb_ir::Relation;
-use plumb_testkit::Folder;
 use plumb_verify::Judgement;
 use plumb_verify::report::Difference;
 
@@ -91,20 +90,6 @@ fn an_approximate_rule_keeps_containers_exact_and_adds_no_undefined_behaviour() 
     assert_eq!(relation(lower("a")), Relation::Approximate);
     assert!(counterexample(lower("arith.addf(a, b)")).summary.contains("container"));
     assert_eq!(counterexample(lower("my.risky(a)")).difference, Difference::Ub);
-}
-
-#[test]
-fn a_tested_rule_reports_its_range() {
-    let folder = Folder::with_rules(
-        "import math
-         pass near { for (OP, LIMIT) in [(math.sin, 0.0001)] {
-           rule small { OP(x: f32) => x  approximate within 1 ulp when flt(fabs(x), // So close to zero.
-             LIMIT) }
-         } }",
-    );
-    let line = "tested: near/small[math.sin] within 1 ulp when flt(fabs(x), 0.0001)\n";
-    prove(&folder, &[]).exits(0).says(line);
-    prove(&folder, &[]).exits(0).says(line);
 }
 
 #[test]

@@ -14,7 +14,7 @@ pub(crate) struct Usage {
     pub escapes: bool,
     /// Whether a use is written before its definition, as in a graph region.
     pub is_early: bool,
-    /// Whether it is one of [`Body::pinned`].
+    /// Whether it must keep its name and its place, as each of [`Body::pinned`] must.
     pub is_pinned: bool,
     /// Whether it is defined directly in a function, where any value is an affine symbol.
     is_top_level: bool,
@@ -45,13 +45,10 @@ impl Survey {
             spans_windows: false,
             has_pure_foreign_ops: false,
             has_early_uses: false,
-            has_pinned: !body.pinned.is_empty(),
+            has_pinned: false,
             windows: 0,
         };
-        for value in &body.pinned {
-            survey.values[value.0 as usize] =
-                Usage { count: 1, escapes: true, is_pinned: true, ..Usage::default() };
-        }
+        body.pinned.iter().for_each(|value| survey.pin(*value));
         survey.region(&body.region, true);
         survey
     }
@@ -63,6 +60,23 @@ impl Survey {
             escapes: true,
             ..Usage::default()
         })
+    }
+
+    fn pin(&mut self, value: Value) {
+        let usage = &mut self.values[value.0 as usize];
+        (usage.count, usage.escapes, usage.is_pinned) = (usage.count + 1, true, true);
+        self.has_pinned = true;
+    }
+
+    /// A block that ends in an op with results may yield them through a terminator that is not written.
+    fn pin_implied_yields(&mut self, region: &Region) {
+        for last in region.blocks.iter().filter_map(|block| block.ops.last()) {
+            let results = match last {
+                Op::Known(op) => &op.results[..],
+                Op::Foreign(op) => &op.results,
+            };
+            results.iter().for_each(|result| self.pin(*result));
+        }
     }
 
     fn note_use(&mut self, value: Value) -> &mut Usage {
@@ -103,6 +117,9 @@ impl Survey {
             }
             Op::Foreign(op) => {
                 self.has_pure_foreign_ops |= op.structure.pure;
+                if !op.results.is_empty() {
+                    op.regions().for_each(|region| self.pin_implied_yields(region));
+                }
                 for piece in &op.pieces {
                     match piece {
                         Piece::Use(value) => {

@@ -125,7 +125,8 @@ impl Licences {
             let withdrawn = is_added(terms, &built, &built_rounding, &all, licence);
             terms.or(any, withdrawn)
         });
-        // No flag lets a lone sum, product or conversion give another result. To fuse or regroup takes two ops.
+        // No flag lets a lone sum, product or conversion give another result. To fuse takes the flag on both ops,
+        // but LLVM regroups on the word of the outer one.
         let is_basic = |term: &Term| {
             use FloatPrim::{Add, Convert, Mul, Sub};
             matches!(
@@ -137,7 +138,7 @@ impl Licences {
         let (licensed, pair) =
             (if is_lone { &[] } else { &rounding[..] }, rounding.len().clamp(1, 2));
         let may_differ = LICENCES.iter().fold(terms.bool(false), |any, licence| {
-            let count = if matches!(*licence, "reassoc" | "contract") { pair } else { 1 };
+            let count = if *licence == "contract" { pair } else { 1 };
             let granted = granted_by(terms, count, licensed, licence);
             terms.or(any, granted)
         });

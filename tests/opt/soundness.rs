@@ -273,3 +273,17 @@ fn a_constant_is_out_of_range_if_no_other_operand_could_bring_it_in() {
     };
     assert!(fires("0.05") && !fires("1000.0"));
 }
+
+#[test]
+fn a_value_that_an_implied_terminator_yields_is_not_dead() {
+    let input = "func.func @f(%m: vector<4xi1>, %v: vector<4xi32>, %x: i32) -> (i32, i32) {
+      // CHECK: vector.reduction
+      %0 = vector.mask %m { %t = vector.reduction <mul>, %v : vector<4xi32> into i32 } : vector<4xi1> -> i32
+      return %0, %x : i32, i32
+    }";
+    crate::check(&["--canonicalize", "--cse"], input);
+    let unknown =
+        "func.func @f(%x: i32) -> i32 { %0 = my.wrap { %t = arith.muli %x, %x : i32 } : i32
+      return %0 : i32 }";
+    assert!(crate::opt(&["--cse"], unknown).contains("%t = arith.muli"));
+}

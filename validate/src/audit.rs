@@ -1,19 +1,19 @@
 //! `plumb audit`: searches another compiler's pass for miscompiles.
 
+mod feedback;
 mod findings;
 mod forms;
 mod generate;
-mod feedback;
 mod program;
 mod subject;
 mod trial;
 
 use crate::Options;
 use crate::validator::Validator;
+use feedback::Feedback;
 use findings::Findings;
 use forms::Forms;
 use generate::Generator;
-use feedback::Feedback;
 use plumb_verify::report::Report;
 use std::ffi::OsString;
 use std::path::Path;

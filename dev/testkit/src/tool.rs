@@ -7,7 +7,10 @@ use std::process::{Command, Output, Stdio};
 
 /// The top of the checkout.
 pub fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this crate is in the workspace")
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .nth(2)
+        .expect("this crate is in the workspace")
 }
 
 /// A path in the folder that `scripts/install-test-tools` fills.

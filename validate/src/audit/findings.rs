@@ -158,8 +158,9 @@ impl<'a> Findings<'a> {
             for at in std::mem::take(&mut active) {
                 let aborts = matches!(groups[at].result, Trial::Aborted(_));
                 let simpler = groups[at].program.simpler(registry).into_iter();
-                programs
-                    .extend(simpler.filter(|program| aborts || feedback.may_run(registry, program)));
+                programs.extend(
+                    simpler.filter(|program| aborts || feedback.may_run(registry, program)),
+                );
                 owners.resize(programs.len(), at);
             }
             let results = self.bench.try_all(&programs, SHRINKING_BATCH)?;

@@ -1,7 +1,7 @@
 //! Seeded programs: first a survey of every op, then random chains.
 
-use super::forms::{Form, Forms, OpForms, plain_modes};
 use super::feedback::Feedback;
+use super::forms::{Form, Forms, OpForms, plain_modes};
 use super::program::{Instruction, Node, Program, Use};
 use crate::functions::INDEX_BITS;
 use fastrand::Rng;

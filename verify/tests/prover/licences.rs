@@ -49,6 +49,7 @@ fn what_the_flags_license_is_not_refuted() {
         "arith.addf[reassoc, !roundingmode](arith.addf[reassoc, !roundingmode](a: f32, b), c) => arith.addf(a, arith.addf(b, c))",
         "arith.divf[arcp, !roundingmode](a: f32, b) => arith.mulf(a, arith.divf(1.0, b))",
         "math.sin[afn](a: f32) => a",
+        "arith.addf[reassoc, nsz](arith.subf(a: f32, b), b) => a",
         "arith.addf[reassoc](arith.addf[reassoc](a: f32, 16777216.0), 1.0) => arith.addf(a, 16777216.0)",
         "arith.remf[afn](a: f32, b) => arith.subf(a, arith.mulf(math.trunc(arith.divf(a, b)), b))",
         "math.sqrt[afn](a: f32) => arith.mulf(arith.addf(a, 1.0), 0.5)",

@@ -46,4 +46,3 @@ fn input(counterexample: &Counterexample, name: &str) -> String {
     let row = counterexample.inputs.iter().find(|row| row.name == name);
     row.unwrap_or_else(|| panic!("no {name} in\n{counterexample}")).lanes[0].decimal()
 }
-

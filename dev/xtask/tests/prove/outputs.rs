@@ -83,7 +83,7 @@ fn trusted_lists_what_rests_on_what() {
 #[test]
 fn mlir_opt_accepts_each_emitted_pair() {
     let folder = Folder::with_rules(&format!(
-        "{IMPORTS}
+        "import math import libdevice import spirv import tosa import ub
          pass a {{
            rule flags {{ arith.addi[nsw](arith.addi[nsw](x: i8, const a), const b) => arith.addi[nsw](x, a + b) }}
            rule several {{ arith.addui_extended(x: index, -1) => (x, false) }}
@@ -122,4 +122,3 @@ fn a_tested_rule_reports_its_range() {
     prove(&folder, &[]).exits(0).says(line);
     prove(&folder, &[]).exits(0).says(line);
 }
-

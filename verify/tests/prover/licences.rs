@@ -17,7 +17,7 @@ fn a_right_side_grants_nothing_new() {
         ("math.exp(a: f32) => math.exp[afn](a)  approximate within 1 ulp", "afn"),
         // The product was not free to be regrouped, whatever the negation says.
         (
-            "arith.negf[..f, !nsz](arith.mulf[..g, !roundingmode, !nsz](a: f32, b)) => arith.mulf[..g, reassoc = f.reassoc](arith.negf(a), b)",
+            "arith.negf[..f, nnan, !nsz](arith.mulf[..g, !roundingmode, !nsz](a: f32, b)) => arith.mulf[..g, reassoc = f.reassoc](arith.negf(a), b)",
             "reassoc",
         ),
     ] {

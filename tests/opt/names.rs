@@ -3,7 +3,7 @@
 use crate::{check, opt};
 
 /// Each way for an op to bind `%n`.
-const BINDERS: [&str; 16] = [
+const BINDERS: [&str; 21] = [
     "my.op (%n: i32) {",
     "my.op[%n](%a) : (i32) = (%n : i32) {",
     "my.op %n = %a {",
@@ -18,6 +18,11 @@ const BINDERS: [&str; 16] = [
     "my.op %n = my.range(%a) {",
     "my.op (%n: i32)\nmy.keyword {",
     "my.op <%n> {",
+    "my.op = (%n : i32)\nmy.keyword {",
+    "my.op %a as %n\nmodule {",
+    "my.op %n\nmy.keyword\nmy.other {",
+    "my.op #my.list<%a, %n> {",
+    "my.op !my.list<%n>\nmy.keyword {",
     "my.op {\n^bb0(%n: i32):",
     "\"my.op\"() ({\n^bb0(%n: i32):",
 ];

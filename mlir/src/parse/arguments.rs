@@ -8,8 +8,8 @@ use super::boundary::{self, After, Braces};
 use super::foreign::Scan;
 use super::names::{Definer, Scope, Unbound};
 use super::{Head, Parser, Place};
-use crate::cursor::{Parsed, Stop, ValueUse};
-use plumb_ir::{Piece, Type, Value, ValueInfo};
+use crate::cursor::{Cursor, Parsed, Stop, ValueUse};
+use plumb_ir::{Piece, Text, Type, Value, ValueInfo};
 use std::mem::take;
 use std::ops::Range;
 
@@ -40,10 +40,9 @@ pub(super) struct Mentions {
     settled: usize,
     /// The most that any braces which were kept as text may hold.
     braces: Braces,
-    /// The visible values that it names as it would an argument. The next op may be the rest of this one.
-    declared: Vec<Value>,
-    /// Those of the op before it.
-    inherited: Vec<Value>,
+    /// The visible values that are named in no piece, but may be in its text since the last region: in an
+    /// attribute, or in what was taken for the op before it.
+    unlisted: Vec<Value>,
 }
 
 impl Mentions {
@@ -62,7 +61,11 @@ fn uses(pieces: &[Piece]) -> impl Iterator<Item = (&Piece, Value)> {
 
 impl Parser<'_> {
     pub(super) fn mentions(&mut self, head: &Head) -> Mentions {
-        let (next, declared) = take(&mut self.declared);
+        let (last, next, declared) = take(&mut self.declared);
+        let between = Text { start: last as u32, end: self.source.len() as u32 };
+        let may_continue = !declared.is_empty()
+            && next == head.start
+            && !boundary::starts_op_line(Cursor::over(self.source, between));
         Mentions {
             first_own: self.names.values.len() as u32,
             unresolved: Vec::new(),
@@ -70,8 +73,7 @@ impl Parser<'_> {
             arguments: 0..0,
             settled: 0,
             braces: Braces::Data,
-            declared: Vec::new(),
-            inherited: if next == head.start { declared } else { Vec::new() },
+            unlisted: if may_continue { declared } else { Vec::new() },
         }
     }
 
@@ -111,10 +113,7 @@ impl Parser<'_> {
         scan.push(start, self.cursor.last, Piece::Use(visible.unwrap_or(UNRESOLVED)));
         let mut ahead = self.cursor;
         let is_annotated = ahead.is_glued() && ahead.peek() == b':';
-        if let Some(value) = visible {
-            let is_declared = (is_bound || is_annotated) && !head.info.structure.captures;
-            scan.names.declared.extend(is_declared.then_some(value));
-        } else {
+        if visible.is_none() {
             let ty = (is_function && ahead.eat(b':')).then(|| self.types.read(&mut ahead).ok());
             scan.names.unresolved.push(Unresolved {
                 piece: scan.pieces.len() - 1,
@@ -125,6 +124,17 @@ impl Parser<'_> {
             });
         }
         Ok(After::Other)
+    }
+
+    /// Notes the visible values that are named in the brackets from `start` to the cursor.
+    pub(super) fn note_bracketed(&mut self, start: usize, scan: &mut Scan) {
+        let end = self.cursor.last as u32;
+        for at in memchr::memchr_iter(b'%', &self.source.as_bytes()[start..end as usize]) {
+            let used =
+                Cursor::over(self.source, Text { start: (start + at) as u32, end }).value_use();
+            let visible = used.and_then(|used| self.names.find(ValueUse { member: None, ..used }));
+            scan.names.unlisted.extend(visible.ok().flatten());
+        }
     }
 
     /// Reads the region at the cursor, with the names that the op's text may bind for it.
@@ -150,7 +160,7 @@ impl Parser<'_> {
     }
 
     /// Hides each outer value whose name the text since the last region may bind.
-    fn doubt_uses(&mut self, head: &Head, scan: &Scan) -> Parsed<()> {
+    fn doubt_uses(&mut self, head: &Head, scan: &mut Scan) -> Parsed<()> {
         for (before, value) in uses(&scan.pieces[scan.names.settled..]) {
             // Even a loop may bind the name of a value from outside an isolated op. And what follows its
             // first region may be another op, which was not seen to start.
@@ -162,12 +172,14 @@ impl Parser<'_> {
                 self.names.doubt(value)?;
             }
         }
-        if head.info.structure.captures || head.info.structure.function || scan.names.settled > 0 {
+        let unlisted = take(&mut scan.names.unlisted);
+        if head.info.structure.captures || head.info.structure.function {
             return Ok(());
         }
-        // If the op started earlier than it seems to, then these are in its text too.
-        let inherited = scan.names.inherited.iter().map(|it| self.names.values[it.0 as usize].name);
-        let names: Vec<_> = head.results.iter().map(|(name, _)| *name).chain(inherited).collect();
+        // If the op started earlier than it seems to, then its results are in its text too.
+        let results = head.results.iter().filter(|_| scan.names.settled == 0);
+        let unlisted = unlisted.iter().map(|it| self.names.values[it.0 as usize].name);
+        let names: Vec<_> = results.map(|(name, _)| *name).chain(unlisted).collect();
         for name in names {
             if let Some(value) = self.names.find(ValueUse { name, member: None })? {
                 self.names.doubt(value)?;
@@ -246,7 +258,12 @@ impl Parser<'_> {
         if is_pinning && !head.info.structure.captures && !head.info.structure.pure {
             uses(&scan.pieces).for_each(|(_, value)| self.names.pin(value));
         }
-        self.declared = (self.cursor.at, take(&mut scan.names.declared));
+        // What seems to be the next op may be the rest of this one.
+        let mut named = take(&mut scan.names.unlisted);
+        named.extend(uses(&scan.pieces[scan.names.settled..]).map(|(_, value)| value));
+        if !head.is_generic && !head.info.structure.captures {
+            self.declared = (self.cursor.last, self.cursor.at, named);
+        }
         let has_regions = scan.names.scope.is_some();
         scan.names.scope.take().map_or(Ok(()), |scope| self.names.close(scope))?;
         while let Some((_, used)) = self.maybe_arguments.pop_if(|(op, _)| *op == head.start) {

@@ -142,9 +142,11 @@ impl Parser<'_> {
             _ => {}
         }
         self.cursor.skip_token()?;
-        // What a dialect's attribute or type holds is its own text, in which a `%` starts no name.
+        // What a dialect's attribute or type holds is its own text, which is kept whole.
         if matches!(byte, b'#' | b'!') && self.cursor.peek() == b'<' && self.cursor.is_glued() {
-            return self.cursor.skip_brackets().map(|()| After::Other);
+            self.cursor.skip_brackets()?;
+            self.note_bracketed(start, scan);
+            return Ok(After::Other);
         }
         // A dictionary inside an attribute, or on an argument, is not the op's.
         let is_own = scan.closers[..] == *b"}" || head.is_generic && scan.closers[..] == *b">}";

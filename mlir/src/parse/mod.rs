@@ -98,8 +98,8 @@ pub struct Parser<'s> {
     target_attributes: Vec<Symbol>,
     /// Names that the open ops, given by their starts, were only guessed to bind.
     maybe_arguments: Vec<(usize, ValueUse)>,
-    /// What the last unknown op may bind, and where the op after it starts.
-    declared: (usize, Vec<Value>),
+    /// Where the last unknown op ends, where the op after it starts, and what it may bind.
+    declared: (usize, usize, Vec<Value>),
     /// Whether the ops in modules are only skipped; see [`Outline`](crate::Outline).
     is_outline: bool,
 }
@@ -170,7 +170,7 @@ impl<'s> Parser<'s> {
         self.names.reset();
         self.names.values.reserve(if self.is_outline { 0 } else { likely_values(range) });
         self.maybe_arguments.clear();
-        self.declared.1.clear();
+        self.declared.2.clear();
         let scope = self.names.open();
         let mut module = Module { range, ..Module::default() };
         let mut ops = Vec::new();

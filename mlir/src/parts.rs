@@ -22,6 +22,22 @@ pub enum Token {
     Dictionary(Dictionary),
 }
 
+impl Token {
+    /// A value that two lists of tokens share only if they are equal.
+    pub fn spell(tokens: &[Token]) -> Attribute {
+        let value = |token: &Token| match token {
+            Token::Value => Attribute::Other("%".into()),
+            Token::Region => Attribute::Unit,
+            Token::Successor(word) | Token::Keyword(word) => Attribute::Other(word.clone()),
+            Token::Mark(mark) => Attribute::Other(mark.to_string()),
+            Token::Type(ty) => Attribute::Other(ty.text().into()),
+            Token::Literal(literal) => Attribute::Array(vec![literal.clone()]),
+            Token::Dictionary(entries) => Attribute::Dictionary(entries.clone()),
+        };
+        Attribute::Array(tokens.iter().map(value).collect())
+    }
+}
+
 /// All that an op says after its name, but for its regions' contents and its locations.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Parts {

@@ -11,7 +11,7 @@ const LINKAGES: &str = "private internal available_externally linkonce weak comm
     extern_weak linkonce_odr weak_odr external";
 
 /// What an attribute belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Owner {
     Module,
     /// The name is that of an op around or beside the function, which may say anything of it.
@@ -68,7 +68,9 @@ impl Properties {
                     }
                     rest
                 }
-                [Token::Mark('['), list @ .., Token::Mark(']'), Token::Region] => {
+                // Empty braces are no region.
+                [Token::Mark('['), list @ .., Token::Mark(']'), Token::Region]
+                | [Token::Mark('['), list @ .., Token::Mark(']')] => {
                     let target = |tokens: &[Token]| match tokens {
                         [Token::Literal(target)] => Some(target.clone()),
                         _ => None,
@@ -135,7 +137,7 @@ impl Properties {
                 }
                 [Token::Keyword(word), tail @ ..] => {
                     let (inside, tail) = parenthesised(tail).unwrap_or((&[], tail));
-                    self.add(Owner::Function, word, Attribute::Other(format!("{inside:?}")));
+                    self.add(Owner::Function, word, Token::spell(inside));
                     tail
                 }
                 _ => return None,

@@ -180,7 +180,7 @@ impl Uses {
         uses
     }
 
-    fn add_op(&mut self, registry: &Registry, op: OpKey) {
+    pub fn add_op(&mut self, registry: &Registry, op: OpKey) {
         if self.ops.insert(op) {
             let def = registry.op(op);
             self.assumptions.extend(def.assumes.iter().cloned());

@@ -25,11 +25,14 @@ const WITHOUT_BEARING: &str = "sym_visibility linkage CConv visibility_ unnamed_
     memory_effects frame_pointer uwtable_kind target_cpu tune_cpu function_control function_entry_count \
     known_block_size known_grid_size addressing_model memory_model llvm.emit_c_interface llvm.readnone \
     llvm.signext llvm.zeroext llvm.inreg llvm.data_layout llvm.target_triple llvm.ident \
-    spirv.entry_point_abi spirv.interface_var_abi tosa.target_env function_type";
+    spirv.entry_point_abi spirv.interface_var_abi tosa.target_env function_type resource_limits";
 
 const LIMITS: &str = "vscale_range llvm.noundef llvm.range llvm.nofpclass llvm.nonnull llvm.align \
     llvm.dereferenceable llvm.dereferenceable_or_null llvm.noalias llvm.nocapture llvm.readonly \
     llvm.writeonly";
+
+/// The name for all that a SPIR-V target says besides its features.
+const RESOURCE_LIMITS: &str = "resource_limits";
 
 /// Attributes that say what their absence does.
 static DEFAULTS: LazyLock<Dictionary> = LazyLock::new(|| {
@@ -54,8 +57,16 @@ pub(crate) fn is_of_another_dialect(registry: &Registry, name: &str) -> bool {
     name.split_once('.').is_some_and(|(dialect, _)| ops().all(|op| op.def.dialect() != dialect))
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Name(pub Owner, pub String);
+
+impl Name {
+    /// A function has a memory model only once it is in a SPIR-V module, and need not name a target.
+    fn may_be_absent(&self) -> bool {
+        self.0 == Owner::Module
+            && (MEMORY_MODEL.contains(&&self.1[..]) || self.1 == RESOURCE_LIMITS)
+    }
+}
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -71,7 +82,7 @@ impl fmt::Display for Name {
 }
 
 /// The values of each attribute, outermost first, as the generic form has them and without defaults.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Attributes(pub BTreeMap<Name, Vec<Attribute>>);
 
 impl Attributes {
@@ -97,14 +108,29 @@ impl Attributes {
         self.0.get(&Name(owner, name.to_owned()))?.last()
     }
 
-    /// Drops those that name a target, since each side is read under its own.
+    /// Drops the features of a target, since each side is read under its own.
     pub fn without_targets(mut self, registry: &Registry) -> Attributes {
         let mut names: Vec<_> =
             registry.targets().filter_map(|it| it.attribute.as_deref()).collect();
         names.push("vce_triple");
-        self.0
-            .retain(|Name(owner, name), _| *owner > Owner::Function || !names.contains(&&name[..]));
+        let is_target = |Name(owner, name): &Name, _: &mut _| {
+            *owner <= Owner::Function && names.contains(&&name[..])
+        };
+        let targets: Vec<_> = self.0.extract_if(.., is_target).flat_map(|(_, it)| it).collect();
+        let mut environments =
+            targets.iter().filter_map(|it| it.text()?.strip_prefix("#spirv.target_env"));
+        if let Some(nearest) = environments.next_back() {
+            let limits = nearest.split_once('>').map_or(nearest, |(_, after_triple)| after_triple);
+            self.add(Owner::Module, RESOURCE_LIMITS, Attribute::Other(limits.into()));
+        }
         self
+    }
+
+    /// Drops what a module may gain or lose in a lowering, and is compared for each function in it.
+    pub fn without_lowered(self, registry: &Registry) -> Attributes {
+        let mut kept = self.without_targets(registry);
+        kept.0.retain(|name, _| !name.may_be_absent());
+        kept
     }
 
     /// The first attribute that the two sides do not have alike.
@@ -112,8 +138,7 @@ impl Attributes {
         self.0.keys().chain(other.0.keys()).find(|name| {
             match (self.0.get(name), other.0.get(name)) {
                 (Some(one), Some(other)) => one != other,
-                // These concern memory alone, and a function has them only once it is in a SPIR-V module.
-                _ => name.0 != Owner::Module || !MEMORY_MODEL.contains(&&name.1[..]),
+                _ => !name.may_be_absent(),
             }
         })
     }
@@ -123,7 +148,7 @@ impl Attributes {
         let of = |Name(owner, name): &Name, values: &[Attribute]| match &name[..] {
             _ if *owner == Owner::Neighbour => Bearing::Unknown,
             // A GPU target's flags may flush subnormals.
-            "targets" if !format!("{values:?}").contains("flags") => Bearing::None,
+            "targets" if !values.iter().any(may_have_flags) => Bearing::None,
             _ if is_listed(LIMITS, name) => Bearing::Limits,
             _ if is_listed(WITHOUT_BEARING, name) || is_of_another_dialect(registry, name) => {
                 Bearing::None
@@ -131,5 +156,12 @@ impl Attributes {
             _ => Bearing::Unknown,
         };
         self.0.iter().find(|(name, values)| of(name, values) >= bearing).map(|(name, _)| name)
+    }
+}
+
+fn may_have_flags(targets: &Attribute) -> bool {
+    match targets {
+        Attribute::Array(targets) => targets.iter().any(may_have_flags),
+        target => target.text().is_none_or(|it| it.split(' ').any(|word| word == "flags")),
     }
 }

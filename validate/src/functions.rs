@@ -18,6 +18,7 @@ use crate::refine::{self, Outcome, Pair};
 use crate::validator::Validator;
 use crate::walk::each_op;
 use contents::{Contents, Surroundings};
+use plumb_dsl::Uses;
 use plumb_ir::{Features, ForeignOp, Meaning, Op, Region, Registry, Scalar, Text};
 use plumb_mlir::{Diagnostic, Lines, Mlir, Module, ParseOptions, Reader, Severity};
 use plumb_semantics::Setting;
@@ -119,6 +120,24 @@ impl Function<'_> {
         names.join("::")
     }
 
+    /// Whether two declarations are alike, even if their types are not modelled, as a variadic one is not.
+    fn is_written_as(&self, other: &Function) -> bool {
+        let [own, theirs] = [self, other].map(|it| it.file.describe(it.op, false));
+        own.is_some()
+            && own == theirs
+            && self.around.path == other.around.path
+            && self.around.attributes == other.around.attributes
+    }
+
+    /// The assumptions that the definitions of its ops name.
+    fn add_assumptions(&self, uses: &mut Uses) {
+        each_op(self.region, &mut |op| {
+            if let Op::Known(op) = op {
+                uses.add_op(self.file.mlir.registry, op.op);
+            }
+        });
+    }
+
     fn place(&self) -> Place {
         self.file.place(self.op.origin)
     }
@@ -186,13 +205,13 @@ fn unpaired(functions: &[Function], paired: &[Option<usize>], other: &File) -> V
 
 /// An entry for each op outside the functions that the other file lacks, or has otherwise.
 fn unmatched(file: &File, own: &Contents, other: &File, theirs: &Contents) -> Vec<Entry> {
-    let mut counts = FxHashMap::<&str, usize>::default();
-    for description in theirs.others.iter().filter_map(|(_, it)| it.as_deref()) {
+    let mut counts = FxHashMap::<_, usize>::default();
+    for description in theirs.others.iter().filter_map(|(_, it)| it.as_ref()) {
         *counts.entry(description).or_default() += 1;
     }
     let mut entries = Vec::new();
     for (op, description) in &own.others {
-        let why = match description.as_deref().map(|it| counts.get_mut(it)) {
+        let why = match description.as_ref().map(|it| counts.get_mut(it)) {
             Some(Some(count @ 1..)) => {
                 *count -= 1;
                 continue;
@@ -232,14 +251,17 @@ impl Validator {
 
         let declared = counterparts(&old.declarations, &new.declarations);
         for (original, pair) in old.declarations.iter().zip(&declared) {
-            let why =
-                match pair.map(|at| Boundary::between(original, &new.declarations[at], options)) {
-                    Some(Ok(_)) => continue,
-                    Some(Err(stop)) => {
-                        format!("{} declares it otherwise: {}", after.name, stop.message)
-                    }
-                    None => format!("{} does not declare it", after.name),
-                };
+            let twin = pair.map(|at| &new.declarations[at]);
+            if twin.is_some_and(|twin| original.is_written_as(twin)) {
+                continue;
+            }
+            let why = match twin.map(|twin| Boundary::between(original, twin, options)) {
+                Some(Ok(_)) => continue,
+                Some(Err(stop)) => {
+                    format!("{} declares it otherwise: {}", after.name, stop.message)
+                }
+                None => format!("{} does not declare it", after.name),
+            };
             entries.push(before.unchecked(original.full_name(), original.op.origin, why));
         }
         entries.extend(unpaired(&new.declarations, &declared, before));
@@ -284,7 +306,14 @@ impl Validator {
                 )
             }
         };
-        Entry { name: before.full_name(), place: Some(place), verdict, notes: Vec::new() }
+        let mut uses = Uses::default();
+        if matches!(verdict, Verdict::Proved) {
+            [before, after].iter().for_each(|it| it.add_assumptions(&mut uses));
+        }
+        let names = Vec::from_iter(uses.assumptions).join(", ");
+        let note =
+            (!names.is_empty()).then(|| format!("the definitions of its ops assume {names}"));
+        Entry { name: before.full_name(), place: Some(place), verdict, notes: Vec::from_iter(note) }
     }
 
     fn outcome(

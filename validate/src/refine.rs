@@ -16,7 +16,7 @@ mod step;
 mod sweep;
 mod witness;
 
-pub(crate) use licence::Licences;
+pub(crate) use licence::{Licences, UNDECORATED, decorated};
 pub(crate) use step::{Step, Verdict};
 
 use crate::execute::{Chooser, Code, Executor, Free, Layout, Run, Side, Stop, StopKind, Workspace};

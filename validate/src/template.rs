@@ -91,7 +91,7 @@ impl Template {
         let behaviour = behaviour(machine, &mut terms, def, &types, &modes, &args)
             .map_err(|refusal| refusal.message)?;
         let lanes = behaviour.choose(&mut terms);
-        let licences = Licences::of(&mut terms, def, &modes, &behaviour.values);
+        let licences = Licences::of(machine.registry, &mut terms, def, &modes, &behaviour.values);
         Ok(Template { licences, ..Template::new(terms, args, &behaviour, lanes, elems) })
     }
 

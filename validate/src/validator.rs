@@ -1,6 +1,6 @@
 //! What every check shares: the definitions, the prover, and the ops and steps met so far.
 
-use crate::refine::{Step, Verdict};
+use crate::refine::{Step, UNDECORATED, Verdict, decorated};
 use crate::template::Template;
 use plumb_ir::{Meaning, Modes, OpDef, OpKey, Registry, Scalar, WORD_BITS};
 use plumb_semantics::{Machine, Setting};
@@ -44,7 +44,7 @@ struct Key {
     op: Option<(OpKey, Modes)>,
     elems: Vec<Scalar>,
     index_bits: u32,
-    /// Whether the target has each feature that the op's meaning reads.
+    /// Whether the target has each feature that the op's meaning or its licences read.
     features: Vec<bool>,
 }
 
@@ -74,15 +74,17 @@ impl Validator {
         modes: Modes,
     ) -> Elaborated {
         let has = |feature: &String| setting.features.0.contains(feature);
+        let is_decorated = !setting.features.0.contains(UNDECORATED);
         let key = Key {
             op: Some((def.key(), modes)),
             elems: elems.to_vec(),
             index_bits: setting.index_bits,
-            features: features_of(def).iter().map(has).collect(),
+            features: features_of(def).iter().map(has).chain([is_decorated]).collect(),
         };
         self.remember(key, || {
             let machine = Machine::plain(&self.registry, setting);
-            let mut template = Template::of_op(machine, def, elems, modes)?;
+            let own = is_decorated.then(|| decorated(&self.registry, def));
+            let mut template = Template::of_op(machine, own.as_ref().unwrap_or(def), elems, modes)?;
             let unflagged = Some(crate::without_flags(def, modes)).filter(|it| *it != modes);
             template.unflagged = unflagged.and_then(|it| self.op(setting, def, elems, it).ok());
             let (terms, goal) = template.contradiction();

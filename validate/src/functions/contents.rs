@@ -3,7 +3,7 @@
 use super::{File, Function};
 use crate::attributes::{self, Attributes};
 use crate::walk::{each_op, regions};
-use plumb_ir::{ForeignOp, Op, Region, Symbol, Text, symbol};
+use plumb_ir::{ForeignOp, Op, Region, Registry, Symbol, Text, symbol};
 use plumb_mlir::{Attribute, Owner, Parts, Properties, Token};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -13,10 +13,18 @@ pub(super) struct Contents<'a> {
     pub functions: Vec<Function<'a>>,
     /// The functions with no body, but for the plain declarations of externs.
     pub declarations: Vec<Function<'a>>,
-    /// The other ops, each with all that it says if that can be read.
-    pub others: Vec<(&'a ForeignOp, Option<String>)>,
+    /// The other ops and the modules, each with all that it says if that can be read.
+    pub others: Vec<(&'a ForeignOp, Option<Description<'a>>)>,
     /// The known ops that are in no function.
     pub strays: Vec<Text>,
+}
+
+/// What two ops outside the functions share only if they are the same, and in the same modules.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Description<'a> {
+    path: Vec<&'a str>,
+    attributes: Attributes,
+    op: Attribute,
 }
 
 /// What the modules around an op say.
@@ -32,10 +40,21 @@ pub(super) struct Surroundings<'a> {
 }
 
 impl<'a> Surroundings<'a> {
-    fn add_neighbour(&mut self, op: &'a ForeignOp, description: Option<String>) {
+    fn add_neighbour(&mut self, op: &'a ForeignOp, description: Option<Attribute>) {
         match description {
-            Some(text) => self.attributes.add(Owner::Neighbour, &op.name, Attribute::Other(text)),
+            Some(value) => self.attributes.add(Owner::Neighbour, &op.name, value),
             None => self.unreadable = Some(op),
+        }
+    }
+
+    fn locate(&self, registry: &Registry, op: Attribute) -> Description<'a> {
+        let of_modules = self.attributes.0.iter().filter(|(name, _)| name.0 == Owner::Module);
+        let attributes =
+            Attributes(of_modules.map(|(name, it)| (name.clone(), it.clone())).collect());
+        Description {
+            path: self.path.clone(),
+            attributes: attributes.without_lowered(registry),
+            op,
         }
     }
 }
@@ -81,10 +100,13 @@ impl File<'_> {
                 if self.mlir.symbol(op).is_none_or(|name| names.contains(name)) {
                     around.add_neighbour(op, description.clone());
                 }
-                contents.others.push((op, description.map(|it| format!("{:?} {it}", around.path))));
+                contents
+                    .others
+                    .push((op, description.map(|it| around.locate(self.mlir.registry, it))));
             }
             for op in modules {
                 let inner = self.inside(op, &around);
+                contents.others.extend(self.describe_module(op, &inner).map(|it| (op, it)));
                 pending.extend(regions(op).map(|region| (region, inner.clone())));
             }
             let around = Arc::new(around);
@@ -142,9 +164,37 @@ impl File<'_> {
         inner
     }
 
-    /// A text that two ops share only if they are the same.
-    fn describe(&self, op: &ForeignOp, with_regions: bool) -> Option<String> {
-        let whole = || self.reader.expand(op.origin.of(self.mlir.source));
+    /// What the other file must have of a module. One with no name may come and go around functions, each
+    /// of which is compared with the attributes that it gives them.
+    fn describe_module<'a>(
+        &self,
+        op: &ForeignOp,
+        inner: &Surroundings<'a>,
+    ) -> Option<Option<Description<'a>>> {
+        let (has_code, mut own) = (holds_function(op), Properties::default());
+        let is_read = op.structure.symbol_table && own.add_module(&self.reader, op).is_some();
+        let own = Attributes::default().with(own);
+        if self.mlir.symbol(op).is_none() && (has_code || is_read && own.0.is_empty()) {
+            return None;
+        }
+        // A lowering may move code between a builtin module and one of a target's own dialect.
+        let is_target = |dialect| self.mlir.registry.targets().any(|it| it.name == dialect);
+        let name = match op.name.split_once('.') {
+            None | Some(("builtin", _)) => "",
+            Some((dialect, _)) if has_code && is_target(dialect) => "",
+            _ => &op.name,
+        };
+        let kind =
+            if is_read { Some(Attribute::Other(name.into())) } else { self.describe(op, false) };
+        Some(kind.map(|kind| match has_code {
+            true => inner.locate(self.mlir.registry, kind),
+            false => Description { path: inner.path.clone(), attributes: own, op: kind },
+        }))
+    }
+
+    /// A value that two ops share only if they are the same.
+    pub(super) fn describe(&self, op: &ForeignOp, with_regions: bool) -> Option<Attribute> {
+        let whole = || self.reader.expand(op.origin.of(self.mlir.source)).map(Attribute::Other);
         if with_regions && regions(op).any(|region| !region.blocks.is_empty()) {
             return whole();
         }
@@ -159,6 +209,8 @@ impl File<'_> {
                 _ => {}
             }
         }
-        Some(format!("{} {parts:?}", op.name))
+        let name = if parts.is_generic { format!("\"{}\"", op.name) } else { op.name.to_string() };
+        parts.tokens.extend([Token::Keyword(name), Token::Dictionary(parts.attributes)]);
+        Some(Token::spell(&parts.tokens))
     }
 }

@@ -10,6 +10,9 @@ use plumb_ir::{Container, ForeignOp, Op, Piece, Region, Registry, Role, Scalar, 
 use plumb_mlir::{Attribute, Owner, Properties, Signature};
 use plumb_semantics::{Machine, Setting};
 
+/// The attributes that fix the bits above a value, as far as the target's calling convention says.
+const EXTENSIONS: [&str; 2] = ["llvm.signext", "llvm.zeroext"];
+
 struct Header {
     signature: Signature,
     arguments: Vec<Value>,
@@ -158,6 +161,10 @@ impl Boundary {
                 "{name} is not modelled, and differs between the sides"
             )));
         }
+        if old.around.path != new.around.path {
+            let message = format!("it is now {}, and a move is not modelled", new.full_name());
+            return Err(Stop::unsupported(message));
+        }
         let (original, lowered) = (&before.signature, &after.signature);
         let results = unpacked(original, lowered);
         let arguments = original.arguments.iter().zip(&lowered.arguments);
@@ -187,6 +194,24 @@ impl Boundary {
                 }
                 _ => Stop::invalid(differs),
             });
+        }
+        // Such an attribute is equal on both sides, but speaks of other bits on each.
+        let is_resized = |at: usize| {
+            pairs.get(at).is_some_and(|(ty, held)| {
+                ty.elem().bits(index_bits) != held.elem().bits(index_bits)
+            })
+        };
+        let is_displaced = |Name(owner, name): &&Name| match *owner {
+            Owner::Result(_) if results.len() != lowered.results.len() => true,
+            _ if !EXTENSIONS.contains(&&name[..]) => false,
+            Owner::Argument(at) => is_resized(at),
+            Owner::Result(at) => is_resized(original.arguments.len() + at),
+            _ => false,
+        };
+        if let Some(name) = before.attributes.0.keys().find(is_displaced) {
+            return Err(Stop::unsupported(format!(
+                "{name} is not modelled where the type changes"
+            )));
         }
         // A type that is only moved around keeps its text, and so the names of the aliases in it.
         for (ty, held) in pairs.into_iter().filter(|(ty, _)| ty.text().contains(['#', '!'])) {

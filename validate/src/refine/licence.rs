@@ -6,12 +6,37 @@
 use super::{Attempt, Check};
 use crate::execute::{Application, Run};
 use crate::graph::{self, payload_aside};
-use plumb_ir::{FloatKind, FloatPrim, OpDef, Prim, Term, Terms, Text, Word, low_mask};
+use plumb_dsl::Uses;
+use plumb_ir::{FloatKind, FloatPrim, OpDef, Prim, Registry, Term, Terms, Text, Word, low_mask};
 use plumb_semantics::{
     APPROXIMATE_FUNCTIONS, LICENCES, grants, is_real_arithmetic, rounding_terms,
 };
 use plumb_verify::report::Difference;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The assumption under which a quotient, root or transcendental is defined as exact, and is not.
+const INHERITED_ACCURACY: &str = "device_accuracy";
+
+/// The feature of a target that has no flag to forbid a licence with.
+pub(crate) const UNDECORATED: &str = "Kernel";
+
+/// `def`, in which each flag forbids what its namesake in the dialect does. A dialect file leaves that out
+/// for an op that an [`UNDECORATED`] target needs too.
+pub(crate) fn decorated(registry: &Registry, def: &OpDef) -> OpDef {
+    let mut def = def.clone();
+    if def.fields.is_empty() {
+        return def;
+    }
+    let ops = registry.libraries().iter().flat_map(|library| &library.ops);
+    let siblings = ops.filter(|op| op.def.dialect() == def.dialect());
+    let flags = siblings.flat_map(|op| &op.def.fields).filter(|it| !it.forbids.is_empty());
+    for flag in flags.collect::<Vec<_>>() {
+        let namesake =
+            def.fields.iter_mut().find(|it| it.name == flag.name && it.forbids.is_empty());
+        namesake.into_iter().for_each(|it| it.forbids.clone_from(&flag.forbids));
+    }
+    def
+}
 
 /// What one op grants, and what there is in it for that to bear on.
 #[derive(Default)]
@@ -20,10 +45,18 @@ pub(crate) struct Licences {
     /// How the op comes to grant them.
     cause: String,
     rounding: Vec<Prim>,
+    /// The op's name, if it rests on [`INHERITED_ACCURACY`].
+    inexact: Option<String>,
 }
 
 impl Licences {
-    pub fn of(terms: &mut Terms, def: &OpDef, modes: &[Term], values: &[Term]) -> Licences {
+    pub fn of(
+        registry: &Registry,
+        terms: &mut Terms,
+        def: &OpDef,
+        modes: &[Term],
+        values: &[Term],
+    ) -> Licences {
         let rounding = rounding_terms(terms, values, &[]).into_iter();
         let rounding: Vec<_> = rounding.filter_map(|term| graph::prim_of(terms, term)).collect();
         let mut granted = LICENCES.to_vec();
@@ -38,7 +71,18 @@ impl Licences {
             Some(flag) => format!("`{}` without `{}`", def.name, flag.name),
             None => format!("`{}`", def.name),
         };
-        Licences { granted, cause, rounding }
+        let mut uses = Uses::default();
+        uses.add_op(registry, def.key());
+        let inexact = uses.assumptions.contains(INHERITED_ACCURACY).then(|| def.name.to_string());
+        Licences { granted, cause, rounding, inexact }
+    }
+
+    /// Whether it has a quotient, a root or a transcendental, for which a device's own may stand.
+    fn has_function(&self) -> bool {
+        let is_function = |prim: &Prim| {
+            matches!(prim, Prim::Float(FloatPrim::Div | FloatPrim::Sqrt | FloatPrim::Libm(_), _))
+        };
+        self.rounding.iter().any(is_function)
     }
 
     fn rounds(&self) -> bool {
@@ -182,15 +226,30 @@ fn is_unrounded(terms: &mut Terms, application: &Application) -> Term {
     terms.or(is_skipped, is_unrounded)
 }
 
+/// One of `made` that is only as accurate as the device, if none of `originals` may be.
+fn lost_accuracy<'r>(
+    mut originals: impl Iterator<Item = &'r Application>,
+    mut made: impl Iterator<Item = &'r Application>,
+) -> Option<(String, Text)> {
+    let (name, origin) =
+        made.find_map(|it| Some((it.template.licences.inexact.as_ref()?, it.origin)))?;
+    let reason = format!(
+        "the values agree if `{name}` is exact, but it is only as accurate as the device \
+        (`{INHERITED_ACCURACY}`), and replaces no quotient, root or transcendental"
+    );
+    (!originals.any(|it| it.template.licences.has_function())).then_some((reason, origin))
+}
+
 impl<'a: 'p, 'p> Check<'a, 'p> {
-    /// An op of the new side that grants more than those in whose place it stands. `run` follows the new
-    /// side, so the values that the two share cut both into pieces that correspond.
+    /// An op of the new side that grants more, or is less accurate, than those in whose place it stands. `run`
+    /// follows the new side, so the values that the two share cut both into pieces that correspond.
     pub(super) fn added_licence(
         &self,
         run: &Run,
         holders: &FxHashMap<Term, Term>,
     ) -> Option<(String, Text)> {
-        self.target.applications.iter().find(|it| !it.template.licences.granted.is_empty())?;
+        let is_loose = |it: &Licences| !it.granted.is_empty() || it.inexact.is_some();
+        self.target.applications.iter().find(|it| is_loose(&it.template.licences))?;
         let terms = &self.workspace.terms;
         let (old, new) = (Flow::of(terms, &self.free), Flow::of(terms, &self.target));
         let none = FxHashMap::default();
@@ -243,6 +302,13 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             }
             originals.extend(pair.map(|(old, _)| old));
             made.extend(pair.map(|(_, new)| new));
+            let inexact = lost_accuracy(
+                originals.iter().map(|at| &old.applications[*at]),
+                made.iter().map(|at| &new.applications[*at]),
+            );
+            if inexact.is_some() {
+                return inexact;
+            }
             let (mut granted, mut denied) = (FxHashSet::default(), FxHashSet::default());
             for at in originals {
                 let (own, rounds) =
@@ -269,7 +335,8 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                 compare(twins, end);
             }
         }
-        None
+        // An op that was folded into a constant, or bears only on poison, is in no piece.
+        lost_accuracy(old.applications.iter(), new.applications.iter())
     }
 
     /// If the old side grants a licence on the way to `fault`: the condition under which that explains no
@@ -296,7 +363,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         if matches!(originals[..], [only] if old.licences(only).is_basic()) {
             return None;
         }
-        let (mut granting, strict): (Vec<_>, Vec<_>) =
+        let (mut granting, mut strict): (Vec<_>, Vec<_>) =
             originals.into_iter().partition(|at| bears(old.licences(*at)));
         let plain = |at: &usize| &first.run.applications[*at].applied.plain;
         let made: Vec<_> = made.into_iter().map(|at| &self.target.applications[at]).collect();
@@ -312,6 +379,13 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         if approximation.is_some() {
             return Some((terms.bool(false), reason));
         }
+
+        // LLVM asks for the flags on the outermost op of a pattern alone, so they cover the ops that feed it.
+        let rewritten = granting.iter().filter(|at| !kept.contains(plain(at)));
+        let operands = rewritten.flat_map(|at| old.operands(*at)).collect();
+        let [feeding, _] = old.cone(terms, operands, |_| false);
+        let feeding: FxHashSet<_> = feeding.into_iter().collect();
+        granting.extend(strict.extract_if(.., |at| feeding.contains(at)));
 
         // No licence makes a library function of arithmetic, and one that stays explains nothing.
         granting.retain(|at| !(old.licences(*at).calls_library() && kept.contains(plain(at))));

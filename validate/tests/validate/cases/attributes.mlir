@@ -318,3 +318,39 @@ func.func @f(%a: tensor<2xi8>) -> tensor<2xi8> {
   return %r : tensor<2xi8>
 }
 {-# dialect_resources: { builtin: { weights: "0x010000000103" } } #-}
+// ===== signext does not carry over to a wider result
+func.func @f(%a: i16) -> (i16 {llvm.signext}) {
+  return %a : i16
+}
+// ----- unsupported: `llvm.signext` of result 0
+func.func @f(%a: i32) -> (i32 {llvm.signext}) {
+  return %a : i32
+}
+// ===== zeroext does not carry over to a wider result
+func.func @f(%a: i16) -> (i16 {llvm.zeroext}) {
+  return %a : i16
+}
+// ----- unsupported: `llvm.zeroext` of result 0
+func.func @f(%a: i32) -> (i32 {llvm.zeroext}) {
+  return %a : i32
+}
+// ===== nor to a wider argument
+func.func @f(%a: i16 {llvm.signext}) -> i32 {
+  %r = arith.extsi %a : i16 to i32
+  return %r : i32
+}
+// ----- unsupported: `llvm.signext` of argument 0
+func.func @f(%a: i32 {llvm.signext}) -> i32 {
+  return %a : i32
+}
+// ===== an attribute of one result is not the struct's
+func.func @f(%a: i8, %b: i8) -> (i8 {llvm.noundef}, i8) {
+  return %a, %b : i8, i8
+}
+// ----- unsupported: `llvm.noundef` of result 0
+llvm.func @f(%a: i8, %b: i8) -> (!llvm.struct<(i8, i8)> {llvm.noundef}) {
+  %p = llvm.mlir.poison : !llvm.struct<(i8, i8)>
+  %q = llvm.insertvalue %a, %p[0] : !llvm.struct<(i8, i8)>
+  %r = llvm.insertvalue %b, %q[1] : !llvm.struct<(i8, i8)>
+  llvm.return %r : !llvm.struct<(i8, i8)>
+}

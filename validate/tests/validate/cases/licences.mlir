@@ -271,3 +271,154 @@ func.func @f(%a: f32, %b: f32) -> f32 {
   %s = arith.addf %a, %b fastmath<contract,arcp> : f32
   return %s : f32
 }
+// ===== the flags of the outer op cover a sum
+func.func @f(%a: f64, %b: f64) -> f64 {
+  %s = arith.addf %a, %b : f64
+  %r = arith.subf %s, %b fastmath<reassoc,nsz> : f64
+  return %r : f64
+}
+// ----- undecided: as the original allows
+func.func @f(%a: f64, %b: f64) -> f64 {
+  return %a : f64
+}
+// ----- refuted value
+func.func @f(%a: f64, %b: f64) -> f64 {
+  return %b : f64
+}
+// ===== the flags of the outer op cover a quotient
+func.func @f(%a: f64, %b: f64) -> f64 {
+  %s = arith.divf %a, %b : f64
+  %r = arith.mulf %s, %b fastmath<reassoc,nnan> : f64
+  return %r : f64
+}
+// ----- undecided: as the original allows
+func.func @f(%a: f64, %b: f64) -> f64 {
+  return %a : f64
+}
+// ----- refuted value
+func.func @f(%a: f64, %b: f64) -> f64 {
+  return %b : f64
+}
+// ===== the flags of the outer op cover a root
+func.func @f(%a: f64, %b: f64) -> f64 {
+  %s = math.sqrt %a : f64
+  %r = arith.mulf %s, %s fastmath<reassoc,nnan,nsz> : f64
+  return %r : f64
+}
+// ----- undecided: as the original allows
+func.func @f(%a: f64, %b: f64) -> f64 {
+  return %a : f64
+}
+// ----- refuted value
+func.func @f(%a: f64, %b: f64) -> f64 {
+  return %b : f64
+}
+// ===== but not an op that uses it
+func.func @f(%a: f64, %b: f64) -> f64 {
+  %s = arith.addf %a, %b fastmath<reassoc,nsz> : f64
+  %k = arith.constant 1.0e40 : f64
+  %t = arith.addf %s, %k : f64
+  %r = arith.subf %t, %k : f64
+  return %r : f64
+}
+// ----- refuted value
+func.func @f(%a: f64, %b: f64) -> f64 {
+  %r = arith.addf %a, %b : f64
+  return %r : f64
+}
+// ===== a shader's FDiv grants them too
+func.func @f(%a: f64, %b: f64) -> f64 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>} {
+  %r = spirv.FDiv %a, %b {no_contraction} : f64
+  return %r : f64
+}
+// ----- undecided: `spirv.FDiv` without `no_contraction`
+func.func @f(%a: f64, %b: f64) -> f64 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>} {
+  %r = spirv.FDiv %a, %b : f64
+  return %r : f64
+}
+// ===== a shader's FRem grants them too
+func.func @f(%a: f64, %b: f64) -> f64 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>} {
+  %r = spirv.FRem %a, %b {no_contraction} : f64
+  return %r : f64
+}
+// ----- undecided: `spirv.FRem` without `no_contraction`
+func.func @f(%a: f64, %b: f64) -> f64 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>} {
+  %r = spirv.FRem %a, %b : f64
+  return %r : f64
+}
+// ===== a shader's FMod grants them too
+func.func @f(%a: f64, %b: f64) -> f64 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>} {
+  %r = spirv.FMod %a, %b {no_contraction} : f64
+  return %r : f64
+}
+// ----- undecided: `spirv.FMod` without `no_contraction`
+func.func @f(%a: f64, %b: f64) -> f64 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>} {
+  %r = spirv.FMod %a, %b : f64
+  return %r : f64
+}
+// ===== a kernel's cannot forbid them
+func.func @f(%a: f64, %b: f64) -> f64 {
+  %r = arith.divf %a, %b : f64
+  return %r : f64
+}
+// ----- proved
+func.func @f(%a: f64, %b: f64) -> f64 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Kernel], []>, #spirv.resource_limits<>>} {
+  %r = spirv.FDiv %a, %b : f64
+  return %r : f64
+}
+// ----- proved: assume device_accuracy
+func.func @f(%a: f64, %b: f64) -> f64 {
+  %r = spirv.FDiv %a, %b {no_contraction} : f64
+  return %r : f64
+}
+// ----- undecided: without `no_contraction`
+func.func @f(%a: f64, %b: f64) -> f64 {
+  %r = spirv.FDiv %a, %b : f64
+  return %r : f64
+}
+// ===== two quotients of a shader may be regrouped
+func.func @f(%a: f64, %b: f64) -> f64 {
+  %s = spirv.FDiv %a, %b : f64
+  %r = spirv.FDiv %s, %a : f64
+  return %r : f64
+}
+// ----- undecided: as the original allows
+func.func @f(%a: f64, %b: f64) -> f64 {
+  %s = spirv.FMul %a, %b : f64
+  %r = spirv.FDiv %a, %s : f64
+  return %r : f64
+}
+// ===== a device's quotient replaces no exact op
+func.func @f(%a: f16, %b: f16) -> f16 {
+  %k = arith.constant 0.25 : f16
+  %s = arith.divf %a, %b : f16
+  %r = arith.mulf %s, %k : f16
+  return %r : f16
+}
+// ----- proved
+func.func @f(%a: f16, %b: f16) -> f16 {
+  %k = arith.constant 0.25 : f16
+  %s = spirv.FDiv %a, %b {no_contraction} : f16
+  %r = arith.mulf %s, %k : f16
+  return %r : f16
+}
+// ----- undecided: if `spirv.FDiv` is exact
+func.func @f(%a: f16, %b: f16) -> f16 {
+  %k = arith.constant 4.0 : f16
+  %s = arith.divf %a, %b : f16
+  %r = spirv.FDiv %s, %k {no_contraction} : f16
+  return %r : f16
+}
+// ===== nor a constant
+func.func @f() -> i32 {
+  %r = arith.constant 3 : i32
+  return %r : i32
+}
+// ----- undecided: `device_accuracy`
+func.func @f() -> i32 {
+  %n = arith.constant 21.0 : f32
+  %d = arith.constant 7.0 : f32
+  %q = spirv.FDiv %n, %d {no_contraction} : f32
+  %r = arith.fptosi %q : f32 to i32
+  return %r : i32
+}

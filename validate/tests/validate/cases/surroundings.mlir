@@ -255,3 +255,124 @@ module attributes {my.host = {spirv.target_env = #spirv.target_env<#spirv.vce<v1
     return %r : i32
   }
 }
+// ===== a module with no function must stay
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}
+gpu.module @k [#nvvm.target<chip = "sm_80">] {
+}
+// ----- proved
+gpu.module @k [#nvvm.target<chip = "sm_80">] {
+}
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}
+// ----- unsupported: `gpu.module`
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}
+gpu.module @k [#nvvm.target<chip = "sm_90">] {
+}
+// ----- unsupported: `gpu.module`
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}
+// ----- unsupported: `gpu.module`
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}
+module @k {
+}
+// ===== and keep what it holds
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}
+module attributes {llvm.data_layout = "e"} {
+  llvm.mlir.global @g(2 : i8) : i8
+}
+module attributes {llvm.data_layout = "E"} {
+}
+// ----- proved --one-form
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}
+module attributes {llvm.data_layout = "e"} {
+  llvm.mlir.global @g(2 : i8) : i8
+}
+module attributes {llvm.data_layout = "E"} {
+}
+// ----- unsupported: `llvm.mlir.global`
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}
+module attributes {llvm.data_layout = "e"} {
+}
+module attributes {llvm.data_layout = "E"} {
+  llvm.mlir.global @g(2 : i8) : i8
+}
+// ===== a function stays in its module
+module @one {
+  func.func @f(%r: i8) -> i8 {
+    return %r : i8
+  }
+}
+module @two {
+}
+// ----- proved
+module @two {
+}
+module @one {
+  module {
+    func.func @f(%r: i8) -> i8 {
+      return %r : i8
+    }
+  }
+}
+// ----- unsupported: it is now @two::@f
+module @one {
+}
+module @two {
+  func.func @f(%r: i8) -> i8 {
+    return %r : i8
+  }
+}
+// ----- unsupported: it is now @three::@f
+module @three {
+  func.func @f(%r: i8) -> i8 {
+    return %r : i8
+  }
+}
+module @two {
+}
+// ===== a target's limits are no features
+func.func @f(%r: i8) -> i8 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<subgroup_size = 16>>} {
+  return %r : i8
+}
+// ----- proved
+func.func @f(%r: i8) -> i8 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Kernel], []>, #spirv.resource_limits<subgroup_size = 16>>} {
+  return %r : i8
+}
+// ----- unsupported: `resource_limits`
+func.func @f(%r: i8) -> i8 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<subgroup_size = 8>>} {
+  return %r : i8
+}
+// ===== a variadic declaration
+llvm.func @log(i8, ...) -> i32
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}
+// ----- proved --one-form
+llvm.func @log(i8, ...) -> i32
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}
+// ----- unsupported: declares it otherwise
+llvm.func @log(i16, ...) -> i32
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}
+// ----- unsupported: declares it otherwise
+llvm.func @log(i8) -> i32
+func.func @f(%r: i8) -> i8 {
+  return %r : i8
+}

@@ -267,6 +267,16 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             application.applied.lanes.iter().all(|lane| is_operand(terms, application, lane.bits))
         };
 
+        // A quotient that has the value of another op, as one of infinity may, is cut off from its piece or is
+        // in none. It counts there too, unless the new side has more such functions than the old.
+        let functions = |flow: &Flow| {
+            (0..flow.applications.len())
+                .filter(|at| flow.licences(*at).has_function())
+                .collect::<Vec<_>>()
+        };
+        let has_spare = functions(&new).len() <= functions(&old).len();
+        let idle = functions(&old).into_iter().find(|at| is_identity(*at));
+
         let observed = self.free.observed.iter().zip(&self.target.observed);
         let lanes = observed
             .flat_map(|(old, new)| old.symbolic.lanes.iter().zip(new.symbolic.lanes.iter()));
@@ -303,7 +313,10 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             originals.extend(pair.map(|(old, _)| old));
             made.extend(pair.map(|(_, new)| new));
             let inexact = lost_accuracy(
-                originals.iter().map(|at| &old.applications[*at]),
+                originals
+                    .iter()
+                    .chain(old_ends.iter().chain(&idle).filter(|_| has_spare))
+                    .map(|at| &old.applications[*at]),
                 made.iter().map(|at| &new.applications[*at]),
             );
             if inexact.is_some() {

@@ -10,7 +10,7 @@ mod signature;
 mod syntax;
 mod targets;
 
-pub(crate) use pinned::{Pinned, computes_floats};
+pub(crate) use pinned::computes_floats;
 pub(crate) use targets::features;
 
 use crate::execute::{Code, Executor, Side, Stop, StopKind};

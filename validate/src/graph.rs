@@ -1,6 +1,6 @@
 //! Walks over terms. None of them recurses, so a long chain overflows no stack.
 
-use plumb_ir::{FloatKind, FloatPrim, Prim, Rounding, Term, TermKind, Terms, Word};
+use plumb_ir::{Arena, Bits, FloatPrim, Prim, Term, TermKind, Terms, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A value for some variables. The others are zero.
@@ -38,12 +38,6 @@ pub(crate) fn all(terms: &mut Terms, parts: impl IntoIterator<Item = Term>) -> T
 
 pub(crate) fn any(terms: &mut Terms, parts: impl IntoIterator<Item = Term>) -> Term {
     parts.into_iter().fold(terms.bool(false), |any, part| terms.or(any, part))
-}
-
-/// A float primitive that rounds to nearest.
-pub(crate) fn rounded(terms: &mut Terms, prim: FloatPrim, kind: FloatKind, parts: &[Term]) -> Term {
-    let rounding = terms.constant(Rounding::BITS, Rounding::NearestEven as u32);
-    terms.apply(Prim::Float(prim, kind), &[parts, &[rounding]].concat())
 }
 
 /// The terms under `roots`, operands first, in an order that depends on their shape alone.
@@ -95,19 +89,16 @@ impl Extract {
     }
 }
 
-/// Rebuilds `root` from its leaves up. `change` gets each term once its operands are changed.
-pub(crate) fn rewrite(
+/// The term that `build` makes of `roots`.
+pub(crate) fn build<const N: usize>(
     terms: &mut Terms,
-    root: Term,
-    mut change: impl FnMut(&mut Terms, Term) -> Term,
+    roots: [Term; N],
+    build: impl for<'a> FnOnce([Bits<'a>; N]) -> Bits<'a>,
 ) -> Term {
-    let mut changed = FxHashMap::<Term, Term>::default();
-    for term in terms.reachable(&[root]) {
-        let parts: Vec<_> = operands(terms, term).iter().map(|part| changed[part]).collect();
-        let rebuilt = prim_of(terms, term).map_or(term, |prim| terms.apply(prim, &parts));
-        changed.insert(term, change(terms, rebuilt));
-    }
-    changed[&root]
+    let arena = Arena::of(std::mem::take(terms));
+    let built = build(roots.map(|root| arena.get(root))).term;
+    *terms = arena.into_terms();
+    built
 }
 
 /// The value of each term under `roots`.

@@ -11,6 +11,7 @@ mod execute;
 mod functions;
 mod graph;
 mod refine;
+mod step;
 mod template;
 mod validator;
 mod walk;

@@ -7,10 +7,10 @@ use plumb_semantics::{Behaviour, Lane, Machine, behaviour, cast_lane, mode_terms
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-/// A variable through which an op's freedom is used. A result becomes its wish if the op allows that
+/// A variable through which an op's freedom is used. A result becomes its choice if the op allows that
 /// value, and is otherwise some value that the op does allow.
 #[derive(Clone, Copy)]
-pub(crate) struct Wish {
+pub(crate) struct Choice {
     variable: Term,
     pub width: u32,
     /// `None` if it stands for a poison operand, some value of which may be undefined behaviour.
@@ -20,10 +20,10 @@ pub(crate) struct Wish {
 pub(crate) struct Template {
     terms: Terms,
     args: Vec<Lane>,
-    wished: Form,
+    chosen: Form,
     /// The same behaviours, with a variable for each thing that is left open. Those are often single bits.
     open: Form,
-    pub wishes: Vec<Wish>,
+    pub choices: Vec<Choice>,
     pub is_cast: bool,
     /// The same op with no flag set, if it has any.
     pub unflagged: Option<Arc<Template>>,
@@ -65,11 +65,11 @@ impl Hash for Template {
     }
 }
 
-/// A template at given operands and wishes.
+/// A template at given operands and choices.
 #[derive(Clone)]
 pub(crate) struct Applied {
     pub lanes: Vec<Lane>,
-    /// A value that each result may take, whatever is wished.
+    /// A value that each result may take, whatever is chosen.
     pub plain: Vec<Term>,
     pub ub: Term,
 }
@@ -124,39 +124,39 @@ impl Template {
         elems: &[Scalar],
     ) -> Template {
         let open = Form::new(&terms, behaviour, lanes.clone());
-        let choices = |terms: &Terms, root: Term| -> Vec<Term> {
+        let variables = |terms: &Terms, root: Term| -> Vec<Term> {
             let is_arg = |term| args.iter().any(|arg| [arg.bits, arg.poison].contains(&term));
             let parts = terms.reachable(&[root]).into_iter();
             parts.filter(|term| graph::is_variable(terms, *term) && !is_arg(*term)).collect()
         };
-        let mut wishes = Vec::new();
+        let mut choices = Vec::new();
         for (result, lane) in lanes.iter_mut().enumerate() {
             let width = terms.width(lane.bits);
-            let variable = match choices(&terms, lane.bits)[..] {
+            let variable = match variables(&terms, lane.bits)[..] {
                 [] => continue,
                 [only] if terms.width(only) == width => only,
                 // One variable stands for all of a result's freedoms.
                 _ => {
-                    let wish = terms.var(width);
-                    let is_allowed = behaviour.admits(&mut terms, result, wish);
-                    lane.bits = terms.ite(is_allowed, wish, behaviour.values[result]);
-                    wish
+                    let choice = terms.var(width);
+                    let is_allowed = behaviour.admits(&mut terms, result, choice);
+                    lane.bits = terms.ite(is_allowed, choice, behaviour.values[result]);
+                    choice
                 }
             };
-            wishes.push(Wish { variable, width, result: Some(result) });
+            choices.push(Choice { variable, width, result: Some(result) });
         }
-        for variable in choices(&terms, behaviour.may_be_ub) {
-            wishes.push(Wish { variable, width: terms.width(variable), result: None });
+        for variable in variables(&terms, behaviour.may_be_ub) {
+            choices.push(Choice { variable, width: terms.width(variable), result: None });
         }
-        let (wished, unwitnessed) =
+        let (chosen, unwitnessed) =
             (Form::new(&terms, behaviour, lanes), terms.not(behaviour.witnessed));
         let (params, elems) = (elems[..args.len()].to_vec(), elems[args.len()..].to_vec());
         Template {
             terms,
             args,
-            wished,
+            chosen,
             open,
-            wishes,
+            choices,
             is_cast: false,
             unflagged: None,
             licences: Licences::default(),
@@ -179,14 +179,14 @@ impl Template {
         self.terms.width(self.open.applied.lanes[at].bits)
     }
 
-    /// The position of the wish for a result, if that is free at all.
-    pub fn wish_on(&self, result: usize) -> Option<usize> {
-        self.wishes.iter().position(|wish| wish.result == Some(result))
+    /// The position of the choice for a result, if that is free at all.
+    pub fn choice_on(&self, result: usize) -> Option<usize> {
+        self.choices.iter().position(|choice| choice.result == Some(result))
     }
 
-    /// A new variable for each wish.
-    pub fn open_wishes(&self, terms: &mut Terms) -> Vec<Term> {
-        self.wishes.iter().map(|wish| terms.var(wish.width)).collect()
+    /// A new variable for each choice.
+    pub fn open_choices(&self, terms: &mut Terms) -> Vec<Term> {
+        self.choices.iter().map(|choice| terms.var(choice.width)).collect()
     }
 
     /// The goal that must be impossible for the definition to be consistent.
@@ -194,9 +194,9 @@ impl Template {
         (&self.terms, self.unwitnessed)
     }
 
-    pub fn apply(&self, terms: &mut Terms, args: &[Lane], wishes: &[Term]) -> Applied {
-        let given = self.wishes.iter().map(|own| own.variable).zip(wishes.iter().copied());
-        self.copy(&self.wished, terms, args, given)
+    pub fn apply(&self, terms: &mut Terms, args: &[Lane], choices: &[Term]) -> Applied {
+        let given = self.choices.iter().map(|own| own.variable).zip(choices.iter().copied());
+        self.copy(&self.chosen, terms, args, given)
     }
 
     /// All that the op may do, by the values of new variables.
@@ -251,7 +251,7 @@ fn apply(terms: &mut Terms, prim: Prim, parts: &[Term]) -> Term {
     terms.apply(prim, parts)
 }
 
-/// That `source` has the bits of `target`. Where `target` is what was wished for, this asks the simpler
+/// That `source` has the bits of `target`. Where `target` is what was chosen, this asks the simpler
 /// question of whether the op allows it.
 pub(crate) fn same_bits(terms: &mut Terms, source: Term, target: Term) -> Term {
     let parts = graph::operands(terms, source).to_vec();

@@ -1,6 +1,7 @@
 //! What every check shares: the definitions, the prover, and the ops and steps met so far.
 
-use crate::refine::{Step, UNDECORATED, Verdict, decorated};
+use crate::refine::{UNDECORATED, decorated};
+use crate::step::{Step, StepOutcome};
 use crate::template::Template;
 use plumb_ir::{Meaning, Modes, OpDef, OpKey, Registry, Scalar, WORD_BITS};
 use plumb_semantics::{Machine, Setting};
@@ -15,7 +16,7 @@ pub struct Validator {
     pub(crate) prover: Prover,
     pub(crate) effort: Effort,
     templates: Memo<Key, Elaborated>,
-    steps: Memo<Step, Verdict>,
+    steps: Memo<Step, StepOutcome>,
 }
 
 /// The results of a function so far.
@@ -119,7 +120,11 @@ impl Validator {
         })
     }
 
-    pub(crate) fn step(&self, step: Step, decide: impl FnOnce(&Step) -> Verdict) -> Verdict {
+    pub(crate) fn step(
+        &self,
+        step: Step,
+        decide: impl FnOnce(&Step) -> StepOutcome,
+    ) -> StepOutcome {
         self.steps.get(step, decide)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Elementwise code treats all lanes alike, so one can stand for the rest, however many there are.
 
-use super::{Stop, StopKind};
+use super::stop::{Stop, StopKind};
 use plumb_ir::{Dim, Scalar, Shape, Type};
 use plumb_semantics::leaf_types;
 

@@ -1,7 +1,9 @@
 //! Lane moves on symbolic values.
 
-use super::layout::needs_lanes;
-use super::{Executor, Layout, Stop, Symbolic};
+use super::executor::Executor;
+use super::layout::{Layout, needs_lanes};
+use super::stop::Stop;
+use super::value::Symbolic;
 use plumb_ir::{Move, Term, Type, Word, low_mask};
 use plumb_semantics::{Lane, LaneSource, lane_sources};
 

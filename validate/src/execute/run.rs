@@ -1,7 +1,8 @@
 //! What an execution leaves, and how it is told to use the freedom of each op.
 
+use super::stop::Stop;
 use super::undef::Undefs;
-use super::{Stop, Symbolic};
+use super::value::Symbolic;
 use crate::template::{Applied, Template};
 use plumb_ir::{Op, Term, Terms, Text, Value};
 use plumb_semantics::Lane;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 
 /// Decides how each op uses its freedom.
 pub(crate) trait Chooser {
-    /// Applies `template` to one lane, where `path` holds. Gives the wishes too.
+    /// Applies `template` to one lane, where `path` holds. Gives the choices too.
     fn apply(
         &mut self,
         terms: &mut Terms,
@@ -31,8 +32,8 @@ impl Chooser for Free {
         args: &[Lane],
         _: Term,
     ) -> (Applied, Vec<Term>) {
-        let wishes = template.open_wishes(terms);
-        (template.apply(terms, args, &wishes), wishes)
+        let choices = template.open_choices(terms);
+        (template.apply(terms, args, &choices), choices)
     }
 }
 
@@ -41,13 +42,13 @@ pub(crate) struct Application {
     pub template: Arc<Template>,
     pub args: Vec<Lane>,
     pub path: Term,
-    pub wishes: Vec<Term>,
+    pub choices: Vec<Term>,
     pub applied: Applied,
     pub origin: Text,
 }
 
 /// A line of a counterexample.
-pub(crate) struct Step<'a> {
+pub(crate) struct TraceLine<'a> {
     pub source: Source<'a>,
     pub result: Option<(Value, Symbolic)>,
     /// When it is reached.
@@ -76,7 +77,7 @@ pub(crate) struct Observed {
 #[derive(Default)]
 pub(crate) struct Run<'a> {
     pub applications: Vec<Application>,
-    pub steps: Vec<Step<'a>>,
+    pub trace: Vec<TraceLine<'a>>,
     pub observed: Vec<Observed>,
     /// Each way to be undefined, with the op's place.
     pub ubs: Vec<(Term, Text)>,

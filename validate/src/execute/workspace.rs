@@ -1,11 +1,34 @@
 //! What the two sides have in common: their terms and their free inputs.
 
-use super::{Code, Layout, Stop, Symbolic, sizes};
-use crate::functions::Pinned;
+use super::layout::Layout;
+use super::sizes;
+use super::stop::Stop;
+use super::value::{Code, Symbolic};
 use crate::validator::width_of;
-use plumb_ir::{Term, Terms, Text, Type, Value};
+use plumb_ir::{Constant, Modes, OpKey, Term, Terms, Text, Type, Value};
+use plumb_mlir::Dictionary;
 use plumb_semantics::{Lane, Setting};
 use rustc_hash::FxHashMap;
+
+/// All that an op is, but for its operands.
+#[derive(PartialEq)]
+pub(crate) struct Identity {
+    pub op: OpKey,
+    pub modes: Modes,
+    pub constants: Vec<Constant>,
+    pub position: Vec<i64>,
+    pub discardable: Dictionary,
+    pub types: Vec<Option<Type>>,
+    pub features: Vec<bool>,
+}
+
+/// An op of the original whose meaning is not known, so that the new side must keep it.
+pub(crate) struct Pinned {
+    pub identity: Identity,
+    pub results: Vec<Value>,
+    /// What to say if the new side lacks it.
+    pub missing: Stop,
+}
 
 pub(crate) struct Workspace {
     pub terms: Terms,

@@ -3,7 +3,7 @@
 use super::pinned::Pins;
 use super::{rearrange, retyped, syntax};
 use crate::attributes::Name;
-use crate::execute::{Executor, Source, Step, Stop, Symbolic};
+use crate::execute::{Executor, Source, Stop, Symbolic, TraceLine};
 use crate::graph;
 use crate::walk::{foreign_uses, regions};
 use plumb_ir::{
@@ -259,8 +259,8 @@ impl<'a> Flow<'_, 'a, '_> {
 
     fn undefined(&mut self, op: &'a Op, foreign: &ForeignOp, path: Term, condition: Term) {
         self.executor.undefined(foreign.origin, path, &[condition]);
-        let step = Step { source: Source::Op(op), result: None, path, ub: vec![condition] };
-        self.executor.run.steps.push(step);
+        let line = TraceLine { source: Source::Op(op), result: None, path, ub: vec![condition] };
+        self.executor.run.trace.push(line);
     }
 
     /// The path to each of `count` blocks or regions. To choose by poison or undef is undefined behaviour.

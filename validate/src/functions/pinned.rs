@@ -2,33 +2,12 @@
 //! the new side must keep each, in order, on the same paths and the same operands.
 
 use crate::attributes::Name;
-use crate::execute::{Executor, Observed, Side, Source, Stop, Symbolic};
+use crate::execute::{Executor, Identity, Observed, Pinned, Side, Source, Stop, Symbolic};
 use crate::validator::features_of;
 use plumb_ir::{
-    Attributes, Body, Constant, KnownOp, Lanes, Meaning, Modes, Move, Op, OpDef, OpKey, Scalar,
-    Term, Type, Value,
+    Attributes, Body, KnownOp, Lanes, Meaning, Move, Op, OpDef, Scalar, Term, Type, Value,
 };
-use plumb_mlir::Dictionary;
 use plumb_semantics::Lane;
-
-/// All that an op is, but for its operands.
-#[derive(PartialEq)]
-struct Identity {
-    op: OpKey,
-    modes: Modes,
-    constants: Vec<Constant>,
-    position: Vec<i64>,
-    discardable: Dictionary,
-    types: Vec<Option<Type>>,
-    features: Vec<bool>,
-}
-
-pub(crate) struct Pinned {
-    identity: Identity,
-    results: Vec<Value>,
-    /// What to say if the new side lacks it.
-    missing: Stop,
-}
 
 /// Whether a floating-point mode could change what `op` gives.
 pub(crate) fn computes_floats(body: &Body, def: &OpDef, op: &KnownOp) -> bool {

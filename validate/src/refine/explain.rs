@@ -1,7 +1,8 @@
 //! Replays a counterexample on both sides, and lists every value on the way.
 
-use super::{Attempt, Check, Fault, Outcome};
-use crate::execute::{Code, Run, Side, Source, Step, Symbolic, Workspace};
+use super::check::{Check, Outcome};
+use super::fault::{Attempt, Fault};
+use crate::execute::{Code, Run, Side, Source, Symbolic, TraceLine, Workspace};
 use crate::graph::{self, Values};
 use crate::walk::uses;
 use plumb_ir::{KnownOp, Op, Scalar, Term, Value as Ssa};
@@ -25,9 +26,9 @@ impl<'w> Replay<'w> {
     fn new(workspace: &'w Workspace, values: &Values, runs: [&Run; 2]) -> Replay<'w> {
         let mut roots: Vec<_> = workspace.inputs.iter().flat_map(|(_, it)| terms_of(it)).collect();
         for run in runs {
-            for step in &run.steps {
-                roots.extend(step.result.iter().flat_map(|(_, result)| terms_of(result)));
-                roots.extend(step.ub.iter().chain([&step.path]));
+            for line in &run.trace {
+                roots.extend(line.result.iter().flat_map(|(_, result)| terms_of(result)));
+                roots.extend(line.ub.iter().chain([&line.path]));
             }
             roots.extend(run.observed.iter().flat_map(|observed| terms_of(&observed.symbolic)));
             roots.extend(run.ubs.iter().map(|(ub, _)| *ub));
@@ -59,15 +60,15 @@ impl<'w> Replay<'w> {
         Row { name, definition, ty: symbolic.ty.to_string(), lanes }
     }
 
-    /// The steps that are reached, up to the first that is undefined.
-    fn rows(&self, code: Code, steps: &[&Step]) -> Vec<Row> {
+    /// The lines that are reached, up to the first that is undefined.
+    fn rows(&self, code: Code, trace: &[&TraceLine]) -> Vec<Row> {
         let mut rows = Vec::new();
-        for step in steps.iter().filter(|step| self.holds(step.path)) {
-            let is_undefined = step.ub.iter().any(|ub| self.holds(*ub));
-            let definition = describe(code, step.source);
-            match &step.result {
+        for line in trace.iter().filter(|line| self.holds(line.path)) {
+            let is_undefined = line.ub.iter().any(|ub| self.holds(*ub));
+            let definition = describe(code, line.source);
+            match &line.result {
                 Some((value, it)) => {
-                    rows.push(self.row(code.name(*value), definition, it, &step.ub))
+                    rows.push(self.row(code.name(*value), definition, it, &line.ub))
                 }
                 None if is_undefined => {
                     let (definition, name) = (String::new(), definition);
@@ -105,18 +106,18 @@ fn title(code: Code, op: &KnownOp) -> String {
     crate::spell_op(code.mlir.registry.op(op.op), op.modes, position)
 }
 
-/// The steps that lead to `wanted`, which grows by their operands.
-fn leading_to<'r, 'a>(run: &'r Run<'a>, wanted: &mut FxHashSet<Ssa>) -> Vec<&'r Step<'a>> {
-    let mut steps = Vec::new();
-    for step in run.steps.iter().rev() {
-        if step.result.as_ref().is_some_and(|(value, _)| wanted.contains(value)) {
-            steps.insert(0, step);
-            if let Source::Op(op) = step.source {
+/// The lines that lead to `wanted`, which grows by their operands.
+fn leading_to<'r, 'a>(run: &'r Run<'a>, wanted: &mut FxHashSet<Ssa>) -> Vec<&'r TraceLine<'a>> {
+    let mut trace = Vec::new();
+    for line in run.trace.iter().rev() {
+        if line.result.as_ref().is_some_and(|(value, _)| wanted.contains(value)) {
+            trace.insert(0, line);
+            if let Source::Op(op) = line.source {
                 wanted.extend(uses(op));
             }
         }
     }
-    steps
+    trace
 }
 
 impl<'a: 'p, 'p> Check<'a, 'p> {
@@ -128,12 +129,13 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             fault = Fault { difference: Difference::Ub, index, ..fault };
         }
         let codes = [Side::Before, Side::After].map(|side| self.pair.code(side));
-        let is_undefined =
-            |step: &&Step| replay.holds(step.path) && step.ub.iter().any(|it| replay.holds(*it));
-        let undefined = self.target.steps.iter().find(is_undefined);
+        let is_undefined = |line: &&TraceLine| {
+            replay.holds(line.path) && line.ub.iter().any(|it| replay.holds(*it))
+        };
+        let undefined = self.target.trace.iter().find(is_undefined);
         let summary = match undefined {
-            Some(step) => {
-                let op = describe(codes[1], step.source);
+            Some(line) => {
+                let op = describe(codes[1], line.source);
                 format!("{op} is undefined behaviour, and the original has none")
             }
             None => self.summary(&replay, first, fault),
@@ -143,10 +145,10 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let [before, after] = [0, 1].map(|side| {
             let (run, code) = (runs[side], codes[side]);
             if self.pair.shows_all() {
-                return replay.rows(code, &run.steps.iter().collect::<Vec<_>>());
+                return replay.rows(code, &run.trace.iter().collect::<Vec<_>>());
             }
             let mut wanted = FxHashSet::from_iter(match undefined {
-                Some(step) => step.result.as_ref().map(|(value, _)| *value),
+                Some(line) => line.result.as_ref().map(|(value, _)| *value),
                 None => Some(run.observed[fault.index].value),
             });
             let rows = replay.rows(code, &leading_to(run, &mut wanted));

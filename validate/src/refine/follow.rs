@@ -23,44 +23,45 @@ pub(super) fn flows(terms: &mut Terms, free: &Run, target: &Run) -> FxHashMap<Te
             }
         }
     }
-    let wishes = free.applications.iter().flat_map(|application| &application.wishes);
+    let choices = free.applications.iter().flat_map(|application| &application.choices);
     let resized =
-        |wish: &Term| Some((*wish, terms.resize(*reached.get(wish)?, terms.width(*wish))));
-    wishes.filter_map(resized).collect()
+        |choice: &Term| Some((*choice, terms.resize(*reached.get(choice)?, terms.width(*choice))));
+    choices.filter_map(resized).collect()
 }
 
-/// Variables that stand for wishes, so that two applications that are equally free have equal terms.
+/// Variables that stand for choices, so that two applications that are equally free have equal terms.
 #[derive(Default)]
-struct Blanks(FxHashMap<(usize, u32), Term>);
+struct Placeholders(FxHashMap<(usize, u32), Term>);
 
-/// What a wish bears on, and which of the wishes that bear on it it is.
+/// What a choice bears on, and which of the choices that bear on it it is.
 type Freedom = (Term, usize);
 
-impl Blanks {
-    /// The freedom of each wish, and the template with the blanks in it.
+impl Placeholders {
+    /// The freedom of each choice, and the template with the placeholders in it.
     fn fill(
         &mut self,
         terms: &mut Terms,
         template: &Template,
         args: &[Lane],
     ) -> (Vec<Freedom>, Applied) {
-        let on_results = template.wishes.iter().filter(|wish| wish.result.is_some()).count();
-        let wishes = template.wishes.iter().enumerate();
-        let ranks = wishes.map(|(at, wish)| (at.saturating_sub(on_results), wish));
-        let blank =
+        let on_results = template.choices.iter().filter(|choice| choice.result.is_some()).count();
+        let choices = template.choices.iter().enumerate();
+        let ranks = choices.map(|(at, choice)| (at.saturating_sub(on_results), choice));
+        let filled =
             |(rank, width)| *self.0.entry((rank, width)).or_insert_with(|| terms.var(width));
-        let blanks: Vec<_> = ranks.clone().map(|(rank, it)| (rank, it.width)).map(blank).collect();
-        let blank = template.apply(terms, args, &blanks);
+        let placeholders: Vec<_> =
+            ranks.clone().map(|(rank, it)| (rank, it.width)).map(filled).collect();
+        let filled = template.apply(terms, args, &placeholders);
         let freedoms =
-            ranks.map(|(rank, it)| (it.result.map_or(blank.ub, |at| blank.lanes[at].bits), rank));
-        (freedoms.collect(), blank)
+            ranks.map(|(rank, it)| (it.result.map_or(filled.ub, |at| filled.lanes[at].bits), rank));
+        (freedoms.collect(), filled)
     }
 }
 
 pub(super) struct Follower<'f, 'a, 'p> {
     free: &'f Run<'a>,
     next: usize,
-    blanks: Blanks,
+    placeholders: Placeholders,
     /// The new side's variables for each freedom, in order.
     twins: FxHashMap<Freedom, VecDeque<Term>>,
     /// What the new side chose where an op of its own could have given this value.
@@ -76,18 +77,26 @@ impl<'f, 'a, 'p> Follower<'f, 'a, 'p> {
         target: &Run,
         sweep: Option<Sweep<'f, 'a, 'p>>,
     ) -> Self {
-        let (mut blanks, mut chosen) = (Blanks::default(), FxHashMap::default());
+        let (mut placeholders, mut chosen) = (Placeholders::default(), FxHashMap::default());
         let mut twins = FxHashMap::<_, VecDeque<_>>::default();
-        for application in target.applications.iter().filter(|it| !it.wishes.is_empty()) {
-            let (freedoms, _) = blanks.fill(terms, &application.template, &application.args);
-            for (freedom, wish) in freedoms.into_iter().zip(&application.wishes) {
-                twins.entry(freedom).or_default().push_back(*wish);
+        for application in target.applications.iter().filter(|it| !it.choices.is_empty()) {
+            let (freedoms, _) = placeholders.fill(terms, &application.template, &application.args);
+            for (freedom, choice) in freedoms.into_iter().zip(&application.choices) {
+                twins.entry(freedom).or_default().push_back(*choice);
             }
             for (plain, lane) in application.applied.plain.iter().zip(&application.applied.lanes) {
                 chosen.entry(*plain).or_insert(lane.bits);
             }
         }
-        Follower { free, next: 0, blanks, twins, chosen, flows: flows(terms, free, target), sweep }
+        Follower {
+            free,
+            next: 0,
+            placeholders,
+            twins,
+            chosen,
+            flows: flows(terms, free, target),
+            sweep,
+        }
     }
 
     /// The variable of the new side's op with the same freedom. The last one serves any that follow.
@@ -107,27 +116,28 @@ impl Chooser for Follower<'_, '_, '_> {
     ) -> (Applied, Vec<Term>) {
         let free = &self.free.applications[self.next];
         self.next += 1;
-        let mut wishes = Vec::new();
-        if !template.wishes.is_empty() {
-            let (freedoms, blank) = self.blanks.fill(terms, template, args);
-            for ((wish, freedom), own) in template.wishes.iter().zip(freedoms).zip(&free.wishes) {
-                let plain = wish.result.map(|result| blank.plain[result]);
+        let mut choices = Vec::new();
+        if !template.choices.is_empty() {
+            let (freedoms, filled) = self.placeholders.fill(terms, template, args);
+            for ((choice, freedom), own) in template.choices.iter().zip(freedoms).zip(&free.choices)
+            {
+                let plain = choice.result.map(|result| filled.plain[result]);
                 let guess = (self.twin(freedom))
                     .or_else(|| self.chosen.get(&plain?).copied())
                     .or_else(|| self.flows.get(own).copied())
                     .or(plain);
-                wishes.push(guess.unwrap_or_else(|| terms.constant(wish.width, 0u8)));
+                choices.push(guess.unwrap_or_else(|| terms.constant(choice.width, 0u8)));
             }
         }
-        let mut applied = template.apply(terms, args, &wishes);
+        let mut applied = template.apply(terms, args, &choices);
         if let Some(sweep) = &mut self.sweep {
             for (result, lane) in free.applied.lanes.iter().enumerate() {
                 if sweep.wants(*lane) {
                     let original = Original { op: template, args, result };
-                    sweep.replace(terms, original, path, &mut applied, &mut wishes);
+                    sweep.replace(terms, original, path, &mut applied, &mut choices);
                 }
             }
         }
-        (applied, wishes)
+        (applied, choices)
     }
 }

@@ -3,7 +3,8 @@
 //! The new side may grant one only in the place of ops that did. And where the old side grants one, a
 //! difference counts only on values that no rounding touches.
 
-use super::{Attempt, Check};
+use super::check::Check;
+use super::fault::Attempt;
 use crate::execute::{Application, Run};
 use crate::graph::{self, payload_aside};
 use plumb_dsl::Uses;

@@ -1,7 +1,7 @@
 //! Which lanes of the new side hold those of the old, and the steps that lead from some to another.
 
-use super::step::{Step, Value};
 use crate::execute::{Run, Workspace};
+use crate::step::{Step, Value};
 use crate::template::Template;
 use crate::validator::Validator;
 use plumb_ir::{Scalar, Term, Terms};

@@ -3,7 +3,8 @@
 //! A cut is a term on which the two sides have been shown to agree. A goal that is impossible with free
 //! variables in the place of its cuts is impossible, and is much smaller.
 
-use super::{Fault, Oracle};
+use super::fault::Fault;
+use super::solver::Solver;
 use crate::execute::Run;
 use crate::graph::{self, Extract};
 use plumb_ir::{Term, Terms};
@@ -18,7 +19,7 @@ const MAX_DEPTH: usize = 4;
 const MAX_UNDECIDED: usize = 3;
 
 pub(super) struct Cuts<'p> {
-    pub oracle: Oracle<'p>,
+    pub solver: Solver<'p>,
     terms: FxHashSet<Term>,
     /// The ways for the new side to be undefined that are known to be ways for the old.
     pub excused: FxHashSet<Term>,
@@ -28,9 +29,9 @@ pub(super) struct Cuts<'p> {
 }
 
 impl<'p> Cuts<'p> {
-    pub fn new(oracle: Oracle<'p>) -> Cuts<'p> {
+    pub fn new(solver: Solver<'p>) -> Cuts<'p> {
         let (terms, excused, holders) = Default::default();
-        Cuts { oracle, terms, excused, holders, undecided: 0 }
+        Cuts { solver, terms, excused, holders, undecided: 0 }
     }
 
     pub fn add(&mut self, terms: &Terms, cuts: &[Term]) {
@@ -44,7 +45,7 @@ impl<'p> Cuts<'p> {
         self.terms.is_empty()
     }
 
-    pub fn has_patience(&self) -> bool {
+    pub fn is_worth_trying(&self) -> bool {
         self.undecided < MAX_UNDECIDED
     }
 
@@ -59,7 +60,7 @@ impl<'p> Cuts<'p> {
 
     /// Whether a goal that would make a new cut is impossible.
     pub fn is_lemma(&mut self, terms: &Terms, goal: Term) -> bool {
-        if terms.as_bool(goal).is_some() || !self.has_patience() {
+        if terms.as_bool(goal).is_some() || !self.is_worth_trying() {
             return terms.as_bool(goal) == Some(false);
         }
         let answer = self.is_impossible(terms, goal, true);
@@ -108,7 +109,7 @@ impl<'p> Cuts<'p> {
             let extract = Extract::of(terms, goal, is_leaf);
             let cuts: Vec<_> = extract.origins.iter().copied().filter(|it| is_leaf(*it)).collect();
             if (may_be_whole || !cuts.is_empty())
-                && self.oracle.solve_extract(&extract, Effort::Quick).ok()?.is_none()
+                && self.solver.solve_extract(&extract, Effort::Quick).ok()?.is_none()
             {
                 return Some(true);
             }

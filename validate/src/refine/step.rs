@@ -1,52 +1,14 @@
-//! One op of the old side against the ops of the new side that stand for it, on any operands.
+//! Proves one op of the old side against the ops of the new side that stand for it, on any operands.
 //!
 //! A lowering does the same to an op wherever it stands, so each such step is proved once and remembered.
 
-use super::Oracle;
+use super::solver::Solver;
 use crate::graph;
+use crate::step::{Step, StepOutcome, Value};
 use crate::template::{Template, same_bits};
-use plumb_ir::{FloatKind, FloatPrim, Prim, Scalar, Term, Terms, Word, low_mask};
+use plumb_ir::{FloatKind, FloatPrim, Prim, Scalar, Term, Terms, low_mask};
 use plumb_semantics::Lane;
 use plumb_verify::Effort;
-use std::sync::Arc;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Value {
-    Constant {
-        width: u32,
-        word: Word,
-        is_poison: bool,
-    },
-    /// Any two lanes that have a [`Link`](super::links::Link) with this view.
-    Linked(Arc<Template>),
-    /// A result of an op of the new side, on earlier values.
-    Result {
-        op: Arc<Template>,
-        args: Vec<usize>,
-        result: usize,
-    },
-}
-
-/// The claim that the value `held` holds a result of `op`, wherever `op` is not undefined.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Step {
-    pub(super) values: Vec<Value>,
-    pub(super) op: Arc<Template>,
-    pub(super) args: Vec<usize>,
-    pub(super) result: usize,
-    pub(super) held: usize,
-    pub(super) view: Arc<Template>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
-    /// `is_as_defined` if the new ops are also undefined only where the old one is.
-    Holds {
-        is_as_defined: bool,
-    },
-    Fails,
-    Undecided,
-}
 
 /// How much a proof knows of a float in a container.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,65 +28,65 @@ struct Lanes {
 }
 
 impl Step {
-    pub(super) fn verdict(self, oracle: Oracle) -> Verdict {
-        oracle.validator.step(self, |step| {
-            step.through_unflagged(oracle).unwrap_or_else(|| step.decide(oracle))
+    pub(super) fn outcome(self, solver: Solver) -> StepOutcome {
+        solver.validator.step(self, |step| {
+            step.through_unflagged(solver).unwrap_or_else(|| step.decide(solver))
         })
     }
 
     /// A lowering that ignores flags is proved once, for the op without them.
-    fn through_unflagged(&self, oracle: Oracle) -> Option<Verdict> {
-        const HOLDS: Verdict = Verdict::Holds { is_as_defined: true };
+    fn through_unflagged(&self, solver: Solver) -> Option<StepOutcome> {
+        const HOLDS: StepOutcome = StepOutcome::Holds { is_as_defined: true };
         let unflagged = self.op.unflagged.as_ref()?;
         let (args, result): (Vec<_>, _) = ((0..self.args.len()).collect(), self.result);
-        let same = |elem: &Scalar| oracle.validator.cast(oracle.setting, *elem, *elem).ok();
+        let same = |elem: &Scalar| solver.validator.cast(solver.setting, *elem, *elem).ok();
         let operands = self.op.params.iter().map(|elem| same(elem).map(Value::Linked));
         let mut values: Vec<_> = operands.collect::<Option<_>>()?;
         values.push(Value::Result { op: unflagged.clone(), args: args.clone(), result });
         let (op, held, view) = (self.op.clone(), args.len(), same(&self.op.elems[result])?);
         let dropping = Step { values, op, args, result, held, view };
-        (oracle.validator.step(dropping, |step| step.decide(oracle)) == HOLDS).then_some(())?;
-        Some(Step { op: unflagged.clone(), ..self.clone() }.verdict(oracle))
+        (solver.validator.step(dropping, |step| step.decide(solver)) == HOLDS).then_some(())?;
+        Some(Step { op: unflagged.clone(), ..self.clone() }.outcome(solver))
             .filter(|it| *it == HOLDS)
     }
 
-    fn decide(&self, oracle: Oracle) -> Verdict {
+    fn decide(&self, solver: Solver) -> StepOutcome {
         let is_held =
             |value: &Value| matches!(value, Value::Linked(view) if floats(view).is_some());
         let has_containers = floats(&self.view).is_some() || self.values.iter().any(is_held);
-        match self.prove(oracle, Containers::Outlined) {
-            Ok(Verdict::Fails) if has_containers => self.prove(oracle, Containers::Exact),
-            verdict => verdict,
+        match self.prove(solver, Containers::Outlined) {
+            Ok(StepOutcome::Fails) if has_containers => self.prove(solver, Containers::Exact),
+            outcome => outcome,
         }
-        .unwrap_or(Verdict::Undecided)
+        .unwrap_or(StepOutcome::Undecided)
     }
 
-    fn prove(&self, oracle: Oracle, containers: Containers) -> Result<Verdict, String> {
+    fn prove(&self, solver: Solver, containers: Containers) -> Result<StepOutcome, String> {
         let terms = &mut Terms::default();
         let Lanes { old, new, ubs } = self.lanes(terms, containers, None);
         let formats = floats(&self.view).filter(|_| containers == Containers::Outlined);
-        let view = match formats.and_then(|it| Some((self.unrounded(oracle, it)?, it))) {
+        let view = match formats.and_then(|it| Some((self.unrounded(solver, it)?, it))) {
             Some((at, formats)) => {
                 let payload = terms.var(formats.1.bits());
                 Lane { bits: converted(terms, new[at].bits, formats, payload), ..new[at] }
             }
             None => self.view.apply(terms, &[new[self.held]], &[]).lanes[0],
         };
-        let mut wishes = self.op.open_wishes(terms);
-        if let Some(wish) = self.op.wish_on(self.result) {
-            wishes[wish] = view.bits;
+        let mut choices = self.op.open_choices(terms);
+        if let Some(choice) = self.op.choice_on(self.result) {
+            choices[choice] = view.bits;
         }
         let args: Vec<_> = self.args.iter().map(|at| old[*at]).collect();
-        let applied = self.op.apply(terms, &args, &wishes);
+        let applied = self.op.apply(terms, &args, &choices);
         let is_defined = terms.not(applied.ub);
-        if !refines(oracle, terms, is_defined, applied.lanes[self.result], view)? {
-            return Ok(Verdict::Fails);
+        if !refines(solver, terms, is_defined, applied.lanes[self.result], view)? {
+            return Ok(StepOutcome::Fails);
         }
         let is_as_defined = ubs.into_iter().all(|ub| {
             let goal = terms.and(is_defined, ub);
-            matches!(oracle.solve(terms, goal, Effort::Quick), Ok(None))
+            matches!(solver.solve(terms, goal, Effort::Quick), Ok(None))
         });
-        Ok(Verdict::Holds { is_as_defined })
+        Ok(StepOutcome::Holds { is_as_defined })
     }
 
     /// With `given`, one value is that lane instead.
@@ -157,7 +119,7 @@ impl Step {
     }
 
     /// A value that `held` is proved to be the rounding of, whatever that value is.
-    fn unrounded(&self, oracle: Oracle, formats: (FloatKind, FloatKind)) -> Option<usize> {
+    fn unrounded(&self, solver: Solver, formats: (FloatKind, FloatKind)) -> Option<usize> {
         let is_wide = |at: &usize| match &self.values[*at] {
             Value::Result { op, result, .. } => op.elems[*result] == Scalar::Float(formats.0),
             _ => false,
@@ -170,7 +132,7 @@ impl Step {
             let view = self.view.apply(terms, &[held], &[]).lanes[0];
             let rounded = Lane { bits: converted(terms, bits, formats, view.bits), ..lane };
             let always = terms.bool(true);
-            refines(oracle, terms, always, rounded, view) == Ok(true)
+            refines(solver, terms, always, rounded, view) == Ok(true)
         })
     }
 
@@ -189,7 +151,7 @@ impl Step {
 
 /// Whether `new` is `old`, wherever `premise` holds and `old` is not poison.
 fn refines(
-    oracle: Oracle,
+    solver: Solver,
     terms: &mut Terms,
     premise: Term,
     old: Lane,
@@ -199,7 +161,7 @@ fn refines(
     let [is_value, differs] = [old.poison, same].map(|it| terms.not(it));
     for fault in [differs, new.poison] {
         let goal = graph::all(terms, [premise, is_value, fault]);
-        if oracle.solve(terms, goal, Effort::Quick)?.is_some() {
+        if solver.solve(terms, goal, Effort::Quick)?.is_some() {
             return Ok(false);
         }
     }
@@ -218,7 +180,7 @@ fn converted(
     (from, to): (FloatKind, FloatKind),
     payload: Term,
 ) -> Term {
-    let value = graph::rounded(terms, FloatPrim::Convert(to), from, &[bits]);
+    let value = graph::build(terms, [bits], |[bits]| bits.convert(from, to));
     terms.apply(Prim::Float(FloatPrim::AnyNan, to), &[value, payload])
 }
 

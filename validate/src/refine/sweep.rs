@@ -3,8 +3,8 @@
 use super::links::{Link, Links, Original};
 use super::local::Cuts;
 use super::simulate::Simulation;
-use super::step::Verdict;
 use crate::execute::{Run, Workspace};
+use crate::step::StepOutcome;
 use crate::template::{Applied, same_bits};
 use plumb_ir::{Term, Terms};
 use plumb_semantics::Lane;
@@ -37,7 +37,7 @@ impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
         free: &Run,
         target: &'f Run<'a>,
     ) -> Self {
-        let validator = cuts.oracle.validator;
+        let validator = cuts.solver.validator;
         let args = free.applications.iter().flat_map(|application| &application.args);
         Sweep {
             cuts,
@@ -51,7 +51,7 @@ impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
     /// tried twice.
     pub fn wants(&self, lane: Lane) -> bool {
         self.consumed.contains(&lane.bits)
-            || self.cuts.oracle.validator.effort != Effort::Full
+            || self.cuts.solver.validator.effort != Effort::Full
             || !self.cuts.is_empty()
     }
 
@@ -63,7 +63,7 @@ impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
         original: Original,
         path: Term,
         applied: &mut Applied,
-        wishes: &mut [Term],
+        choices: &mut [Term],
     ) {
         let Original { op, args, result } = original;
         let lane = applied.lanes[result];
@@ -86,11 +86,11 @@ impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
         self.cuts.note(found.ok().map(|link| link.is_some()));
         let mut is_lemma = |link: &&Link| {
             let view = link.viewed(terms);
-            let bits = match op.wish_on(result) {
-                Some(wish) if lane.bits != view.bits => {
-                    let mut wished = wishes.to_vec();
-                    wished[wish] = view.bits;
-                    op.apply(terms, args, &wished).lanes[result].bits
+            let bits = match op.choice_on(result) {
+                Some(choice) if lane.bits != view.bits => {
+                    let mut chosen = choices.to_vec();
+                    chosen[choice] = view.bits;
+                    op.apply(terms, args, &chosen).lanes[result].bits
                 }
                 _ => lane.bits,
             };
@@ -106,8 +106,8 @@ impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
         };
         let view = link.viewed(terms);
         self.cuts.add(terms, &[link.held.bits, link.held.poison, poison]);
-        if let Some(wish) = op.wish_on(result).filter(|_| lane.bits != view.bits) {
-            wishes[wish] = view.bits;
+        if let Some(choice) = op.choice_on(result).filter(|_| lane.bits != view.bits) {
+            choices[choice] = view.bits;
         }
         applied.lanes[result] = Lane { bits: view.bits, poison: terms.or(poison, view.poison) };
         self.cuts.holders.insert(view.bits, link.held.bits);
@@ -123,23 +123,23 @@ impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
         guesses: &'g [Link],
         path: Term,
     ) -> Result<Option<&'g Link>, TooHard> {
-        self.cuts.has_patience().then_some(()).ok_or(TooHard)?;
+        self.cuts.is_worth_trying().then_some(()).ok_or(TooHard)?;
         let mut undecided = 0;
         for frees_constants in [true, false] {
             for link in guesses.iter().take(MAX_STEPS) {
                 let step = self.links.step(terms, original, link, frees_constants);
                 let Some((step, applications)) = step else { continue };
-                match step.verdict(self.cuts.oracle) {
-                    Verdict::Holds { is_as_defined } => {
+                match step.outcome(self.cuts.solver) {
+                    StepOutcome::Holds { is_as_defined } => {
                         let ubs = self.links.ubs_within(terms, &applications, path);
                         self.cuts.excused.extend(ubs.into_iter().filter(|_| is_as_defined));
                         return Ok(Some(link));
                     }
-                    Verdict::Fails => {}
-                    Verdict::Undecided if undecided + 1 == MAX_UNDECIDED_STEPS => {
+                    StepOutcome::Fails => {}
+                    StepOutcome::Undecided if undecided + 1 == MAX_UNDECIDED_STEPS => {
                         return Err(TooHard);
                     }
-                    Verdict::Undecided => undecided += 1,
+                    StepOutcome::Undecided => undecided += 1,
                 }
             }
         }

@@ -1,17 +1,18 @@
 //! Finds choices of the old side that match the new one on given values, and makes a witness of them.
 
+use super::check::{Check, execute};
+use super::fault::{Attempt, faults};
 use super::follow::flows;
-use super::{Attempt, Check, execute, faults};
 use crate::execute::{Chooser, Side};
 use crate::graph::{self, Components, Values};
 use crate::template::{Applied, Template};
-use plumb_ir::{Term, TermKind, Terms, Word, low_mask};
+use plumb_ir::{Term, Terms, Word, low_mask};
 use plumb_semantics::Lane;
 use plumb_verify::Effort;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
-/// Takes the wishes of each application in turn from a list.
+/// Takes the choices of each application in turn from a list.
 struct Given(std::vec::IntoIter<Vec<Term>>);
 
 impl Chooser for Given {
@@ -22,8 +23,8 @@ impl Chooser for Given {
         args: &[Lane],
         _: Term,
     ) -> (Applied, Vec<Term>) {
-        let wishes = self.0.next().expect("every run of a side makes the same applications");
-        (template.apply(terms, args, &wishes), wishes)
+        let choices = self.0.next().expect("every run of a side makes the same applications");
+        (template.apply(terms, args, &choices), choices)
     }
 }
 
@@ -35,8 +36,7 @@ fn sign_of(width: u32) -> Word {
 }
 
 fn negated(terms: &mut Terms, bits: Term) -> Term {
-    let sign = terms.constant(terms.width(bits), sign_of(terms.width(bits)));
-    terms.apply(plumb_ir::Prim::Xor, &[bits, sign])
+    graph::build(terms, [bits], |[bits]| bits ^ bits.sign_mask())
 }
 
 impl<'a: 'p, 'p> Check<'a, 'p> {
@@ -53,7 +53,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let open: Vec<_> =
             faults(terms, &self.free, &self.target).iter().map(|it| it.term).collect();
         // Faults that share no choice are excused one by one.
-        let mut groups = Components::of(terms, &open, |term| self.wishes.contains(&term));
+        let mut groups = Components::of(terms, &open, |term| self.choices.contains(&term));
         let own = groups.find(open[fault]);
         let in_group = |at: &usize| *at == fault || own.is_some() && groups.find(open[*at]) == own;
         let group: Vec<usize> = (0..open.len()).filter(in_group).collect();
@@ -61,23 +61,22 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let fails = graph::any(terms, group.iter().map(|at| open[*at]));
         let matches = terms.not(fails);
         let excused = graph::any(terms, self.free.ubs.iter().map(|(ub, _)| *ub).chain([matches]));
-        let excused = graph::rewrite(terms, excused, |terms, term| {
-            let constant = |part: &Term| terms.as_const(*part);
-            let word = match terms.kind(term) {
-                TermKind::Var(_) if !self.wishes.contains(&term) => {
-                    Some(values.get(&term).copied().unwrap_or_default())
+        let excused = graph::build(terms, [excused], |[excused]| {
+            excused.arena.rebuild(&[excused], |term, args| {
+                let words: Option<Vec<_>> = args.iter().map(|arg| arg.as_const()).collect();
+                match (term.prim(), words) {
+                    (Some(prim), Some(words)) => term.like(prim.eval(args[0].width(), &words)),
+                    _ if term.is_var() && !self.choices.contains(&term.term) => {
+                        term.like(values.get(&term.term).copied().unwrap_or_default())
+                    }
+                    _ => term.with_args(args),
                 }
-                TermKind::Apply(prim, parts) => (parts.iter().map(constant))
-                    .collect::<Option<Vec<_>>>()
-                    .map(|words| prim.eval(terms.width(parts[0]), &words)),
-                _ => None,
-            };
-            word.map_or(term, |word| terms.constant(terms.width(term), word))
+            })[0]
         });
         let effort = if effort == Effort::Search { Effort::Quick } else { effort };
-        let Some(choices) = self.oracle.solve(terms, excused, effort)? else { return Ok(None) };
+        let Some(matching) = self.solver.solve(terms, excused, effort)? else { return Ok(None) };
 
-        for witness in self.witnesses(values, &choices) {
+        for witness in self.witnesses(values, &matching) {
             let defeated = self.defeat(first, &witness, &group, values)?;
             if !graph::holds(&self.workspace.terms, values, defeated) {
                 return Ok(Some(defeated));
@@ -86,25 +85,26 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         Err("a difference was found that the original's own choices may account for".into())
     }
 
-    /// Witnesses that may cover more than `values`, most general first. The last gives just `choices`.
-    fn witnesses(&mut self, values: &Values, choices: &Values) -> [Witness; 3] {
+    /// Witnesses that may cover more than `values`, most general first. The last gives just `matching`.
+    fn witnesses(&mut self, values: &Values, matching: &Values) -> [Witness; 3] {
         let terms = &mut self.workspace.terms;
         let results = flows(terms, &self.free, &self.target);
         let mut sorted: Vec<_> = results.iter().collect();
         sorted.sort();
-        let opposite = sorted.into_iter().map(|(wish, it)| (*wish, negated(terms, *it))).collect();
+        let opposite =
+            sorted.into_iter().map(|(choice, it)| (*choice, negated(terms, *it))).collect();
 
         let observed = self.target.observed.iter().flat_map(|it| it.symbolic.lanes.iter());
         let applications = self.target.applications.iter();
         let inputs = self.workspace.inputs.iter().flat_map(|(_, input)| input.lanes.iter());
         let lanes = observed.chain(applications.clone().flat_map(|it| &it.applied.lanes));
-        let wishes = applications.flat_map(|it| it.wishes.iter().copied());
-        let known: Vec<Term> = lanes.chain(inputs).map(|lane| lane.bits).chain(wishes).collect();
+        let choices = applications.flat_map(|it| it.choices.iter().copied());
+        let known: Vec<Term> = lanes.chain(inputs).map(|lane| lane.bits).chain(choices).collect();
         let found = graph::evaluate(terms, values, &known);
-        let mut sorted: Vec<_> = choices.iter().collect();
+        let mut sorted: Vec<_> = matching.iter().collect();
         sorted.sort();
-        let like = sorted.into_iter().map(|(wish, word)| {
-            let width = terms.width(*wish);
+        let like = sorted.into_iter().map(|(choice, word)| {
+            let width = terms.width(*choice);
             let with_value = |word: Word| {
                 known.iter().copied().find(|it| terms.width(*it) == width && found[it] == word)
             };
@@ -115,7 +115,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                 (_, Some(term)) if !is_zero => negated(terms, term),
                 _ => terms.constant(width, *word),
             };
-            (*wish, term)
+            (*choice, term)
         });
         let like = like.collect();
         [results, opposite, like]
@@ -130,11 +130,11 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         values: &Values,
     ) -> Result<Term, String> {
         let both = self.free.applications.iter().zip(&first.run.applications);
-        let wishes = both.map(|(free, first)| {
-            let pairs = free.wishes.iter().zip(&first.wishes);
-            pairs.map(|(wish, old)| *witness.get(wish).unwrap_or(old)).collect()
+        let choices = both.map(|(free, first)| {
+            let pairs = free.choices.iter().zip(&first.choices);
+            pairs.map(|(choice, old)| *witness.get(choice).unwrap_or(old)).collect()
         });
-        let mut given = Given(wishes.collect::<Vec<_>>().into_iter());
+        let mut given = Given(choices.collect::<Vec<_>>().into_iter());
         let run = execute(self.validator, self.pair, &mut self.workspace, Side::Before, &mut given);
         let terms = &mut self.workspace.terms;
         let mut attempt = Attempt::new(terms, run.map_err(|stop| stop.message)?, &self.target);

@@ -1,0 +1,112 @@
+//! Executes a defined op, whatever kind of meaning it has.
+
+use super::executor::Executor;
+use super::layout;
+use super::run::{Source, TraceLine};
+use super::stop::Stop;
+use super::value::Symbolic;
+use plumb_ir::{Constant, KnownOp, Lanes, Meaning, Op, OpDef, Term, Type, Value};
+use plumb_semantics::Lane;
+use std::rc::Rc;
+
+impl<'a> Executor<'a, '_> {
+    /// Executes `op`, which is `known`, where `path` holds.
+    pub fn known(&mut self, op: &'a Op, known: &KnownOp, path: Term) -> Result<(), Stop> {
+        let def = self.validator.registry.op(known.op);
+        self.current = (&def.name, known.origin);
+        let (results, ub) = (self.results(def, known, path))
+            .map_err(|stop| stop.at(self.side, &def.name, known.origin))?;
+        self.undefined(known.origin, path, &ub);
+        for (value, symbolic) in known.results.iter().zip(results) {
+            if matches!(def.meaning, Meaning::Undef) {
+                self.run.undefs.add_value(*value);
+            }
+            self.values.insert(*value, symbolic.clone());
+            let result = Some((*value, symbolic));
+            self.run.trace.push(TraceLine { source: Source::Op(op), result, path, ub: ub.clone() });
+        }
+        Ok(())
+    }
+
+    fn results(
+        &mut self,
+        def: &OpDef,
+        op: &KnownOp,
+        path: Term,
+    ) -> Result<(Vec<Symbolic>, Vec<Term>), Stop> {
+        let params = self.params(def, op)?;
+        let type_of = |value: &Value| self.code.body.type_of(*value);
+        let types: Vec<Type> = op.results.iter().filter_map(type_of).collect();
+        let result = match &def.meaning {
+            Meaning::Lanewise(_) => return self.lanewise(def, op, &params, &types, path),
+            Meaning::Constant => Symbolic::new(types[0], params[0].lanes.clone()),
+            Meaning::Poison => self.poison(types[0])?,
+            Meaning::Undef => self.undef(types[0])?,
+            Meaning::Cast => self.cast(&params[0], types[0], path)?,
+            Meaning::Move(kind) => {
+                let position = op.attributes.as_ref().map_or(&[][..], |it| &it.position);
+                let (result, misses) = self.moved(*kind, position, &params, types[0])?;
+                let lanes = if def.in_bounds { result.lanes.len() } else { 0 };
+                return Ok((vec![result], vec![misses; lanes]));
+            }
+        };
+        Ok((vec![result], Vec::new()))
+    }
+
+    /// The operands and `attr`s, as declared.
+    fn params(&mut self, def: &OpDef, op: &KnownOp) -> Result<Vec<Symbolic>, Stop> {
+        let operands = op.operands.iter().map(|operand| self.value(*operand));
+        let mut params = operands.collect::<Result<Vec<_>, _>>()?;
+        let places = def.params.iter().enumerate().filter(|(_, param)| param.is_attr);
+        let constants = op.attributes.iter().flat_map(|attributes| &attributes.constants);
+        for ((place, _), constant) in places.zip(constants) {
+            params.insert(place, self.constant(constant)?);
+        }
+        Ok(params)
+    }
+
+    pub fn constant(&mut self, constant: &Constant) -> Result<Symbolic, Stop> {
+        let (ty, layout) = (constant.ty, self.workspace.layout);
+        if let Lanes::Opaque(text) = &constant.lanes {
+            return self.opaque_constant(ty, text);
+        } else if constant.as_splat().is_none() && layout.merges(ty) {
+            return Err(layout::needs_lanes(ty));
+        }
+        let width = self.width(ty.elem())?;
+        let lane = |lane| {
+            let bits = self.terms().constant(width, constant.lane(lane).unwrap_or_default());
+            Lane::defined(self.terms(), bits)
+        };
+        Ok(Symbolic::new(ty, (0..layout.leaves(ty)?.len()).map(lane).collect::<Rc<_>>()))
+    }
+
+    /// A constant that is not computed with is some value, which is the same wherever its contents are.
+    fn opaque_constant(&mut self, ty: Type, text: &str) -> Result<Symbolic, Stop> {
+        let missing =
+            || Stop::unsupported(format!("the file does not hold the contents of {text:.80}"));
+        let key = (ty, self.code.reader.expand(text).ok_or_else(missing)?);
+        self.doubt(&format!("the value of {text:.80} is opaque"));
+        if let Some(known) = self.workspace.opaque.get(&key) {
+            return Ok(known.clone());
+        }
+        let input = self.workspace.new_input(format!("{text:.80}"), ty, false)?;
+        Ok(self.workspace.opaque.entry(key).or_insert(input).clone())
+    }
+
+    /// What a boundary cast makes of `input`.
+    pub fn cast(&mut self, input: &Symbolic, ty: Type, path: Term) -> Result<Symbolic, Stop> {
+        if input.ty == ty {
+            return Ok(input.clone());
+        }
+        self.workspace.layout.check_same_lanes(input.ty, ty)?;
+        let (from, to) = (input.ty.elem(), ty.elem());
+        if from == to {
+            return Ok(Symbolic { ty, ..input.clone() });
+        }
+        let template = self.validator.cast(&self.workspace.setting, from, to);
+        let template = template.map_err(Stop::unsupported)?;
+        let lane = |lane: &Lane| Ok(self.apply(&template, vec![*lane], path)?.lanes[0]);
+        let lanes = input.lanes.iter().map(lane).collect::<Result<_, Stop>>()?;
+        Ok(Symbolic { ty, lanes, sizes: input.sizes.clone() })
+    }
+}

@@ -1,0 +1,41 @@
+//! Values as they are written, and as terms.
+
+use plumb_ir::{Body, Type, Value};
+use plumb_mlir::{Mlir, Reader};
+use plumb_semantics::Lane;
+use std::rc::Rc;
+
+/// Ops, and the text that they were read from.
+#[derive(Clone, Copy)]
+pub(crate) struct Code<'a> {
+    pub mlir: Mlir<'a>,
+    pub body: &'a Body,
+    pub reader: &'a Reader<'a>,
+}
+
+impl Code<'_> {
+    /// The name of a value as it was written, or one that no written value can have.
+    pub fn name(self, value: Value) -> String {
+        let info = self.body.values[value.0 as usize];
+        match (info.name.of(self.mlir.source), info.member) {
+            ("", _) => format!("%<{}>", value.0),
+            (name, None) => name.to_owned(),
+            (name, Some(member)) => format!("{name}#{member}"),
+        }
+    }
+}
+
+/// A value: its type, a lane for each leaf that the layout gives it, and its dynamic sizes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Symbolic {
+    pub ty: Type,
+    pub lanes: Rc<[Lane]>,
+    pub sizes: Vec<Lane>,
+}
+
+impl Symbolic {
+    /// A value with no dynamic size.
+    pub fn new(ty: Type, lanes: impl Into<Rc<[Lane]>>) -> Symbolic {
+        Symbolic { ty, lanes: lanes.into(), sizes: Vec::new() }
+    }
+}

@@ -1,0 +1,94 @@
+//! Both sides of a pair, executed with every choice open.
+
+use super::fault::Fault;
+use super::solver::Solver;
+use crate::execute::{Chooser, Code, Executor, Free, Layout, Run, Side, Stop, StopKind, Workspace};
+use crate::validator::Validator;
+use plumb_ir::{Term, Text};
+use plumb_semantics::Setting;
+use plumb_verify::report::{Counterexample, Difference};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Two sides that read the same inputs, and whose observed values correspond in order.
+pub(crate) trait Pair<'a> {
+    fn name(&self) -> &str;
+    fn code(&self, side: Side) -> Code<'a>;
+    fn execute(&self, executor: &mut Executor<'a, '_>) -> Result<(), Stop>;
+    /// Whether a counterexample shows every value, or only those that lead to the difference.
+    fn shows_all(&self) -> bool;
+}
+
+#[derive(Debug)]
+pub(crate) enum Outcome {
+    Proved,
+    /// With the op of the new side at which the difference shows.
+    Refuted(Box<Counterexample>, Text),
+    Undecided(String, Text),
+    Stopped(Stop),
+}
+
+pub(super) fn execute<'a>(
+    validator: &'a Validator,
+    pair: &dyn Pair<'a>,
+    workspace: &mut Workspace,
+    side: Side,
+    chooser: &mut dyn Chooser,
+) -> Result<Run<'a>, Stop> {
+    let (code, values, run) = (pair.code(side), FxHashMap::default(), Run::default());
+    let (current, is_untouched) = Default::default();
+    let mut executor =
+        Executor { validator, side, code, workspace, chooser, values, run, current, is_untouched };
+    pair.execute(&mut executor)?;
+    Ok(executor.run)
+}
+
+pub(super) struct Check<'a, 'p> {
+    pub validator: &'a Validator,
+    pub solver: Solver<'p>,
+    pub pair: &'p dyn Pair<'a>,
+    pub workspace: Workspace,
+    pub target: Run<'a>,
+    /// The old side, with every choice open.
+    pub free: Run<'a>,
+    /// The variables of those choices.
+    pub choices: FxHashSet<Term>,
+    /// Those of them that must be the same in lanes that the layout does not tell apart, in order.
+    pub shared: Vec<Term>,
+}
+
+pub(super) fn shared_choice() -> Stop {
+    Stop::new(StopKind::NeedsLanes, "one free choice is shared by lanes whose number is not fixed")
+}
+
+impl<'a: 'p, 'p> Check<'a, 'p> {
+    pub fn new(
+        validator: &'a Validator,
+        pair: &'p dyn Pair<'a>,
+        setting: &'p Setting,
+        layout: Layout,
+    ) -> Result<Self, Stop> {
+        let mut workspace = Workspace::new(setting.clone(), layout);
+        let free = execute(validator, pair, &mut workspace, Side::Before, &mut Free)?;
+        let target = execute(validator, pair, &mut workspace, Side::After, &mut Free)?;
+        let types = |run: &Run| run.observed.iter().map(|it| it.symbolic.ty).collect::<Vec<_>>();
+        if types(&free) != types(&target) {
+            return Err(Stop::invalid("the two sides give values of different types"));
+        }
+        let choices: FxHashSet<Term> =
+            free.applications.iter().flat_map(|it| &it.choices).copied().collect();
+        let mut shared = workspace.terms.reachable(&free.spread);
+        shared.retain(|term| choices.contains(term));
+        if !shared.is_empty() && workspace.layout == Layout::Representative {
+            return Err(shared_choice());
+        }
+        let solver = Solver { validator, setting, label: pair.name() };
+        Ok(Check { validator, solver, pair, workspace, target, free, choices, shared })
+    }
+
+    pub fn origin(&self, fault: Fault) -> Text {
+        match fault.difference {
+            Difference::Ub => self.target.ubs[fault.index].1,
+            _ => self.target.observed[fault.index].origin,
+        }
+    }
+}

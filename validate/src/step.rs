@@ -1,0 +1,43 @@
+//! The claim that some ops of the new side stand for one op of the old, on any operands.
+
+use crate::template::Template;
+use plumb_ir::Word;
+use std::sync::Arc;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Value {
+    Constant {
+        width: u32,
+        word: Word,
+        is_poison: bool,
+    },
+    /// Any two lanes that have a link with this view.
+    Linked(Arc<Template>),
+    /// A result of an op of the new side, on earlier values.
+    Result {
+        op: Arc<Template>,
+        args: Vec<usize>,
+        result: usize,
+    },
+}
+
+/// The claim that the value `held` holds a result of `op`, wherever `op` is not undefined.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Step {
+    pub values: Vec<Value>,
+    pub op: Arc<Template>,
+    pub args: Vec<usize>,
+    pub result: usize,
+    pub held: usize,
+    pub view: Arc<Template>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StepOutcome {
+    /// `is_as_defined` if the new ops are also undefined only where the old one is.
+    Holds {
+        is_as_defined: bool,
+    },
+    Fails,
+    Undecided,
+}

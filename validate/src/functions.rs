@@ -1,8 +1,8 @@
 //! Pairs the functions of two files by name, and checks each pair.
 
-mod contents;
 mod control;
 mod data_layout;
+mod file;
 mod pinned;
 mod rearrange;
 mod retyped;
@@ -10,138 +10,26 @@ mod signature;
 mod syntax;
 mod targets;
 
+pub(crate) use data_layout::{INDEX_BITS, index_widths};
+pub use file::File;
+pub(crate) use file::Function;
 pub(crate) use pinned::computes_floats;
+pub use signature::Options;
 pub(crate) use targets::features;
 
 use crate::execute::{Code, Executor, Side, Stop, StopKind};
 use crate::refine::{self, Outcome, Pair};
 use crate::validator::Validator;
-use crate::walk::each_op;
-use contents::{Contents, Surroundings};
+use file::Contents;
 use plumb_dsl::Uses;
-use plumb_ir::{Features, ForeignOp, Meaning, Op, Region, Registry, Scalar, Text};
-use plumb_mlir::{Diagnostic, Lines, Mlir, Module, ParseOptions, Reader, Severity};
+use plumb_ir::Features;
 use plumb_semantics::Setting;
-use plumb_verify::report::{Entry, Place, Report, Verdict};
+use plumb_verify::report::{Entry, Report, Verdict};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use signature::Boundary;
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use targets::Targets;
-
-/// The width of `index` where nothing says otherwise.
-pub(crate) const INDEX_BITS: u32 = 64;
-
-/// What a validation assumes.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    /// The width of `index`, in place of what the files say.
-    pub index_bitwidth: Option<u32>,
-    pub no_poison_args: bool,
-}
-
-/// An MLIR file that has been read.
-pub struct File<'s> {
-    name: &'s str,
-    mlir: Mlir<'s>,
-    module: Module,
-    reader: Reader<'s>,
-    lines: Lines<'s>,
-}
-
-pub(crate) struct Function<'a> {
-    pub name: &'a str,
-    pub op: &'a ForeignOp,
-    /// Its body, which has no block if it is only declared.
-    pub region: &'a Region,
-    around: Arc<Surroundings<'a>>,
-    pub file: &'a File<'a>,
-}
-
-impl<'s> File<'s> {
-    /// Reads `source`. The error is rendered, with `name` as its file.
-    pub fn parse(name: &'s str, source: &'s str, registry: &'s Registry) -> Result<Self, String> {
-        let (mlir, lines) = (Mlir::new(source, registry), Lines::of(source));
-        let parse = |externs| {
-            mlir.parse(ParseOptions { externs }).map_err(|it| it.render(name, &Lines::of(source)))
-        };
-        let module = parse(true)?;
-        let mut file = File { name, mlir, reader: Reader::new(source, &module), module, lines };
-        // A file's own function is not the extern of that name.
-        if file.functions().iter().any(|it| registry.find_op(&format!("@{}", it.name)).is_some()) {
-            file.module = parse(false)?;
-        }
-        Ok(file)
-    }
-
-    pub(crate) fn code(&self) -> Code<'_> {
-        Code { mlir: self.mlir, body: &self.module.body, reader: &self.reader }
-    }
-
-    fn place(&self, origin: Text) -> Place {
-        let at = Diagnostic::on_op(Severity::Error, self.mlir.source, origin, String::new()).at;
-        let (line, column) = self.lines.position(at);
-        Place { file: self.name.to_owned(), line, column }
-    }
-
-    pub(crate) fn functions(&self) -> Vec<Function<'_>> {
-        self.contents().functions
-    }
-
-    /// An entry for what is written at `origin`, and is not checked.
-    fn unchecked(&self, name: String, origin: Text, why: String) -> Entry {
-        let (place, verdict) = (Some(self.place(origin)), Verdict::Unsupported(why));
-        Entry { name, place, verdict, notes: Vec::new() }
-    }
-}
-
-/// The widths of the integers that `region` casts to or from `index`.
-pub(crate) fn index_widths(code: Code, region: &Region) -> BTreeSet<u32> {
-    let mut widths = BTreeSet::new();
-    each_op(region, &mut |op| {
-        if let Op::Known(op) = op
-            && matches!(code.mlir.registry.op(op.op).meaning, Meaning::Cast)
-            && let [Some(from), Some(to)] =
-                [op.operands[0], op.results[0]].map(|it| code.body.type_of(it))
-            && let (Scalar::Index, Scalar::Int(width, _)) | (Scalar::Int(width, _), Scalar::Index) =
-                (from.elem(), to.elem())
-        {
-            widths.insert(width);
-        }
-    });
-    widths
-}
-
-impl Function<'_> {
-    fn full_name(&self) -> String {
-        let names: Vec<_> =
-            self.around.path.iter().chain([&self.name]).map(|it| format!("@{it}")).collect();
-        names.join("::")
-    }
-
-    /// Whether two declarations are alike, even if their types are not modelled, as a variadic one is not.
-    fn is_written_as(&self, other: &Function) -> bool {
-        let [own, theirs] = [self, other].map(|it| it.file.describe(it.op, false));
-        own.is_some()
-            && own == theirs
-            && self.around.path == other.around.path
-            && self.around.attributes == other.around.attributes
-    }
-
-    /// The assumptions that the definitions of its ops name.
-    fn add_assumptions(&self, uses: &mut Uses) {
-        each_op(self.region, &mut |op| {
-            if let Op::Known(op) = op {
-                uses.add_op(self.file.mlir.registry, op.op);
-            }
-        });
-    }
-
-    fn place(&self) -> Place {
-        self.file.place(self.op.origin)
-    }
-}
 
 struct FunctionPair<'a> {
     before: &'a Function<'a>,

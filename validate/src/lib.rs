@@ -10,6 +10,8 @@ mod blocks;
 mod execute;
 mod functions;
 mod graph;
+mod licences;
+mod modes;
 mod refine;
 mod step;
 mod template;
@@ -21,25 +23,4 @@ pub use blocks::Rejection;
 pub use functions::{File, Options};
 pub use validator::Validator;
 
-use plumb_ir::{Modes, OpDef};
-
-/// The modes that are left once every flag is cleared.
-fn without_flags(def: &OpDef, modes: Modes) -> Modes {
-    def.fields.iter().filter(|field| field.is_flag()).fold(modes, |modes, flag| flag.set(modes, 0))
-}
-
-/// The flags that are set, and the case of each enum that is present.
-fn spell_modes(def: &OpDef, modes: Modes) -> Vec<String> {
-    let spelled = def.fields.iter().filter_map(|field| {
-        let case = field.get(modes).checked_sub(1)?;
-        Some(field.cases.get(case as usize).unwrap_or(&field.name).clone())
-    });
-    spelled.collect()
-}
-
-/// An op's name with its modes and position, as in `arith.cmpi[slt]`.
-fn spell_op(def: &OpDef, modes: Modes, position: &[i64]) -> String {
-    let mut parts = spell_modes(def, modes);
-    parts.extend(position.iter().map(ToString::to_string));
-    if parts.is_empty() { def.name.clone() } else { format!("{}[{}]", def.name, parts.join(", ")) }
-}
+use modes::{spell_op, without_flags};

@@ -20,7 +20,6 @@ mod sweep;
 mod witness;
 
 pub(crate) use check::{Outcome, Pair};
-pub(crate) use licence::{Licences, UNDECORATED, decorated};
 
 use crate::execute::{Layout, Run, Side, Stop, StopKind};
 use crate::graph;

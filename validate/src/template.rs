@@ -1,7 +1,7 @@
 //! What an op does to one lane, elaborated once and then copied wherever the op stands.
 
 use crate::graph;
-use crate::refine::Licences;
+use crate::licences::Licences;
 use plumb_ir::{FloatPrim, Modes, OpDef, Prim, Scalar, Term, TermKind, Terms, Type};
 use plumb_semantics::{Behaviour, Lane, Machine, behaviour, cast_lane, mode_terms};
 use std::hash::{Hash, Hasher};
@@ -249,25 +249,4 @@ fn apply(terms: &mut Terms, prim: Prim, parts: &[Term]) -> Term {
         return parts[0];
     }
     terms.apply(prim, parts)
-}
-
-/// That `source` has the bits of `target`. Where `target` is what was chosen, this asks the simpler
-/// question of whether the op allows it.
-pub(crate) fn same_bits(terms: &mut Terms, source: Term, target: Term) -> Term {
-    let parts = graph::operands(terms, source).to_vec();
-    match graph::prim_of(terms, source) {
-        Some(Prim::Ite) if source != target && parts[1] == target => {
-            let otherwise = same_bits(terms, parts[2], target);
-            terms.or(parts[0], otherwise)
-        }
-        Some(any_nan @ Prim::Float(FloatPrim::AnyNan, kind)) if parts[1] == target => {
-            let is_wrapped = graph::prim_of(terms, target) == Some(any_nan);
-            let values =
-                [parts[0], if is_wrapped { graph::operands(terms, target)[0] } else { target }];
-            let nans = values.map(|it| terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[it]));
-            let (equal, both) = (terms.eq(values[0], values[1]), terms.and(nans[0], nans[1]));
-            terms.or(equal, both)
-        }
-        _ => terms.eq(source, target),
-    }
 }

@@ -1,6 +1,7 @@
 //! What every check shares: the definitions, the prover, and the ops and steps met so far.
 
-use crate::refine::{UNDECORATED, decorated};
+use crate::licences::{UNDECORATED, decorated};
+use crate::modes::without_flags;
 use crate::step::{Step, StepOutcome};
 use crate::template::Template;
 use plumb_ir::{Meaning, Modes, OpDef, OpKey, Registry, Scalar, WORD_BITS};
@@ -86,7 +87,7 @@ impl Validator {
             let machine = Machine::plain(&self.registry, setting);
             let own = is_decorated.then(|| decorated(&self.registry, def));
             let mut template = Template::of_op(machine, own.as_ref().unwrap_or(def), elems, modes)?;
-            let unflagged = Some(crate::without_flags(def, modes)).filter(|it| *it != modes);
+            let unflagged = Some(without_flags(def, modes)).filter(|it| *it != modes);
             template.unflagged = unflagged.and_then(|it| self.op(setting, def, elems, it).ok());
             let (terms, goal) = template.contradiction();
             match self.prover.decide(terms, goal, Effort::Full, &def.name) {

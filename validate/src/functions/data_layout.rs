@@ -1,8 +1,31 @@
 //! What the data layout around a function says: the width of `index`, and the order of bytes.
 
 use crate::attributes::Attributes;
-use crate::execute::Stop;
+use crate::execute::{Code, Stop};
+use crate::walk::each_op;
+use plumb_ir::{Meaning, Op, Region, Scalar};
 use plumb_mlir::{Attribute, Owner};
+use std::collections::BTreeSet;
+
+/// The width of `index` where nothing says otherwise.
+pub(crate) const INDEX_BITS: u32 = 64;
+
+/// The widths of the integers that `region` casts to or from `index`.
+pub(crate) fn index_widths(code: Code, region: &Region) -> BTreeSet<u32> {
+    let mut widths = BTreeSet::new();
+    each_op(region, &mut |op| {
+        if let Op::Known(op) = op
+            && matches!(code.mlir.registry.op(op.op).meaning, Meaning::Cast)
+            && let [Some(from), Some(to)] =
+                [op.operands[0], op.results[0]].map(|it| code.body.type_of(it))
+            && let (Scalar::Index, Scalar::Int(width, _)) | (Scalar::Int(width, _), Scalar::Index) =
+                (from.elem(), to.elem())
+        {
+            widths.insert(width);
+        }
+    });
+    widths
+}
 
 pub(super) struct DataLayout {
     pub index_bits: Option<u32>,

@@ -1,17 +1,25 @@
 //! How the arguments and results of a lowered function stand to those of its original.
 
 use super::control::Exit;
-use super::data_layout::DataLayout;
-use super::{Function, INDEX_BITS, Options, index_widths};
+use super::data_layout::{DataLayout, INDEX_BITS, index_widths};
+use super::file::Function;
 use crate::attributes::{Attributes, Bearing, Name};
 use crate::execute::{Code, Executor, Observed, Side, Source, Stop, Symbolic};
 use crate::walk::{each_op, uses};
 use plumb_ir::{Container, ForeignOp, Op, Piece, Region, Registry, Role, Scalar, Type, Value};
-use plumb_mlir::{Attribute, Owner, Properties, Signature};
+use plumb_mlir::{Attribute, Owner, Properties, Signature, Token};
 use plumb_semantics::{Machine, Setting};
 
 /// The attributes that fix the bits above a value, as far as the target's calling convention says.
 const EXTENSIONS: [&str; 2] = ["llvm.signext", "llvm.zeroext"];
+
+/// What a validation assumes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// The width of `index`, in place of what the files say.
+    pub index_bitwidth: Option<u32>,
+    pub no_poison_args: bool,
+}
 
 struct Header {
     signature: Signature,
@@ -49,9 +57,10 @@ impl Header {
                 *owner == Owner::Function
                     && values.iter().all(|it| it.text().is_some_and(|it| it.starts_with('!')))
             };
-            let types: Vec<_> = attributes.0.extract_if(.., is_type).collect();
-            let header = format!("{:?} {types:?}", file.reader.parts(op)?.tokens);
-            attributes.add(Owner::Function, "function_type", Attribute::Other(header));
+            let types = attributes.0.extract_if(.., is_type);
+            let types = types.map(|(name, values)| (name.1, Attribute::Array(values))).collect();
+            let header = [&file.reader.parts(op)?.tokens[..], &[Token::Dictionary(types)]].concat();
+            attributes.add(Owner::Function, "function_type", Token::spell(&header));
             signature_of_body(file.code(), region, &arguments)
         });
         let stop = match signature {

@@ -1,6 +1,6 @@
 //! The targets under which the two sides are read: each under its own, or else under any.
 
-use super::Function;
+use super::file::Function;
 use crate::execute::Stop;
 use plumb_ir::{Features, Registry, Symbol};
 use std::collections::{BTreeMap, BTreeSet};

@@ -103,7 +103,7 @@ fn describe(code: Code, source: Source) -> String {
 
 fn title(code: Code, op: &KnownOp) -> String {
     let position = op.attributes.as_ref().map_or(&[][..], |attributes| &attributes.position);
-    crate::spell_op(code.mlir.registry.op(op.op), op.modes, position)
+    crate::modes::spell_op(code.mlir.registry.op(op.op), op.modes, position)
 }
 
 /// The lines that lead to `wanted`, which grows by their operands.

@@ -2,8 +2,8 @@
 
 use crate::execute::Run;
 use crate::graph::{self, Components};
-use crate::template::same_bits;
-use plumb_ir::{Prim, Term, Terms};
+use plumb_ir::{FloatPrim, Prim, Term, Terms};
+use plumb_semantics::Lane;
 use plumb_verify::report::Difference;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -60,15 +60,13 @@ pub(super) fn faults(terms: &mut Terms, source: &Run, target: &Run) -> Vec<Fault
     for (index, (old, new)) in source.observed.iter().zip(&target.observed).enumerate() {
         let lanes = old.symbolic.lanes.iter().zip(new.symbolic.lanes.iter());
         for (leaf, (old, lane)) in lanes.enumerate() {
-            let same = same_bits(terms, old.bits, lane.bits);
-            let [matters, is_value, differs] =
-                [old.poison, lane.poison, same].map(|it| terms.not(it));
-            let term = graph::all(terms, [differs, matters, is_value, new.path]);
+            let ([differs, is_poison], is_value) =
+                (lane_faults(terms, *old, *lane), terms.not(lane.poison));
+            let term = graph::all(terms, [differs, is_value, new.path]);
             values.push(Fault { difference: Difference::Value, term, index, leaf });
             let is_covered = graph::prim_of(terms, old.poison) == Some(Prim::Or)
                 && graph::operands(terms, old.poison).contains(&lane.poison);
-            let matters = if is_covered { terms.bool(false) } else { matters };
-            let term = graph::all(terms, [lane.poison, matters, new.path]);
+            let term = if is_covered { terms.bool(false) } else { terms.and(is_poison, new.path) };
             poisons.push(Fault { difference: Difference::Poison, term, index, leaf });
         }
     }
@@ -82,4 +80,31 @@ pub(super) fn faults(terms: &mut Terms, source: &Run, target: &Run) -> Vec<Fault
 
 pub(super) fn open_faults(terms: &Terms, faults: &[Fault]) -> Vec<usize> {
     (0..faults.len()).filter(|at| terms.as_bool(faults[*at].term) != Some(false)).collect()
+}
+
+/// The two ways for `new` not to refine `old`: it has other bits, or it is poison, where `old` is not poison.
+pub(super) fn lane_faults(terms: &mut Terms, old: Lane, new: Lane) -> [Term; 2] {
+    let (same, matters) = (same_bits(terms, old.bits, new.bits), terms.not(old.poison));
+    [terms.not(same), new.poison].map(|fault| terms.and(matters, fault))
+}
+
+/// That `source` has the bits of `target`. Where `target` is what was chosen, this asks the simpler
+/// question of whether the op allows it.
+fn same_bits(terms: &mut Terms, source: Term, target: Term) -> Term {
+    let parts = graph::operands(terms, source).to_vec();
+    match graph::prim_of(terms, source) {
+        Some(Prim::Ite) if source != target && parts[1] == target => {
+            let otherwise = same_bits(terms, parts[2], target);
+            terms.or(parts[0], otherwise)
+        }
+        Some(any_nan @ Prim::Float(FloatPrim::AnyNan, kind)) if parts[1] == target => {
+            let is_wrapped = graph::prim_of(terms, target) == Some(any_nan);
+            let values =
+                [parts[0], if is_wrapped { graph::operands(terms, target)[0] } else { target }];
+            let nans = values.map(|it| terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[it]));
+            let (equal, both) = (terms.eq(values[0], values[1]), terms.and(nans[0], nans[1]));
+            terms.or(equal, both)
+        }
+        _ => terms.eq(source, target),
+    }
 }

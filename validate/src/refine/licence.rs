@@ -7,131 +7,20 @@ use super::check::Check;
 use super::fault::Attempt;
 use crate::execute::{Application, Run};
 use crate::graph::{self, payload_aside};
-use plumb_dsl::Uses;
-use plumb_ir::{FloatKind, FloatPrim, OpDef, Prim, Registry, Term, Terms, Text, Word, low_mask};
-use plumb_semantics::{
-    APPROXIMATE_FUNCTIONS, LICENCES, grants, is_real_arithmetic, rounding_terms,
-};
+use crate::licences::{INHERITED_ACCURACY, Licences};
+use plumb_ir::{FloatKind, FloatPrim, Prim, Term, Terms, Text, low_mask};
+use plumb_semantics::{LICENCES, is_real_arithmetic, rounding_terms};
 use plumb_verify::report::Difference;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The assumption under which a quotient, root or transcendental is defined as exact, and is not.
-const INHERITED_ACCURACY: &str = "device_accuracy";
-
-/// The feature of a target that has no flag to forbid a licence with.
-pub(crate) const UNDECORATED: &str = "Kernel";
-
-/// `def`, in which each flag forbids what its namesake in the dialect does. A dialect file leaves that out
-/// for an op that an [`UNDECORATED`] target needs too.
-pub(crate) fn decorated(registry: &Registry, def: &OpDef) -> OpDef {
-    let mut def = def.clone();
-    if def.fields.is_empty() {
-        return def;
-    }
-    let ops = registry.libraries().iter().flat_map(|library| &library.ops);
-    let siblings = ops.filter(|op| op.def.dialect() == def.dialect());
-    let flags = siblings.flat_map(|op| &op.def.fields).filter(|it| !it.forbids.is_empty());
-    for flag in flags.collect::<Vec<_>>() {
-        let namesake =
-            def.fields.iter_mut().find(|it| it.name == flag.name && it.forbids.is_empty());
-        namesake.into_iter().for_each(|it| it.forbids.clone_from(&flag.forbids));
-    }
-    def
-}
-
-/// What one op grants, and what there is in it for that to bear on.
-#[derive(Default)]
-pub(crate) struct Licences {
-    granted: Vec<&'static str>,
-    /// How the op comes to grant them.
-    cause: String,
-    rounding: Vec<Prim>,
-    /// The op's name, if it rests on [`INHERITED_ACCURACY`].
-    inexact: Option<String>,
-}
-
-impl Licences {
-    pub fn of(
-        registry: &Registry,
-        terms: &mut Terms,
-        def: &OpDef,
-        modes: &[Term],
-        values: &[Term],
-    ) -> Licences {
-        let rounding = rounding_terms(terms, values, &[]).into_iter();
-        let rounding: Vec<_> = rounding.filter_map(|term| graph::prim_of(terms, term)).collect();
-        let mut granted = LICENCES.to_vec();
-        granted.retain(|licence| {
-            let is_granted = grants(terms, def, modes, licence);
-            terms.as_bool(is_granted) == Some(true)
-                && (def.field(licence).is_some() || !rounding.is_empty())
-        });
-        let is_lacking =
-            |field: &&plumb_ir::Field| field.forbids.iter().any(|it| granted.contains(&&it[..]));
-        let cause = match def.fields.iter().find(is_lacking) {
-            Some(flag) => format!("`{}` without `{}`", def.name, flag.name),
-            None => format!("`{}`", def.name),
-        };
-        let mut uses = Uses::default();
-        uses.add_op(registry, def.key());
-        let inexact = uses.assumptions.contains(INHERITED_ACCURACY).then(|| def.name.to_string());
-        Licences { granted, cause, rounding, inexact }
-    }
-
-    /// Whether it has a quotient, a root or a transcendental, for which a device's own may stand.
-    fn has_function(&self) -> bool {
-        let is_function = |prim: &Prim| {
-            matches!(prim, Prim::Float(FloatPrim::Div | FloatPrim::Sqrt | FloatPrim::Libm(_), _))
-        };
-        self.rounding.iter().any(is_function)
-    }
-
-    fn rounds(&self) -> bool {
-        !self.rounding.is_empty()
-    }
-
-    fn has(&self, licence: &str) -> bool {
-        self.granted.contains(&licence)
-    }
-
-    /// Whether it is one sum, difference or product, of which alone no licence makes anything else.
-    fn is_basic(&self) -> bool {
-        matches!(
-            self.rounding[..],
-            [Prim::Float(FloatPrim::Add | FloatPrim::Sub | FloatPrim::Mul, _)]
-        )
-    }
-
-    fn calls_library(&self) -> bool {
-        self.rounding.iter().any(|prim| !prim.is_exact())
-    }
-
-    /// Whether even a result that needs no rounding may be approximated.
-    fn approximates(&self) -> bool {
-        let is_root = |prim: &Prim| matches!(prim, Prim::Float(FloatPrim::Sqrt, _));
-        self.has(APPROXIMATE_FUNCTIONS)
-            && (self.calls_library() || self.rounding.iter().any(is_root))
-    }
-
-    /// Whether it may be replaced by a quotient that is a little off, and so has many digits.
-    fn divides_roughly(&self) -> bool {
-        let is_quotient = |prim: &Prim| matches!(prim, Prim::Float(FloatPrim::Div, _));
-        self.has(APPROXIMATE_FUNCTIONS) && self.rounding.iter().any(is_quotient)
-    }
-
-    fn describe(&self, licences: &[&str]) -> String {
-        format!("{} grants `{}`", self.cause, licences.join(", "))
-    }
-}
-
 /// Which applications of a run with open choices feed which.
-struct Flow<'r> {
+struct DataFlow<'r> {
     applications: &'r [Application],
     sources: FxHashMap<Term, Vec<usize>>,
 }
 
-impl<'r> Flow<'r> {
-    fn of(terms: &Terms, run: &'r Run) -> Flow<'r> {
+impl<'r> DataFlow<'r> {
+    fn of(terms: &Terms, run: &'r Run) -> DataFlow<'r> {
         let mut sources = FxHashMap::<_, Vec<_>>::default();
         for (at, application) in run.applications.iter().enumerate() {
             let results = application.applied.lanes.iter();
@@ -142,7 +31,7 @@ impl<'r> Flow<'r> {
                 }
             }
         }
-        Flow { applications: &run.applications, sources }
+        DataFlow { applications: &run.applications, sources }
     }
 
     fn licences(&self, at: usize) -> &'r Licences {
@@ -196,20 +85,16 @@ fn values(terms: &Terms, application: &Application, holders: &FxHashMap<Term, Te
 /// Constants that were folded under a licence are then exact too.
 fn is_short(terms: &mut Terms, bits: Term, kind: FloatKind) -> Term {
     let (fraction, third) = (kind.precision() - 1, kind.precision() / 3);
-    let mut masked = |mask: Word| {
-        let mask = terms.constant(kind.bits(), mask);
-        terms.and(bits, mask)
-    };
-    let (size, tail) = (masked(low_mask(kind.bits() - 1)), masked(low_mask(fraction + 1 - third)));
     let [low, high] = [-1, 1].map(|sign| {
         let bound = 2f64.powi(sign * third.min(kind.max_exponent()) as i32);
-        terms.constant(kind.bits(), kind.round_f64(bound, plumb_ir::Rounding::NearestEven))
+        kind.round_f64(bound, plumb_ir::Rounding::NearestEven)
     });
-    let outside = [[size, low], [high, size]].map(|pair| terms.apply(Prim::Ult, &pair));
-    let is_outside = graph::any(terms, outside);
-    let (is_inside, has_few_digits) = (terms.not(is_outside), terms.is(tail, 0u8));
-    let (is_near, is_zero) = (terms.and(is_inside, has_few_digits), terms.is(size, 0u8));
-    terms.or(is_near, is_zero)
+    graph::build(terms, [bits], |[bits]| {
+        let (size, tail) =
+            (bits & !bits.sign_mask(), bits & bits.like(low_mask(fraction + 1 - third)));
+        let is_outside = size.ult(bits.like(low)) | bits.like(high).ult(size);
+        !is_outside & tail.is_zero() | size.is_zero()
+    })
 }
 
 /// That an application is not reached, or is real arithmetic on short numbers.
@@ -252,7 +137,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let is_loose = |it: &Licences| !it.granted.is_empty() || it.inexact.is_some();
         self.target.applications.iter().find(|it| is_loose(&it.template.licences))?;
         let terms = &self.workspace.terms;
-        let (old, new) = (Flow::of(terms, &self.free), Flow::of(terms, &self.target));
+        let (old, new) = (DataFlow::of(terms, &self.free), DataFlow::of(terms, &self.target));
         let none = FxHashMap::default();
         let [old_values, new_values] =
             [(run, holders), (&self.target, &none)].map(|(run, holders)| {
@@ -369,7 +254,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         roots[1]
             .extend((fault.difference == Difference::Ub).then(|| self.target.ubs[fault.index].0));
         let [old_roots, new_roots] = roots;
-        let (old, new) = (Flow::of(terms, &self.free), Flow::of(terms, &self.target));
+        let (old, new) = (DataFlow::of(terms, &self.free), DataFlow::of(terms, &self.target));
         let [mut originals, _] = old.cone(terms, old_roots, |_| false);
         let [made, _] = new.cone(terms, new_roots, |_| false);
         originals.retain(|at| old.licences(*at).rounds());

@@ -2,10 +2,11 @@
 //!
 //! A lowering does the same to an op wherever it stands, so each such step is proved once and remembered.
 
+use super::fault::lane_faults;
 use super::solver::Solver;
 use crate::graph;
 use crate::step::{Step, StepOutcome, Value};
-use crate::template::{Template, same_bits};
+use crate::template::Template;
 use plumb_ir::{FloatKind, FloatPrim, Prim, Scalar, Term, Terms, low_mask};
 use plumb_semantics::Lane;
 use plumb_verify::Effort;
@@ -157,10 +158,8 @@ fn refines(
     old: Lane,
     new: Lane,
 ) -> Result<bool, String> {
-    let same = same_bits(terms, old.bits, new.bits);
-    let [is_value, differs] = [old.poison, same].map(|it| terms.not(it));
-    for fault in [differs, new.poison] {
-        let goal = graph::all(terms, [premise, is_value, fault]);
+    for fault in lane_faults(terms, old, new) {
+        let goal = terms.and(premise, fault);
         if solver.solve(terms, goal, Effort::Quick)?.is_some() {
             return Ok(false);
         }

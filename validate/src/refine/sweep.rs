@@ -1,11 +1,12 @@
 //! Matches the values in between, so that each op of the old side is proved on its own.
 
+use super::fault::lane_faults;
 use super::links::{Link, Links, Original};
 use super::local::Cuts;
 use super::simulate::Simulation;
 use crate::execute::{Run, Workspace};
 use crate::step::StepOutcome;
-use crate::template::{Applied, same_bits};
+use crate::template::Applied;
 use plumb_ir::{Term, Terms};
 use plumb_semantics::Lane;
 use plumb_verify::Effort;
@@ -94,9 +95,8 @@ impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
                 }
                 _ => lane.bits,
             };
-            let (same, matters) = (same_bits(terms, bits, view.bits), terms.not(poison));
-            let faults = [view.poison, terms.not(same)].map(|fault| terms.and(matters, fault));
-            faults.into_iter().all(|fault| self.cuts.is_lemma(terms, fault))
+            let faults = lane_faults(terms, Lane { bits, poison }, view);
+            faults.into_iter().rev().all(|fault| self.cuts.is_lemma(terms, fault))
         };
         let lemmas = if found.is_err() || is_constant { 0 } else { MAX_LEMMAS };
         let Some(link) =

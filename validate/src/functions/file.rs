@@ -1,12 +1,102 @@
-//! What a file holds: functions, and whatever else is in its modules.
+//! A file and what it holds: functions, and whatever else is in its modules.
 
-use super::{File, Function};
 use crate::attributes::{self, Attributes};
+use crate::execute::Code;
 use crate::walk::{each_op, regions};
+use plumb_dsl::Uses;
 use plumb_ir::{ForeignOp, Op, Region, Registry, Symbol, Text, symbol};
-use plumb_mlir::{Attribute, Owner, Parts, Properties, Token};
+use plumb_mlir::{
+    Attribute, Diagnostic, Lines, Mlir, Module, Owner, ParseOptions, Parts, Properties, Reader,
+    Severity, Token,
+};
+use plumb_verify::report::{Entry, Place, Verdict};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
+
+/// An MLIR file that has been read.
+pub struct File<'s> {
+    pub(super) name: &'s str,
+    pub(super) mlir: Mlir<'s>,
+    pub(super) module: Module,
+    pub(super) reader: Reader<'s>,
+    lines: Lines<'s>,
+}
+
+pub(crate) struct Function<'a> {
+    pub name: &'a str,
+    pub op: &'a ForeignOp,
+    /// Its body, which has no block if it is only declared.
+    pub region: &'a Region,
+    pub(super) around: Arc<Surroundings<'a>>,
+    pub file: &'a File<'a>,
+}
+
+impl<'s> File<'s> {
+    /// Reads `source`. The error is rendered, with `name` as its file.
+    pub fn parse(name: &'s str, source: &'s str, registry: &'s Registry) -> Result<Self, String> {
+        let (mlir, lines) = (Mlir::new(source, registry), Lines::of(source));
+        let parse = |externs| {
+            mlir.parse(ParseOptions { externs }).map_err(|it| it.render(name, &Lines::of(source)))
+        };
+        let module = parse(true)?;
+        let mut file = File { name, mlir, reader: Reader::new(source, &module), module, lines };
+        // A file's own function is not the extern of that name.
+        if file.functions().iter().any(|it| registry.find_op(&format!("@{}", it.name)).is_some()) {
+            file.module = parse(false)?;
+        }
+        Ok(file)
+    }
+
+    pub(crate) fn code(&self) -> Code<'_> {
+        Code { mlir: self.mlir, body: &self.module.body, reader: &self.reader }
+    }
+
+    pub(super) fn place(&self, origin: Text) -> Place {
+        let at = Diagnostic::on_op(Severity::Error, self.mlir.source, origin, String::new()).at;
+        let (line, column) = self.lines.position(at);
+        Place { file: self.name.to_owned(), line, column }
+    }
+
+    pub(crate) fn functions(&self) -> Vec<Function<'_>> {
+        self.contents().functions
+    }
+
+    /// An entry for what is written at `origin`, and is not checked.
+    pub(super) fn unchecked(&self, name: String, origin: Text, why: String) -> Entry {
+        let (place, verdict) = (Some(self.place(origin)), Verdict::Unsupported(why));
+        Entry { name, place, verdict, notes: Vec::new() }
+    }
+}
+
+impl Function<'_> {
+    pub(super) fn full_name(&self) -> String {
+        let names: Vec<_> =
+            self.around.path.iter().chain([&self.name]).map(|it| format!("@{it}")).collect();
+        names.join("::")
+    }
+
+    /// Whether two declarations are alike, even if their types are not modelled, as a variadic one is not.
+    pub(super) fn is_written_as(&self, other: &Function) -> bool {
+        let [own, theirs] = [self, other].map(|it| it.file.describe(it.op, false));
+        own.is_some()
+            && own == theirs
+            && self.around.path == other.around.path
+            && self.around.attributes == other.around.attributes
+    }
+
+    /// The assumptions that the definitions of its ops name.
+    pub(super) fn add_assumptions(&self, uses: &mut Uses) {
+        each_op(self.region, &mut |op| {
+            if let Op::Known(op) = op {
+                uses.add_op(self.file.mlir.registry, op.op);
+            }
+        });
+    }
+
+    pub(super) fn place(&self) -> Place {
+        self.file.place(self.op.origin)
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Contents<'a> {

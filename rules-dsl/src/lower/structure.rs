@@ -57,7 +57,7 @@ impl<'s> Lowerer<'_, 's> {
     fn role(&mut self, op: OpKey, name: &Node<'s>, node: &Node<'s>) -> Result<()> {
         let word = if name.text == "exit" { "return" } else { name.text };
         let Some(&(_, role, wanted)) = ROLES.iter().find(|(known, ..)| *known == word) else {
-            let help = did_you_mean(word, ROLES.map(|(known, ..)| known).into_iter());
+            let help = did_you_mean(word, ROLES.map(|(known, ..)| known));
             return Err(self.advise(name.span, format!("a structure cannot be `{word}`"), help));
         };
         let [attrs, ignored] = [Kind::role_attrs, Kind::ignored].map(|kind| -> Vec<_> {

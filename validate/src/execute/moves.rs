@@ -4,6 +4,7 @@ use super::executor::Executor;
 use super::layout::{Layout, needs_lanes};
 use super::stop::Stop;
 use super::value::Symbolic;
+use crate::graph;
 use plumb_ir::{Move, Term, Type, Word, low_mask};
 use plumb_semantics::{Lane, LaneSource, lane_sources};
 
@@ -35,7 +36,10 @@ impl Executor<'_, '_> {
             }
         }
         match lane {
-            Some(lane) => self.moved_at_lane(kind, lane.lanes[0], whole, operands, ty),
+            Some(lane) => {
+                let rows = whole.shape().dims().and_then(|dims| dims.first()?.fixed()).unwrap_or(0);
+                self.moved_at_lanes(kind, &lane.lanes[..1], &[rows as usize], operands, ty)
+            }
             None => Ok((self.moved_at(kind, position, operands, ty)?, self.terms().bool(false))),
         }
     }
@@ -62,24 +66,33 @@ impl Executor<'_, '_> {
         Ok(Symbolic { ty, lanes, sizes: Vec::new() })
     }
 
-    /// A move whose last operand gives the lane. One that is poison or out of range gives poison.
-    fn moved_at_lane(
+    /// A move at a `position` of values, in a vector of `sizes`. One that is poison or out of range gives poison.
+    pub fn moved_at_lanes(
         &mut self,
         kind: Move,
-        lane: Lane,
-        whole: Type,
+        position: &[Lane],
+        sizes: &[usize],
         operands: &[Symbolic],
         ty: Type,
     ) -> Result<(Symbolic, Term), Stop> {
-        let (lane, mut misses) = (self.used(lane, false)?, self.terms().bool(true));
-        let rows = whole.shape().dims().and_then(|dims| dims.first()?.fixed()).unwrap_or(0);
-        let largest = low_mask(self.terms().width(lane.bits));
-        let (mut result, is_defined) = (self.poison(ty)?, self.terms().not(lane.poison));
-        for row in (0..rows).filter(|row| Word::from(*row) <= largest) {
-            let is_row = self.terms().is(lane.bits, row);
-            let is_taken = self.terms().and(is_defined, is_row);
-            if self.terms().as_bool(is_taken) != Some(false) {
-                let taken = self.moved_at(kind, &[row as i64], operands, ty)?;
+        let position: Vec<_> =
+            position.iter().map(|lane| self.used(*lane, false)).collect::<Result<_, _>>()?;
+        let (mut result, mut misses) = (self.poison(ty)?, self.terms().bool(true));
+        for index in indices(&sizes[..position.len()]) {
+            let terms = self.terms();
+            let is_taken = position.iter().zip(&index).fold(terms.bool(true), |all, (lane, at)| {
+                let fits = Word::from(*at as u64) <= low_mask(terms.width(lane.bits));
+                let parts = [
+                    all,
+                    terms.bool(fits),
+                    terms.not(lane.poison),
+                    terms.is(lane.bits, *at as u64),
+                ];
+                graph::all(terms, parts)
+            });
+            if terms.as_bool(is_taken) != Some(false) {
+                let index: Vec<_> = index.iter().map(|at| *at as i64).collect();
+                let taken = self.moved_at(kind, &index, operands, ty)?;
                 result = self.select(is_taken, &taken, &result);
                 let is_missed = self.terms().not(is_taken);
                 misses = self.terms().and(misses, is_missed);
@@ -87,4 +100,15 @@ impl Executor<'_, '_> {
         }
         Ok((result, misses))
     }
+}
+
+/// Every index into a vector of `sizes`, in row-major order.
+pub(crate) fn indices(sizes: &[usize]) -> impl Iterator<Item = Vec<usize>> {
+    (0..sizes.iter().product()).map(move |mut leaf: usize| {
+        let mut index = vec![0; sizes.len()];
+        for (at, size) in sizes.iter().enumerate().rev() {
+            (index[at], leaf) = (leaf % size, leaf / size);
+        }
+        index
+    })
 }

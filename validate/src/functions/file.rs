@@ -6,8 +6,8 @@ use crate::walk::{each_op, regions};
 use plumb_dsl::Uses;
 use plumb_ir::{ForeignOp, Op, Region, Registry, Symbol, Text, symbol};
 use plumb_mlir::{
-    Attribute, Diagnostic, Lines, Mlir, Module, Owner, ParseOptions, Parts, Properties, Reader,
-    Severity, Token,
+    Attribute, Diagnostic, Lines, Mlir, Module, Owner, ParseOptions, Properties, Reader, Severity,
+    Token,
 };
 use plumb_verify::report::{Entry, Place, Verdict};
 use rustc_hash::FxHashSet;
@@ -288,7 +288,7 @@ impl File<'_> {
         if with_regions && regions(op).any(|region| !region.blocks.is_empty()) {
             return whole();
         }
-        let Some(mut parts) = self.reader.parts(op).as_deref().map(Parts::clone) else {
+        let Some(mut parts) = self.reader.parts(op).as_deref().cloned() else {
             return whole();
         };
         parts.attributes.retain(|name, value| !attributes::is_default(name, value));

@@ -2,9 +2,9 @@
 //! position that is a value, or lanes that are split and joined.
 
 use super::syntax;
-use crate::execute::{Executor, Layout, Stop, StopKind, Symbolic};
+use crate::execute::{Executor, Layout, Stop, StopKind, Symbolic, indices};
 use crate::walk::foreign_uses;
-use plumb_ir::{ForeignOp, Prim, Role, RoleDef, Shape, Type};
+use plumb_ir::{ForeignOp, Move, Prim, Role, RoleDef, Shape, Type};
 use plumb_mlir::Parts;
 use plumb_semantics::Lane;
 
@@ -65,26 +65,14 @@ fn rearranged(
         }
         (Role::ExtractSlice, [source]) => extract_slice(source, &offsets()?, naturals(1)?),
         (Role::InsertSlice, [part, whole]) => insert_slice(part, whole, &offsets()?),
-        (Role::Extract, [whole, values @ ..]) => {
-            extract(executor, whole, &parts.indices(&def.attrs[0])?, values)
-        }
-        (Role::Insert, [part, whole, values @ ..]) => {
-            insert(executor, [part, whole], &parts.indices(&def.attrs[0])?, values)
+        (Role::Extract | Role::Insert, _) => {
+            let kind =
+                if def.role == Role::Extract { Move::Extract } else { Move::Insert { part: 0 } };
+            at_position(executor, kind, &parts.indices(&def.attrs[0])?, operands)
         }
         (Role::Bitcast, [source]) => bitcast(executor, source, parts.types().last()?),
         _ => None,
     }
-}
-
-/// Every index into a vector of `sizes`, in row-major order.
-fn indices(sizes: &[usize]) -> impl Iterator<Item = Vec<usize>> {
-    (0..sizes.iter().product()).map(move |mut leaf: usize| {
-        let mut index = vec![0; sizes.len()];
-        for (at, size) in sizes.iter().enumerate().rev() {
-            (index[at], leaf) = (leaf % size, leaf / size);
-        }
-        index
-    })
 }
 
 impl Vector {
@@ -155,68 +143,33 @@ fn insert_slice(part: &Vector, whole: &Vector, offsets: &[usize]) -> Option<Vec<
     Some(vec![whole.shaped(&whole.sizes, lanes)])
 }
 
-/// Chooses among what `at` gives for each row of `whole` that the position could name, or else poison.
+/// An extract or insert at `position`, whose dynamic indices are the scalars after the vectors in `operands`.
 fn at_position(
     executor: &mut Executor,
+    kind: Move,
     position: &[i64],
-    (whole, values): (&Vector, &[Vector]),
-    ty: Type,
-    at: impl Fn(usize) -> Vec<Lane>,
+    operands: &[Vector],
 ) -> Option<Vec<Symbolic>> {
-    let mut values =
-        values.iter().map(|value| value.lanes.first().filter(|_| value.sizes.is_empty()));
+    let (vectors, values) = operands.split_at_checked(if kind == Move::Extract { 1 } else { 2 })?;
+    let (first, whole) = (&vectors[0], vectors.last()?);
+    let sizes = whole.sizes.get(position.len()..)?;
+    let ty = match kind {
+        Move::Extract if sizes.is_empty() => Type::scalar(whole.ty.elem()),
+        Move::Extract => whole.shaped(sizes, Vec::new()).ty,
+        _ => (first.sizes == sizes && first.ty.elem() == whole.ty.elem()).then_some(whole.ty)?,
+    };
+    let mut values = values.iter().map(|it| it.lanes.first().filter(|_| it.sizes.is_empty()));
     let lane = |number: &i64| match *number {
-        Parts::DYNAMIC => executor.used(*values.next()??, false).ok(),
+        Parts::DYNAMIC => values.next()?.copied(),
         _ => {
             let bits = executor.terms().constant(64, number.cast_unsigned());
             Some(Lane::defined(executor.terms(), bits))
         }
     };
     let position: Vec<Lane> = position.iter().map(lane).collect::<Option<_>>()?;
-    let mut result = executor.poison(ty).ok()?;
-    for (row, index) in indices(whole.sizes.get(..position.len())?).enumerate() {
-        let terms = executor.terms();
-        let is_row = position.iter().zip(index).fold(terms.bool(true), |all, (lane, at)| {
-            let bits = terms.resize(lane.bits, 64);
-            let (is_here, is_defined) = (terms.is(bits, at as u64), terms.not(lane.poison));
-            crate::graph::all(terms, [all, is_here, is_defined])
-        });
-        result = executor.select(is_row, &Symbolic::new(ty, at(row)), &result);
-    }
-    Some(vec![result])
-}
-
-fn extract(
-    executor: &mut Executor,
-    whole: &Vector,
-    position: &[i64],
-    values: &[Vector],
-) -> Option<Vec<Symbolic>> {
-    let sizes = whole.sizes.get(position.len()..)?;
-    let ty = if sizes.is_empty() {
-        Type::scalar(whole.ty.elem())
-    } else {
-        whole.shaped(sizes, Vec::new()).ty
-    };
-    let length: usize = sizes.iter().product();
-    at_position(executor, position, (whole, values), ty, |row| {
-        whole.lanes[row * length..][..length].to_vec()
-    })
-}
-
-fn insert(
-    executor: &mut Executor,
-    [part, whole]: [&Vector; 2],
-    position: &[i64],
-    values: &[Vector],
-) -> Option<Vec<Symbolic>> {
-    (whole.sizes.get(position.len()..)? == part.sizes && whole.ty.elem() == part.ty.elem())
-        .then_some(())?;
-    at_position(executor, position, (whole, values), whole.ty, |row| {
-        let mut lanes = whole.lanes.to_vec();
-        lanes[row * part.lanes.len()..][..part.lanes.len()].copy_from_slice(&part.lanes);
-        lanes
-    })
+    values.next().is_none().then_some(())?;
+    let vectors: Vec<_> = vectors.iter().map(|it| Symbolic::new(it.ty, it.lanes.clone())).collect();
+    Some(vec![executor.moved_at_lanes(kind, &position, &whole.sizes, &vectors, ty).ok()?.0])
 }
 
 /// The first lane holds the lowest bits, as on a little-endian machine.

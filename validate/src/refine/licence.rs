@@ -155,7 +155,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
 
         // A quotient that has the value of another op, as one of infinity may, is cut off from its piece or is
         // in none. It counts there too, unless the new side has more such functions than the old.
-        let functions = |flow: &Flow| {
+        let functions = |flow: &DataFlow| {
             (0..flow.applications.len())
                 .filter(|at| flow.licences(*at).has_function())
                 .collect::<Vec<_>>()

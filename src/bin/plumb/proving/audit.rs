@@ -17,7 +17,7 @@ const DEFAULT_TIME: Duration = Duration::from_secs(180);
 #[derive(Clone, Debug, clap::Args)]
 #[command(
     mut_arg("budget", |arg| arg.default_value("4000000")),
-    after_help = "Exit status: 0 all proved, 1 some refuted, 2 bad usage, 3 some undecided, or the command aborted or hung."
+    after_help = "Exit status: 0 all proved, 1 some refuted, 2 bad usage, 3 some undecided or unsupported, or the command aborted, hung or refused every program."
 )]
 pub struct Audit {
     /// The command and its arguments. It reads MLIR on standard input and writes MLIR on standard output

@@ -27,6 +27,9 @@ pub struct Generate {
     /// How many rules to generate
     #[arg(long, default_value_t = 1000)]
     count: usize,
+    /// Skip this many of them, to get back to a finding
+    #[arg(long, default_value_t = 0)]
+    skip: usize,
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// How many threads to use [default: one for each core]
@@ -41,7 +44,8 @@ impl Generate {
     pub fn run(&self) -> Result<Tally, String> {
         let limits = Limits { budget: BUDGET, ..Limits::default() };
         let prover = Prover::new(limits).map_err(|error| error.to_string())?;
-        let numbers = Vec::from_iter(0..self.count.div_ceil(RULES_IN_A_CASE));
+        let numbers =
+            Vec::from_iter(self.skip / RULES_IN_A_CASE..self.count.div_ceil(RULES_IN_A_CASE));
         let tally = plumb_verify::in_pool(self.jobs, || {
             let files = numbers.par_chunks(CASES_IN_A_FILE);
             Ok(files.map(|numbers| self.file(&prover, numbers)).reduce(Tally::default, Tally::and))
@@ -74,7 +78,8 @@ mod tests {
 
     #[test]
     fn every_proved_rule_in_a_seeded_slice_is_right_in_the_engine() {
-        let tally = Generate { count: 600, seed: 1, jobs: None, verbose: false }.run().unwrap();
+        let tally =
+            Generate { skip: 0, count: 600, seed: 1, jobs: None, verbose: false }.run().unwrap();
         assert!(tally.findings.is_empty(), "{tally}");
         assert!(tally.total(Fate::Proved) >= 250 && tally.total(Fate::Refuted) >= 60, "{tally}");
         assert!(tally.fired >= 200 && tally.programs >= 1500, "{tally}");

@@ -26,7 +26,7 @@ fn a_right_side_grants_nothing_new() {
         assert!(found.summary.contains(licence), "{found}");
     }
     relation(judge(
-        "arith.mulf[..f](arith.negf(a: f32), arith.negf(b)) => arith.mulf[..f](a, b) if !f.nsz",
+        "arith.mulf[..f](arith.negf[!nsz](a: f32), arith.negf[!nsz](b)) => arith.mulf[..f](a, b)",
     ));
 }
 

@@ -122,10 +122,11 @@ impl Grower<'_> {
         self.dice.choose(self.leaves.iter().filter(|leaf| leaf.sort() == sort)).cloned()
     }
 
-    /// An expression with one of the leaves in it.
+    /// An expression with one of the leaves in it, if any is a number.
     pub fn grow(&self, sort: Sort, depth: usize) -> Expr {
         if depth == 0
-            && let Some(leaf) = self.leaf(sort)
+            && let Some(leaf) =
+                self.leaf(sort).or_else(|| (sort == Sort::Number).then(|| self.literal()))
         {
             return leaf;
         }

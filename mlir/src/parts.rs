@@ -46,6 +46,8 @@ pub struct Parts {
     pub attributes: Dictionary,
     /// The rest.
     pub tokens: Vec<Token>,
+    /// Where in `tokens` each `{}` of a custom form stood. It is an empty dictionary, or an empty region.
+    pub empty_braces: Vec<usize>,
 }
 
 impl Parts {
@@ -73,49 +75,66 @@ impl Parts {
         literals.next()?.filter(|_| literals.next().is_none())
     }
 
-    /// The attribute `key`, or else the op's first list in brackets.
-    pub fn indices(&self, key: &str) -> Option<Vec<i64>> {
-        let small = |word: Word| i64::try_from(word.as_i256()).ok();
-        let start = self.tokens.iter().position(|token| *token == Token::Mark('['));
-        match (self.attributes.get(key), start) {
-            (Some(list), None) => list.integers(0)?.into_iter().map(small).collect(),
-            (None, Some(start)) => {
-                let inside =
-                    self.tokens[start + 1..].iter().take_while(|it| **it != Token::Mark(']'));
-                let entries =
-                    inside.filter(|it| **it != Token::Mark(',')).map(|token| match token {
-                        Token::Value => Some(Parts::DYNAMIC),
-                        Token::Literal(number) => small(number.integer()?),
-                        _ => None,
-                    });
-                entries.collect()
-            }
-            _ => None,
-        }
+    /// The same, with each `{}` taken for a region.
+    pub fn with_empty_regions(&self) -> Parts {
+        let mut tokens = self.tokens.clone();
+        self.empty_braces.iter().rev().for_each(|at| tokens.insert(*at, Token::Region));
+        Parts { tokens, empty_braces: Vec::new(), ..self.clone() }
     }
 
-    /// The values that a switch with `count` ways, on `width` bits, tells apart: the attribute `key`, or in
-    /// custom form each `case 1` or `1:`.
-    pub fn cases(&self, key: &str, count: usize, width: u32) -> Option<Vec<Word>> {
-        if let Some(list) = self.attributes.get(key) {
-            return list.integers(count).filter(|_| self.is_generic);
+    /// For each of `keys`, that attribute, or else the next list in brackets. `None` if a list or a literal is left.
+    pub fn indices(&self, keys: &[String]) -> Option<Vec<Vec<i64>>> {
+        let small = |word: Word| i64::try_from(word.as_i256()).ok();
+        let (mut lists, mut open) = (Vec::new(), None::<Vec<i64>>);
+        for token in &self.tokens {
+            match (token, &mut open) {
+                (Token::Mark('['), None) => open = Some(Vec::new()),
+                (Token::Mark(']'), Some(_)) => lists.extend(open.take()),
+                (Token::Mark(','), Some(_)) => {}
+                (Token::Value, Some(list)) => list.push(Parts::DYNAMIC),
+                (Token::Literal(number), Some(list)) => list.push(small(number.integer()?)?),
+                (Token::Literal(_), None) | (_, Some(_)) => return None,
+                (_, None) => {}
+            }
         }
-        let cases = self.tokens.windows(2).filter_map(|pair| match pair {
-            [Token::Keyword(word), Token::Literal(case)] if word == "case" => Some(case),
-            [Token::Literal(case), Token::Mark(':')] => Some(case),
-            _ => None,
+        let mut lists = lists.into_iter();
+        let read = keys.iter().map(|key| match self.attributes.get(key) {
+            Some(list) => list.integers(0)?.into_iter().map(small).collect(),
+            None => lists.next(),
         });
+        let read: Option<_> = read.collect();
+        read.filter(|_| lists.next().is_none())
+    }
+
+    /// The values that a switch with `count` ways, on `width` bits, tells apart, and which way is the default.
+    /// They are the attribute `key`, or in custom form the `case 1`, `1:` or `default` before each way.
+    /// A first way with none of these is the default.
+    pub fn cases(&self, key: &str, count: usize, width: u32) -> Option<(Vec<Word>, usize)> {
+        if let Some(list) = self.attributes.get(key) {
+            return Some((list.integers(count).filter(|_| self.is_generic)?, 0));
+        }
+        let (mut cases, mut default, mut ways) = (Vec::new(), None, 0);
+        let mut label = None::<&Token>;
+        for token in &self.tokens {
+            match token {
+                Token::Keyword(word) if word != "default" && word != "else" => {}
+                Token::Keyword(_) | Token::Literal(_) => {
+                    label.replace(token).is_none().then_some(())?
+                }
+                Token::Successor(_) | Token::Region => {
+                    match label.take() {
+                        Some(Token::Literal(case)) => cases.push(case.integer()?),
+                        None if ways > 0 => return None,
+                        _ => default.replace(ways).is_none().then_some(())?,
+                    }
+                    ways += 1;
+                }
+                _ => {}
+            }
+        }
         // A literal has 64 bits, and the ops differ in how they extend it.
         let fits = |case: &Word| width <= 64 || case.leading_zeros() > Word::BITS - 64;
-        cases.map(|case| case.integer().filter(fits)).collect()
-    }
-
-    /// Which of a switch's successors or regions is the default: the one after that word, or else the first.
-    pub fn default_case(&self) -> usize {
-        let word =
-            self.tokens.iter().position(|it| matches!(it, Token::Keyword(it) if it == "default"));
-        let before = self.tokens[..word.unwrap_or(0)].iter();
-        before.filter(|it| matches!(it, Token::Successor(_) | Token::Region)).count()
+        (label.is_none() && cases.iter().all(fits)).then_some((cases, default?))
     }
 }
 
@@ -161,6 +180,10 @@ impl Reader<'_> {
             depth += i32::from(token == Token::Mark('(')) - i32::from(token == Token::Mark(')'));
             match token {
                 Token::Dictionary(entries) if depth == 0 => {
+                    let is_named = matches!(parts.tokens.last(), Some(Token::Keyword(it)) if it == "attributes");
+                    if entries.is_empty() && !parts.is_generic && !is_named {
+                        parts.empty_braces.push(parts.tokens.len());
+                    }
                     for (name, value) in entries {
                         parts.attributes.insert(name, value).is_none().then_some(())?;
                     }

@@ -47,7 +47,7 @@ impl Properties {
 
     /// Adds those of a module. `None` if only some can be read.
     pub fn add_module(&mut self, reader: &Reader, op: &ForeignOp) -> Option<()> {
-        let Parts { is_generic, mut attributes, tokens } = Parts::clone(&*reader.parts(op)?);
+        let Parts { is_generic, mut attributes, tokens, .. } = Parts::clone(&*reader.parts(op)?);
         attributes.remove("sym_name");
         self.add_all(Owner::Module, attributes);
         let mut tokens = if is_generic { &[][..] } else { &tokens[..] };
@@ -90,7 +90,7 @@ impl Properties {
     }
 
     fn add_function(&mut self, reader: &Reader, op: &ForeignOp) -> Option<()> {
-        let Parts { is_generic, mut attributes, tokens } = Parts::clone(&*reader.parts(op)?);
+        let Parts { is_generic, mut attributes, tokens, .. } = Parts::clone(&*reader.parts(op)?);
         let owners: [fn(usize) -> Owner; 2] = [Owner::Argument, Owner::Result];
         for (name, owner) in ["arg_attrs", "res_attrs"].into_iter().zip(owners) {
             let Some(list) = attributes.remove(name) else { continue };
@@ -100,8 +100,11 @@ impl Properties {
                 self.add_all(owner(at), entries);
             }
         }
-        if attributes.contains_key("gpu.kernel") {
-            attributes.retain(|name, _| !["nvvm.kernel", "rocdl.kernel"].contains(&&name[..]));
+        // It becomes the linkage when the function is lowered. On one that has a linkage it means nothing.
+        if !op.name.starts_with("llvm.")
+            && let Some(linkage) = attributes.remove("llvm.linkage")
+        {
+            attributes.insert("linkage".into(), linkage).is_none().then_some(())?;
         }
         attributes.retain(|name, _| !["sym_name", "function_type"].contains(&&name[..]));
         self.add_all(Owner::Function, attributes);

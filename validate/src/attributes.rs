@@ -89,9 +89,12 @@ impl Attributes {
     pub fn add(&mut self, owner: Owner, name: &str, value: Attribute) {
         // A lowering renames these.
         let (name, value) = match (name, value.text()) {
-            ("llvm.linkage", _) => ("linkage", value),
-            (_, Some("#spirv.function_control < Inline >")) => ("always_inline", Attribute::Unit),
-            (_, Some("#spirv.function_control < DontInline >")) => ("no_inline", Attribute::Unit),
+            ("function_control", Some("#spirv.function_control < Inline >")) => {
+                ("always_inline", Attribute::Unit)
+            }
+            ("function_control", Some("#spirv.function_control < DontInline >")) => {
+                ("no_inline", Attribute::Unit)
+            }
             _ => (name, value),
         };
         if !is_default(name, &value) {

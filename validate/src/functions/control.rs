@@ -9,7 +9,7 @@ use crate::walk::{foreign_uses, regions};
 use plumb_ir::{
     Block, ForeignOp, Op, Piece, Region, Role, RoleDef, Scalar, Term, Text, Value, Word,
 };
-use plumb_mlir::Parts;
+use plumb_mlir::{Parts, Token};
 use rustc_hash::FxHashMap;
 
 /// Control passes on, with some values, where `path` holds.
@@ -221,7 +221,9 @@ impl<'a> Flow<'_, 'a, '_> {
         }
         let used = foreign_uses(foreign);
         let conditions = usize::from(def.role != Role::Branch);
-        let ways = (regions(foreign).next().is_some(), parts.successors().next().is_some());
+        let has_successors = parts.successors().next().is_some();
+        let is_hollow = matches!(def.role, Role::If | Role::Switch) && !has_successors;
+        let ways = (is_hollow || regions(foreign).next().is_some(), has_successors);
         match (def.role, targets) {
             (Role::Return | Role::Yield | Role::Unreachable, _) if ways != (false, false) => {
                 return Err(wrong_count());
@@ -288,8 +290,8 @@ impl<'a> Flow<'_, 'a, '_> {
         let lane = self.executor.branched_on(chooser.lanes[0])?;
         self.undefined(op, foreign, path, lane.poison);
         let width = self.executor.terms().width(lane.bits);
-        let cases = if is_binary {
-            vec![Word::ONE]
+        let (cases, default) = if is_binary {
+            (vec![Word::ONE], 1)
         } else {
             parts.cases(&def.attrs[0], count, width).ok_or_else(syntax::unreadable)?
         };
@@ -305,7 +307,6 @@ impl<'a> Flow<'_, 'a, '_> {
             paths.push(terms.and(otherwise, is_case));
             otherwise = terms.and(otherwise, is_other);
         }
-        let default = if is_binary { 1 } else { parts.default_case() };
         (default < count).then(|| paths.insert(default, otherwise)).ok_or_else(wrong_count)?;
         Ok(paths)
     }
@@ -320,6 +321,11 @@ impl<'a> Flow<'_, 'a, '_> {
     ) -> Result<Option<Term>, Stop> {
         const EMPTY: &Region = &Region { blocks: Vec::new() };
         let mut regions: Vec<_> = regions(foreign).collect();
+        for (earlier, at) in parts.empty_braces.iter().enumerate() {
+            let written = parts.tokens[..*at].iter().filter(|it| **it == Token::Region).count();
+            regions.insert(earlier + written, EMPTY);
+        }
+        let parts = &parts.with_empty_regions();
         if def.role == Role::If && regions.len() == 1 {
             regions.push(EMPTY);
         }

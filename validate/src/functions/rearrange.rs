@@ -42,8 +42,9 @@ fn rearranged(
     def: &RoleDef,
     operands: &[Vector],
 ) -> Option<Vec<Symbolic>> {
+    let lists = parts.indices(&def.attrs)?;
     let naturals = |at: usize| -> Option<Vec<usize>> {
-        parts.indices(&def.attrs[at])?.into_iter().map(|it| usize::try_from(it).ok()).collect()
+        lists[at].iter().map(|it| usize::try_from(*it).ok()).collect()
     };
     // MLIR requires the strides of a slice, which come last, to be one.
     let offsets =
@@ -68,7 +69,7 @@ fn rearranged(
         (Role::Extract | Role::Insert, _) => {
             let kind =
                 if def.role == Role::Extract { Move::Extract } else { Move::Insert { part: 0 } };
-            at_position(executor, kind, &parts.indices(&def.attrs[0])?, operands)
+            at_position(executor, kind, &lists[0], operands)
         }
         (Role::Bitcast, [source]) => bitcast(executor, source, parts.types().last()?),
         _ => None,

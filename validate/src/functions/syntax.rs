@@ -1,7 +1,7 @@
 //! Checks that an op with a declared role says nothing that the role does not model.
 
 use crate::execute::{Code, Stop};
-use plumb_ir::{ForeignOp, RoleDef};
+use plumb_ir::{ForeignOp, Role, RoleDef};
 use plumb_mlir::{Parts, Token};
 use std::sync::Arc;
 
@@ -17,12 +17,17 @@ pub(super) fn read(code: Code, op: &ForeignOp, def: &RoleDef) -> Result<Arc<Part
     {
         return Err(Stop::unsupported(format!("its attribute `{name}` is not modelled")));
     }
+    // Lane moves, switches and constants account for their own literals. A branch's weights may follow no keyword.
+    let has_weights = def.role == Role::If && def.ignored.iter().any(|it| it == "branch_weights");
+    let mut is_in_list = false;
     for token in &parts.tokens {
         match token {
+            Token::Mark(mark @ ('[' | ']')) => is_in_list = *mark == '[',
+            Token::Literal(weight) if has_weights && is_in_list && weight.integer().is_some() => {}
             Token::Keyword(word) if !is_ignored(word) => {
                 return Err(Stop::unsupported(format!("its `{word}` is not modelled")));
             }
-            Token::Literal(_) if def.attrs.is_empty() && def.ignored.is_empty() => {
+            Token::Literal(_) if def.attrs.is_empty() => {
                 return Err(unreadable());
             }
             Token::Dictionary(_) => return Err(unreadable()),

@@ -19,6 +19,8 @@ dialect my {
   structure yield { is yield }
   structure test { is if }
   structure repeat(captures) { is loop }
+  structure cut { is extract_slice  attr offsets, sizes, strides }
+  structure jump { is switch  attr keys }
   structure flip { is transpose  attr order }
 }";
 
@@ -111,5 +113,35 @@ fn a_faulty_declaration_is_an_error() {
         let program = plumb_dsl::load_text("my.rules", &format!("dialect {declaration}"));
         let found = program.render(&program.diagnostics, false);
         assert!(program.has_errors() && found.contains(message), "{found}");
+    }
+}
+
+#[test]
+fn every_literal_of_a_custom_form_is_accounted_for() {
+    let branches =
+        function("%r = my.if %c -> i8 {\nmy.yield %a : i8\n} else {\nmy.yield %b : i8\n}");
+    check(&branches, &branches.replace("if %c", "if %c, #my.inverted"), "unsupported: this form");
+
+    let jump = |ways: &str| {
+        function(&format!(
+            "my.jump %a {ways}\n^one:\nmy.return %a : i8\n^two:\n%r = arith.addi %a, %b : i8"
+        ))
+    };
+    let plain = jump("[default: ^two, 5: ^one]");
+    check(&plain, &jump("[5: ^one] else ^two"), "proved");
+    check(&plain, &jump("[5: ^two] else ^one"), "refuted");
+    check(&plain, &jump("[default: ^two, 1, 5: ^one]"), "unsupported: this form");
+
+    let cut = |lists: &str| {
+        function(&format!(
+            "%v = vector.from_elements %a, %b, %b, %a : vector<4xi8>
+             %w = my.cut %v {lists} : vector<4xi8> to vector<2xi8>
+             %r = vector.extract %w[1] : i8 from vector<2xi8>"
+        ))
+    };
+    check(&cut("[2] [2] [1]"), &function("%r = arith.ori %a, %a : i8"), "proved");
+    check(&cut("[2] [2] [1]"), &cut("[1] [2] [1]"), "refuted");
+    for odd in ["[2] [2] [2]", "[2] [2] [1] [1]", "[2] [2] [1] #my.negated"] {
+        check(&cut("[2] [2] [1]"), &cut(odd), "unsupported: this form");
     }
 }

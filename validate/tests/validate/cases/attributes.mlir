@@ -354,3 +354,9 @@ llvm.func @f(%a: i8, %b: i8) -> (!llvm.struct<(i8, i8)> {llvm.noundef}) {
   %r = llvm.insertvalue %b, %q[1] : !llvm.struct<(i8, i8)>
   llvm.return %r : !llvm.struct<(i8, i8)>
 }
+// ===== a kernel's calling convention and linkage
+llvm.func internal @f() attributes {gpu.kernel, nvvm.kernel} { llvm.return }
+// ----- unsupported: nvvm.kernel
+llvm.func internal @f() attributes {gpu.kernel} { llvm.return }
+// ----- unsupported: linkage
+llvm.func @f() attributes {gpu.kernel, nvvm.kernel, llvm.linkage = #llvm.linkage<internal>} { llvm.return }

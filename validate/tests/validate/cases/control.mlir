@@ -184,3 +184,33 @@ func.func @f(%c: i1) {
   cf.assert %c, "no ^block is named here"
   return
 }
+// ===== an empty first region
+func.func @f(%c: i1, %a: i8, %b: i8) -> i8 {
+  scf.if %c {
+  } else {
+    %q = arith.remui %a, %b : i8
+  }
+  return %a : i8
+}
+// ----- refuted ub
+func.func @f(%c: i1, %a: i8, %b: i8) -> i8 {
+  scf.if %c {
+    %q = arith.remui %a, %b : i8
+  }
+  return %a : i8
+}
+// ----- proved
+func.func @f(%c: i1, %a: i8, %b: i8) -> i8 {
+  cf.cond_br %c, ^end, ^divide
+^divide:
+  %q = arith.remui %a, %b : i8
+  cf.br ^end
+^end:
+  return %a : i8
+}
+// ----- proved
+func.func @f(%c: i1, %a: i8, %b: i8) -> i8 {
+  scf.if %c {
+  }
+  return %a : i8
+}

@@ -82,21 +82,21 @@ fn trusted_lists_what_rests_on_what() {
 
 #[test]
 fn mlir_opt_accepts_each_emitted_pair() {
-    let folder = Folder::with_rules(&format!(
+    let folder = Folder::with_rules(
         "import math import libdevice import spirv import tosa import ub
-         pass a {{
-           rule flags {{ arith.addi[nsw](arith.addi[nsw](x: i8, const a), const b) => arith.addi[nsw](x, a + b) }}
-           rule several {{ arith.addui_extended(x: index, -1) => (x, false) }}
-           rule tensor {{ tosa.cast(const c: i8): i1 => tosa.const(trunc(c, i1)) }}
-           rule called {{ math.isnan(x: f32) => lanewise llvm.icmp[ne](call __nv_isinff(x), 0) }}
-         }}
-         pass b {{
+         pass a {
+           rule flags { arith.addi[nsw](arith.addi[nsw](x: i8, const a), const b) => arith.addi[nsw](x, a + b) }
+           rule several { arith.addui_extended(x: index, -1) => (x, false) }
+           rule tensor { tosa.cast(const c: i8): i1 => tosa.const(trunc(c, i1)) }
+           rule called { math.isnan(x: f32) => lanewise llvm.icmp[ne](call __nv_isinff(x), 0) }
+         }
+         pass b {
            target spirv
-           rule narrow {{ arith.uitofp(narrow(c): i8): f32 => spirv.ConvertUToF(c) }}
-           rule packed {{ arith.muli(x: i32, y) => spirv.UMulExtended(x, y).1 }}
-         }}
-         known c {{ arith.ori(a, b) => zeros known_zeros(a) }}"
-    ));
+           rule narrow { arith.uitofp(narrow(c): i8): f32 => spirv.ConvertUToF(c) }
+           rule packed { arith.muli(x: i32, y) => spirv.UMulExtended(x, y).1 }
+         }
+         known c { arith.ori(a, b) => zeros known_zeros(a) }"
+    );
     prove(&folder, &["--emit-mlir", "out"]).exits(1).says("7 refuted");
     let pairs = folder.list("out");
     assert_eq!(pairs.len(), 7);

@@ -3,7 +3,7 @@
 use plumb_engine::{Rewriter, Settings};
 use plumb_ir::Shape;
 use plumb_mlir::{Mlir, ParseOptions, PrintOptions};
-use plumb_testkit::programs::Generator;
+use plumb_testkit::programs::Programs;
 use std::collections::BTreeSet;
 
 const MATH: &str = "func.func @math(%x: vector<2xf16>, %n: i16) -> (vector<2xi1>, i16) {
@@ -22,8 +22,8 @@ fn compiled_and_interpreted_rules_agree_on_random_programs() {
     for (family, elems) in (0..).zip(["i1 i8 i16 i32 index f16 f32", "i1 i8", "i8 i32", "f32 i32"])
     {
         let shapes = vec![Shape::Scalar, Shape::vector(&[4]), Shape::vector(&[1])];
-        let generator = Generator { shapes, length: 25, ..Generator::new(elems) };
-        source.extend((0..25).map(|seed| generator.job(family * 100 + seed, 0).function + "\n"));
+        let programs = Programs { shapes, length: 25, ..Programs::new(elems) };
+        source.extend((0..25).map(|seed| programs.job(family * 100 + seed, 0).function + "\n"));
     }
     let mlir = Mlir::new(&source, engine.registry());
     let module = mlir.parse(ParseOptions::default()).unwrap();

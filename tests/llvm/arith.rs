@@ -2,7 +2,7 @@
 
 use crate::{assert_none, lower};
 use plumb_ir::{FloatKind, Rounding, Scalar, Shape, Type, Word, low_mask};
-use plumb_testkit::programs::Generator;
+use plumb_testkit::programs::Programs;
 use plumb_testkit::{Job, functions, runner, source_of, tool, values};
 
 const PASS: &str = "--convert-arith-to-llvm";
@@ -50,15 +50,15 @@ fn check(shapes: &[Shape], jobs: impl Fn(&Shape) -> Vec<Job>) {
 
 #[test]
 fn each_op_computes_what_its_source_does() {
-    let generator = Generator::new("i1 i8 i13 i16 i32 i64 index f16 bf16 f32 f64");
-    check(&[Shape::Scalar], |shape| generator.single_ops(shape, ROWS));
+    let programs = Programs::new("i1 i8 i13 i16 i32 i64 index f16 bf16 f32 f64");
+    check(&[Shape::Scalar], |shape| programs.single_ops(shape, ROWS));
 }
 
 #[test]
 fn each_op_does_so_on_wide_integers() {
     // MLIR 22 gets `floordivsi` wrong above 64 bits.
-    let generator = Generator { excluded: vec!["floordivsi"], ..Generator::new("i80 i128 index") };
-    check(&[Shape::Scalar], |shape| generator.single_ops(shape, ROWS));
+    let programs = Programs { excluded: vec!["floordivsi"], ..Programs::new("i80 i128 index") };
+    check(&[Shape::Scalar], |shape| programs.single_ops(shape, ROWS));
 
     let wide = Type::scalar(Scalar::int(128));
     let job = job("%r = arith.floordivsi %a0, %a1 : i128", &[wide; 2], &[wide]);
@@ -68,17 +68,21 @@ fn each_op_does_so_on_wide_integers() {
 
 #[test]
 fn each_op_does_so_in_every_lane() {
-    let generator = Generator::new("i8 i32 index f32");
-    check(&shapes(), |shape| generator.single_ops(shape, ROWS));
+    let programs = Programs::new("i8 i32 index f32");
+    check(&shapes(), |shape| programs.single_ops(shape, ROWS));
 }
 
 #[test]
 fn random_programs_compute_what_their_sources_do() {
-    let generator = Generator::new("i1 i8 i13 i32 i64 index f16 f32 f64");
-    check(&[&[Shape::Scalar], &shapes()[..]].concat(), |shape| {
-        let generator = Generator { shapes: vec![shape.clone()], ..generator.clone() };
-        generator.jobs(60, ROWS)
-    });
+    let check_in = |shapes: &[Shape], elems: &str| {
+        check(shapes, |shape| {
+            Programs { shapes: vec![shape.clone()], ..Programs::new(elems) }.jobs(60, ROWS)
+        })
+    };
+    let [one_lane, vector, grid] = shapes();
+    check_in(&[Shape::Scalar, vector, grid], "i1 i8 i13 i32 i64 index f16 f32 f64");
+    // LLVM 22's x86 back end zero-extends a `<1 x i13>` constant for signed ops, such as `smin` and `srem`.
+    check_in(&[one_lane], "i1 i8 i16 i32 i64 index f16 f32 f64");
 }
 
 /// A function of one op, which takes `%a0` and so on, and defines `%r`.
@@ -184,8 +188,8 @@ fn a_signaling_nan_loses_to_a_number() {
 
 #[test]
 fn scalable_vectors_are_lowered() {
-    let generator = Generator::new("i8 i32 index f32 f64");
-    let fixed = source_of(&generator.single_ops(&Shape::vector(&[77]), ROWS));
+    let programs = Programs::new("i8 i32 index f32 f64");
+    let fixed = source_of(&programs.single_ops(&Shape::vector(&[77]), ROWS));
     for scalable in ["vector<[4]x", "vector<2x[4]x"] {
         assert_none("arith.", &lower(&[PASS], &fixed.replace("vector<77x", scalable)));
     }

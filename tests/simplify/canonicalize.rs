@@ -1,6 +1,6 @@
 use crate::{PROGRAMS, assert_preserved, opt};
 use plumb_ir::Shape;
-use plumb_testkit::programs::Generator;
+use plumb_testkit::programs::Programs;
 use plumb_testkit::{Job, functions, source_of, tool, values};
 
 const PASS: &[&str] = &["--canonicalize"];
@@ -10,36 +10,35 @@ fn op_count(text: &str) -> usize {
 }
 
 /// Long programs over few types, in which many rules find a match.
-fn mixed(length: usize) -> Generator {
+fn mixed(length: usize) -> Programs {
     let shapes = vec![Shape::Scalar, Shape::Scalar, Shape::vector(&[4])];
-    Generator { shapes, length, ..Generator::new("i1 i8 i32 f32") }
+    Programs { shapes, length, ..Programs::new("i1 i8 i32 f32") }
 }
 
 #[test]
 fn random_programs_keep_their_results() {
-    for generator in [mixed(30), Generator::new("i8"), Generator::new("i4 i16 i64 index f16 f64")] {
-        let jobs = generator.jobs(PROGRAMS, 30);
+    for programs in [mixed(30), Programs::new("i8"), Programs::new("i4 i16 i64 index f16 f64")] {
+        let jobs = programs.jobs(PROGRAMS, 30);
         let simplified = assert_preserved(PASS, &jobs).concat();
         assert!(op_count(&simplified) < op_count(&source_of(&jobs)));
     }
 }
 
-/// A job whose arguments are shadowed by the constants of its one row.
+/// A job whose arguments give way to the constants of its one row.
 fn with_constants(job: &Job, row: usize) -> Job {
     let (header, body) = job.function.split_once('\n').unwrap();
-    let constant = |(index, (ty, word))| {
-        format!("  %known{index} = arith.constant {}\n", values::splat(ty, word))
-    };
+    let constant =
+        |(index, (ty, word))| format!("  %{index} = arith.constant {}\n", values::splat(ty, word));
     let arguments = job.arguments.iter().copied().zip(job.rows[row].iter().copied());
     let constants: String = arguments.enumerate().map(constant).collect();
-    let function = format!("{header}\n{constants}{}", body.replace("%arg", "%known"));
+    let function = format!("{}\n{constants}{body}", header.replace('%', "%unused"));
     Job { function, rows: vec![job.rows[row].clone()], ..job.clone() }
 }
 
 #[test]
 fn every_op_folds_to_what_it_computes() {
-    let generator = Generator::new("i1 i8 i64 f16 f32");
-    let ops = generator.single_ops(&Shape::Scalar, 2).into_iter();
+    let programs = Programs::new("i1 i8 i64 f16 f32");
+    let ops = programs.single_ops(&Shape::Scalar, 2).into_iter();
     let jobs: Vec<_> = ops.flat_map(|job| [0, 1].map(|row| with_constants(&job, row))).collect();
     for function in assert_preserved(PASS, &jobs) {
         assert_eq!(op_count(&function), function.matches("arith.constant").count(), "{function}");

@@ -1,6 +1,6 @@
 use crate::{PROGRAMS, assert_preserved, opt};
 use plumb_ir::{Scalar, Shape, Type, Word};
-use plumb_testkit::programs::Generator;
+use plumb_testkit::programs::Programs;
 use plumb_testkit::{Job, values};
 
 const PASS: &[&str] = &["--arith-expand"];
@@ -61,7 +61,7 @@ fn float_ops_keep_their_results_on_zeros_and_nan() {
 fn random_programs_keep_their_results() {
     let shapes = vec![Shape::Scalar, Shape::vector(&[3])];
     assert_expanded(
-        &Generator { shapes, ..Generator::new("i8 i32 index f32 f64") }.jobs(PROGRAMS, 30),
+        &Programs { shapes, ..Programs::new("i8 i32 index f32 f64") }.jobs(PROGRAMS, 30),
     );
 }
 

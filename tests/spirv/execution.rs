@@ -6,7 +6,7 @@ use crate::{
 };
 use fastrand::Rng;
 use plumb_ir::{Rounding, Scalar, Shape, Type, Word, low_mask};
-use plumb_testkit::programs::Generator;
+use plumb_testkit::programs::Programs;
 use plumb_testkit::{Job, lanes, runner, values, vulkan};
 
 const ROWS: usize = 256;
@@ -92,10 +92,10 @@ pub fn assert_agree(targets: &[Target], jobs: &[Job]) {
 }
 
 fn integer_ops(elems: &str) -> Vec<Job> {
-    let generator = Generator::new(elems);
-    let mut jobs = generator.single_ops(&Shape::Scalar, ROWS);
+    let programs = Programs::new(elems);
+    let mut jobs = programs.single_ops(&Shape::Scalar, ROWS);
     jobs.extend(
-        generator.elems.iter().flat_map(|elem| math_ops(INTEGER_MATH, Type::scalar(*elem), ROWS)),
+        programs.elems.iter().flat_map(|elem| math_ops(INTEGER_MATH, Type::scalar(*elem), ROWS)),
     );
     jobs
 }
@@ -112,8 +112,8 @@ fn every_integer_op_is_right_at_native_widths() {
 
 #[test]
 fn an_index_behaves_as_an_i32() {
-    let generator = Generator { excluded: vec!["bitcast"], ..Generator::new("i32") };
-    let jobs = generator.single_ops(&Shape::Scalar, ROWS);
+    let programs = Programs { excluded: vec!["bitcast"], ..Programs::new("i32") };
+    let jobs = programs.single_ops(&Shape::Scalar, ROWS);
     let on_index =
         |job: &Job| Job { function: job.function.replace("i32", "index"), ..job.clone() };
     assert_gives(
@@ -126,10 +126,10 @@ fn an_index_behaves_as_an_i32() {
 
 /// Each op on floats that has one right answer.
 fn float_ops(elems: &str) -> Vec<Job> {
-    let generator = Generator::new(elems);
-    let mut jobs = generator.single_ops(&Shape::Scalar, ROWS);
+    let programs = Programs::new(elems);
+    let mut jobs = programs.single_ops(&Shape::Scalar, ROWS);
     jobs.retain(|job| job.arguments.iter().chain(&job.results).any(|ty| !ty.elem().is_int()));
-    for elem in generator.elems.iter().filter(|elem| !elem.is_int()) {
+    for elem in programs.elems.iter().filter(|elem| !elem.is_int()) {
         jobs.extend(math_ops(EXACT_FLOAT_MATH, Type::scalar(*elem), ROWS));
     }
     // MLIR 22 cannot run the first two, and swaps the bounds of the third.
@@ -211,9 +211,9 @@ fn random_programs_agree() {
     ] {
         // An f64 has no exact remainder.
         let excluded = if elems.contains("f64") { vec!["remf"] } else { Vec::new() };
-        let generator = Generator { shapes: shapes.clone(), excluded, ..Generator::new(elems) };
+        let programs = Programs { shapes: shapes.clone(), excluded, ..Programs::new(elems) };
         let jobs: Vec<_> =
-            generator.jobs(24, 64).into_iter().map(|job| varied(job, &mut rng)).collect();
+            programs.jobs(24, 64).into_iter().map(|job| varied(job, &mut rng)).collect();
         assert_agree(&[target], &jobs);
     }
 }

@@ -6,7 +6,7 @@ mod targets;
 mod upstream;
 
 use plumb_ir::{Scalar, Shape, Type};
-use plumb_testkit::programs::Generator;
+use plumb_testkit::programs::Programs;
 use plumb_testkit::{Job, functions, numbered, source_of, tool, values};
 
 const PLUMB: &str = env!("CARGO_BIN_EXE_plumb");

@@ -35,10 +35,10 @@ fn every_op_lowers_to_what_the_target_permits() {
     let shapes = [Shape::Scalar, Shape::vector(&[3]), Shape::vector(&[1]), Shape::vector(&[])];
     for (target, shape) in TARGETS.into_iter().zip(shapes.iter().cycle()) {
         let shape = if target.has("Vector16") { &Shape::vector(&[16]) } else { shape };
-        let mut generator = Generator::new("i1 i4 i8 i16 i32 i64 index f16 bf16 f32 f64");
-        generator.elems.retain(|elem| elem.bits(32) <= target.container(*elem).bits(32));
-        let mut jobs = generator.single_ops(shape, 0);
-        for elem in &generator.elems {
+        let mut programs = Programs::new("i1 i4 i8 i16 i32 i64 index f16 bf16 f32 f64");
+        programs.elems.retain(|elem| elem.bits(32) <= target.container(*elem).bits(32));
+        let mut jobs = programs.single_ops(shape, 0);
+        for elem in &programs.elems {
             let ty = Type::new(shape.clone(), *elem);
             if elem.is_int() {
                 jobs.extend(math_ops(INTEGER_MATH, ty, 0));

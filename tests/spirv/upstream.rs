@@ -21,13 +21,13 @@ fn op_count(function: &str) -> usize {
 
 /// Where Plumb's lowering is longer, `plumb validate` must refute MLIR's.
 fn assert_no_longer(target: Target, elems: &str) {
-    let generator = Generator::new(elems);
-    let mut jobs = generator.single_ops(&Shape::Scalar, 0);
-    // The generator adds a zero to these. MLIR never rounds an emulated sum, and for that one it need not.
+    let programs = Programs::new(elems);
+    let mut jobs = programs.single_ops(&Shape::Scalar, 0);
+    // A guard adds a zero to these. MLIR never rounds an emulated sum, and for that one it need not.
     for job in jobs.iter_mut().filter(|job| job.function.contains("numf ")) {
         job.function = job.function.replace("arith.addf", "arith.maxnumf");
     }
-    for elem in &generator.elems {
+    for elem in &programs.elems {
         let names = if elem.is_int() {
             INTEGER_MATH
         } else {

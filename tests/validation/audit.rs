@@ -13,7 +13,7 @@ fn on_ori(action: &str) -> String {
 }
 
 #[test]
-fn a_miscompile_is_shrunk_and_its_reproducer_is_refuted() {
+fn a_miscompile_is_reduced_and_its_reproducer_is_refuted() {
     let folder = Folder::empty();
     let (flags, command) =
         ("--programs 150 --ops arith.andi,arith.maxsi", ["sed", "s/maxsi/maxui/"]);

@@ -1,27 +1,26 @@
 //! `plumb audit`: searches another compiler's pass for miscompiles.
 
+mod command;
 mod feedback;
 mod findings;
-mod forms;
-mod generate;
-mod program;
-mod subject;
-mod trial;
+mod outcome;
+mod programs;
+mod runner;
 
 use crate::Options;
 use crate::validator::Validator;
+use command::Command;
 use feedback::Feedback;
 use findings::Findings;
-use forms::Forms;
-use generate::Generator;
+use plumb_generator::Program;
 use plumb_verify::report::Report;
+use programs::Programs;
+use runner::Runner;
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::{Duration, Instant};
-use subject::Subject;
-use trial::{Bench, Result as Trial};
 
-/// How many batches are tried before their results steer the generator. This does not depend on the
+/// How many batches are tried before their outcomes steer the generator. This does not depend on the
 /// number of threads, so neither do the programs.
 const BATCHES_PER_ROUND: usize = 8;
 
@@ -55,24 +54,21 @@ pub struct Searched {
 impl Search<'_> {
     /// `progress` is given the totals now and then.
     pub fn run(&self, validator: &Validator, progress: impl Fn(&str)) -> Result<Searched, String> {
-        let forms = Forms::of(validator, self.ops)?;
-        let subject = Subject::new(self.command, self.command_timeout);
-        let bench = Bench { validator, subject, within: self.within, options: self.options };
-        let mut findings = Findings::new(&bench, self.out);
+        let forms = programs::forms(validator, self.ops)?;
+        let command = Command { words: self.command, timeout: self.command_timeout };
+        let runner = Runner { validator, command, within: self.within, options: self.options };
+        let mut findings = Findings::new(&runner, self.out);
 
         // A command that fails on nothing at all would fail on every program.
-        let empty = program::Program::default();
-        match bench.try_alone(&empty)?.result {
-            Trial::Proved { .. } => {}
-            result => {
-                findings.add(empty, result);
-                let report = findings.report(&Feedback::default())?;
-                return Ok(Searched { report, totals: None, ran_out_of_time: false });
-            }
+        let (.., outcome) = runner.try_alone(&Program::default())?;
+        if !outcome.is_proved() {
+            findings.add(Program::default(), outcome);
+            let report = findings.report(&Feedback::default())?;
+            return Ok(Searched { report, totals: None, ran_out_of_time: false });
         }
 
         let (count, start) = (self.programs, Instant::now());
-        let mut generator = Generator::new(&forms, self.seed, count);
+        let mut generator = Programs::new(&validator.registry, &forms, self.seed, count);
         let (mut feedback, mut batch_size) = (Feedback::default(), *BATCH_SIZES.start());
         let mut ran_out_of_time = false;
         while findings.count() < count {
@@ -86,13 +82,13 @@ impl Search<'_> {
             if programs.is_empty() {
                 break;
             }
-            let results = bench.try_all(&programs, batch_size)?;
-            let failed_runs = results.iter().filter(|result| !result.has_output()).count();
+            let outcomes = runner.try_all(&programs, batch_size)?;
+            let failed_runs = outcomes.iter().filter(|it| it.verdict().is_none()).count();
             batch_size = (programs.len() / (failed_runs + 1))
                 .clamp(*BATCH_SIZES.start(), *BATCH_SIZES.end());
-            for (program, result) in programs.into_iter().zip(results) {
-                feedback.record(&validator.registry, &program, &result);
-                findings.add(program, result);
+            for (program, outcome) in programs.into_iter().zip(outcomes) {
+                feedback.record(&validator.registry, &program, &outcome);
+                findings.add(program, outcome);
             }
             progress(&findings.totals());
         }

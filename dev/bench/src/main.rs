@@ -146,11 +146,12 @@ fn compare(args: &Args, plumb: &Path) -> Result<()> {
 fn main() -> Result<()> {
     let args = Args::parse();
     if let Some(folder) = &args.write {
+        let engine = plumb::__private::engine(plumb::Plumb::new());
         let workloads = SIZES.into_iter().flat_map(|(_, functions, ops_each, _)| {
             [false, true].map(|is_gpu| Workload { functions, ops_each, is_gpu })
         });
         return Ok(workloads.into_iter().try_for_each(|workload| {
-            std::fs::write(folder.join(file_name(workload)), workload.text())
+            std::fs::write(folder.join(file_name(workload)), workload.text(engine.registry()))
         })?);
     }
     let plumb = std::env::current_exe()?.with_file_name("plumb");

@@ -111,7 +111,7 @@ pub fn report() {
     let (mut ratios, mut totals, mut nodes, mut counts) =
         (Vec::new(), [Duration::ZERO; 2], 0, [0; 2]);
     for seed in 0..GRAPHS {
-        let source = Workload { functions: seed + 1, ops_each: 100, is_gpu: false }.text();
+        let source = Workload { functions: seed + 1, ops_each: 100, is_gpu: false }.text(registry);
         let mut module = Mlir::new(&source, registry)
             .parse(ParseOptions::default())
             .expect("the workload is valid");

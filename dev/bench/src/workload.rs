@@ -1,6 +1,35 @@
 //! Seeded programs of mixed integer and float ops, a third of them on vectors. Every op is used.
 
-use std::fmt::Write;
+use fastrand::Rng;
+use plumb_generator::{Builder, Form, Odds, Use, modes};
+use plumb_ir::{Constant, Modes, Registry, Rounding, Scalar, Shape, Type, Word, low_mask};
+use std::collections::HashMap;
+
+const ARGUMENTS: [&str; 6] = ["i32", "i32", "f32", "f32", "i8", "i1"];
+
+/// The op mix. A row has a weight, the ops that share it (a predicate follows `:`), and their type
+/// variables (`|` parts two choices).
+const ARITH: [(u32, &str, &str); 10] = [
+    (28, "addi addi subi muli andi ori xori", "i32"),
+    (4, "shli shrui shrsi", "i32"),
+    (26, "addf subf mulf divf", "f32"),
+    (5, "cmpi:eq cmpi:slt cmpi:ugt cmpi:sge", "i32"),
+    (5, "cmpf:olt cmpf:oge cmpf:une", "f32"),
+    (14, "select", "i32|f32"),
+    (6, "trunci", "i32,i8"),
+    (5, "extui extsi", "i8,i32"),
+    (4, "uitofp sitofp", "i8,f32"),
+    (3, "sitofp", "i32,f32"),
+];
+const MATH: [(u32, &str, &str); 2] =
+    [(17, "exp sqrt sin log tanh absf", "f32"), (3, "isinf isnan", "f32")];
+
+const INTEGERS: [f64; 8] = [1.0, 2.0, 3.0, 7.0, 16.0, 255.0, -5.0, 1000.0];
+const FLOATS: [f64; 5] = [1.0, 0.5, 2.0, -3.25, 10.0];
+const SHIFTS: [f64; 3] = [1.0, 3.0, 8.0];
+
+const SPIRV_MODULE: &str = "module attributes {spirv.target_env = \
+    #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>}";
 
 #[derive(Clone, Copy)]
 pub struct Workload {
@@ -10,227 +39,97 @@ pub struct Workload {
     pub is_gpu: bool,
 }
 
-const ELEMS: [&str; 4] = ["i32", "f32", "i8", "i1"];
-const INT: usize = 0;
-const FLOAT: usize = 1;
-const BYTE: usize = 2;
-const BOOL: usize = 3;
-
-/// The values of one type: all of them, and those that nothing uses yet.
-#[derive(Default)]
-struct Pool {
-    all: Vec<String>,
-    unused: Vec<String>,
+/// Ops that share a weight, in one shape.
+struct Row<'r> {
+    /// The sum of its weight and those of the rows before.
+    end: u32,
+    ops: Vec<(Form<'r>, Modes)>,
+    /// Whether the last operand is always a constant.
+    is_shift: bool,
 }
 
-struct Function<'a> {
-    random: &'a mut fastrand::Rng,
-    /// By shape, scalar or vector, and then by element type.
-    pools: [[Pool; 4]; 2],
-    shape: usize,
-    body: String,
-    ops: usize,
+fn scalar(name: &str) -> Scalar {
+    Scalar::from_name(name).expect("a scalar type")
 }
 
 impl Workload {
-    pub fn text(self) -> String {
-        let mut random = fastrand::Rng::with_seed(7);
-        let mut text = String::from(match self.is_gpu {
-            true => "gpu.module @kernels {\n",
-            false => {
-                "module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>} {\n"
-            }
-        });
+    pub fn text(self, registry: &Registry) -> String {
+        let (mut rng, shapes) = (Rng::with_seed(7), [Shape::Scalar, Shape::vector(&[4])]);
+        let mixes = shapes.each_ref().map(|shape| self.mix(registry, shape));
+        let module = if self.is_gpu { "gpu.module @kernels" } else { SPIRV_MODULE };
+        let mut text = format!("{module} {{\n");
         for index in 0..self.functions {
-            let function = Function {
-                random: &mut random,
-                pools: Default::default(),
-                shape: 0,
-                body: String::new(),
-                ops: 0,
-            };
-            function.write(self, index, &mut text);
+            let mut builder = Builder::new(registry, &mut rng, Odds::default());
+            for shape in &shapes {
+                _ = ARGUMENTS.map(|elem| builder.argument(Type::new(shape.clone(), scalar(elem))));
+            }
+            let end = builder.program.nodes.len() + self.ops_each;
+            let mut unused = HashMap::new();
+            while let room @ 1.. = end - builder.program.nodes.len() {
+                let mix = &mixes[usize::from(builder.rng.u32(..3) == 0)];
+                add_op(&mut builder, &mut unused, mix, room > 1);
+            }
+            let returned = builder.program.unused(registry);
+            let function = builder.program.text(registry, &format!("f{index}"), &returned);
+            text.extend(function.lines().flat_map(|line| ["  ", line, "\n"]));
         }
         text + "}\n"
     }
+
+    fn mix<'r>(self, registry: &'r Registry, shape: &Shape) -> Vec<Row<'r>> {
+        let math = MATH.map(|row| ("math", row)).into_iter().filter(|_| self.is_gpu);
+        let mut end = 0;
+        let row = |(dialect, (weight, names, types)): (_, (_, &str, &str))| {
+            let op = |name: &str, vars: &str| {
+                let (name, predicate) = name.split_once(':').unwrap_or((name, ""));
+                let def = registry.find_op(&format!("{dialect}.{name}")).expect("it is built in");
+                let vars: Vec<_> = vars.split(',').map(scalar).collect();
+                (Form::uniform(def, &vars, shape), modes::with_case(def, predicate))
+            };
+            let ops = names.split(' ').flat_map(|name| types.split('|').map(|vars| op(name, vars)));
+            end += weight;
+            Row { end, ops: ops.collect(), is_shift: names.starts_with("sh") }
+        };
+        ARITH.map(|row| ("arith", row)).into_iter().chain(math).map(row).collect()
+    }
 }
 
-fn spell(shape: usize, elem: usize) -> String {
-    if shape == 0 { ELEMS[elem].to_owned() } else { format!("vector<4x{}>", ELEMS[elem]) }
+/// An operand is a value that nothing uses yet, or else a recent one. The last of several is often a
+/// constant, if there is room for two ops.
+fn add_op(
+    builder: &mut Builder,
+    unused: &mut HashMap<Type, Vec<Use>>,
+    mix: &[Row],
+    has_room: bool,
+) {
+    let roll = builder.rng.u32(..mix[mix.len() - 1].end);
+    let row = mix.iter().find(|row| roll < row.end && (has_room || !row.is_shift));
+    let row = row.expect("the last row is no shift");
+    let (form, modes) = &row.ops[builder.rng.usize(..row.ops.len())];
+    let amount = if row.is_shift { builder.rng.choice(SHIFTS) } else { None };
+    let last = form.operands().count() - 1;
+    let operand = |(at, ty): (usize, Type)| {
+        let number = match amount {
+            _ if at == 0 || at < last || !has_room => None,
+            Some(amount) => Some(amount),
+            None if builder.rng.u32(..3) > 0 => None,
+            None if ty.elem().is_int() => builder.rng.choice(INTEGERS),
+            None => builder.rng.choice(FLOATS),
+        };
+        match number {
+            Some(number) => builder.literal(form.def, ty, Some(splat(ty, number))),
+            None => (unused.entry(ty).or_default().pop().or_else(|| builder.recent(ty)))
+                .expect("each type has an argument"),
+        }
+    };
+    let operands = form.operands().enumerate().map(operand).collect();
+    unused.entry(form.result()).or_default().push(builder.add(form, *modes, operands));
 }
 
-impl Function<'_> {
-    fn write(mut self, workload: Workload, index: usize, out: &mut String) {
-        let mut arguments = Vec::new();
-        for (shape, elem) in [0, 1]
-            .into_iter()
-            .flat_map(|shape| [INT, INT, FLOAT, FLOAT, BYTE, BOOL].map(|elem| (shape, elem)))
-        {
-            let name = format!("%arg{}", arguments.len());
-            arguments.push(format!("{name}: {}", spell(shape, elem)));
-            self.pools[shape][elem].all.push(name);
-        }
-        while self.ops < workload.ops_each {
-            self.shape = usize::from(self.random.u32(0..3) == 0);
-            self.op(workload.is_gpu, workload.ops_each - self.ops > 1);
-        }
-        let unused = (0..2).flat_map(|shape| (0..4).map(move |elem| (shape, elem)));
-        let unused = unused.flat_map(|(shape, elem)| {
-            self.pools[shape][elem]
-                .unused
-                .iter()
-                .map(move |name| (name.clone(), spell(shape, elem)))
-        });
-        let (names, types): (Vec<_>, Vec<_>) = unused.unzip();
-        let (names, types, arguments) = (names.join(", "), types.join(", "), arguments.join(", "));
-        let _ = writeln!(
-            out,
-            "  func.func @f{index}({arguments}) -> ({types}) {{\n{}    return {names} : {types}\n  }}",
-            self.body
-        );
-    }
-
-    fn pick<'t>(&mut self, options: &[&'t str]) -> &'t str {
-        options[self.random.usize(..options.len())]
-    }
-
-    fn define(&mut self, text: &str) -> String {
-        let name = format!("%{}", self.ops);
-        let _ = writeln!(self.body, "    {name} = {text}");
-        self.ops += 1;
-        name
-    }
-
-    /// A value that nothing uses yet, or else a recent one.
-    fn value(&mut self, elem: usize) -> String {
-        let pool = &mut self.pools[self.shape][elem];
-        pool.unused.pop().unwrap_or_else(|| {
-            pool.all[self.random.usize(pool.all.len().saturating_sub(12)..pool.all.len())].clone()
-        })
-    }
-
-    fn constant(&mut self, elem: usize, literal: &str) -> String {
-        let literal =
-            if self.shape == 0 { literal.to_owned() } else { format!("dense<{literal}>") };
-        self.define(&format!("arith.constant {literal} : {}", spell(self.shape, elem)))
-    }
-
-    /// Two operands, the second often a constant if there is room for one more op.
-    fn pair(&mut self, elem: usize, has_room: bool) -> String {
-        let first = self.value(elem);
-        let second = match elem {
-            _ if !has_room || self.random.u32(0..3) > 0 => self.value(elem),
-            INT => {
-                let literal = self.pick(&["1", "2", "3", "7", "16", "255", "-5", "1000"]);
-                self.constant(elem, literal)
-            }
-            _ => {
-                let literal = self.pick(&["1.0", "0.5", "2.0", "-3.25", "10.0"]);
-                self.constant(elem, literal)
-            }
-        };
-        format!("{first}, {second}")
-    }
-
-    fn op(&mut self, with_math: bool, has_room: bool) {
-        let shape = self.shape;
-        let ty = |elem| spell(shape, elem);
-        let cast = |this: &mut Self, names: &[&str], from, to| {
-            (
-                to,
-                format!(
-                    "arith.{} {} : {} to {}",
-                    this.pick(names),
-                    this.value(from),
-                    ty(from),
-                    ty(to)
-                ),
-            )
-        };
-        let (elem, text) = match self.random.u32(0..if with_math { 120 } else { 100 }) {
-            0..28 => {
-                let name = self.pick(&["addi", "addi", "subi", "muli", "andi", "ori", "xori"]);
-                (INT, format!("arith.{name} {} : {}", self.pair(INT, has_room), ty(INT)))
-            }
-            28..32 if has_room => {
-                let (name, amount) =
-                    (self.pick(&["shli", "shrui", "shrsi"]), self.pick(&["1", "3", "8"]));
-                (
-                    INT,
-                    format!(
-                        "arith.{name} {}, {} : {}",
-                        self.value(INT),
-                        self.constant(INT, amount),
-                        ty(INT)
-                    ),
-                )
-            }
-            28..58 => (
-                FLOAT,
-                format!(
-                    "arith.{} {} : {}",
-                    self.pick(&["addf", "subf", "mulf", "divf"]),
-                    self.pair(FLOAT, has_room),
-                    ty(FLOAT)
-                ),
-            ),
-            58..63 => (
-                BOOL,
-                format!(
-                    "arith.cmpi {}, {} : {}",
-                    self.pick(&["eq", "slt", "ugt", "sge"]),
-                    self.pair(INT, has_room),
-                    ty(INT)
-                ),
-            ),
-            63..68 => (
-                BOOL,
-                format!(
-                    "arith.cmpf {}, {} : {}",
-                    self.pick(&["olt", "oge", "une"]),
-                    self.pair(FLOAT, has_room),
-                    ty(FLOAT)
-                ),
-            ),
-            68..82 => {
-                let elem = self.random.usize(INT..=FLOAT);
-                let types =
-                    if shape == 0 { ty(elem) } else { format!("{}, {}", ty(BOOL), ty(elem)) };
-                (
-                    elem,
-                    format!(
-                        "arith.select {}, {} : {types}",
-                        self.value(BOOL),
-                        self.pair(elem, has_room)
-                    ),
-                )
-            }
-            82..88 => cast(self, &["trunci"], INT, BYTE),
-            88..93 => cast(self, &["extui", "extsi"], BYTE, INT),
-            93..97 => cast(self, &["uitofp", "sitofp"], BYTE, FLOAT),
-            97..100 => cast(self, &["sitofp"], INT, FLOAT),
-            100..117 => (
-                FLOAT,
-                format!(
-                    "math.{} {} : {}",
-                    self.pick(&["exp", "sqrt", "sin", "log", "tanh", "absf"]),
-                    self.value(FLOAT),
-                    ty(FLOAT)
-                ),
-            ),
-            _ => (
-                BOOL,
-                format!(
-                    "math.{} {} : {}",
-                    self.pick(&["isinf", "isnan"]),
-                    self.value(FLOAT),
-                    ty(FLOAT)
-                ),
-            ),
-        };
-        let name = self.define(&text);
-        let pool = &mut self.pools[shape][elem];
-        pool.all.push(name.clone());
-        pool.unused.push(name);
-    }
+fn splat(ty: Type, number: f64) -> Constant {
+    let word = match ty.elem().float() {
+        Some(kind) => kind.round_f64(number, Rounding::NearestEven),
+        None => Word::from(number as i64 as u64) & low_mask(ty.elem().bits(64)),
+    };
+    Constant::splat(ty, word)
 }

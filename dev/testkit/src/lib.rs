@@ -1,6 +1,7 @@
 //! Drivers for the real tools that Plumb is tested against. A missing tool is a failure.
 
 mod folder;
+mod guards;
 mod job;
 pub mod nvptx;
 pub mod page;

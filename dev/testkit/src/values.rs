@@ -1,72 +1,14 @@
-//! Inputs to test with: the values at which ops go wrong, and seeded random ones.
+//! Rows of inputs to test with, and their text.
 
 use crate::job::lanes;
 use fastrand::Rng;
-use plumb_ir::{FloatKind, Rounding, Scalar, Type, Word, low_mask};
+use plumb_ir::{Scalar, Type, Word};
 
-/// The width of `index` on the CPU.
-pub const INDEX_BITS: u32 = 64;
+pub use plumb_generator::values::{INDEX_BITS, corners, mixed, random};
 
 /// The types named, such as `"i8 index f32"`.
 pub fn scalars(names: &str) -> Vec<Scalar> {
     names.split_whitespace().map(|name| Scalar::from_name(name).expect("a scalar type")).collect()
-}
-
-/// The corner values of a type, without repeats.
-pub fn corners(elem: Scalar) -> Vec<Word> {
-    let bits = elem.bits(INDEX_BITS);
-    let mut words = match elem.float() {
-        Some(kind) => float_corners(kind),
-        None => {
-            let (least, width) = (Word::ONE << (bits - 1), Word::from(bits));
-            let positive = [0u8, 1, 2, 3, 7].map(Word::from).into_iter();
-            let positive =
-                positive.chain([width - 1, width, Word::ONE << (bits / 2), least - 1, least]);
-            positive.flat_map(|word| [word, word.wrapping_neg()]).collect()
-        }
-    };
-    words.iter_mut().for_each(|word| *word &= low_mask(bits));
-    words.sort_unstable();
-    words.dedup();
-    words
-}
-
-fn float_corners(kind: FloatKind) -> Vec<Word> {
-    let least_normal = Word::ONE << (kind.precision() - 1);
-    let beyond_finite = kind.infinity().unwrap_or(kind.nan());
-    let tiny = [Word::ZERO, Word::ONE, least_normal - 1, least_normal];
-    let huge = [beyond_finite - 1, beyond_finite, kind.nan()];
-    let number = |value| kind.round_f64(value, Rounding::NearestEven);
-    let ties = [0.5, 1.0, 1.5, 2.0, 2.5, 3.0].map(number);
-    let limits = [7, 8, 31, 32, 63].map(|power| number(2f64.powi(power)));
-    let just_below = [number(0.5), number(128.0)].map(|word| word - 1);
-    let positive = [&tiny[..], &huge, &ties, &limits, &just_below].concat();
-    positive.into_iter().flat_map(|word| [word, word | Word::ONE << (kind.bits() - 1)]).collect()
-}
-
-/// A random value, often a small one. A NaN is quiet, since processors differ on signaling ones.
-pub fn random(elem: Scalar, rng: &mut Rng) -> Word {
-    let bits = elem.bits(INDEX_BITS);
-    let any = Word::from_words(rng.u128(..), rng.u128(..)) & low_mask(bits);
-    match elem.float() {
-        Some(kind) if rng.bool() || kind.to_f64(any).is_nan() => {
-            kind.round_f64((rng.f64() - 0.5) * 2f64.powi(rng.i32(-2..12)), Rounding::NearestEven)
-        }
-        None if rng.bool() => {
-            let small = any >> rng.u32(..bits);
-            (if rng.bool() { small } else { !small }) & low_mask(bits)
-        }
-        _ => any,
-    }
-}
-
-/// A corner value or a random one.
-pub fn mixed(elem: Scalar, rng: &mut Rng) -> Word {
-    if rng.bool() {
-        random(elem, rng)
-    } else {
-        rng.choice(corners(elem)).expect("there are corners")
-    }
 }
 
 /// `count` rows of mixed values for arguments of `types`.

@@ -1,14 +1,15 @@
-//! What the results so far say of which programs are worth trying.
+//! What the outcomes so far say of which programs are worth trying.
 
-use super::program::{Instruction, Program};
-use super::trial::Result as Trial;
+use super::outcome::Outcome;
 use crate::without_flags;
+use plumb_generator::{Instruction, Program};
 use plumb_ir::{Modes, OpKey, Registry, Scalar, Shape, Type};
+use plumb_verify::report::Verdict;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Something about an op that a command may not accept.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Trait {
+enum Property {
     Op(OpKey),
     Typed(OpKey, Vec<Scalar>),
     Shaped(OpKey, &'static Shape),
@@ -19,26 +20,27 @@ enum Trait {
     Shape(OpKey, &'static Shape),
 }
 
-impl Trait {
-    fn all(registry: &Registry, instruction: &Instruction) -> Vec<Trait> {
+impl Property {
+    fn all(registry: &Registry, instruction: &Instruction) -> Vec<Property> {
         let Instruction { op, modes, ref types, .. } = *instruction;
         let (dialect, shape) =
             (OpKey::of(registry.op(op).dialect()), types[types.len() - 1].shape());
         let elems: Vec<_> = types.iter().map(|ty| ty.elem()).collect();
-        let mut traits = vec![Trait::Op(op), Trait::Shaped(op, shape), Trait::Moded(op, modes)];
-        traits.extend(elems.chunk_by(Scalar::eq).map(|run| Trait::Elem(dialect, run[0])));
-        traits.extend([Trait::Shape(dialect, shape), Trait::Typed(op, elems)]);
-        traits.push(Trait::Exact(op, types.clone(), modes));
-        traits
+        let mut properties =
+            vec![Property::Op(op), Property::Shaped(op, shape), Property::Moded(op, modes)];
+        properties.extend(elems.chunk_by(Scalar::eq).map(|run| Property::Elem(dialect, run[0])));
+        properties.extend([Property::Shape(dialect, shape), Property::Typed(op, elems)]);
+        properties.push(Property::Exact(op, types.clone(), modes));
+        properties
     }
 
     /// How many refusals, with no program accepted, rule it out.
-    fn patience(&self) -> u32 {
+    fn max_refusals(&self) -> u32 {
         match self {
-            Trait::Exact(..) => 1,
-            Trait::Typed(..) | Trait::Shaped(..) | Trait::Moded(..) => 2,
-            Trait::Op(_) => 6,
-            Trait::Elem(..) | Trait::Shape(..) => 24,
+            Property::Exact(..) => 1,
+            Property::Typed(..) | Property::Shaped(..) | Property::Moded(..) => 2,
+            Property::Op(_) => 6,
+            Property::Elem(..) | Property::Shape(..) => 24,
         }
     }
 }
@@ -48,62 +50,61 @@ const MAX_HANGS: u32 = 2;
 
 #[derive(Default)]
 pub(super) struct Feedback {
-    accepted: FxHashSet<Trait>,
-    refusals: FxHashMap<Trait, u32>,
+    accepted: FxHashSet<Property>,
+    refusals: FxHashMap<Property, u32>,
     hangs: FxHashMap<OpKey, u32>,
     /// The ops that are refuted or undecided on their own, and would hide any other fault in a chain.
     wrong: FxHashSet<(OpKey, Vec<Type>, Modes)>,
-    interest: FxHashMap<OpKey, u32>,
+    weights: FxHashMap<OpKey, u32>,
 }
 
 impl Feedback {
-    pub fn record(&mut self, registry: &Registry, program: &Program, result: &Trial) {
-        for instruction in program.main_ops(registry) {
-            let traits = Trait::all(registry, instruction);
-            // With constants, an op may be folded away rather than accepted.
-            if result.has_output() && program.is_bare() {
-                self.accepted.extend(traits);
-            } else if !result.has_output() {
-                traits.into_iter().for_each(|it| *self.refusals.entry(it).or_default() += 1);
-            }
-            let interest = match result {
-                Trial::Proved { is_changed: false } | Trial::Refused(_) => 1,
-                _ if program.is_bare() => 64,
-                _ if program.main_ops(registry).iter().all(|other| other.op == instruction.op) => {
-                    32
+    pub fn record(&mut self, registry: &Registry, program: &Program, outcome: &Outcome) {
+        let (ops, verdict) = (program.main_ops(registry), outcome.verdict());
+        // With constants, an op may be folded away rather than accepted.
+        let is_alone = program.instructions().count() == 1;
+        for instruction in &ops {
+            let Instruction { op, modes, ref types, .. } = **instruction;
+            let properties = Property::all(registry, instruction);
+            match verdict {
+                Some(_) if is_alone => self.accepted.extend(properties),
+                Some(_) => {}
+                None => {
+                    properties.into_iter().for_each(|it| *self.refusals.entry(it).or_default() += 1)
                 }
+            }
+            let weight = match outcome {
+                Outcome::Validated { is_changed: false, .. } if outcome.is_proved() => 1,
+                Outcome::Refused(_) => 1,
+                _ if is_alone => 64,
+                _ if ops.iter().all(|other| other.op == op) => 32,
                 _ => 2,
             };
-            let known = self.interest.entry(instruction.op).or_default();
-            *known = interest.max(*known);
-            match result {
-                Trial::Hung => *self.hangs.entry(instruction.op).or_default() += 1,
-                Trial::Refuted { .. } | Trial::Undecided(_) if program.is_bare() => {
-                    self.wrong.insert((
-                        instruction.op,
-                        instruction.types.clone(),
-                        instruction.modes,
-                    ));
-                }
-                _ => {}
+            self.weights.insert(op, weight.max(self.weight(op)));
+            if let Outcome::Hung = outcome {
+                *self.hangs.entry(op).or_default() += 1;
+            } else if is_alone
+                && matches!(verdict, Some(Verdict::Refuted(_) | Verdict::Undecided(_)))
+            {
+                self.wrong.insert((op, types.clone(), modes));
             }
         }
     }
 
     /// How often an op should be drawn: most if the command rewrites it on its own.
-    pub fn interest(&self, op: OpKey) -> u32 {
-        self.interest.get(&op).copied().unwrap_or(1)
+    pub fn weight(&self, op: OpKey) -> u32 {
+        self.weights.get(&op).copied().unwrap_or(1)
     }
 
     /// Whether the command may well accept the program.
     pub fn may_run(&self, registry: &Registry, program: &Program) -> bool {
-        let is_ruled_out = |it: &Trait| {
-            self.refusals.get(it).is_some_and(|count| *count >= it.patience())
+        let is_ruled_out = |it: &Property| {
+            self.refusals.get(it).is_some_and(|count| *count >= it.max_refusals())
                 && !self.accepted.contains(it)
         };
         program.instructions().all(|instruction| {
             self.hangs.get(&instruction.op).is_none_or(|count| *count < MAX_HANGS)
-                && !Trait::all(registry, instruction).iter().any(is_ruled_out)
+                && !Property::all(registry, instruction).iter().any(is_ruled_out)
         })
     }
 

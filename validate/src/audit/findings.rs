@@ -1,8 +1,10 @@
-//! Shrinks the programs that failed, groups them, and writes a reproducer for each group.
+//! Reduces the programs that failed, groups them, and writes a reproducer for each group.
 
 use super::feedback::Feedback;
-use super::program::Program;
-use super::trial::{Bench, Result as Trial, Solo};
+use super::outcome::Outcome;
+use super::programs::rarity;
+use super::runner::Runner;
+use plumb_generator::Program;
 use plumb_ir::Registry;
 use plumb_verify::files;
 use plumb_verify::report::{Difference, Entry, Place, Report, Verdict, Warning};
@@ -10,34 +12,18 @@ use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-/// The kinds of result, in the order that they are counted.
-const KINDS: [&str; 7] =
-    ["proved", "refuted", "aborted", "hung", "undecided", "unsupported", "refused"];
-
-/// How many groups are shrunk. Any others are reported as they were found.
-const MAX_SHRUNK: usize = 1000;
-const SHRINKING_BATCH: usize = 32;
+/// How many groups are reduced. Any others are reported as they were found.
+const MAX_REDUCED: usize = 1000;
+const REDUCING_BATCH: usize = 32;
 
 /// How much of a list or of the command's errors is shown.
 const MAX_LISTED: usize = 12;
-
-fn kind(result: &Trial) -> usize {
-    match result {
-        Trial::Proved { .. } => 0,
-        Trial::Refuted { .. } => 1,
-        Trial::Aborted(_) => 2,
-        Trial::Hung => 3,
-        Trial::Undecided(_) => 4,
-        Trial::Unsupported(_) => 5,
-        Trial::Refused(_) => 6,
-    }
-}
 
 /// Programs that fail alike.
 struct Group {
     /// The smallest.
     program: Program,
-    result: Trial,
+    outcome: Outcome,
     count: usize,
     /// The types of their first ops.
     types: BTreeSet<String>,
@@ -46,29 +32,43 @@ struct Group {
 /// A group's kind and its name.
 type Key = (usize, String);
 
-fn key(registry: &Registry, program: &Program, result: &Trial) -> Key {
+/// As in "arith.cmpi[slt], arith.select with constants".
+fn title(registry: &Registry, program: &Program) -> String {
     let ops = program.main_ops(registry);
-    let titles: Vec<_> = ops.iter().map(|it| it.title(registry)).collect();
-    let mut name = if ops.is_empty() { "an empty function".into() } else { titles.join(", ") };
-    if program.instructions().count() > ops.len() {
-        name += " with constants";
+    let names: Vec<_> =
+        ops.iter().map(|it| crate::spell_op(registry.op(it.op), it.modes, &[])).collect();
+    match program.instructions().count() {
+        0 => "an empty function".into(),
+        count if count > ops.len() => names.join(", ") + " with constants",
+        _ => names.join(", "),
     }
-    match result {
-        Trial::Refuted { counterexample, is_emulated } => {
-            name += if *is_emulated { " on emulated types" } else { "" };
-            name += match counterexample.difference {
-                Difference::Value => " gives a wrong value",
-                Difference::Poison => " gives poison",
-                Difference::Flags => " gains a fast-math flag",
-                Difference::Ub => " is undefined",
+}
+
+fn key(registry: &Registry, program: &Program, outcome: &Outcome) -> Key {
+    let title = title(registry, program);
+    let name = match outcome {
+        Outcome::Validated { verdict: Verdict::Refuted(counterexample), is_emulated, .. } => {
+            let types = if *is_emulated { " on emulated types" } else { "" };
+            let fault = match counterexample.difference {
+                Difference::Value => "gives a wrong value",
+                Difference::Poison => "gives poison",
+                Difference::Flags => "gains a fast-math flag",
+                Difference::Ub => "is undefined",
             };
+            format!("{title}{types} {fault}")
         }
-        Trial::Aborted(_) => name += " aborts the command",
-        Trial::Hung => name += " hangs the command",
-        Trial::Undecided(why) | Trial::Unsupported(why) => name.clone_from(why),
-        Trial::Proved { .. } | Trial::Refused(_) => {}
-    }
-    (kind(result), name)
+        Outcome::Validated { verdict, .. } => verdict.message().map_or(title, str::to_owned),
+        Outcome::Aborted(_) => title + " aborts the command",
+        Outcome::Hung => title + " hangs the command",
+        Outcome::Refused(_) => title,
+    };
+    (outcome.kind(), name)
+}
+
+/// Orders programs by how well they serve as a reproducer, the best first.
+fn rank(program: &Program) -> (usize, usize) {
+    let types = program.instructions().flat_map(|instruction| &instruction.types);
+    (program.nodes.len(), types.map(|ty| rarity(*ty)).sum())
 }
 
 fn listed(items: impl ExactSizeIterator<Item = impl ToString>) -> String {
@@ -82,9 +82,9 @@ fn commented(text: &str) -> String {
 }
 
 pub(super) struct Findings<'a> {
-    bench: &'a Bench<'a>,
+    runner: &'a Runner<'a>,
     folder: &'a Path,
-    counts: [usize; KINDS.len()],
+    counts: [usize; Outcome::WORDS.len()],
     changed: usize,
     groups: BTreeMap<Key, Group>,
     /// For each dialect, the ops that ended a refused program, each with the first message.
@@ -92,13 +92,13 @@ pub(super) struct Findings<'a> {
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(bench: &'a Bench<'a>, folder: &'a Path) -> Findings<'a> {
+    pub fn new(runner: &'a Runner<'a>, folder: &'a Path) -> Findings<'a> {
         let (counts, changed, groups, refusals) = Default::default();
-        Findings { bench, folder, counts, changed, groups, refusals }
+        Findings { runner, folder, counts, changed, groups, refusals }
     }
 
     fn registry(&self) -> &'a Registry {
-        &self.bench.validator.registry
+        &self.runner.validator.registry
     }
 
     pub fn count(&self) -> usize {
@@ -109,23 +109,25 @@ impl<'a> Findings<'a> {
     pub fn totals(&self) -> String {
         let mut counts =
             vec![format!("{} proved ({} of them rewritten)", self.counts[0], self.changed)];
-        let others = KINDS.iter().zip(self.counts).skip(1).filter(|(_, count)| *count > 0);
+        let others = Outcome::WORDS.iter().zip(self.counts).skip(1).filter(|(_, count)| *count > 0);
         counts.extend(others.map(|(word, count)| format!("{count} {word}")));
         format!("{} programs: {}", self.count(), counts.join(", "))
     }
 
-    pub fn add(&mut self, program: Program, result: Trial) {
-        self.counts[kind(&result)] += 1;
+    pub fn add(&mut self, program: Program, outcome: Outcome) {
+        self.counts[outcome.kind()] += 1;
         let ops = program.main_ops(self.registry());
-        match (&result, ops.last()) {
-            (Trial::Proved { is_changed }, _) => self.changed += usize::from(*is_changed),
-            (Trial::Refused(message), Some(last)) if ops.len() == 1 => {
+        match (&outcome, ops.last()) {
+            (Outcome::Validated { is_changed, .. }, _) if outcome.is_proved() => {
+                self.changed += usize::from(*is_changed)
+            }
+            (Outcome::Refused(message), Some(last)) if ops.len() == 1 => {
                 let def = self.registry().op(last.op);
                 let known = self.refusals.entry(def.dialect().to_owned()).or_default();
                 known.entry(def.name.clone()).or_insert_with(|| message.clone());
             }
-            (Trial::Refused(_), Some(_)) => {}
-            _ => self.insert(Group { program, result, count: 1, types: BTreeSet::new() }),
+            (Outcome::Refused(_), Some(_)) => {}
+            _ => self.insert(Group { program, outcome, count: 1, types: BTreeSet::new() }),
         }
     }
 
@@ -135,9 +137,9 @@ impl<'a> Findings<'a> {
             types.dedup();
             types.iter().map(|ty| ty.text()).collect::<Vec<_>>().join(" to ")
         }));
-        let key = key(self.registry(), &group.program, &group.result);
+        let key = key(self.registry(), &group.program, &group.outcome);
         if let Some(mut known) = self.groups.remove(&key) {
-            if known.program.rank() <= group.program.rank() {
+            if rank(&known.program) <= rank(&group.program) {
                 std::mem::swap(&mut known, &mut group);
             }
             group.count += known.count;
@@ -147,30 +149,33 @@ impl<'a> Findings<'a> {
     }
 
     /// Makes every refuted or aborting program as small as it can be, and groups them afresh.
-    fn shrink(&mut self, feedback: &Feedback) -> Result<(), String> {
+    fn reduce(&mut self, feedback: &Feedback) -> Result<(), String> {
         let registry = self.registry();
         let mut groups: Vec<_> = std::mem::take(&mut self.groups).into_values().collect();
-        let shrinks =
-            |at: &usize| matches!(groups[*at].result, Trial::Refuted { .. } | Trial::Aborted(_));
-        let mut active: Vec<usize> = (0..groups.len()).filter(shrinks).take(MAX_SHRUNK).collect();
+        let is_reducible = |at: &usize| match &groups[*at].outcome {
+            Outcome::Validated { verdict, .. } => matches!(verdict, Verdict::Refuted(_)),
+            outcome => matches!(outcome, Outcome::Aborted(_)),
+        };
+        let mut active: Vec<usize> =
+            (0..groups.len()).filter(is_reducible).take(MAX_REDUCED).collect();
         while !active.is_empty() {
             let (mut owners, mut programs) = (Vec::new(), Vec::new());
             for at in std::mem::take(&mut active) {
-                let aborts = matches!(groups[at].result, Trial::Aborted(_));
-                let simpler = groups[at].program.simpler(registry).into_iter();
+                let aborts = matches!(groups[at].outcome, Outcome::Aborted(_));
+                let simpler = groups[at].program.reductions(registry).into_iter();
                 programs.extend(
                     simpler.filter(|program| aborts || feedback.may_run(registry, program)),
                 );
                 owners.resize(programs.len(), at);
             }
-            let results = self.bench.try_all(&programs, SHRINKING_BATCH)?;
-            for ((at, program), result) in owners.into_iter().zip(programs).zip(results) {
+            let outcomes = self.runner.try_all(&programs, REDUCING_BATCH)?;
+            for ((at, program), outcome) in owners.into_iter().zip(programs).zip(outcomes) {
                 let group = &mut groups[at];
-                if active.last() != Some(&at) && kind(&result) == kind(&group.result) {
+                if active.last() != Some(&at) && outcome.kind() == group.outcome.kind() {
                     if program.main_ops(registry).len() < group.program.main_ops(registry).len() {
                         group.types.clear();
                     }
-                    (group.program, group.result) = (program, result);
+                    (group.program, group.outcome) = (program, outcome);
                     active.push(at);
                 }
             }
@@ -180,7 +185,7 @@ impl<'a> Findings<'a> {
     }
 
     pub fn report(mut self, feedback: &Feedback) -> Result<Report, String> {
-        self.shrink(feedback)?;
+        self.reduce(feedback)?;
         let entries = self.groups.par_iter().map(|((_, name), group)| self.entry(name, group));
         let mut entries: Vec<_> = entries.collect::<Result<_, _>>()?;
         let (name, notes) = ("all other programs".to_owned(), vec![self.totals()]);
@@ -204,29 +209,25 @@ impl<'a> Findings<'a> {
 
     /// Runs a group's program once more, alone, and writes it down with what came of it.
     fn entry(&self, name: &str, group: &Group) -> Result<Entry, String> {
-        let Solo { input, reply, mut result } = self.bench.try_alone(&group.program)?;
+        let (input, run, mut outcome) = self.runner.try_alone(&group.program)?;
         let mut notes = Vec::new();
-        if kind(&result) != kind(&group.result) {
+        if outcome.kind() != group.outcome.kind() {
             notes.push("It did not happen again when the program was run alone.".to_owned());
-            result = group.result.clone();
+            outcome = group.outcome.clone();
         }
-        let verdict = match &result {
-            Trial::Refuted { counterexample, .. } => Verdict::Refuted(counterexample.clone()),
-            Trial::Undecided(why) => Verdict::Undecided(why.clone()),
-            Trial::Unsupported(why) => Verdict::Unsupported(why.clone()),
-            Trial::Aborted(why) => Verdict::Unsupported(format!("the command aborted: {why}")),
-            Trial::Refused(why) => Verdict::Unsupported(format!("the command refused it: {why}")),
-            Trial::Hung | Trial::Proved { .. } => Verdict::Unsupported(format!(
+        let verdict = match &outcome {
+            Outcome::Validated { verdict, .. } => verdict.clone(),
+            Outcome::Aborted(why) => Verdict::Unsupported(format!("the command aborted: {why}")),
+            Outcome::Refused(why) => Verdict::Unsupported(format!("the command refused it: {why}")),
+            Outcome::Hung => Verdict::Unsupported(format!(
                 "the command hung: it did not finish in {:?}",
-                self.bench.subject.timeout
+                self.runner.command.timeout
             )),
         };
         // A reason names a group, but makes a poor title.
-        let name = match &result {
-            Trial::Undecided(_) | Trial::Unsupported(_) => {
-                key(self.registry(), &group.program, &Trial::Proved { is_changed: false }).1
-            }
-            _ => name.to_owned(),
+        let name = match outcome.verdict() {
+            Some(Verdict::Refuted(_)) | None => name.to_owned(),
+            Some(_) => title(self.registry(), &group.program),
         };
         if group.count > 1 {
             notes.push(format!(
@@ -242,17 +243,17 @@ impl<'a> Findings<'a> {
             Verdict::Refuted(counterexample) => counterexample.to_string(),
             verdict => format!("  {}\n", verdict.message().unwrap_or_default()),
         };
-        if result.has_output() {
-            plumb_files::replace(&self.folder.join(format!("{stem}.after.mlir")), &reply.output)?;
+        if outcome.verdict().is_some() {
+            plumb_files::replace(&self.folder.join(format!("{stem}.after.mlir")), &run.output)?;
             account += &format!(
                 "\nThe output, which `plumb validate {stem}.mlir {stem}.after.mlir` checks:\n\n{}",
-                reply.output
+                run.output
             );
         } else {
-            account.extend(reply.errors.lines().take(MAX_LISTED).flat_map(|line| ["\n", line]));
+            account.extend(run.errors.lines().take(MAX_LISTED).flat_map(|line| ["\n", line]));
         }
         let head =
-            commented(&format!("{name}\n\n  {} < {stem}.mlir", self.bench.subject.spelled()));
+            commented(&format!("{name}\n\n  {} < {stem}.mlir", self.runner.command.spelled()));
         plumb_files::replace(
             &path,
             &format!("{head}\n{input}\n{}", commented(account.trim_end())),

@@ -34,7 +34,7 @@ fn no_op_is_named_in_rust() {
     assert_eq!(ops_named(sample), ["cf.br", "arith.addi", "scf.reduce"]);
 
     let mut found = Vec::new();
-    for name in ["ir", "semantics", "engine", "verify", "validate"] {
+    for name in ["ir", "semantics", "engine", "verify", "validate", "generator"] {
         let source = plumb_testkit::tool::checkout().join(name).join("src");
         assert!(source.is_dir(), "{name} has moved");
         search(&source, &mut found);

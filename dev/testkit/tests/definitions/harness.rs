@@ -1,7 +1,7 @@
 //! The runner and the program generator themselves.
 
 use plumb_ir::{Scalar, Shape, Type, Word};
-use plumb_testkit::programs::Generator;
+use plumb_testkit::programs::Programs;
 use plumb_testkit::{Job, runner};
 
 #[test]
@@ -23,13 +23,13 @@ fn lanes_go_in_and_come_back_in_order() {
 /// Poison, or any other freedom, would let scalar and vector code disagree.
 #[test]
 fn a_random_program_gives_one_answer() {
-    let mut generator = Generator::new("i1 i8 i13 i32 i64 index f16 f32 f64");
-    let scalar: Vec<Job> = (0..30).map(|seed| generator.job(seed, 40)).collect();
-    generator.shapes = vec![Shape::vector(&[2])];
+    let mut programs = Programs::new("i1 i8 i13 i32 i64 index f16 f32 f64");
+    let scalar: Vec<Job> = (0..30).map(|seed| programs.job(seed, 40)).collect();
+    programs.shapes = vec![Shape::vector(&[2])];
     let twice = |row: &Vec<Word>| row.iter().flat_map(|word| [*word; 2]).collect::<Vec<_>>();
     let paired = (0..).zip(&scalar).map(|(seed, job)| Job {
         rows: job.rows.iter().map(twice).collect(),
-        ..generator.job(seed, 0)
+        ..programs.job(seed, 0)
     });
     let paired: Vec<Job> = paired.collect();
     for ((job, expected), actual) in

@@ -1,5 +1,6 @@
 //! Seeded choices, through a shared reference.
 
+use plumb_ir::{Scalar, Word};
 use std::cell::RefCell;
 
 pub struct Dice(RefCell<fastrand::Rng>);
@@ -19,8 +20,14 @@ impl Dice {
         self.below(100) < percent
     }
 
-    pub fn bits(&self) -> plumb_ir::Word {
+    pub fn bits(&self) -> Word {
         self.0.borrow_mut().u128(..).into()
+    }
+
+    /// One lane of type `elem`.
+    pub fn word(&self, elem: Scalar, index_bits: u32) -> Word {
+        let elem = if elem.float().is_some() { elem } else { Scalar::int(elem.bits(index_bits)) };
+        plumb_generator::values::for_folds(elem, &mut self.0.borrow_mut())
     }
 
     pub fn pick<T: Clone>(&self, items: &[T]) -> T {

@@ -2,7 +2,6 @@
 
 use super::evaluate::{Data, Evaluator, Stop, ops_of, sizes_of};
 use super::kernel::{Bits, Choices, Possible, is_nan};
-use super::program::random_word;
 use crate::generate::dice::Dice;
 use plumb_ir::{Body, Op, Registry, Terms, Type};
 use plumb_semantics::{LICENCES, Setting};
@@ -15,7 +14,7 @@ pub fn random_arguments(dice: &Dice, types: &[Type], index_bits: u32) -> Vec<Dat
         let sizes = sizes_of(*ty, || if dice.chance(ones) { 1 } else { size });
         let lane = |_| match dice.chance(poison) {
             true => Some(vec![Bits::Poison]),
-            false => Some(vec![Bits::Word(random_word(dice, ty.elem(), index_bits))]),
+            false => Some(vec![Bits::Word(dice.word(ty.elem(), index_bits))]),
         };
         Data { lanes: (0..sizes.iter().product()).map(lane).collect(), sizes }
     };

@@ -3,9 +3,8 @@
 use super::program::{Argument, Builder};
 use super::witness::Witness;
 use crate::generate::dice::Dice;
-use plumb_ir::{
-    Constant, Dim, Elem, Extent, Param, PatternKind, Rule, Scalar, Shape, Type, Value, Word,
-};
+use plumb_generator::Use;
+use plumb_ir::{Constant, Dim, Extent, Param, PatternKind, Rule, Scalar, Shape, Type, Word};
 use plumb_semantics::Instance;
 
 const OPAQUE_TYPES: [&str; 2] = ["memref<4xf32>", "memref<?xi8>"];
@@ -32,9 +31,9 @@ struct Match<'a> {
     witness: Witness<'a>,
     /// Two sets of constants, for even and odd lanes.
     constants: [Vec<(usize, Word)>; 2],
-    values: Vec<Option<Value>>,
+    values: Vec<Option<Use>>,
     /// Those of the op that was built last, which in the end is the root.
-    results: Vec<Value>,
+    results: Vec<Use>,
 }
 
 impl<'a> Builder<'a> {
@@ -65,9 +64,9 @@ impl<'a> Builder<'a> {
         Some(self.finish(found.results))
     }
 
-    fn node(&mut self, found: &mut Match, node: usize, shape: &Shape) -> Option<Value> {
+    fn node(&mut self, found: &mut Match, node: usize, shape: &Shape) -> Option<Use> {
         let pattern = &found.rule.pattern[node];
-        let ty = Type::new(shape.clone(), resolve(pattern.elem, &found.elems));
+        let ty = Type::new(shape.clone(), pattern.elem.resolve(&found.elems));
         let value = match &pattern.kind {
             PatternKind::Any => self.leaf(ty),
             PatternKind::Same(first) => found.values[*first]?,
@@ -90,7 +89,7 @@ impl<'a> Builder<'a> {
                         matches!(below.kind, PatternKind::Constant(_)),
                     );
                     arguments.push(if param.is_attr {
-                        let ty = Type::scalar(resolve(below.elem, &found.elems));
+                        let ty = Type::scalar(below.elem.resolve(&found.elems));
                         Argument::Attr(self.matched_constant(found, child, ty))
                     } else {
                         Argument::Value(self.node(found, child, &shape)?)
@@ -100,7 +99,7 @@ impl<'a> Builder<'a> {
                     arguments.swap(0, 1);
                 }
                 let results =
-                    op.result_elems.iter().map(|it| ty.with_elem(resolve(*it, &found.elems)));
+                    op.result_elems.iter().map(|it| ty.with_elem(it.resolve(&found.elems)));
                 let modes = self.valid(def, def.pack_modes(found.witness.fields(node)));
                 found.results = self.push(def, modes, &arguments, results.collect())?;
                 found.results[op.result.unwrap_or(0)]
@@ -136,11 +135,4 @@ impl<'a> Builder<'a> {
 
 fn is_opaque(elem: &Scalar) -> bool {
     matches!(elem, Scalar::Opaque(_))
-}
-
-fn resolve(elem: Elem, vars: &[Scalar]) -> Scalar {
-    match elem {
-        Elem::Var(var) => vars[var],
-        Elem::Fixed(scalar) => scalar,
-    }
 }

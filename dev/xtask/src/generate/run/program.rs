@@ -2,26 +2,15 @@
 
 use super::evaluate::is_dynamic;
 use crate::generate::dice::Dice;
+use plumb_generator::{Instruction, Node, Program, Use};
 use plumb_ir::{
-    Attributes, Block, Body, Constant, KnownOp, Meaning, Modes, Op, OpDef, OpKey, Param, Registry,
-    Scalar, Signedness, Text, Type, Value, Word, low_mask,
+    Constant, Meaning, Modes, OpDef, Param, Registry, Scalar, Signedness, Type, Word, low_mask,
 };
-use plumb_mlir::{Mlir, PrintOptions};
-use std::sync::Arc;
-
-pub fn random_word(dice: &Dice, elem: Scalar, index_bits: u32) -> Word {
-    let width = elem.bits(index_bits);
-    match elem.float() {
-        _ if width <= 2 || dice.chance(40) => dice.bits() & low_mask(width),
-        Some(kind) => dice.pick(&plumb_verify::float_corners(kind)),
-        None => dice.pick(&plumb_verify::integer_corners(width)),
-    }
-}
 
 /// An operand, or the value of an `attr`.
 #[derive(Clone)]
 pub enum Argument {
-    Value(Value),
+    Value(Use),
     Attr(Constant),
 }
 
@@ -36,9 +25,7 @@ pub struct Builder<'a> {
     feeders: &'a [&'a OpDef],
     /// How often, in percent, a value that could be anything is a constant.
     constancy: usize,
-    body: Body,
-    arguments: Vec<Value>,
-    ops: Vec<KnownOp>,
+    program: Program,
 }
 
 impl<'a> Builder<'a> {
@@ -49,37 +36,33 @@ impl<'a> Builder<'a> {
         users: &'a [&'a OpDef],
         feeders: &'a [&'a OpDef],
     ) -> Self {
-        let (constancy, body) = (dice.pick(&[0, 0, 0, 20, 100]), Body::default());
-        let (arguments, ops) = (Vec::new(), Vec::new());
-        Builder { dice, registry, dialect, users, feeders, constancy, body, arguments, ops }
+        let (constancy, program) = (dice.pick(&[0, 0, 0, 20, 100]), Program::default());
+        Builder { dice, registry, dialect, users, feeders, constancy, program }
     }
 
     /// Adds some users of the values to be `returned`. Gives the function's text, and the types of its arguments.
-    pub fn finish(mut self, mut returned: Vec<Value>) -> (String, Vec<Type>) {
+    pub fn finish(mut self, mut returned: Vec<Use>) -> (String, Vec<Type>) {
         for _ in 0..self.dice.below(4) {
             let used = self.dice.pick(&returned);
             let added = if self.dice.chance(35) { self.echo() } else { self.user(used) };
             returned.extend(added.into_iter().flatten());
         }
         if self.dice.chance(20) {
-            returned.push(self.dice.pick(&self.ops).results[0]);
+            let is_op = |at: &usize| self.program.nodes[*at].instruction().is_some();
+            let node = self.dice.choose((0..self.program.nodes.len()).filter(is_op));
+            returned.extend(node.map(|node| (node, 0)));
         }
-        let types = self.arguments.iter().map(|value| self.type_of(*value)).collect();
-        let ops = self.ops.into_iter().map(Op::Known).collect();
-        let function = plumb_mlir::function(&self.body, "f", &self.arguments, ops, &returned);
-        self.body.region.blocks.push(Block { ops: vec![function], ..Block::default() });
-        let text = Mlir::new("", self.registry).print(&self.body.into(), PrintOptions::default());
-        (text, types)
+        (self.program.text(self.registry, "f", &returned), self.program.argument_types())
     }
 
-    fn type_of(&self, value: Value) -> Type {
-        self.body.type_of(value).expect("each value is made with a type")
+    fn type_of(&self, value: Use) -> Type {
+        self.program.type_of(self.registry, value)
     }
 
     /// A constant whose lanes are random where `word` has none.
     pub fn constant(&self, ty: Type, word: impl Fn(usize) -> Option<Word>) -> Constant {
         let count = ty.shape().lanes().unwrap_or(1).max(1) as usize;
-        let lane = |lane| word(lane).unwrap_or_else(|| random_word(self.dice, ty.elem(), 64));
+        let lane = |lane| word(lane).unwrap_or_else(|| self.dice.word(ty.elem(), 64));
         let mask = low_mask(ty.elem().bits(64));
         Constant::from_words(ty, (0..count).map(|index| lane(index) & mask).collect())
     }
@@ -90,7 +73,7 @@ impl<'a> Builder<'a> {
         self.registry.find_op(&format!("{dialect}.{name}")).expect("both dialects have it")
     }
 
-    pub fn constant_op(&mut self, constant: Constant) -> Option<Value> {
+    pub fn constant_op(&mut self, constant: Constant) -> Option<Use> {
         let ty = constant.ty;
         let is_signless =
             !matches!(ty.elem(), Scalar::Int(_, sign) if sign != Signedness::Signless);
@@ -100,7 +83,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A value where any will do.
-    pub fn leaf(&mut self, ty: Type) -> Value {
+    pub fn leaf(&mut self, ty: Type) -> Use {
         let made = match self.dice.below(100) {
             roll if roll < self.constancy => self.constant_op(self.constant(ty, |_| None)),
             94 | 95 => {
@@ -119,22 +102,21 @@ impl<'a> Builder<'a> {
         made.unwrap_or_else(|| self.argument(ty))
     }
 
-    fn argument(&mut self, ty: Type) -> Value {
-        self.arguments.push(self.body.new_value(ty));
-        self.arguments[self.arguments.len() - 1]
+    fn argument(&mut self, ty: Type) -> Use {
+        self.program.push(Node::Argument(ty))
     }
 
-    fn known_value(&self, ty: Type) -> Option<Value> {
-        let all = self.ops.iter().flat_map(|op| op.results.iter()).chain(&self.arguments);
-        self.dice.choose(all.copied().filter(|value| self.type_of(*value) == ty))
+    fn known_value(&self, ty: Type) -> Option<Use> {
+        let values = self.program.values(self.registry);
+        self.dice.choose(values.filter(|(_, other)| *other == ty).map(|(value, _)| value))
     }
 
-    fn user(&mut self, used: Value) -> Option<Vec<Value>> {
+    fn user(&mut self, used: Use) -> Option<Vec<Use>> {
         self.apply(self.dice.pick(self.users), used)
     }
 
     /// Adds an op with `used` for one operand, and mostly constants for the rest.
-    fn apply(&mut self, def: &OpDef, used: Value) -> Option<Vec<Value>> {
+    fn apply(&mut self, def: &OpDef, used: Use) -> Option<Vec<Use>> {
         let ty = self.type_of(used);
         (matches!(def.meaning, Meaning::Lanewise(_)) && ty.fields().is_none()).then_some(())?;
         let types =
@@ -160,23 +142,19 @@ impl<'a> Builder<'a> {
     }
 
     /// Repeats an op, with its operands swapped or with other modes. Merging the two is seldom right.
-    fn echo(&mut self) -> Option<Vec<Value>> {
+    fn echo(&mut self) -> Option<Vec<Use>> {
         let is_lanewise =
-            |op: &&KnownOp| matches!(self.registry.op(op.op).meaning, Meaning::Lanewise(_));
-        let mut op = self.dice.choose(self.ops.iter().filter(is_lanewise))?.clone();
+            |op: &&Instruction| matches!(self.registry.op(op.op).meaning, Meaning::Lanewise(_));
+        let mut op = self.dice.choose(self.program.instructions().filter(is_lanewise))?.clone();
         match op.operands[..] {
             [one, other, ..]
                 if self.type_of(one) == self.type_of(other) && self.dice.chance(70) =>
             {
-                let rest = op.operands[2..].to_vec();
-                op.operands = [other, one].into_iter().chain(rest).collect();
+                op.operands.swap(0, 1)
             }
             _ => op.modes = self.random_modes(self.registry.op(op.op)),
         }
-        let types: Vec<_> = op.results.iter().map(|result| self.type_of(*result)).collect();
-        op.results = types.into_iter().map(|ty| self.body.new_value(ty)).collect();
-        self.ops.push(op);
-        Some(self.ops.last()?.results.to_vec())
+        Some(self.add(op))
     }
 
     fn random_modes(&self, def: &OpDef) -> Modes {
@@ -202,7 +180,7 @@ impl<'a> Builder<'a> {
         modes: Modes,
         arguments: &[Argument],
         results: Vec<Type>,
-    ) -> Option<Vec<Value>> {
+    ) -> Option<Vec<Use>> {
         let (mut operands, mut constants, mut types) = (Vec::new(), Vec::new(), Vec::new());
         for argument in arguments {
             types.push(match argument {
@@ -210,43 +188,24 @@ impl<'a> Builder<'a> {
                 Argument::Attr(constant) => constants.push_mut(constant.clone()).ty,
             });
         }
-        plumb_semantics::verify_op(self.registry, def, &[], &[&types[..], &results].concat())
-            .ok()?;
         // Only an operand can give an op a dynamic size.
         (!operands.is_empty() || !is_dynamic(results[0])).then_some(())?;
-        let attributes = Attributes { constants: constants.into(), ..Attributes::default() };
-        let Some((kind, extract)) = def.packed else {
-            return Some(self.add(def.key(), modes, attributes, &operands, &results));
-        };
-        let packed = [Type::aggregate(kind, results.clone())];
-        let whole = self.add(def.key(), modes, attributes, &operands, &packed);
+        let mut op = Instruction::new(def, modes, [&types[..], &results].concat(), operands);
+        op.attributes.constants = constants.into();
+        let values = op.is_valid(self.registry).then(|| self.add(op))?;
+        let Some((_, extract)) = def.packed else { return Some(values) };
+        let (extract, packed) = (self.registry.op(extract), self.type_of(values[0]));
         let field = |(at, ty)| {
-            let attributes = Attributes { position: vec![at], ..Attributes::default() };
-            self.add(extract, 0, attributes, &whole, &[ty])[0]
+            let mut op = Instruction::new(extract, 0, vec![packed, ty], values.clone());
+            op.attributes.position = vec![at];
+            self.add(op)[0]
         };
         Some((0..).zip(results).map(field).collect())
     }
 
-    fn add(
-        &mut self,
-        op: OpKey,
-        modes: Modes,
-        attributes: Attributes,
-        operands: &[Value],
-        results: &[Type],
-    ) -> Vec<Value> {
-        let results: Vec<_> = results.iter().map(|ty| self.body.new_value(*ty)).collect();
-        let has_attributes = !attributes.constants.is_empty() || !attributes.position.is_empty();
-        self.ops.push(KnownOp {
-            op,
-            modes,
-            attributes: has_attributes.then(|| Arc::new(attributes)),
-            operands: operands.iter().copied().collect(),
-            results: results.iter().copied().collect(),
-            origin: Text::default(),
-            location: Text::default(),
-            is_new: true,
-        });
-        results
+    fn add(&mut self, op: Instruction) -> Vec<Use> {
+        let (node, _) = self.program.push(Node::Op(op));
+        let count = self.program.nodes[node].results(self.registry).len();
+        (0..count).map(|result| (node, result)).collect()
     }
 }

@@ -1,6 +1,5 @@
 //! Modes and constants for a pattern, steered towards those that the rule's guard accepts.
 
-use super::program::random_word;
 use crate::generate::dice::Dice;
 use plumb_ir::{Routine, Stage, Term, TermKind, Word};
 use plumb_semantics::{Input, Instance};
@@ -48,7 +47,7 @@ impl<'a> Witness<'a> {
                     Input::Bits(_) if !self.hints.is_empty() && dice.chance(60) => {
                         dice.pick(&self.hints)
                     }
-                    Input::Bits(node) => random_word(dice, plan.types[node].elem(), 64),
+                    Input::Bits(node) => dice.word(plan.types[node].elem(), 64),
                 };
                 self.routine.set(var, plan.terms.width(var), word);
             }

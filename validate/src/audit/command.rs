@@ -1,33 +1,31 @@
-//! Runs the command under audit, which may do anything but what it should.
+//! Runs the command under audit, which may crash, hang or write without end.
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::process::{Command, ExitStatus};
+use std::process::{self, ExitStatus};
 use std::time::{Duration, Instant};
 
 /// A command that writes more than this on one stream is taken never to stop.
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
-const LONGEST_NAP: Duration = Duration::from_millis(4);
+const LONGEST_SLEEP: Duration = Duration::from_millis(4);
 
-pub(super) struct Subject<'c> {
-    command: &'c [OsString],
+pub(super) struct Command<'c> {
+    /// The program, and then its arguments.
+    pub words: &'c [OsString],
     pub timeout: Duration,
 }
 
-pub(super) struct Reply {
+/// What one run of the command gave.
+pub(super) struct Run {
     /// `None` if it had to be stopped.
     pub status: Option<ExitStatus>,
     pub output: String,
     pub errors: String,
 }
 
-impl<'c> Subject<'c> {
-    pub fn new(command: &'c [OsString], timeout: Duration) -> Subject<'c> {
-        Subject { command, timeout }
-    }
-
+impl Command<'_> {
     /// The command as one would type it.
     pub fn spelled(&self) -> String {
         let word = |word: &OsString| {
@@ -38,22 +36,22 @@ impl<'c> Subject<'c> {
                 false => format!("'{}'", word.replace('\'', r"'\''")),
             }
         };
-        self.command.iter().map(word).collect::<Vec<_>>().join(" ")
+        self.words.iter().map(word).collect::<Vec<_>>().join(" ")
     }
 
-    pub fn run(&self, input: &str, timeout: Duration) -> Result<Reply, String> {
+    pub fn run(&self, input: &str, timeout: Duration) -> Result<Run, String> {
         self.try_run(input, timeout)
-            .map_err(|error| format!("cannot run {}: {error}", self.command[0].display()))
+            .map_err(|error| format!("cannot run {}: {error}", self.words[0].display()))
     }
 
     /// Its streams are files, so that a child that it leaves behind cannot keep a pipe open.
-    fn try_run(&self, input: &str, timeout: Duration) -> io::Result<Reply> {
+    fn try_run(&self, input: &str, timeout: Duration) -> io::Result<Run> {
         let (mut stdin, stdout, stderr) =
             (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
         stdin.write_all(input.as_bytes())?;
         stdin.rewind()?;
-        let mut child = Command::new(&self.command[0])
-            .args(&self.command[1..])
+        let mut child = process::Command::new(&self.words[0])
+            .args(&self.words[1..])
             // An LLVM tool otherwise takes seconds over each abort, to name the frames of its stack.
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
             .stdin(stdin)
@@ -70,7 +68,7 @@ impl<'c> Subject<'c> {
                 child.wait()?;
                 break None;
             }
-            std::thread::sleep((started.elapsed() / 8).min(LONGEST_NAP));
+            std::thread::sleep((started.elapsed() / 8).min(LONGEST_SLEEP));
         };
         let read = |mut file: File| -> io::Result<String> {
             let mut bytes = Vec::new();
@@ -79,11 +77,11 @@ impl<'c> Subject<'c> {
                 .read_to_end(&mut bytes)?;
             Ok(String::from_utf8_lossy(&bytes).into_owned())
         };
-        Ok(Reply { status, output: read(stdout)?, errors: read(stderr)? })
+        Ok(Run { status, output: read(stdout)?, errors: read(stderr)? })
     }
 }
 
-impl Reply {
+impl Run {
     /// Whether it died of a signal, or says so by its status: Rust's for a panic, or a shell's.
     pub fn has_aborted(&self) -> bool {
         self.status.is_some_and(|status| {
@@ -105,7 +103,7 @@ impl Reply {
     }
 
     /// The first line of its errors, or else its status.
-    pub fn complaint(&self) -> String {
+    pub fn first_error(&self) -> String {
         let line = self.errors.lines().find(|line| !line.trim().is_empty());
         let status = self.status.map_or(String::new(), |status| status.to_string());
         line.filter(|line| !line.starts_with("PLEASE submit"))

@@ -1,12 +1,26 @@
 //! Terms with operators, so that formulas read as formulas.
 
-use crate::{FloatKind, FloatPrim, Prim, Rounding, Term, TermKind, Terms, Word};
+use crate::{FloatKind, FloatPrim, Prim, Rounding, Term, Terms, Word};
 use rustc_hash::FxHashMap;
 use std::cell::{Ref, RefCell};
 
 /// Terms that several [`Bits`] can add to.
 #[derive(Default)]
 pub struct Arena(RefCell<Terms>);
+
+impl Terms {
+    /// The term that `formula` makes of `operands`.
+    pub fn build<const N: usize>(
+        &mut self,
+        operands: [Term; N],
+        formula: impl for<'a> FnOnce([Bits<'a>; N]) -> Bits<'a>,
+    ) -> Term {
+        let arena = Arena::of(std::mem::take(self));
+        let built = formula(operands.map(|operand| arena.get(operand))).term;
+        *self = arena.into_terms();
+        built
+    }
+}
 
 impl Arena {
     pub fn of(terms: Terms) -> Arena {
@@ -129,21 +143,15 @@ impl<'a> Bits<'a> {
     }
 
     pub fn is_var(self) -> bool {
-        matches!(self.arena.terms().kind(self.term), TermKind::Var(_))
+        self.arena.terms().is_var(self.term)
     }
 
     pub fn prim(self) -> Option<Prim> {
-        match self.arena.terms().kind(self.term) {
-            TermKind::Apply(prim, _) => Some(*prim),
-            _ => None,
-        }
+        self.arena.terms().prim(self.term)
     }
 
     pub fn args(self) -> Operands<Bits<'a>> {
-        match self.arena.terms().kind(self.term) {
-            TermKind::Apply(_, args) => args.iter().map(|arg| self.arena.get(*arg)).collect(),
-            _ => Operands::new(),
-        }
+        self.arena.terms().args(self.term).iter().map(|arg| self.arena.get(*arg)).collect()
     }
 
     pub fn arg(self, index: usize) -> Bits<'a> {
@@ -258,7 +266,7 @@ impl<'a> Bits<'a> {
 
     /// Zero-extends or truncates.
     pub fn resize(self, width: u32) -> Self {
-        self.unary(if width < self.width() { Prim::Trunc(width) } else { Prim::ZExt(width) })
+        self.arena.get(self.arena.0.borrow_mut().resize(self.term, width))
     }
 
     pub fn sext(self, width: u32) -> Self {

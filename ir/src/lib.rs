@@ -10,6 +10,7 @@ mod library;
 mod list;
 mod module;
 mod op;
+mod order;
 mod prim;
 mod routine;
 mod rule;
@@ -34,6 +35,7 @@ pub use op::{
     Elem, Extent, Field, Meaning, ModeDef, ModeKind, Modes, Move, OpBody, OpDef, OpKey, Param,
     Spelling, SyntaxPiece, TypeVar,
 };
+pub use order::post_order;
 pub use prim::{FloatPrim, Prim};
 pub use routine::{Routine, Stage};
 pub use rule::{
@@ -46,7 +48,7 @@ pub use structure::{Role, RoleDef, Structure};
 pub use target::{
     Container, DEFAULT_TARGET, Features, Layout, MoveOps, ShapeForm, ShapeLine, TargetDef, TypeLine,
 };
-pub use term::{Term, TermKind, Terms};
+pub use term::{Term, TermKind, Terms, Values};
 pub use types::{Aggregate, Dim, Scalar, Shape, Signedness, Type};
 
 /// An interned string: `Copy`, and compared by address.

@@ -98,6 +98,17 @@ impl OpDef {
         fields.fold(0, |modes, (field, value)| field.set(modes, value.as_u32()))
     }
 
+    /// The flags that are set, the case of each enum that is present and the position, as in `[nsw, nuw]`.
+    /// Empty if there are none.
+    pub fn spell_modes(&self, modes: Modes, position: &[i64]) -> String {
+        let set = self.fields.iter().filter_map(|field| {
+            let case = field.get(modes).checked_sub(1)?;
+            Some(field.cases.get(case as usize).unwrap_or(&field.name).clone())
+        });
+        let parts: Vec<_> = set.chain(position.iter().map(ToString::to_string)).collect();
+        if parts.is_empty() { String::new() } else { format!("[{}]", parts.join(", ")) }
+    }
+
     /// See [`OpBody::names_index`].
     pub fn names_index(&self) -> bool {
         matches!(&self.meaning, Meaning::Lanewise(body) if body.names_index)

@@ -5,13 +5,13 @@ use crate::{Prim, Term, TermKind, Terms, Word, low_mask};
 /// Evaluates as [`Terms::eval`] does, but loads each constant once, and computes in machine words where it can.
 #[derive(Clone, Debug)]
 pub struct Routine {
-    steps: Vec<Step>,
+    code: Vec<Instruction>,
     /// By [`Term::index`].
     values: Vec<Word>,
 }
 
 #[derive(Clone, Debug)]
-struct Step {
+struct Instruction {
     prim: Prim,
     result: u32,
     /// The last operand fills the places that are left over.
@@ -22,23 +22,23 @@ struct Step {
     width: u32,
 }
 
-/// Some consecutive steps of a [`Routine`].
+/// Some consecutive instructions of a [`Routine`].
 #[derive(Clone, Debug)]
 pub struct Stage(std::ops::Range<usize>);
 
 impl Routine {
     pub fn new(terms: &Terms) -> Routine {
         let values = terms.all().map(|term| terms.as_const(term).unwrap_or_default()).collect();
-        Routine { steps: Vec::new(), values }
+        Routine { code: Vec::new(), values }
     }
 
-    /// Adds the steps that compute `order`, in which each term comes after those of its operands that no
+    /// Adds the instructions that compute `order`, in which each term comes after those of its operands that no
     /// earlier stage computes.
     pub fn add_stage(&mut self, terms: &Terms, order: &[Term]) -> Stage {
-        let start = self.steps.len();
+        let start = self.code.len();
         for term in order {
             let TermKind::Apply(prim, args) = terms.kind(*term) else { continue };
-            self.steps.push(Step {
+            self.code.push(Instruction {
                 prim: *prim,
                 result: term.index() as u32,
                 args: [0, 1, 2, 3].map(|at| args[at.min(args.len() - 1)].index() as u32),
@@ -47,7 +47,7 @@ impl Routine {
                 width: terms.width(args[0]),
             });
         }
-        Stage(start..self.steps.len())
+        Stage(start..self.code.len())
     }
 
     /// Gives the variable `var`, which has `width` bits, the low bits of `word`.
@@ -63,14 +63,15 @@ impl Routine {
 
     pub fn run(&mut self, stage: &Stage) {
         let values = &mut self.values[..];
-        for step in &self.steps[stage.0.clone()] {
-            let arg = |at: usize| &values[step.args[at] as usize];
-            let narrow = || step.prim.eval_narrow(step.width, |at| arg(at).as_u64());
-            values[step.result as usize] = match step.is_narrow.then(narrow).flatten() {
+        for instruction in &self.code[stage.0.clone()] {
+            let Instruction { prim, result, args, count, is_narrow, width } = instruction;
+            let arg = |at: usize| &values[args[at] as usize];
+            let narrow = || prim.eval_narrow(*width, |at| arg(at).as_u64());
+            values[*result as usize] = match is_narrow.then(narrow).flatten() {
                 Some(bits) => bits.into(),
                 None => {
                     let args = [0, 1, 2, 3].map(|at| *arg(at));
-                    step.prim.eval(step.width, &args[..step.count.into()])
+                    prim.eval(*width, &args[..usize::from(*count)])
                 }
             };
         }

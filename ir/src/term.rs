@@ -1,5 +1,10 @@
 //! Terms: shared expressions over the primitives, which the evaluator runs and the prover encodes.
 
+mod copy;
+mod eval;
+
+pub use eval::Values;
+
 use crate::{FloatPrim, Prim, Word, low_mask};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -66,6 +71,27 @@ impl Terms {
         self.as_const(term).map(|word| word != 0)
     }
 
+    pub fn is_var(&self, term: Term) -> bool {
+        matches!(self.kind(term), TermKind::Var(_))
+    }
+
+    pub fn prim(&self, term: Term) -> Option<Prim> {
+        if let TermKind::Apply(prim, _) = self.kind(term) { Some(*prim) } else { None }
+    }
+
+    /// The operands of `term`. A constant or a variable has none.
+    pub fn args(&self, term: Term) -> &[Term] {
+        if let TermKind::Apply(_, args) = self.kind(term) { args } else { &[] }
+    }
+
+    /// What a float primitive sees of `term`: the value, before any choice of a NaN's payload.
+    pub fn payload_aside(&self, term: Term) -> Term {
+        match self.prim(term) {
+            Some(Prim::Float(FloatPrim::AnyNan, _)) => self.args(term)[0],
+            _ => term,
+        }
+    }
+
     fn intern(&mut self, kind: TermKind, width: u32) -> Term {
         *self.shared.entry((kind, width)).or_insert_with_key(|node| {
             self.nodes.push(node.clone());
@@ -96,11 +122,9 @@ impl Terms {
             // No float primitive can see which NaN an operand is.
             let floats = if float == FloatPrim::Libm(crate::LibmFn::Powi) { 1 } else { args.len() };
             for arg in &mut args[..floats] {
-                if let TermKind::Apply(Prim::Float(FloatPrim::AnyNan, of), inner) = self.kind(*arg)
-                    && *of == kind
-                    && float != FloatPrim::AnyNan
-                {
-                    *arg = inner[0];
+                let is_any_nan = self.prim(*arg) == Some(Prim::Float(FloatPrim::AnyNan, kind));
+                if is_any_nan && float != FloatPrim::AnyNan {
+                    *arg = self.payload_aside(*arg);
                 }
             }
         }
@@ -125,10 +149,7 @@ impl Terms {
             (second == Some(Word::ZERO), second == Some(low_mask(self.width(first))));
         let same = args.get(1) == Some(&first);
         match prim {
-            Prim::Not => match self.kind(first) {
-                TermKind::Apply(Prim::Not, inner) => Some(inner[0]),
-                _ => None,
-            },
+            Prim::Not if self.prim(first) == Some(Prim::Not) => Some(self.args(first)[0]),
             Prim::And if ones || same => Some(first),
             Prim::Or if zero || same => Some(first),
             Prim::And | Prim::Mul if zero => Some(args[1]),
@@ -163,7 +184,8 @@ impl Terms {
     }
 
     fn are_complements(&self, one: Term, other: Term) -> bool {
-        matches!(self.kind(one.max(other)), TermKind::Apply(Prim::Not, inner) if inner[0] == one.min(other))
+        let (earlier, later) = (one.min(other), one.max(other));
+        self.prim(later) == Some(Prim::Not) && self.args(later)[0] == earlier
     }
 
     pub fn not(&mut self, a: Term) -> Term {
@@ -176,6 +198,24 @@ impl Terms {
 
     pub fn or(&mut self, a: Term, b: Term) -> Term {
         self.apply(Prim::Or, &[a, b])
+    }
+
+    pub fn and_not(&mut self, a: Term, b: Term) -> Term {
+        let not_b = self.not(b);
+        self.and(a, not_b)
+    }
+
+    pub fn implies(&mut self, a: Term, b: Term) -> Term {
+        let not_a = self.not(a);
+        self.or(not_a, b)
+    }
+
+    pub fn all_of(&mut self, conditions: impl IntoIterator<Item = Term>) -> Term {
+        conditions.into_iter().fold(self.bool(true), |all, next| self.and(all, next))
+    }
+
+    pub fn any_of(&mut self, conditions: impl IntoIterator<Item = Term>) -> Term {
+        conditions.into_iter().fold(self.bool(false), |any, next| self.or(any, next))
     }
 
     pub fn eq(&mut self, a: Term, b: Term) -> Term {
@@ -198,92 +238,5 @@ impl Terms {
             if width < self.width(term) { Prim::Trunc(width) } else { Prim::ZExt(width) },
             &[term],
         )
-    }
-
-    /// `roots` and all that they are made of, operands first.
-    pub fn reachable(&self, roots: &[Term]) -> Vec<Term> {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let mut pending = roots.to_vec();
-        while let Some(term) = pending.pop() {
-            if seen.insert(term)
-                && let TermKind::Apply(_, args) = self.kind(term)
-            {
-                pending.extend(args);
-            }
-        }
-        let mut found: Vec<Term> = seen.into_iter().collect();
-        found.sort_unstable();
-        found
-    }
-
-    /// Whether evaluating `terms` gives the one right answer, rather than one library's.
-    pub fn are_exact(&self, terms: &[Term]) -> bool {
-        terms
-            .iter()
-            .all(|term| !matches!(self.kind(*term), TermKind::Apply(prim, _) if !prim.is_exact()))
-    }
-
-    /// `root`, with the first of each pair replaced by the second.
-    pub fn substitute(&mut self, root: Term, pairs: &[(Term, Term)]) -> Term {
-        let mut replaced: FxHashMap<Term, Term> = pairs.iter().copied().collect();
-        for term in self.reachable(&[root]) {
-            if let TermKind::Apply(prim, args) = self.kind(term)
-                && !replaced.contains_key(&term)
-                && args.iter().any(|arg| replaced.contains_key(arg))
-            {
-                let args: SmallVec<[Term; 4]> =
-                    args.iter().map(|arg| *replaced.get(arg).unwrap_or(arg)).collect();
-                let rebuilt = self.apply(*prim, &args);
-                replaced.insert(term, rebuilt);
-            }
-        }
-        replaced.get(&root).copied().unwrap_or(root)
-    }
-
-    /// `roots` of another arena as terms of this one, with `values` for its variables, by number.
-    pub fn import(&mut self, source: &Terms, roots: &[Term], values: &[Term]) -> Vec<Term> {
-        let mut is_needed = vec![false; source.len()];
-        roots.iter().for_each(|root| is_needed[root.index()] = true);
-        for (index, (kind, _)) in source.nodes.iter().enumerate().rev() {
-            if let (true, TermKind::Apply(_, args)) = (is_needed[index], kind) {
-                args.iter().for_each(|arg| is_needed[arg.index()] = true);
-            }
-        }
-        let mut copies = vec![Term(0); source.len()];
-        for (index, (kind, width)) in source.nodes.iter().enumerate() {
-            copies[index] = match kind {
-                _ if !is_needed[index] => continue,
-                TermKind::Const(word) => self.constant(*width, *word),
-                TermKind::Var(number) => values[*number],
-                TermKind::Apply(prim, args) => {
-                    let args: SmallVec<[_; 4]> =
-                        args.iter().map(|arg| copies[arg.index()]).collect();
-                    self.apply(*prim, &args)
-                }
-            };
-        }
-        roots.iter().map(|root| copies[root.index()]).collect()
-    }
-
-    /// Evaluates `order`, which [`Terms::reachable`] gave, into `values`, indexed by [`Term::index`].
-    /// The caller has put each variable's value there.
-    pub fn eval(&self, order: &[Term], values: &mut [Word]) {
-        for term in order {
-            values[term.index()] = match self.kind(*term) {
-                TermKind::Const(word) => *word,
-                TermKind::Var(_) => values[term.index()] & low_mask(self.width(*term)),
-                TermKind::Apply(prim, args) => {
-                    let arg = |index: usize| values[args[index].index()];
-                    let width = self.width(args[0]);
-                    match args.len() {
-                        1 => prim.eval(width, &[arg(0)]),
-                        2 => prim.eval(width, &[arg(0), arg(1)]),
-                        count => {
-                            prim.eval(width, &[arg(0), arg(1), arg(2), arg(count - 1)][..count])
-                        }
-                    }
-                }
-            };
-        }
     }
 }

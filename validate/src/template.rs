@@ -1,8 +1,7 @@
 //! What an op does to one lane, elaborated once and then copied wherever the op stands.
 
-use crate::graph;
 use crate::licences::Licences;
-use plumb_ir::{FloatPrim, Modes, OpDef, Prim, Scalar, Term, TermKind, Terms, Type};
+use plumb_ir::{FloatPrim, Modes, OpDef, Prim, Scalar, Term, Terms, Type};
 use plumb_semantics::{Behaviour, Lane, Machine, behaviour, cast_lane, mode_terms};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -127,7 +126,7 @@ impl Template {
         let variables = |terms: &Terms, root: Term| -> Vec<Term> {
             let is_arg = |term| args.iter().any(|arg| [arg.bits, arg.poison].contains(&term));
             let parts = terms.reachable(&[root]).into_iter();
-            parts.filter(|term| graph::is_variable(terms, *term) && !is_arg(*term)).collect()
+            parts.filter(|term| terms.is_var(*term) && !is_arg(*term)).collect()
         };
         let mut choices = Vec::new();
         for (result, lane) in lanes.iter_mut().enumerate() {
@@ -212,25 +211,17 @@ impl Template {
         args: &[Lane],
         given: impl Iterator<Item = (Term, Term)>,
     ) -> Applied {
-        let mut copies = vec![None; self.terms.len()];
         let lanes = self.args.iter().zip(args);
         let operands =
             lanes.flat_map(|(own, arg)| [(own.bits, arg.bits), (own.poison, arg.poison)]);
-        operands.chain(given).for_each(|(own, term)| copies[own.index()] = Some(term));
-        let mut parts = Vec::new();
-        for &term in &form.order {
-            let (known, width) = (copies[term.index()], self.terms.width(term));
-            copies[term.index()] = Some(match self.terms.kind(term) {
-                TermKind::Var(_) => known.unwrap_or_else(|| terms.var(width)),
-                TermKind::Const(word) => terms.constant(width, *word),
-                TermKind::Apply(prim, own) => {
-                    parts.clear();
-                    parts.extend(own.iter().filter_map(|part| copies[part.index()]));
-                    apply(terms, *prim, &parts)
-                }
-            });
-        }
-        let copy = |term: Term| copies[term.index()].expect("the order has every result");
+        let given: Vec<_> = operands.chain(given).collect();
+        let copies = terms.copy(&self.terms, &form.order, |terms, term, parts| {
+            match self.terms.prim(term) {
+                Some(prim) => without_payload(terms, prim, parts),
+                None => given.iter().rfind(|(own, _)| *own == term).map(|(_, given)| *given),
+            }
+        });
+        let copy = |term: Term| copies[&term];
         let lane = |lane: &Lane| Lane { bits: copy(lane.bits), poison: copy(lane.poison) };
         Applied {
             lanes: form.applied.lanes.iter().map(lane).collect(),
@@ -241,12 +232,8 @@ impl Template {
 }
 
 /// A constant that is a number has no payload to choose.
-fn apply(terms: &mut Terms, prim: Prim, parts: &[Term]) -> Term {
-    if let Prim::Float(FloatPrim::AnyNan, kind) = prim
-        && (parts[0] == parts[1]
-            || terms.as_const(parts[0]).is_some_and(|word| !kind.to_f64(word).is_nan()))
-    {
-        return parts[0];
-    }
-    terms.apply(prim, parts)
+fn without_payload(terms: &Terms, prim: Prim, parts: &[Term]) -> Option<Term> {
+    let Prim::Float(FloatPrim::AnyNan, kind) = prim else { return None };
+    let is_number = terms.as_const(parts[0]).is_some_and(|word| !kind.to_f64(word).is_nan());
+    (is_number || parts[0] == parts[1]).then_some(parts[0])
 }

@@ -64,12 +64,7 @@ impl Display for Value {
 
 /// An op as a rule would write it, with a value for each of its fields.
 pub(crate) fn written_op(def: &plumb_ir::OpDef, modes: &[Word], operands: &[String]) -> String {
-    let set = def.fields.iter().zip(modes).filter_map(|(field, value)| {
-        let case = value.as_usize().checked_sub(1)?;
-        Some(field.cases.get(case).unwrap_or(&field.name).as_str())
-    });
-    let set = set.collect::<Vec<_>>().join(", ");
     let name = def.callee().map_or(def.name.clone(), |callee| format!("call {callee}"));
-    let modes = if set.is_empty() { set } else { format!("[{set}]") };
+    let modes = def.spell_modes(def.pack_modes(modes.iter().copied()), &[]);
     format!("{name}{modes}({})", operands.join(", "))
 }

@@ -19,6 +19,7 @@ mod moves;
 mod obligations;
 mod parametric;
 mod plan;
+mod refinement;
 mod shaping;
 mod sides;
 mod sizes;
@@ -30,7 +31,8 @@ pub use explorer::Answers;
 pub use instances::{Instance, check_shapes, instances, proved_lane_plan, proved_plan};
 pub use lane_plan::LanePlan;
 pub use licence::{
-    APPROXIMATE_FUNCTIONS, LICENCES, granting_value, grants, is_real_arithmetic, rounding_terms,
+    APPROXIMATE_FUNCTIONS, LICENCES, Roundings, granting_value, grants, is_real_arithmetic,
+    may_grant,
 };
 pub use licensed::Licences;
 pub use machine::{Environment, Machine, Setting};
@@ -42,7 +44,8 @@ pub use obligations::{
 };
 pub use parametric::is_parametric;
 pub use plan::{Immediate, Input, Operand, Plan, Step, StepKind};
-pub use sides::{Evaluated, Side, Sides, Violation, sides};
+pub use refinement::{Violation, where_defined};
+pub use sides::{Evaluated, Side, Sides, sides};
 pub use typing::{
     TypeError, complete_types, param_at, requirements_hold, uniform_types, verify_op,
 };

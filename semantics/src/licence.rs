@@ -1,7 +1,7 @@
 //! The fast-math flags that change no op's meaning, but let a later pass change its result.
 
 use plumb_ir::{Field, FloatPrim, OpDef, Prim, Rounding, Term, TermKind, Terms};
-use rustc_hash::FxHashSet;
+use std::ops::{BitAnd, BitOr, Not};
 
 /// The flag that admits an approximation of its op.
 pub const APPROXIMATE_FUNCTIONS: &str = "afn";
@@ -24,16 +24,72 @@ pub fn granting_value(field: &Field, licence: &str) -> Option<bool> {
     (is_named || field.forbids.iter().any(|forbidden| forbidden == licence)).then_some(is_named)
 }
 
-/// The terms that may round on the way from `operands` to `results`. A licence matters only to these.
-pub fn rounding_terms(terms: &Terms, results: &[Term], operands: &[Term]) -> Vec<Term> {
-    let mut seen: FxHashSet<Term> = operands.iter().copied().collect();
-    let (mut pending, mut found) = (results.to_vec(), Vec::new());
-    while let Some(term) = pending.pop() {
-        if let (true, TermKind::Apply(prim, args)) = (seen.insert(term), terms.kind(term)) {
-            pending.extend(args);
-            found.extend(may_round(*prim).then_some(term));
-        }
+/// Where a new op may grant a licence: one of the `originals` did, and if the new op rounds, so did each of them
+/// that rounds. Each original comes with where it grants the licence, and whether it rounds.
+///
+/// `never` is false, as a `bool` or as a term. The answer is a function of whether the new op rounds.
+pub fn may_grant<T, I>(never: T, originals: I) -> impl Fn(bool) -> T + use<T, I>
+where
+    T: Copy + BitAnd<Output = T> + BitOr<Output = T> + Not<Output = T>,
+    I: Iterator<Item = (T, bool)>,
+{
+    let (by_any, by_each) = originals.fold((never, !never), |(any, each), (grants, rounds)| {
+        (any | grants, if rounds { each & grants } else { each })
+    });
+    move |rounds| if rounds { by_any & by_each } else { by_any }
+}
+
+/// The primitives of an op that may round. A licence matters only to these.
+#[derive(Clone, Default)]
+pub struct Roundings(Vec<FloatPrim>);
+
+impl Roundings {
+    /// Those on the way from `operands` to `results`.
+    pub fn of(terms: &Terms, results: &[Term], operands: &[Term]) -> Roundings {
+        let float = |term| match terms.prim(term) {
+            Some(Prim::Float(prim, _)) => Some(prim),
+            _ => None,
+        };
+        Roundings(rounding_terms(terms, results, operands).into_iter().filter_map(float).collect())
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether all are sums, products or conversions. No flag lets such an op alone give another result.
+    pub fn are_basic(&self) -> bool {
+        use FloatPrim::{Add, Convert, Mul, Sub};
+        self.0.iter().all(|prim| matches!(prim, Add | Sub | Mul | Convert(_)))
+    }
+
+    pub fn is_one_sum_or_product(&self) -> bool {
+        matches!(self.0[..], [FloatPrim::Add | FloatPrim::Sub | FloatPrim::Mul])
+    }
+
+    pub fn has_quotient(&self) -> bool {
+        self.0.contains(&FloatPrim::Div)
+    }
+
+    pub fn has_root(&self) -> bool {
+        self.0.contains(&FloatPrim::Sqrt)
+    }
+
+    /// Whether one has no single right value, but only some maths library's.
+    pub fn calls_library(&self) -> bool {
+        self.0.iter().any(|prim| matches!(prim, FloatPrim::Libm(function) if !function.is_exact()))
+    }
+
+    /// Whether there is a quotient, a root or a transcendental, for which a device's own may stand.
+    pub fn has_function(&self) -> bool {
+        use FloatPrim::{Div, Libm, Sqrt};
+        self.0.iter().any(|prim| matches!(prim, Div | Sqrt | Libm(_)))
+    }
+}
+
+fn rounding_terms(terms: &Terms, results: &[Term], operands: &[Term]) -> Vec<Term> {
+    let mut found = terms.walk(results, |term| operands.contains(&term));
+    found.retain(|term| !operands.contains(term) && terms.prim(*term).is_some_and(may_round));
     found.sort_unstable();
     found
 }
@@ -50,10 +106,10 @@ fn may_round(prim: Prim) -> bool {
     }
 }
 
-/// Whether every one of `rounding`, which [`rounding_terms`] gave, is the finite result of real arithmetic.
+/// That nothing rounds or overflows on the way from `operands` to `results`.
 /// Where both sides are, no licence explains a difference between them, the sign of a zero aside.
-pub fn is_real_arithmetic(terms: &mut Terms, rounding: &[Term]) -> Term {
-    rounding.iter().fold(terms.bool(true), |all, &term| {
+pub fn is_real_arithmetic(terms: &mut Terms, results: &[Term], operands: &[Term]) -> Term {
+    rounding_terms(terms, results, operands).into_iter().fold(terms.bool(true), |all, term| {
         let is_exact = is_exact_and_finite(terms, term);
         terms.and(all, is_exact)
     })

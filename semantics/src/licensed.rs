@@ -1,9 +1,9 @@
 //! What the fast-math flags of a rule's left side license, and what its right side grants in turn.
 
 use crate::matched::original;
-use crate::{APPROXIMATE_FUNCTIONS, LICENCES, grants, is_real_arithmetic, rounding_terms};
+use crate::{APPROXIMATE_FUNCTIONS, LICENCES, Roundings, grants, is_real_arithmetic, may_grant};
 use crate::{Evaluated, Immediate, Operand, Plan, Side, Step, StepKind};
-use plumb_ir::{FloatPrim, OpDef, PatternKind, Prim, Registry, Rule, Term, TermKind, Terms};
+use plumb_ir::{FloatPrim, OpDef, PatternKind, Prim, Registry, Rule, Term, Terms};
 
 #[derive(Clone, Debug)]
 pub struct Licences {
@@ -23,17 +23,21 @@ pub struct Licences {
 struct Op<'a> {
     def: &'a OpDef,
     modes: &'a [Term],
-    rounding: Vec<Term>,
+    roundings: Roundings,
+    /// False for a matched op whose result the right side still uses.
+    is_replaced: bool,
 }
 
 impl<'a> Op<'a> {
     fn new(terms: &Terms, def: &'a OpDef, modes: &'a [Term], op: &Evaluated) -> Op<'a> {
         let operands: Vec<_> = op.args.iter().map(|arg| arg.bits).collect();
-        Op { def, modes, rounding: rounding_terms(terms, &op.behaviour.values, &operands) }
+        let roundings = Roundings::of(terms, &op.behaviour.values, &operands);
+        Op { def, modes, roundings, is_replaced: true }
     }
 
-    fn rounds(&self) -> bool {
-        !self.rounding.is_empty()
+    /// Whether it rounds, and the other side does that work in another way.
+    fn rounds_anew(&self) -> bool {
+        self.is_replaced && !self.roundings.is_empty()
     }
 }
 
@@ -51,22 +55,19 @@ fn granted_by(terms: &mut Terms, count: usize, ops: &[&Op<'_>], licence: &str) -
     at_least[count]
 }
 
-/// Whether one of `new` grants `licence` where `old` withheld it. `rounding` are those of `old` that round.
-fn is_added(
-    terms: &mut Terms,
-    old: &[&Op<'_>],
-    rounding: &[&Op<'_>],
-    new: &[&Op<'_>],
-    licence: &str,
-) -> Term {
-    let by_any = granted_by(terms, 1, old, licence);
-    let by_each = granted_by(terms, rounding.len(), rounding, licence);
-    let by_both = terms.and(by_any, by_each);
-    new.iter().fold(terms.bool(false), |added, op| {
-        let is_withheld = terms.not(if op.rounds() { by_both } else { by_any });
-        let granted = grants(terms, op.def, op.modes, licence);
-        let is_added = terms.and(is_withheld, granted);
-        terms.or(added, is_added)
+/// Whether one of `new` grants `licence` where `old` withheld it.
+fn is_added(terms: &mut Terms, old: &[Op<'_>], new: &[Op<'_>], licence: &str) -> Term {
+    let [by_old, by_new] = [old, new].map(|ops| {
+        ops.iter().map(|op| grants(terms, op.def, op.modes, licence)).collect::<Vec<_>>()
+    });
+    let never = terms.bool(false);
+    terms.build([never], |[never]| {
+        let granted = |term| never.arena.get(term);
+        let originals = by_old.into_iter().map(granted).zip(old.iter().map(Op::rounds_anew));
+        let may_grant = may_grant(never, originals);
+        let is_added =
+            |(term, op): (Term, &Op)| granted(term) & !may_grant(!op.roundings.is_empty());
+        never.arena.any(by_new.into_iter().zip(new).map(is_added))
     })
 }
 
@@ -106,7 +107,8 @@ impl Licences {
         let is_replaced = replaced_nodes(rule, plan);
         let matched = rule.pattern.iter().enumerate().filter_map(|(node, pattern)| {
             let PatternKind::Op(op) = &pattern.kind else { return None };
-            Some((node, Op::new(terms, registry.op(op.op), &plan.modes[node], &nodes[node])))
+            let op = Op::new(terms, registry.op(op.op), &plan.modes[node], &nodes[node]);
+            Some(Op { is_replaced: is_replaced[node], ..op })
         });
         let matched: Vec<_> = matched.collect();
         let built = plan.steps.iter().zip(steps).filter_map(|(step, evaluated)| {
@@ -114,27 +116,13 @@ impl Licences {
             Some(Op::new(terms, registry.op(*op), modes, evaluated))
         });
         let built: Vec<_> = built.collect();
-        let all: Vec<_> = matched.iter().map(|(_, op)| op).collect();
-        let rounding = matched.iter().filter(|(node, op)| is_replaced[*node] && op.rounds());
-        let rounding: Vec<_> = rounding.map(|(_, op)| op).collect();
+        let added = LICENCES.map(|licence| is_added(terms, &matched, &built, licence));
+        let withdrawn = LICENCES.map(|licence| is_added(terms, &built, &matched, licence));
+        let withdrawn = terms.any_of(withdrawn);
 
-        let built: Vec<_> = built.iter().collect();
-        let added = LICENCES.map(|licence| is_added(terms, &all, &rounding, &built, licence));
-        let built_rounding: Vec<_> = built.iter().copied().filter(|op| op.rounds()).collect();
-        let withdrawn = LICENCES.iter().fold(terms.bool(false), |any, licence| {
-            let withdrawn = is_added(terms, &built, &built_rounding, &all, licence);
-            terms.or(any, withdrawn)
-        });
-        // No flag lets a lone sum, product or conversion give another result. To fuse takes the flag on both ops,
-        // but LLVM regroups on the word of the outer one.
-        let is_basic = |term: &Term| {
-            use FloatPrim::{Add, Convert, Mul, Sub};
-            matches!(
-                terms.kind(*term),
-                TermKind::Apply(Prim::Float(Add | Sub | Mul | Convert(_), _), _)
-            )
-        };
-        let is_lone = matches!(rounding[..], [op] if op.rounding.iter().all(is_basic));
+        // To fuse takes the flag on both ops, but LLVM regroups on the word of the outer one.
+        let rounding: Vec<_> = matched.iter().filter(|op| op.rounds_anew()).collect();
+        let is_lone = matches!(rounding[..], [op] if op.roundings.are_basic());
         let (licensed, pair) =
             (if is_lone { &[] } else { &rounding[..] }, rounding.len().clamp(1, 2));
         let may_differ = LICENCES.iter().fold(terms.bool(false), |any, licence| {
@@ -142,12 +130,8 @@ impl Licences {
             let granted = granted_by(terms, count, licensed, licence);
             terms.or(any, granted)
         });
-        let is_function = |term: &Term| {
-            use FloatPrim::{Div, Sqrt};
-            matches!(terms.kind(*term), TermKind::Apply(Prim::Float(Div | Sqrt, _), _))
-        };
         let mut functions = rounding;
-        functions.retain(|op| op.rounding.iter().any(is_function));
+        functions.retain(|op| op.roundings.has_quotient() || op.roundings.has_root());
         // An approximated quotient or root has no certain value, and a literal may be a rounded one.
         let mut is_uncertain = granted_by(terms, 1, &functions, APPROXIMATE_FUNCTIONS);
         if combines_literals(rule, plan) {
@@ -167,15 +151,13 @@ impl Licences {
     pub fn explain_nothing(&self, terms: &mut Terms, sides: [&Side; 2]) -> Term {
         let results = sides.iter().flat_map(|side| &side.results);
         let values: Vec<_> = results.map(|(op, index)| op.lanes[*index].bits).collect();
-        let rounding = rounding_terms(terms, &values, &[]);
-        let (is_real, is_certain) =
-            (is_real_arithmetic(terms, &rounding), terms.not(self.is_uncertain));
+        let is_real = is_real_arithmetic(terms, &values, &[]);
         let differ =
             self.results.iter().fold(terms.bool(self.results.is_empty()), |any, (pair, kind)| {
                 let is_equal = terms.apply(Prim::Float(FloatPrim::Eq, *kind), pair);
-                let differs = terms.not(is_equal);
-                terms.or(any, differs)
+                terms.implies(is_equal, any)
             });
-        [is_certain, differ].into_iter().fold(is_real, |all, term| terms.and(all, term))
+        let is_certain = terms.and_not(is_real, self.is_uncertain);
+        terms.and(is_certain, differ)
     }
 }

@@ -3,7 +3,7 @@
 use crate::matched::op_types;
 use crate::{
     Behaviour, Immediate, Input, Instance, Lane, Licences, Machine, Operand, Plan, Refusal, Result,
-    StepKind, behaviour, cast,
+    StepKind, Violation, behaviour, cast,
 };
 use plumb_ir::{OpDef, OpKey, PatternKind, Registry, Rule, Scalar, Span, Term, Terms, Type};
 
@@ -50,15 +50,6 @@ pub struct Side {
     pub may_be_ub: Term,
     /// Each result: what gives it, and which of that one's lanes it is.
     pub results: Vec<(Evaluated, usize)>,
-}
-
-/// The ways in which one side fails to refine the other. Each includes the premise, and that the
-/// original is defined. The rule holds if no value of the variables makes any of them true.
-#[derive(Clone, Copy, Debug)]
-pub struct Violation {
-    pub ub: Term,
-    pub poison: Term,
-    pub value: Term,
 }
 
 #[derive(Clone, Debug)]
@@ -226,22 +217,15 @@ fn side(terms: &mut Terms, ops: &[Evaluated], results: Vec<(Evaluated, usize)>) 
 }
 
 fn violation(terms: &mut Terms, premise: Term, original: &Side, replacement: &Side) -> Violation {
-    let (mut poison, mut value) = (terms.bool(false), terms.bool(false));
+    let mut violation = Violation::of_ub(terms, replacement.may_be_ub);
     for ((before, index), (after, after_index)) in original.results.iter().zip(&replacement.results)
     {
-        let (matters, after) = (terms.not(before.behaviour.poison), after.lanes[*after_index]);
-        let newly_poison = terms.and(matters, after.poison);
-        poison = terms.or(poison, newly_poison);
-        let admitted = before.behaviour.admits(terms, *index, after.bits);
-        let differs = terms.not(admitted);
-        let differs = terms.and(matters, differs);
-        value = terms.or(value, differs);
+        let after = after.lanes[*after_index];
+        let is_allowed = before.behaviour.admits(terms, *index, after.bits);
+        let in_lane = Violation::of_lane(terms, before.behaviour.poison, after, is_allowed);
+        violation = violation.or(terms, in_lane);
     }
-    let defined = terms.not(original.ub);
-    let given = terms.and(premise, defined);
-    let [ub, poison, value] =
-        [replacement.may_be_ub, poison, value].map(|fault| terms.and(given, fault));
-    Violation { ub, poison, value }
+    violation.given(terms, premise, original.ub)
 }
 
 impl Builder<'_> {

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 /// What an attribute that both sides have may do to a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Bearing {
+pub(crate) enum Influence {
     /// It says how the function is named, called or compiled, or belongs to another dialect.
     None,
     /// It rules some values out. A proof still holds, but a counterexample may be among them.
@@ -20,7 +20,7 @@ pub(crate) enum Bearing {
     Unknown,
 }
 
-const WITHOUT_BEARING: &str = "sym_visibility linkage CConv visibility_ unnamed_addr dso_local comdat \
+const WITHOUT_INFLUENCE: &str = "sym_visibility linkage CConv visibility_ unnamed_addr dso_local comdat \
     section alignment no_inline always_inline inline_hint optimize_none no_unwind will_return convergent \
     memory_effects frame_pointer uwtable_kind target_cpu tune_cpu function_control function_entry_count \
     known_block_size known_grid_size addressing_model memory_model llvm.emit_c_interface llvm.readnone \
@@ -146,19 +146,19 @@ impl Attributes {
         })
     }
 
-    /// The first attribute that has at least this `bearing`.
-    pub fn with_bearing(&self, registry: &Registry, bearing: Bearing) -> Option<&Name> {
+    /// The first attribute that has at least this `influence`.
+    pub fn with_influence(&self, registry: &Registry, influence: Influence) -> Option<&Name> {
         let of = |Name(owner, name): &Name, values: &[Attribute]| match &name[..] {
-            _ if *owner == Owner::Neighbour => Bearing::Unknown,
+            _ if *owner == Owner::Neighbour => Influence::Unknown,
             // A GPU target's flags may flush subnormals.
-            "targets" if !values.iter().any(may_have_flags) => Bearing::None,
-            _ if is_listed(LIMITS, name) => Bearing::Limits,
-            _ if is_listed(WITHOUT_BEARING, name) || is_of_another_dialect(registry, name) => {
-                Bearing::None
+            "targets" if !values.iter().any(may_have_flags) => Influence::None,
+            _ if is_listed(LIMITS, name) => Influence::Limits,
+            _ if is_listed(WITHOUT_INFLUENCE, name) || is_of_another_dialect(registry, name) => {
+                Influence::None
             }
-            _ => Bearing::Unknown,
+            _ => Influence::Unknown,
         };
-        self.0.iter().find(|(name, values)| of(name, values) >= bearing).map(|(name, _)| name)
+        self.0.iter().find(|(name, values)| of(name, values) >= influence).map(|(name, _)| name)
     }
 }
 

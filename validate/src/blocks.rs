@@ -3,18 +3,19 @@
 //! What an unknown op gives is a free input, and what it takes must be refined. Whether it returns, and
 //! whether each block is entered, is free too, so undefined behaviour may not move above it.
 
-use crate::attributes::{Attributes, Bearing, is_of_another_dialect};
+use crate::attributes::{Attributes, Influence, is_of_another_dialect};
 use crate::execute::{Code, Executor, Layout, Observed, Side, Stop, StopKind, Symbolic};
 use crate::functions::{INDEX_BITS, computes_floats, features, index_widths};
-use crate::refine::{self, Outcome, Pair};
+use crate::refine::{self, Pair, PlacedVerdict};
 use crate::validator::Validator;
-use crate::walk::{each_op, foreign_uses, regions, uses};
+use crate::walk::{each_op, each_op_of, foreign_uses, regions, uses};
 use plumb_ir::{
     Block, Body, ForeignOp, KnownOp, Modes, Op, OpKey, Region, Scalar, Symbol, Term, Text, Type,
-    Value, ValueInfo,
+    Value, ValueInfo, post_order,
 };
 use plumb_mlir::{Mlir, Reader};
 use plumb_semantics::Setting;
+use plumb_verify::report::Verdict;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -67,24 +68,20 @@ impl Validator {
         };
         let gap = RefCell::default();
         let rewrite = Rewrite { mlir, reader, before, after, attributes, foreign, untouched, gap };
-        let mut outcomes = widths.into_iter().map(|index_bits| {
+        let mut verdicts = widths.into_iter().map(|index_bits| {
             let setting = Setting { features: features(&self.registry, attributes), index_bits };
             refine::check(self, &rewrite, &setting).0
         });
-        let outcome = outcomes.find(|it| !matches!(it, Outcome::Proved)).unwrap_or(Outcome::Proved);
-        let (origin, why, details) = match (outcome, rewrite.gap.take()) {
-            (Outcome::Proved, _) => return Ok(()),
-            (Outcome::Stopped(stop), _) | (Outcome::Refuted(..), Some(stop)) => (
-                stop.place.map_or(Text::default(), |(_, it)| it),
-                format!("is unsupported: {}", stop.message),
-                None,
-            ),
-            (Outcome::Refuted(found, origin), None) => {
-                (origin, "is refuted".into(), Some(found.to_string()))
-            }
-            (Outcome::Undecided(why, origin), _) => (origin, format!("is undecided: {why}"), None),
+        let Some(found) = verdicts.find(|it| it.0 != Verdict::Proved) else { return Ok(()) };
+        let gap = rewrite.gap.take().filter(|_| matches!(found.0, Verdict::Refuted(_)));
+        let PlacedVerdict(verdict, place) = gap.map_or(found, Stop::into);
+        let (why, details) = match verdict {
+            Verdict::Refuted(found) => ("refuted".into(), Some(found.to_string())),
+            Verdict::Undecided(why) => (format!("undecided: {why}"), None),
+            other => (format!("unsupported: {}", other.message().unwrap_or_default()), None),
         };
-        Err(Rejection { origin, message: format!("the rewrite {why}"), details })
+        let origin = place.map_or(Text::default(), |(_, origin)| origin);
+        Err(Rejection { origin, message: format!("the rewrite is {why}"), details })
     }
 }
 
@@ -136,26 +133,14 @@ fn order(region: &Region) -> Vec<&Block> {
             }
         }
     }
-    let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
-    let mut pending: Vec<_> = (0..region.blocks.len()).rev().map(|at| (at, false)).collect();
-    while let Some((at, is_entered)) = pending.pop() {
-        if is_entered {
-            order.push(&region.blocks[at]);
-        } else if seen.insert(at) {
-            pending.push((at, true));
-            let mut visit = |op: &Op| {
-                pending
-                    .extend(uses(op).iter().filter_map(|value| Some((*homes.get(value)?, false))));
-            };
-            for op in region.blocks[at].ops.iter().filter(|_| at > 0) {
-                visit(op);
-                if let Op::Foreign(op) = op {
-                    regions(op).for_each(|inner| each_op(inner, &mut visit));
-                }
-            }
+    let order = post_order(0..region.blocks.len(), |at| {
+        let mut used = Vec::new();
+        if at > 0 {
+            each_op_of(&region.blocks[at], &mut |op| used.extend(uses(op)));
         }
-    }
-    order
+        used.into_iter().rev().filter_map(|value| homes.get(&value).copied())
+    });
+    order.into_iter().map(|at| &region.blocks[at]).collect()
 }
 
 impl<'a> Walk<'_, 'a, '_> {
@@ -283,7 +268,7 @@ impl<'a> Walk<'_, 'a, '_> {
             self.mode = match plumb_mlir::Properties::of_function(self.executor.code.reader, op) {
                 Some(own) => {
                     let own = Attributes::default().with(own);
-                    (own.without_targets(registry).with_bearing(registry, Bearing::Unknown))
+                    (own.without_targets(registry).with_influence(registry, Influence::Unknown))
                         .map(ToString::to_string)
                 }
                 None => Some("the function's header".into()),

@@ -15,7 +15,7 @@ mod workspace;
 pub(crate) use executor::Executor;
 pub(crate) use layout::Layout;
 pub(crate) use moves::indices;
-pub(crate) use run::{Application, Chooser, Free, Observed, Run, Source, TraceLine};
+pub(crate) use run::{Application, Chooser, Given, Observed, Run, Source, TraceLine};
 pub(crate) use stop::{Side, Stop, StopKind};
 pub(crate) use value::{Code, Symbolic};
 pub(crate) use workspace::{Identity, Pinned, Workspace};

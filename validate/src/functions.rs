@@ -17,8 +17,8 @@ pub(crate) use pinned::computes_floats;
 pub use signature::Options;
 pub(crate) use targets::features;
 
-use crate::execute::{Code, Executor, Side, Stop, StopKind};
-use crate::refine::{self, Outcome, Pair};
+use crate::execute::{Code, Executor, Side, Stop};
+use crate::refine::{self, Pair, PlacedVerdict};
 use crate::validator::Validator;
 use file::Contents;
 use plumb_dsl::Uses;
@@ -156,43 +156,20 @@ impl Validator {
         entries.extend(unmatched(before, &old, after, &new));
         entries.extend(unmatched(after, &new, before, &old));
         if old.functions.is_empty() {
-            let verdict = Verdict::Invalid("it defines no function".into());
-            entries.push(Entry {
-                name: before.name.to_owned(),
-                place: None,
-                verdict,
-                notes: Vec::new(),
-            });
+            let (name, verdict) =
+                (before.name.into(), Verdict::Invalid("it defines no function".into()));
+            entries.push(Entry { name, place: None, verdict, notes: Vec::new() });
         }
         Report { noun: "function", entries, warnings: Vec::new() }
     }
 
     pub(crate) fn function(&self, before: &Function, after: &Function, options: Options) -> Entry {
-        let outcome = self.outcome(before, after, options).unwrap_or_else(Outcome::Stopped);
-        let (verdict, place) = match outcome {
-            Outcome::Proved => (Verdict::Proved, after.place()),
-            Outcome::Refuted(counterexample, origin) => {
-                (Verdict::Refuted(counterexample), after.file.place(origin))
-            }
-            Outcome::Undecided(reason, origin) => {
-                (Verdict::Undecided(reason), after.file.place(origin))
-            }
-            Outcome::Stopped(Stop { kind, message, place }) => {
-                let place = match place {
-                    Some((Side::Before, origin)) => before.file.place(origin),
-                    Some((Side::After, origin)) => after.file.place(origin),
-                    None => after.place(),
-                };
-                let is_invalid = kind == StopKind::Invalid;
-                (
-                    if is_invalid {
-                        Verdict::Invalid(message)
-                    } else {
-                        Verdict::Unsupported(message)
-                    },
-                    place,
-                )
-            }
+        let PlacedVerdict(verdict, place) =
+            self.verdict(before, after, options).unwrap_or_else(Stop::into);
+        let place = match place {
+            Some((Side::Before, origin)) => before.file.place(origin),
+            Some((Side::After, origin)) => after.file.place(origin),
+            None => after.place(),
         };
         let mut uses = Uses::default();
         if matches!(verdict, Verdict::Proved) {
@@ -204,40 +181,38 @@ impl Validator {
         Entry { name: before.full_name(), place: Some(place), verdict, notes: Vec::from_iter(note) }
     }
 
-    fn outcome(
+    fn verdict(
         &self,
         before: &Function,
         after: &Function,
         options: Options,
-    ) -> Result<Outcome, Stop> {
+    ) -> Result<PlacedVerdict, Stop> {
         let boundary = &Boundary::between(before, after, options)?;
         let targets = Targets::of(&self.registry, [before, after]);
         let check = |features| {
             let pair = FunctionPair { before, after, boundary, features };
             refine::check(self, &pair, &Setting::plain(boundary.index_bits))
         };
-        let (mut outcome, read) = check(targets.stated());
+        let (mut found, read) = check(targets.stated());
         let mut variants = targets.variants(&read)?;
         variants.sort_by_key(|(features, _)| *features != targets.stated());
         for (features, words) in variants {
             if features != targets.stated() {
-                outcome = check(features).0;
+                found = check(features).0;
             }
-            if let Outcome::Refuted(counterexample, _) = &mut outcome {
+            if let Verdict::Refuted(counterexample) = &mut found.0 {
                 let parts =
                     [&counterexample.setting[..], &words].into_iter().filter(|it| !it.is_empty());
                 counterexample.setting = parts.collect::<Vec<_>>().join(", and ");
             }
-            if !matches!(outcome, Outcome::Proved) {
+            if found.0 != Verdict::Proved {
                 break;
             }
         }
-        Ok(match (outcome, &boundary.limit) {
-            (Outcome::Refuted(_, origin), Some(name)) => Outcome::Undecided(
-                format!("the sides differ, but perhaps only where {name} rules that out"),
-                origin,
-            ),
-            (outcome, _) => outcome,
-        })
+        if let (Verdict::Refuted(_), Some(name)) = (&found.0, &boundary.limit) {
+            let reason = format!("the sides differ, but perhaps only where {name} rules that out");
+            found.0 = Verdict::Undecided(reason);
+        }
+        Ok(found)
     }
 }

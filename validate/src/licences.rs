@@ -1,9 +1,8 @@
 //! Which of `reassoc`, `arcp`, `contract` and `afn` an op grants, and how accurate it is.
 
-use crate::graph;
 use plumb_dsl::Uses;
-use plumb_ir::{FloatPrim, OpDef, Prim, Registry, Term, Terms};
-use plumb_semantics::{APPROXIMATE_FUNCTIONS, LICENCES, grants, rounding_terms};
+use plumb_ir::{OpDef, Registry, Term, Terms};
+use plumb_semantics::{APPROXIMATE_FUNCTIONS, LICENCES, Roundings, grants};
 
 /// The assumption under which a quotient, root or transcendental is defined as exact, and is not.
 pub(crate) const INHERITED_ACCURACY: &str = "device_accuracy";
@@ -35,7 +34,7 @@ pub(crate) struct Licences {
     pub granted: Vec<&'static str>,
     /// How the op comes to grant them.
     cause: String,
-    rounding: Vec<Prim>,
+    pub roundings: Roundings,
     /// The op's name, if it rests on [`INHERITED_ACCURACY`].
     pub inexact: Option<String>,
 }
@@ -48,13 +47,12 @@ impl Licences {
         modes: &[Term],
         values: &[Term],
     ) -> Licences {
-        let rounding = rounding_terms(terms, values, &[]).into_iter();
-        let rounding: Vec<_> = rounding.filter_map(|term| graph::prim_of(terms, term)).collect();
+        let roundings = Roundings::of(terms, values, &[]);
         let mut granted = LICENCES.to_vec();
         granted.retain(|licence| {
             let is_granted = grants(terms, def, modes, licence);
             terms.as_bool(is_granted) == Some(true)
-                && (def.field(licence).is_some() || !rounding.is_empty())
+                && (def.field(licence).is_some() || !roundings.is_empty())
         });
         let is_lacking =
             |field: &&plumb_ir::Field| field.forbids.iter().any(|it| granted.contains(&&it[..]));
@@ -65,48 +63,26 @@ impl Licences {
         let mut uses = Uses::default();
         uses.add_op(registry, def.key());
         let inexact = uses.assumptions.contains(INHERITED_ACCURACY).then(|| def.name.to_string());
-        Licences { granted, cause, rounding, inexact }
-    }
-
-    /// Whether it has a quotient, a root or a transcendental, for which a device's own may stand.
-    pub fn has_function(&self) -> bool {
-        let is_function = |prim: &Prim| {
-            matches!(prim, Prim::Float(FloatPrim::Div | FloatPrim::Sqrt | FloatPrim::Libm(_), _))
-        };
-        self.rounding.iter().any(is_function)
+        Licences { granted, cause, roundings, inexact }
     }
 
     pub fn rounds(&self) -> bool {
-        !self.rounding.is_empty()
+        !self.roundings.is_empty()
     }
 
     pub fn has(&self, licence: &str) -> bool {
         self.granted.contains(&licence)
     }
 
-    /// Whether it is one sum, difference or product, of which alone no licence makes anything else.
-    pub fn is_basic(&self) -> bool {
-        matches!(
-            self.rounding[..],
-            [Prim::Float(FloatPrim::Add | FloatPrim::Sub | FloatPrim::Mul, _)]
-        )
-    }
-
-    pub fn calls_library(&self) -> bool {
-        self.rounding.iter().any(|prim| !prim.is_exact())
-    }
-
     /// Whether even a result that needs no rounding may be approximated.
     pub fn approximates(&self) -> bool {
-        let is_root = |prim: &Prim| matches!(prim, Prim::Float(FloatPrim::Sqrt, _));
         self.has(APPROXIMATE_FUNCTIONS)
-            && (self.calls_library() || self.rounding.iter().any(is_root))
+            && (self.roundings.calls_library() || self.roundings.has_root())
     }
 
     /// Whether it may be replaced by a quotient that is a little off, and so has many digits.
     pub fn divides_roughly(&self) -> bool {
-        let is_quotient = |prim: &Prim| matches!(prim, Prim::Float(FloatPrim::Div, _));
-        self.has(APPROXIMATE_FUNCTIONS) && self.rounding.iter().any(is_quotient)
+        self.has(APPROXIMATE_FUNCTIONS) && self.roundings.has_quotient()
     }
 
     pub fn describe(&self, licences: &[&str]) -> String {

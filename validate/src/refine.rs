@@ -6,51 +6,52 @@
 //! next witness.
 
 mod check;
+mod components;
+mod cuts;
 mod explain;
 mod fault;
 mod follow;
 mod inexact;
 mod licence;
 mod links;
-mod local;
+mod pairing;
+mod replacement;
 mod simulate;
 mod solver;
-mod step;
-mod sweep;
 mod witness;
 
-pub(crate) use check::{Outcome, Pair};
+pub(crate) use check::{Pair, PlacedVerdict};
 
 use crate::execute::{Layout, Run, Side, Stop, StopKind};
-use crate::graph;
 use crate::validator::Validator;
 use check::{Check, execute, shared_choice};
+use cuts::Cuts;
 use fault::{Attempt, faults, open_faults};
 use follow::Follower;
-use local::Cuts;
+use pairing::Pairing;
 use plumb_ir::{Term, Text};
 use plumb_semantics::Setting;
 use plumb_verify::Effort;
+use plumb_verify::report::Verdict;
 use rustc_hash::FxHashMap;
 use solver::Solution;
 use std::collections::BTreeSet;
-use sweep::Sweep;
 
 /// How many witnesses are tried for one fault.
 const MAX_WITNESSES: usize = 24;
 
-/// The outcome in one setting, and the [`Run::features`] of each side.
+/// The verdict in one setting, and the [`Run::features`] of each side.
 pub(crate) fn check<'a>(
     validator: &'a Validator,
     pair: &dyn Pair<'a>,
     setting: &Setting,
-) -> (Outcome, [BTreeSet<(String, String)>; 2]) {
+) -> (PlacedVerdict, [BTreeSet<(String, String)>; 2]) {
     let mut stopped = Stop::unsupported("");
     for layout in Layout::ALL {
         match Check::new(validator, pair, setting, layout) {
             Ok(mut check) => {
-                let features = [&check.free, &check.target].map(|run| run.features.clone());
-                return (check.outcome().unwrap_or_else(Outcome::Stopped), features);
+                let features = [&check.before, &check.after].map(|run| run.features.clone());
+                return (check.verdict().unwrap_or_else(Stop::into), features);
             }
             Err(stop) => stopped = stop,
         }
@@ -58,34 +59,34 @@ pub(crate) fn check<'a>(
             break;
         }
     }
-    (Outcome::Stopped(stopped), Default::default())
+    (stopped.into(), Default::default())
 }
 
 impl<'a: 'p, 'p> Check<'a, 'p> {
-    /// The old side, choosing as the new one does. With `cuts`, the values in between are matched too.
+    /// The old side, choosing as the new one does. With `cuts`, the values in between are paired too.
     fn follow(&mut self, cuts: Option<&mut Cuts<'p>>) -> Result<Run<'a>, Stop> {
-        let sweep = cuts.map(|cuts| Sweep::new(cuts, &self.workspace, &self.free, &self.target));
+        let pairing =
+            cuts.map(|cuts| Pairing::new(cuts, &self.workspace, &self.before, &self.after));
         let mut follower =
-            Follower::new(&mut self.workspace.terms, &self.free, &self.target, sweep);
+            Follower::new(&mut self.workspace.terms, &self.before, &self.after, pairing);
         execute(self.validator, self.pair, &mut self.workspace, Side::Before, &mut follower)
     }
 
     /// Whether `run` takes each shared choice from something that the new side shares among its lanes too.
     fn shares_alike(&self, run: &Run) -> bool {
         let terms = &self.workspace.terms;
-        let spread = terms.reachable(&self.target.spread);
+        let spread = terms.reachable(&self.after.spread);
         let is_shared = |given: Term| {
-            let value = graph::payload_aside(terms, given);
+            let value = terms.payload_aside(given);
             terms.as_const(given).is_some() || spread.binary_search(&value).is_ok()
         };
-        let both = self.free.applications.iter().zip(&run.applications);
-        both.flat_map(|(free, given)| free.choices.iter().zip(&given.choices))
-            .all(|(choice, given)| self.shared.binary_search(choice).is_err() || is_shared(*given))
+        let mut both = self.before.choices().zip(run.choices());
+        both.all(|(choice, given)| self.shared.binary_search(&choice).is_err() || is_shared(given))
     }
 
-    fn outcome(&mut self) -> Result<Outcome, Stop> {
+    fn verdict(&mut self) -> Result<PlacedVerdict, Stop> {
         let run = self.follow(None)?;
-        let plain = faults(&mut self.workspace.terms, &run, &self.target);
+        let plain = faults(self.solver, &mut self.workspace.terms, &run, &self.after);
         if open_faults(&self.workspace.terms, &plain).is_empty() && self.shares_alike(&run) {
             return Ok(self.given_equal_values(&run, &FxHashMap::default()));
         }
@@ -95,7 +96,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             return Err(shared_choice());
         }
         let terms = &mut self.workspace.terms;
-        let mut first = Attempt::new(terms, run, &self.target);
+        let mut first = Attempt::new(self.solver, terms, run, &self.after);
         let mut open = open_faults(terms, &first.faults);
         cuts.discharge(terms, &mut open, &first.faults, &first.run);
 
@@ -114,13 +115,13 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                 match self.settle(&mut first, fault, *effort) {
                     Ok(None) => {}
                     Ok(Some(values)) => {
-                        let doubt = self.target.doubt.clone().or(self.free.doubt.clone());
+                        let doubt = self.after.doubt.clone().or(self.before.doubt.clone());
                         return doubt.map_or_else(|| Ok(self.refute(&first, fault, &values)), Err);
                     }
                     Err(_) if !is_last => open.push(fault),
                     Err(reason) => {
-                        let origin = self.origin(first.faults[fault]);
-                        undecided = undecided.or(Some(Outcome::Undecided(reason, origin)));
+                        let verdict = Verdict::Undecided(reason);
+                        undecided.get_or_insert(self.at_fault(verdict, first.faults[fault]));
                         if round > 0 {
                             break;
                         }
@@ -131,33 +132,32 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         Ok(undecided.unwrap_or_else(|| self.given_equal_values(&first.run, &cuts.holders)))
     }
 
-    /// The outcome once no fault is left. `run` follows the new side, as `holders` says.
-    fn given_equal_values(&mut self, run: &Run, holders: &FxHashMap<Term, Term>) -> Outcome {
+    /// The verdict once no fault is left. `run` follows the new side, as `holders` says.
+    fn given_equal_values(&mut self, run: &Run, holders: &FxHashMap<Term, Term>) -> PlacedVerdict {
         let flaw = self.unfrozen_choice(run).or_else(|| self.added_licence(run, holders));
-        flaw.map_or(Outcome::Proved, |(reason, origin)| Outcome::Undecided(reason, origin))
+        let (reason, place) = flaw.map(|(reason, origin)| (reason, (Side::After, origin))).unzip();
+        PlacedVerdict(reason.map_or(Verdict::Proved, Verdict::Undecided), place)
     }
 
     /// A lane of the new side that may differ at each use, where the old side chooses once.
     fn unfrozen_choice(&mut self, run: &Run) -> Option<(String, Text)> {
-        let (terms, undefs) = (&self.workspace.terms, &mut self.target.undefs);
+        let (terms, undefs) = (&self.workspace.terms, &mut self.after.undefs);
         if undefs.is_empty() {
             return None;
         }
-        let both = self.free.applications.iter().zip(&run.applications);
-        let given: FxHashMap<_, _> =
-            both.flat_map(|(free, given)| free.choices.iter().zip(&given.choices)).collect();
+        let given: FxHashMap<_, _> = self.before.choices().zip(run.choices()).collect();
         let mut is_undef = |term: Term| !undefs.under(terms, &[term]).is_empty();
-        for (at, new) in self.target.observed.iter().enumerate() {
+        for (at, new) in self.after.observed.iter().enumerate() {
             for (leaf, lane) in new.symbolic.lanes.iter().enumerate() {
                 if !is_undef(lane.bits) {
                     continue;
                 }
                 let [free, old] =
-                    [&self.free, run].map(|it| it.observed[at].symbolic.lanes[leaf].bits);
+                    [&self.before, run].map(|it| it.observed[at].symbolic.lanes[leaf].bits);
                 let mut choices = terms.reachable(&[free]);
                 choices
-                    .retain(|term| given.contains_key(term) && !self.free.undefs.contains(*term));
-                if choices.iter().any(|choice| old != lane.bits || is_undef(*given[choice])) {
+                    .retain(|term| given.contains_key(term) && !self.before.undefs.contains(*term));
+                if choices.iter().any(|choice| old != lane.bits || is_undef(given[choice])) {
                     let reason = "is computed from undef, and may differ at each use where the \
                         original makes one choice";
                     return Some((format!("{} {reason}", new.what), new.origin));
@@ -174,7 +174,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let licence = (found != Ok(None)).then(|| self.licence(first, fault)).flatten();
         let Some((unexplained, reason)) = licence else { return found };
         let terms = &mut self.workspace.terms;
-        if matches!(&found, Ok(Some(values)) if graph::holds(terms, values, unexplained)) {
+        if matches!(&found, Ok(Some(values)) if terms.holds(unexplained, values)) {
             return found;
         }
         let goal = terms.and(goal, unexplained);
@@ -210,7 +210,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             // The premises that the goal leaves out are solved apart.
             let (terms, mut is_stale) = (&mut self.workspace.terms, false);
             for premise in &first.premises {
-                if graph::holds(terms, &values, *premise) {
+                if terms.holds(*premise, &values) {
                     continue;
                 }
                 match self.solver.solve(terms, *premise, effort)? {

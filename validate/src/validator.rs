@@ -1,10 +1,10 @@
-//! What every check shares: the definitions, the prover, and the ops and steps met so far.
+//! What every check shares: the definitions, the prover, and the ops and replacements met so far.
 
 use crate::licences::{UNDECORATED, decorated};
 use crate::modes::without_flags;
-use crate::step::{Step, StepOutcome};
+use crate::replacement::{Decision, Replacement};
 use crate::template::Template;
-use plumb_ir::{Meaning, Modes, OpDef, OpKey, Registry, Scalar, WORD_BITS};
+use plumb_ir::{Meaning, Modes, OpDef, OpKey, Registry, Scalar, Term, Terms, WORD_BITS, Word};
 use plumb_semantics::{Machine, Setting};
 use plumb_verify::{Answer, Effort, Prover};
 use rustc_hash::FxHashMap;
@@ -17,11 +17,11 @@ pub struct Validator {
     pub(crate) prover: Prover,
     pub(crate) effort: Effort,
     templates: Memo<Key, Elaborated>,
-    steps: Memo<Step, StepOutcome>,
+    pub(crate) replacements: Memo<Replacement, Decision>,
 }
 
 /// The results of a function so far.
-struct Memo<K, V>(RwLock<FxHashMap<K, V>>);
+pub(crate) struct Memo<K, V>(RwLock<FxHashMap<K, V>>);
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     fn new() -> Self {
@@ -29,7 +29,7 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     }
 
     /// If two threads make a value for one key, both get the first.
-    fn get(&self, key: K, make: impl FnOnce(&K) -> V) -> V {
+    pub fn get(&self, key: K, make: impl FnOnce(&K) -> V) -> V {
         if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return known.clone();
         }
@@ -60,11 +60,31 @@ pub(crate) fn features_of(def: &OpDef) -> &[String] {
 
 impl Validator {
     pub fn new(registry: Registry, prover: Prover, effort: Effort) -> Validator {
-        Validator { registry, prover, effort, templates: Memo::new(), steps: Memo::new() }
+        Validator { registry, prover, effort, templates: Memo::new(), replacements: Memo::new() }
     }
 
     pub fn prover(&self) -> &Prover {
         &self.prover
+    }
+
+    /// Values of the variables that make `goal` true, `None` if there are none, or why that is not known.
+    ///
+    /// Every proof ends here. Comparing two identical terms builds the constant false, which needs no query.
+    pub(crate) fn solve(
+        &self,
+        terms: &Terms,
+        goal: Term,
+        effort: Effort,
+        label: &str,
+    ) -> Result<Option<Vec<Word>>, String> {
+        if terms.as_bool(goal) == Some(false) {
+            return Ok(None);
+        }
+        match self.prover.decide(terms, goal, effort, &label) {
+            Answer::Impossible(_) => Ok(None),
+            Answer::Possible(model) => Ok(Some(model.0)),
+            Answer::Undecided(reason) => Err(reason.to_string()),
+        }
     }
 
     /// One lane of a lanewise op, or why it has no meaning at these types.
@@ -90,8 +110,8 @@ impl Validator {
             let unflagged = Some(without_flags(def, modes)).filter(|it| *it != modes);
             template.unflagged = unflagged.and_then(|it| self.op(setting, def, elems, it).ok());
             let (terms, goal) = template.contradiction();
-            match self.prover.decide(terms, goal, Effort::Full, &def.name) {
-                Answer::Impossible(_) => Ok(template),
+            match self.solve(terms, goal, Effort::Full, &def.name) {
+                Ok(None) => Ok(template),
                 _ => Err("neither 0 nor 1 is sure to satisfy its `ensures`".into()),
             }
         })
@@ -119,14 +139,6 @@ impl Validator {
             key.elems.iter().try_for_each(|elem| width_of(*elem, key.index_bits).map(drop))?;
             make().map(Arc::new)
         })
-    }
-
-    pub(crate) fn step(
-        &self,
-        step: Step,
-        decide: impl FnOnce(&Step) -> StepOutcome,
-    ) -> StepOutcome {
-        self.steps.get(step, decide)
     }
 }
 

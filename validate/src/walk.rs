@@ -1,6 +1,8 @@
 //! Walks over ops.
 
-use plumb_ir::{ForeignOp, Op, Piece, Region, Value};
+use plumb_ir::{Block, ForeignOp, Op, Piece, Region, Value};
+
+pub(crate) const EMPTY: &Region = &Region { blocks: Vec::new() };
 
 pub(crate) fn regions(op: &ForeignOp) -> impl Iterator<Item = &Region> {
     op.pieces.iter().filter_map(|piece| if let Piece::Region(it) = piece { Some(it) } else { None })
@@ -8,7 +10,11 @@ pub(crate) fn regions(op: &ForeignOp) -> impl Iterator<Item = &Region> {
 
 /// Calls `visit` on every op in `region`, however deep.
 pub(crate) fn each_op<'a>(region: &'a Region, visit: &mut impl FnMut(&'a Op)) {
-    for op in region.blocks.iter().flat_map(|block| &block.ops) {
+    region.blocks.iter().for_each(|block| each_op_of(block, visit));
+}
+
+pub(crate) fn each_op_of<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Op)) {
+    for op in &block.ops {
         visit(op);
         if let Op::Foreign(op) = op {
             regions(op).for_each(|region| each_op(region, visit));

@@ -5,7 +5,6 @@ use super::sizes;
 use super::stop::{Side, Stop};
 use super::value::{Code, Symbolic};
 use super::workspace::Workspace;
-use crate::graph;
 use crate::template::{Applied, Template};
 use crate::validator::{Validator, features_of, width_of};
 use plumb_ir::{OpDef, Scalar, Term, Terms, Text, Type, Value};
@@ -77,12 +76,8 @@ impl<'a> Executor<'a, '_> {
 
     pub fn define(&mut self, value: Value, symbolic: Symbolic, source: Source<'a>, path: Term) {
         self.values.insert(value, symbolic.clone());
-        self.run.trace.push(TraceLine {
-            source,
-            result: Some((value, symbolic)),
-            path,
-            ub: Vec::new(),
-        });
+        let result = Some((value, symbolic));
+        self.run.trace.push(TraceLine { source, result, path, ub: Vec::new() });
     }
 
     /// Notes that an op is undefined behaviour where `path` and one of `conditions` hold.
@@ -171,7 +166,7 @@ impl<'a> Executor<'a, '_> {
         let (always, count) = (self.terms().bool(true), self.terms().len());
         let lane = self.apply(&template.map_err(Stop::unsupported)?, Vec::new(), always)?.lanes[0];
         // Under a witness, the choice is an earlier term.
-        if is_undef && lane.bits.index() >= count && graph::is_variable(self.terms(), lane.bits) {
+        if is_undef && lane.bits.index() >= count && self.terms().is_var(lane.bits) {
             self.run.undefs.hand_to(lane, [lane.bits]);
         }
         Ok(lane)
@@ -228,7 +223,6 @@ impl<'a> Executor<'a, '_> {
         let (one, other) = (self.used(lane, false)?, self.used(lane, false)?);
         let terms = self.terms();
         let is_same = terms.eq(one.bits, other.bits);
-        let differs = terms.not(is_same);
-        Ok(Lane { poison: terms.or(one.poison, differs), ..one })
+        Ok(Lane { poison: terms.implies(is_same, one.poison), ..one })
     }
 }

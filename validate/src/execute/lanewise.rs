@@ -3,13 +3,23 @@
 use super::executor::Executor;
 use super::sizes::{axes, count, has_lanes};
 use super::stop::Stop;
-use super::value::Symbolic;
-use crate::graph;
-use plumb_ir::{Extent, KnownOp, Meaning, Move, OpDef, Scalar, Shape, Term, Type};
+use super::value::{Results, Symbolic};
+use crate::template::Template;
+use plumb_ir::{Extent, Meaning, Modes, Move, OpDef, Scalar, Shape, Term, Type};
 use plumb_semantics::Lane;
+use std::sync::Arc;
+
+/// A lanewise op on its operands and `attr`s, where `path` holds.
+#[derive(Clone, Copy)]
+pub(super) struct Lanewise<'o> {
+    pub def: &'o OpDef,
+    pub modes: Modes,
+    pub params: &'o [Symbolic],
+    pub path: Term,
+}
 
 /// What the sizes of a lanewise op's operands make of it.
-struct Sized {
+struct Sizes {
     sizes: Vec<Lane>,
     /// That they do not fit together, which is undefined behaviour.
     misfit: Term,
@@ -17,25 +27,18 @@ struct Sized {
 }
 
 impl Executor<'_, '_> {
-    pub(super) fn lanewise(
-        &mut self,
-        def: &OpDef,
-        op: &KnownOp,
-        params: &[Symbolic],
-        types: &[Type],
-        path: Term,
-    ) -> Result<(Vec<Symbolic>, Vec<Term>), Stop> {
+    pub(super) fn lanewise(&mut self, op: Lanewise, types: &[Type]) -> Result<Results, Stop> {
+        let Lanewise { def, params, path, .. } = op;
+        self.note_features(def);
         let packed = def.packed.and(types[0].fields());
         let results = packed.map_or(types, |(_, fields)| fields);
         if let Some(ty) = results.iter().find(|ty| ty.fields().is_some()) {
-            return self.fieldwise(def, op, params, *ty, path);
+            return self.fieldwise(op, *ty);
         }
         let all = params.iter().map(|param| param.ty).chain(results.iter().copied());
         let elems: Vec<_> = all.map(Type::elem).collect();
-        let template = self.validator.op(&self.workspace.setting, def, &elems, op.modes);
-        let template = template.map_err(Stop::unsupported)?;
-        self.note_features(def);
-        let sized = self.sized((def, op), params, results[0], path)?;
+        let template = self.template(op, &elems)?;
+        let sized = self.sizes(op, results[0])?;
         let path = self.terms().and(path, sized.has_lanes);
 
         let count = self.workspace.layout.leaves(results[0])?.len();
@@ -45,9 +48,8 @@ impl Executor<'_, '_> {
             columns.push(match declared.extent {
                 _ if param.ty == stretched => param.lanes.clone(),
                 Extent::Broadcast => {
-                    self.moved(Move::Broadcast, &[], std::slice::from_ref(param), stretched)?
-                        .0
-                        .lanes
+                    let operand = std::slice::from_ref(param);
+                    self.moved(Move::Broadcast, &[], operand, stretched)?.0.lanes
                 }
                 _ if param.ty.shape().lanes() == Some(1) && param.lanes.len() == 1 => {
                     self.note_spread(param, stretched);
@@ -85,15 +87,15 @@ impl Executor<'_, '_> {
         Ok((types.iter().zip(lanes).map(symbolic).collect(), ub))
     }
 
+    fn template(&self, op: Lanewise, elems: &[Scalar]) -> Result<Arc<Template>, Stop> {
+        self.validator
+            .op(&self.workspace.setting, op.def, elems, op.modes)
+            .map_err(Stop::unsupported)
+    }
+
     /// An op that takes any type, such as a select, works on each leaf of a struct.
-    fn fieldwise(
-        &mut self,
-        def: &OpDef,
-        op: &KnownOp,
-        params: &[Symbolic],
-        ty: Type,
-        path: Term,
-    ) -> Result<(Vec<Symbolic>, Vec<Term>), Stop> {
+    fn fieldwise(&mut self, op: Lanewise, ty: Type) -> Result<Results, Stop> {
+        let Lanewise { def, params, path, .. } = op;
         if def.results.len() > 1 || params.iter().any(|it| it.ty != ty && it.lanes.len() != 1) {
             return Err(Stop::unsupported("its operands differ in shape"));
         }
@@ -106,22 +108,16 @@ impl Executor<'_, '_> {
             };
             let (mut elems, args): (Vec<_>, Vec<_>) = params.iter().map(part).unzip();
             elems.push(elem);
-            let template = self.validator.op(&self.workspace.setting, def, &elems, op.modes);
-            let applied = self.apply(&template.map_err(Stop::unsupported)?, args, path)?;
+            let template = self.template(op, &elems)?;
+            let applied = self.apply(&template, args, path)?;
             lanes.push(applied.lanes[0]);
             ub.push(applied.ub);
         }
-        self.note_features(def);
         Ok((vec![Symbolic::new(ty, lanes)], ub))
     }
 
-    fn sized(
-        &mut self,
-        (def, op): (&OpDef, &KnownOp),
-        params: &[Symbolic],
-        ty: Type,
-        path: Term,
-    ) -> Result<Sized, Stop> {
+    fn sizes(&mut self, op: Lanewise, ty: Type) -> Result<Sizes, Stop> {
+        let Lanewise { def, params, .. } = op;
         let lazy = if let Meaning::Lanewise(body) = &def.meaning { &body.lazy[..] } else { &[] };
         let never = self.terms().bool(false);
         let is_chosen = |(at, it): (usize, &Symbolic)| match lazy.contains(&at) {
@@ -129,8 +125,8 @@ impl Executor<'_, '_> {
             false => it.ty.is_scalar(),
         };
         if count(ty) > 0 && lazy.len() < params.len() && params.iter().enumerate().all(is_chosen) {
-            let sizes = self.chosen_sizes((def, op), params, ty, path)?;
-            return Ok(Sized { has_lanes: has_lanes(self.terms(), &sizes), sizes, misfit: never });
+            let sizes = self.chosen_sizes(op, ty)?;
+            return Ok(Sizes { has_lanes: has_lanes(self.terms(), &sizes), sizes, misfit: never });
         }
 
         let mut operands: Vec<_> = params.iter().zip(&def.params).collect();
@@ -155,11 +151,9 @@ impl Executor<'_, '_> {
                     terms.or(size.poison, is_one)
                 });
                 let is_equal = terms.eq(size.bits, other.bits);
-                let fits = graph::any(terms, [is_equal, yields, other_yields]);
-                let fails = terms.not(fits);
-                misfit = terms.or(misfit, fails);
-                let is_value = terms.not(other.poison);
-                let takes_other = terms.and(yields, is_value);
+                let fits = terms.any_of([is_equal, yields, other_yields]);
+                misfit = terms.implies(fits, misfit);
+                let takes_other = terms.and_not(yields, other.poison);
                 size.bits = terms.ite(takes_other, other.bits, size.bits);
                 size.poison = terms.and(size.poison, other.poison);
                 has_poison = terms.or(has_poison, other.poison);
@@ -167,21 +161,15 @@ impl Executor<'_, '_> {
             sizes.push(if lazy.is_empty() { Lane { poison: has_poison, ..size } } else { size });
         }
         let has_lanes = has_lanes(terms, operands.iter().flat_map(|(param, _)| &param.sizes));
-        Ok(Sized { sizes, misfit, has_lanes })
+        Ok(Sizes { sizes, misfit, has_lanes })
     }
 
     /// An op that chooses a whole tensor by scalars chooses its sizes likewise.
-    fn chosen_sizes(
-        &mut self,
-        (def, op): (&OpDef, &KnownOp),
-        params: &[Symbolic],
-        ty: Type,
-        path: Term,
-    ) -> Result<Vec<Lane>, Stop> {
+    fn chosen_sizes(&mut self, op: Lanewise, ty: Type) -> Result<Vec<Lane>, Stop> {
+        let Lanewise { params, path, .. } = op;
         let elem = |it: &Symbolic| if it.ty == ty { Scalar::int(2) } else { it.ty.elem() };
         let elems: Vec<_> = params.iter().map(elem).chain([Scalar::int(2)]).collect();
-        let template = self.validator.op(&self.workspace.setting, def, &elems, op.modes);
-        let template = template.map_err(Stop::unsupported)?;
+        let template = self.template(op, &elems)?;
         let size = |axis: usize| {
             let lane = |it: &Symbolic| if it.ty == ty { it.sizes[axis] } else { it.lanes[0] };
             Ok(self.apply(&template, params.iter().map(lane).collect(), path)?.lanes[0])
@@ -193,9 +181,8 @@ impl Executor<'_, '_> {
     fn note_stretched(&mut self, operand: Lane, results: &[Term]) {
         let terms = &self.workspace.terms;
         // A float op looks past the choice of a NaN's payload.
-        let is_read =
-            graph::walk(terms, results, |term| term <= operand.bits).contains(&operand.bits);
-        let inner = graph::operands(terms, operand.bits).first().copied();
+        let is_read = terms.walk(results, |term| term <= operand.bits).contains(&operand.bits);
+        let inner = terms.args(operand.bits).first().copied();
         self.run.spread.extend(if is_read { Some(operand.bits) } else { inner });
         self.run.spread.push(operand.poison);
     }

@@ -4,7 +4,6 @@ use super::executor::Executor;
 use super::layout::{Layout, needs_lanes};
 use super::stop::Stop;
 use super::value::Symbolic;
-use crate::graph;
 use plumb_ir::{Move, Term, Type, Word, low_mask};
 use plumb_semantics::{Lane, LaneSource, lane_sources};
 
@@ -82,20 +81,15 @@ impl Executor<'_, '_> {
             let terms = self.terms();
             let is_taken = position.iter().zip(&index).fold(terms.bool(true), |all, (lane, at)| {
                 let fits = Word::from(*at as u64) <= low_mask(terms.width(lane.bits));
-                let parts = [
-                    all,
-                    terms.bool(fits),
-                    terms.not(lane.poison),
-                    terms.is(lane.bits, *at as u64),
-                ];
-                graph::all(terms, parts)
+                let parts = [all, terms.bool(fits), terms.not(lane.poison)];
+                let is_at = terms.is(lane.bits, *at as u64);
+                terms.all_of(parts.into_iter().chain([is_at]))
             });
             if terms.as_bool(is_taken) != Some(false) {
                 let index: Vec<_> = index.iter().map(|at| *at as i64).collect();
                 let taken = self.moved_at(kind, &index, operands, ty)?;
                 result = self.select(is_taken, &taken, &result);
-                let is_missed = self.terms().not(is_taken);
-                misses = self.terms().and(misses, is_missed);
+                misses = self.terms().and_not(misses, is_taken);
             }
         }
         Ok((result, misses))

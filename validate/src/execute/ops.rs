@@ -1,10 +1,11 @@
 //! Executes a defined op, whatever kind of meaning it has.
 
 use super::executor::Executor;
+use super::lanewise::Lanewise;
 use super::layout;
 use super::run::{Source, TraceLine};
 use super::stop::Stop;
-use super::value::Symbolic;
+use super::value::{Results, Symbolic};
 use plumb_ir::{Constant, KnownOp, Lanes, Meaning, Op, OpDef, Term, Type, Value};
 use plumb_semantics::Lane;
 use std::rc::Rc;
@@ -28,17 +29,15 @@ impl<'a> Executor<'a, '_> {
         Ok(())
     }
 
-    fn results(
-        &mut self,
-        def: &OpDef,
-        op: &KnownOp,
-        path: Term,
-    ) -> Result<(Vec<Symbolic>, Vec<Term>), Stop> {
+    fn results(&mut self, def: &OpDef, op: &KnownOp, path: Term) -> Result<Results, Stop> {
         let params = self.params(def, op)?;
         let type_of = |value: &Value| self.code.body.type_of(*value);
         let types: Vec<Type> = op.results.iter().filter_map(type_of).collect();
         let result = match &def.meaning {
-            Meaning::Lanewise(_) => return self.lanewise(def, op, &params, &types, path),
+            Meaning::Lanewise(_) => {
+                return self
+                    .lanewise(Lanewise { def, modes: op.modes, params: &params, path }, &types);
+            }
             Meaning::Constant => Symbolic::new(types[0], params[0].lanes.clone()),
             Meaning::Poison => self.poison(types[0])?,
             Meaning::Undef => self.undef(types[0])?,

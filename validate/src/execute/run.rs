@@ -21,10 +21,11 @@ pub(crate) trait Chooser {
     ) -> (Applied, Vec<Term>);
 }
 
-/// Leaves every choice open, as a new variable.
-pub(crate) struct Free;
+/// Takes the choices of each application in turn from a list. With none, it leaves each open, as a new variable.
+#[derive(Default)]
+pub(crate) struct Given(pub std::vec::IntoIter<Vec<Term>>);
 
-impl Chooser for Free {
+impl Chooser for Given {
     fn apply(
         &mut self,
         terms: &mut Terms,
@@ -32,7 +33,7 @@ impl Chooser for Free {
         args: &[Lane],
         _: Term,
     ) -> (Applied, Vec<Term>) {
-        let choices = template.open_choices(terms);
+        let choices = self.0.next().unwrap_or_else(|| template.open_choices(terms));
         (template.apply(terms, args, &choices), choices)
     }
 }
@@ -61,7 +62,7 @@ pub(crate) struct TraceLine<'a> {
 pub(crate) enum Source<'a> {
     Op(&'a Op),
     /// Words that stand in the place of an op.
-    Said(&'static str),
+    Label(&'static str),
 }
 
 /// A value that the rest of the program sees, where `path` holds.
@@ -88,4 +89,18 @@ pub(crate) struct Run<'a> {
     pub undefs: Undefs,
     /// Why a difference from the other side need not be real.
     pub doubt: Option<Stop>,
+}
+
+impl Run<'_> {
+    pub fn ub_terms(&self) -> impl Iterator<Item = Term> {
+        self.ubs.iter().map(|(ub, _)| *ub)
+    }
+
+    pub fn choices(&self) -> impl Iterator<Item = Term> {
+        self.applications.iter().flat_map(|it| &it.choices).copied()
+    }
+
+    pub fn observed_lanes(&self) -> impl Iterator<Item = &Lane> {
+        self.observed.iter().flat_map(|it| it.symbolic.lanes.iter())
+    }
 }

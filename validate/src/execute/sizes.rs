@@ -26,8 +26,7 @@ pub(super) fn count(ty: Type) -> usize {
 pub(super) fn has_lanes<'l>(terms: &mut Terms, sizes: impl IntoIterator<Item = &'l Lane>) -> Term {
     sizes.into_iter().fold(terms.bool(true), |all, size| {
         let is_zero = terms.is(size.bits, 0u8);
-        let is_positive = terms.not(is_zero);
-        let may_be_positive = terms.or(size.poison, is_positive);
+        let may_be_positive = terms.implies(is_zero, size.poison);
         terms.and(all, may_be_positive)
     })
 }

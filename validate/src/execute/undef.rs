@@ -4,7 +4,6 @@
 //! keeps one choice in a computed value. That is among its behaviours, so a proof holds, but a difference
 //! may not.
 
-use crate::graph;
 use plumb_ir::{Term, Terms, Value};
 use plumb_semantics::Lane;
 use rustc_hash::FxHashMap;
@@ -34,14 +33,14 @@ impl Undefs {
         if self.is_empty() {
             return Vec::new();
         }
-        for term in graph::walk(terms, roots, |term| self.is_tainted.contains_key(&term)) {
+        for term in terms.walk(roots, |term| self.is_tainted.contains_key(&term)) {
             if !self.is_tainted.contains_key(&term) {
-                let mut parts = graph::operands(terms, term).iter();
+                let mut parts = terms.args(term).iter();
                 let is_tainted = self.contains(term) || parts.any(|part| self.is_tainted[part]);
                 self.is_tainted.insert(term, is_tainted);
             }
         }
-        let mut found = graph::walk(terms, roots, |term| !self.is_tainted[&term]);
+        let mut found = terms.walk(roots, |term| !self.is_tainted[&term]);
         found.retain(|term| self.contains(*term));
         found
     }

@@ -1,6 +1,6 @@
 //! Values as they are written, and as terms.
 
-use plumb_ir::{Body, Type, Value};
+use plumb_ir::{Body, Term, Type, Value};
 use plumb_mlir::{Mlir, Reader};
 use plumb_semantics::Lane;
 use std::rc::Rc;
@@ -39,3 +39,6 @@ impl Symbolic {
         Symbolic { ty, lanes: lanes.into(), sizes: Vec::new() }
     }
 }
+
+/// An op's results, and when it is undefined behaviour: one term for each lane, or none.
+pub(super) type Results = (Vec<Symbolic>, Vec<Term>);

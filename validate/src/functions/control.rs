@@ -4,10 +4,9 @@ use super::pinned::Pins;
 use super::{rearrange, retyped, syntax};
 use crate::attributes::Name;
 use crate::execute::{Executor, Source, Stop, Symbolic, TraceLine};
-use crate::graph;
-use crate::walk::{foreign_uses, regions};
+use crate::walk::{EMPTY, foreign_uses, regions};
 use plumb_ir::{
-    Block, ForeignOp, Op, Piece, Region, Role, RoleDef, Scalar, Term, Text, Value, Word,
+    Block, ForeignOp, Op, Piece, Region, Role, RoleDef, Scalar, Term, Text, Value, Word, post_order,
 };
 use plumb_mlir::{Parts, Token};
 use rustc_hash::FxHashMap;
@@ -46,6 +45,15 @@ struct Flow<'e, 'a, 'r> {
     returns: Vec<Exit>,
     /// How many paths have ended for good.
     stops: usize,
+}
+
+/// An op with a declared role, which is reached where `path` holds.
+#[derive(Clone, Copy)]
+struct Reached<'a> {
+    op: &'a Op,
+    foreign: &'a ForeignOp,
+    def: &'a RoleDef,
+    path: Term,
 }
 
 impl<'a> Flow<'_, 'a, '_> {
@@ -95,28 +103,16 @@ impl<'a> Flow<'_, 'a, '_> {
 
     /// The blocks that the first one leads to, each after all that branch to it.
     fn order(&self, region: &Region, successors: &[Vec<usize>]) -> Result<Vec<usize>, Stop> {
-        let (mut order, mut stack) = (Vec::new(), vec![(0, successors[0].iter().rev())]);
-        let mut is_done = FxHashMap::from_iter([(0, false)]);
-        while let Some((block, rest)) = stack.last_mut() {
-            let (block, next) = (*block, rest.next());
-            match (next.map(|next| (*next, is_done.get(next))), region.blocks[block].ops.last()) {
-                (Some((next, None)), _) => {
-                    is_done.insert(next, false);
-                    stack.push((next, successors[next].iter().rev()));
-                }
-                (Some((_, Some(false))), Some(Op::Foreign(op))) => {
-                    return Err(self.blame(
-                        op,
-                        Stop::unsupported("it closes a loop, and loops are not modelled"),
-                    ));
-                }
-                (Some(_), _) => {}
-                (None, _) => {
-                    is_done.insert(block, true);
-                    order.push(block);
-                    stack.pop();
-                }
+        let mut order = post_order(0..1, |at| successors[at].iter().rev().copied());
+        let mut is_later = vec![false; successors.len()];
+        for &at in &order {
+            if successors[at].iter().any(|next| !is_later[*next])
+                && let Some(Op::Foreign(op)) = region.blocks[at].ops.last()
+            {
+                let stop = Stop::unsupported("it closes a loop, and loops are not modelled");
+                return Err(self.blame(op, stop));
             }
+            is_later[at] = true;
         }
         order.reverse();
         Ok(order)
@@ -137,7 +133,7 @@ impl<'a> Flow<'_, 'a, '_> {
             let Some(entry) = self.merge(std::mem::take(&mut edges[at]))? else { continue };
             let (block, mut path) = (&region.blocks[at], entry.path);
             for (value, symbolic) in block.args.iter().zip(entry.results) {
-                self.executor.define(*value, symbolic, Source::Said("block argument"), path);
+                self.executor.define(*value, symbolic, Source::Label("block argument"), path);
             }
             for (position, op) in block.ops.iter().enumerate() {
                 let foreign = match op {
@@ -148,14 +144,10 @@ impl<'a> Flow<'_, 'a, '_> {
                     }
                 };
                 let is_last = position + 1 == block.ops.len();
-                let targets = Targets {
-                    region,
-                    blocks: &successors[at],
-                    edges: &mut edges,
-                    yields: &mut yields,
-                };
-                match self.foreign(op, foreign, path, is_last.then_some(targets)) {
-                    Ok(Some(next)) => path = next,
+                let (blocks, edges, yields) = (&successors[at], &mut edges, &mut yields);
+                let next = Successors { region, blocks, edges, yields };
+                match self.foreign(op, foreign, path, is_last.then_some(next)) {
+                    Ok(Some(onward)) => path = onward,
                     Ok(None) => continue 'blocks,
                     Err(stop) => return Err(self.blame(foreign, stop)),
                 }
@@ -171,12 +163,13 @@ impl<'a> Flow<'_, 'a, '_> {
         op: &'a Op,
         foreign: &'a ForeignOp,
         path: Term,
-        targets: Option<Targets>,
+        next: Option<Successors>,
     ) -> Result<Option<Term>, Stop> {
         self.executor.current = (&foreign.name, foreign.origin);
         let code = self.executor.code;
         let def = code.mlir.registry.role(&foreign.name);
         let def = def.ok_or_else(|| syntax::undefined(code, foreign))?;
+        let op = Reached { op, foreign, def, path };
         let results = match def.role {
             Role::Return
             | Role::Yield
@@ -184,11 +177,11 @@ impl<'a> Flow<'_, 'a, '_> {
             | Role::Branch
             | Role::If
             | Role::Switch => {
-                return self.control(op, foreign, def, path, targets);
+                return self.control(op, next);
             }
             Role::Loop => return Err(Stop::unsupported("loops are not modelled")),
             _ if regions(foreign).next().is_some()
-                || targets.is_some_and(|it| !it.blocks.is_empty()) =>
+                || next.is_some_and(|it| !it.blocks.is_empty()) =>
             {
                 return Err(syntax::unreadable());
             }
@@ -203,18 +196,12 @@ impl<'a> Flow<'_, 'a, '_> {
             }
             _ => rearrange::results(self.executor, foreign, def)?,
         };
-        self.define(op, foreign, results, path).map(|()| Some(path))
+        self.define(op, results).map(|()| Some(path))
     }
 
     /// The same, for an op that passes control.
-    fn control(
-        &mut self,
-        op: &'a Op,
-        foreign: &'a ForeignOp,
-        def: &RoleDef,
-        path: Term,
-        targets: Option<Targets>,
-    ) -> Result<Option<Term>, Stop> {
+    fn control(&mut self, op: Reached<'a>, next: Option<Successors>) -> Result<Option<Term>, Stop> {
+        let Reached { foreign, def, path, .. } = op;
         let parts = &*syntax::read(self.executor.code, foreign, def)?;
         if foreign.pieces.iter().any(|piece| matches!(piece, Piece::Argument(_))) {
             return Err(Stop::unsupported("it uses a value that is written below it"));
@@ -224,31 +211,31 @@ impl<'a> Flow<'_, 'a, '_> {
         let has_successors = parts.successors().next().is_some();
         let is_hollow = matches!(def.role, Role::If | Role::Switch) && !has_successors;
         let ways = (is_hollow || regions(foreign).next().is_some(), has_successors);
-        match (def.role, targets) {
+        match (def.role, next) {
             (Role::Return | Role::Yield | Role::Unreachable, _) if ways != (false, false) => {
                 return Err(wrong_count());
             }
             _ if ways.0 && (ways.1 || used.len() != conditions) => return Err(wrong_count()),
-            _ if ways.0 => return self.structured(op, foreign, (def, parts), path),
+            _ if ways.0 => return self.structured(op, parts),
             (_, None) => return Err(Stop::invalid("it must be the last op of its block")),
             (Role::Return, _) => {
                 let exit = self.exit(foreign, &used, path)?;
                 self.returns.push(exit);
                 self.stops += 1;
             }
-            (Role::Yield, Some(targets)) => targets.yields.push(self.exit(foreign, &used, path)?),
+            (Role::Yield, Some(next)) => next.yields.push(self.exit(foreign, &used, path)?),
             (Role::Unreachable, _) => {
                 let always = self.executor.terms().bool(true);
-                self.undefined(op, foreign, path, always);
+                self.undefined(op, always);
                 self.stops += 1;
             }
-            (_, Some(targets)) => {
-                let paths = self.paths(op, foreign, (def, parts), path, targets.blocks.len())?;
+            (_, Some(next)) => {
+                let paths = self.paths(op, parts, next.blocks.len())?;
                 let mut rest = &used[conditions..];
-                for (block, path) in targets.blocks.iter().zip(paths) {
-                    let count = targets.region.blocks[*block].args.len();
+                for (block, path) in next.blocks.iter().zip(paths) {
+                    let count = next.region.blocks[*block].args.len();
                     let (own, others) = rest.split_at_checked(count).ok_or_else(wrong_count)?;
-                    targets.edges[*block].push(self.exit(foreign, own, path)?);
+                    next.edges[*block].push(self.exit(foreign, own, path)?);
                     rest = others;
                 }
                 if !rest.is_empty() {
@@ -259,21 +246,16 @@ impl<'a> Flow<'_, 'a, '_> {
         Ok(None)
     }
 
-    fn undefined(&mut self, op: &'a Op, foreign: &ForeignOp, path: Term, condition: Term) {
+    fn undefined(&mut self, op: Reached<'a>, condition: Term) {
+        let Reached { op, foreign, path, .. } = op;
         self.executor.undefined(foreign.origin, path, &[condition]);
         let line = TraceLine { source: Source::Op(op), result: None, path, ub: vec![condition] };
         self.executor.run.trace.push(line);
     }
 
     /// The path to each of `count` blocks or regions. To choose by poison or undef is undefined behaviour.
-    fn paths(
-        &mut self,
-        op: &'a Op,
-        foreign: &ForeignOp,
-        (def, parts): (&RoleDef, &Parts),
-        path: Term,
-        count: usize,
-    ) -> Result<Vec<Term>, Stop> {
+    fn paths(&mut self, op: Reached<'a>, parts: &Parts, count: usize) -> Result<Vec<Term>, Stop> {
+        let Reached { foreign, def, path, .. } = op;
         if def.role == Role::Branch {
             return if count == 1 { Ok(vec![path]) } else { Err(wrong_count()) };
         }
@@ -282,13 +264,11 @@ impl<'a> Flow<'_, 'a, '_> {
         let is_binary = def.role == Role::If;
         let elem = chooser.ty.elem();
         if !chooser.ty.is_scalar() || !elem.is_int() || is_binary && elem != Scalar::BOOL {
-            return Err(Stop::invalid(format!(
-                "it cannot choose by a value of type {}",
-                chooser.ty
-            )));
+            let message = format!("it cannot choose by a value of type {}", chooser.ty);
+            return Err(Stop::invalid(message));
         }
         let lane = self.executor.branched_on(chooser.lanes[0])?;
-        self.undefined(op, foreign, path, lane.poison);
+        self.undefined(op, lane.poison);
         let width = self.executor.terms().width(lane.bits);
         let (cases, default) = if is_binary {
             (vec![Word::ONE], 1)
@@ -303,23 +283,16 @@ impl<'a> Flow<'_, 'a, '_> {
         let (mut paths, mut otherwise) = (Vec::new(), path);
         for case in cases {
             let is_case = terms.is(lane.bits, case);
-            let is_other = terms.not(is_case);
             paths.push(terms.and(otherwise, is_case));
-            otherwise = terms.and(otherwise, is_other);
+            otherwise = terms.and_not(otherwise, is_case);
         }
         (default < count).then(|| paths.insert(default, otherwise)).ok_or_else(wrong_count)?;
         Ok(paths)
     }
 
     /// An op that runs one of its regions, and gives what that yields.
-    fn structured(
-        &mut self,
-        op: &'a Op,
-        foreign: &'a ForeignOp,
-        (def, parts): (&RoleDef, &Parts),
-        path: Term,
-    ) -> Result<Option<Term>, Stop> {
-        const EMPTY: &Region = &Region { blocks: Vec::new() };
+    fn structured(&mut self, op: Reached<'a>, parts: &Parts) -> Result<Option<Term>, Stop> {
+        let Reached { foreign, def, path, .. } = op;
         let mut regions: Vec<_> = regions(foreign).collect();
         for (earlier, at) in parts.empty_braces.iter().enumerate() {
             let written = parts.tokens[..*at].iter().filter(|it| **it == Token::Region).count();
@@ -330,26 +303,18 @@ impl<'a> Flow<'_, 'a, '_> {
             regions.push(EMPTY);
         }
         let (stops, mut yields) = (self.stops, Vec::new());
-        for (path, region) in
-            self.paths(op, foreign, (def, parts), path, regions.len())?.into_iter().zip(regions)
-        {
+        for (path, region) in self.paths(op, parts, regions.len())?.into_iter().zip(regions) {
             yields.extend(self.region(region, path)?);
         }
         let paths: Vec<_> = yields.iter().map(|exit| exit.path).collect();
         let Some(exit) = self.merge(yields)? else { return Ok(None) };
-        let path =
-            if stops == self.stops { path } else { graph::any(self.executor.terms(), paths) };
-        self.define(op, foreign, exit.results, path)?;
+        let path = if stops == self.stops { path } else { self.executor.terms().any_of(paths) };
+        self.define(Reached { path, ..op }, exit.results)?;
         Ok(Some(path))
     }
 
-    fn define(
-        &mut self,
-        op: &'a Op,
-        foreign: &ForeignOp,
-        results: Vec<Symbolic>,
-        path: Term,
-    ) -> Result<(), Stop> {
+    fn define(&mut self, op: Reached<'a>, results: Vec<Symbolic>) -> Result<(), Stop> {
+        let Reached { op, foreign, path, .. } = op;
         if !foreign.results.is_empty() && foreign.results.len() != results.len() {
             return Err(wrong_count());
         }
@@ -361,7 +326,7 @@ impl<'a> Flow<'_, 'a, '_> {
 }
 
 /// Where the last op of a block may pass control.
-struct Targets<'t> {
+struct Successors<'t> {
     region: &'t Region,
     blocks: &'t [usize],
     edges: &'t mut [Vec<Exit>],

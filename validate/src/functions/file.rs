@@ -2,7 +2,7 @@
 
 use crate::attributes::{self, Attributes};
 use crate::execute::Code;
-use crate::walk::{each_op, regions};
+use crate::walk::{EMPTY, each_op, regions};
 use plumb_dsl::Uses;
 use plumb_ir::{ForeignOp, Op, Region, Registry, Symbol, Text, symbol};
 use plumb_mlir::{
@@ -158,7 +158,6 @@ fn holds_function(op: &ForeignOp) -> bool {
 
 impl File<'_> {
     pub(super) fn contents(&self) -> Contents<'_> {
-        const EMPTY: &Region = &Region { blocks: Vec::new() };
         let mut contents = Contents::default();
         let mut pending = vec![(&self.module.body.region, Surroundings::default())];
         while let Some((region, mut around)) = pending.pop() {

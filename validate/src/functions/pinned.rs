@@ -88,13 +88,8 @@ impl<'m> Pins<'m> {
         for (at, &value) in known.operands.iter().enumerate() {
             let symbolic = executor.value(value)?;
             is_undef |= symbolic.lanes.iter().any(|lane| executor.has_undef(*lane));
-            executor.observe(Observed {
-                what: format!("operand {at}"),
-                origin,
-                value,
-                symbolic,
-                path,
-            })?;
+            let what = format!("operand {at}");
+            executor.observe(Observed { what, origin, value, symbolic, path })?;
         }
         if is_undef && executor.side == Side::After {
             return Err(Stop::unsupported("what it makes of undef is not modelled"));

@@ -4,7 +4,7 @@
 use super::syntax;
 use crate::execute::{Executor, Layout, Stop, StopKind, Symbolic, indices};
 use crate::walk::foreign_uses;
-use plumb_ir::{ForeignOp, Move, Prim, Role, RoleDef, Shape, Type};
+use plumb_ir::{ForeignOp, Move, Role, RoleDef, Scalar, Shape, Type};
 use plumb_mlir::Parts;
 use plumb_semantics::Lane;
 
@@ -117,11 +117,8 @@ fn transpose(source: &Vector, order: &[usize]) -> Option<Vec<Symbolic>> {
 }
 
 fn shifted(index: &[usize], offsets: &[usize]) -> Vec<usize> {
-    index
-        .iter()
-        .enumerate()
-        .map(|(axis, at)| at.saturating_add(*offsets.get(axis).unwrap_or(&0)))
-        .collect()
+    let offsets = offsets.iter().chain(std::iter::repeat(&0));
+    index.iter().zip(offsets).map(|(at, offset)| at.saturating_add(*offset)).collect()
 }
 
 fn extract_slice(
@@ -175,35 +172,25 @@ fn at_position(
 
 /// The first lane holds the lowest bits, as on a little-endian machine.
 fn bitcast(executor: &mut Executor, source: &Vector, ty: Type) -> Option<Vec<Symbolic>> {
-    let is_number =
-        |ty: Type| ty.elem().float().is_some() || matches!(ty.elem(), plumb_ir::Scalar::Int(..));
-    let (from, to, count) = (
-        source.ty.elem().bits(0) as usize,
-        ty.elem().bits(0) as usize,
-        ty.shape().lanes()? as usize,
-    );
-    (is_number(ty)
-        && is_number(source.ty)
-        && count.checked_mul(to) == Some(from * source.lanes.len()))
-    .then_some(())?;
+    let is_number = |elem: Scalar| matches!(elem, Scalar::Float(_) | Scalar::Int(..));
+    let elems = [source.ty.elem(), ty.elem()];
+    let [from, to] = elems.map(|elem| elem.bits(0) as usize);
+    let fits = (ty.shape().lanes()? as usize).checked_mul(to) == Some(from * source.lanes.len());
+    (fits && elems.into_iter().all(is_number)).then_some(())?;
     let zeros = executor.poison(ty).ok()?;
     let sources: Vec<_> =
         source.lanes.iter().map(|lane| executor.used(*lane, false).ok()).collect::<Option<_>>()?;
     let terms = executor.terms();
     let lane = |(leaf, zero): (usize, &Lane)| {
         let (start, mut lane) = (leaf * to, Lane::defined(terms, zero.bits));
-        for (at, source) in
-            sources.iter().enumerate().take((start + to).div_ceil(from)).skip(start / from)
-        {
-            let down = terms.constant(from as u32, start.saturating_sub(at * from) as u64);
-            let up = terms.constant(to as u32, (at * from).saturating_sub(start) as u64);
-            let piece = terms.apply(Prim::LShr, &[source.bits, down]);
-            let piece = terms.resize(piece, to as u32);
-            let piece = terms.apply(Prim::Shl, &[piece, up]);
-            lane = Lane {
-                bits: terms.or(lane.bits, piece),
-                poison: terms.or(lane.poison, source.poison),
-            };
+        let up_to_end = sources.iter().enumerate().take((start + to).div_ceil(from));
+        for (at, source) in up_to_end.skip(start / from) {
+            let down = start.saturating_sub(at * from) as u32;
+            let up = (at * from).saturating_sub(start) as u32;
+            lane.bits = terms.build([lane.bits, source.bits], |[bits, source]| {
+                bits | source.down(down).resize(to as u32).up(up)
+            });
+            lane.poison = terms.or(lane.poison, source.poison);
         }
         lane
     };

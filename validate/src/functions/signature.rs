@@ -3,7 +3,7 @@
 use super::control::Exit;
 use super::data_layout::{DataLayout, INDEX_BITS, index_widths};
 use super::file::Function;
-use crate::attributes::{Attributes, Bearing, Name};
+use crate::attributes::{Attributes, Influence, Name};
 use crate::execute::{Code, Executor, Observed, Side, Source, Stop, Symbolic};
 use crate::walk::{each_op, uses};
 use plumb_ir::{Container, ForeignOp, Op, Piece, Region, Registry, Role, Scalar, Type, Value};
@@ -231,8 +231,8 @@ impl Boundary {
                 )));
             }
         }
-        let [limit, mode] = [Bearing::Limits, Bearing::Unknown]
-            .map(|bearing| before.attributes.with_bearing(registry, bearing).cloned());
+        let [limit, mode] = [Influence::Limits, Influence::Unknown]
+            .map(|influence| before.attributes.with_influence(registry, influence).cloned());
         let (may_be_poison, is_little_endian) = (!options.no_poison_args, layout.is_little_endian);
         Ok(Boundary { before, after, index_bits, may_be_poison, is_little_endian, limit, mode })
     }
@@ -251,7 +251,7 @@ impl Boundary {
             let (value, held) =
                 (own.arguments[at], executor.cast(&input, own.signature.arguments[at], always)?);
             if held.ty != ty || executor.code.name(value) != before.name(original) {
-                executor.define(value, held, Source::Said("argument"), always);
+                executor.define(value, held, Source::Label("argument"), always);
             } else {
                 executor.values.insert(value, held);
             }
@@ -292,7 +292,7 @@ impl Boundary {
             let (value, symbolic) =
                 (values[at.min(values.len() - 1)], executor.cast(result, *ty, always)?);
             if result.ty != *ty && !origin.is_empty() {
-                executor.define(value, symbolic.clone(), Source::Said("returned"), always);
+                executor.define(value, symbolic.clone(), Source::Label("returned"), always);
             }
             let what = if wanted.len() == 1 { "the result".into() } else { format!("result {at}") };
             executor.observe(Observed { what, origin, value, symbolic, path: always })?;

@@ -2,11 +2,13 @@
 
 use super::fault::Fault;
 use super::solver::Solver;
-use crate::execute::{Chooser, Code, Executor, Free, Layout, Run, Side, Stop, StopKind, Workspace};
+use crate::execute::{
+    Chooser, Code, Executor, Given, Layout, Run, Side, Stop, StopKind, Workspace,
+};
 use crate::validator::Validator;
 use plumb_ir::{Term, Text};
 use plumb_semantics::Setting;
-use plumb_verify::report::{Counterexample, Difference};
+use plumb_verify::report::{Difference, Verdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Two sides that read the same inputs, and whose observed values correspond in order.
@@ -18,13 +20,16 @@ pub(crate) trait Pair<'a> {
     fn shows_all(&self) -> bool;
 }
 
-#[derive(Debug)]
-pub(crate) enum Outcome {
-    Proved,
-    /// With the op of the new side at which the difference shows.
-    Refuted(Box<Counterexample>, Text),
-    Undecided(String, Text),
-    Stopped(Stop),
+/// A verdict, and the op that it is about, if one is.
+pub(crate) struct PlacedVerdict(pub Verdict, pub Option<(Side, Text)>);
+
+impl From<Stop> for PlacedVerdict {
+    fn from(Stop { kind, message, place }: Stop) -> PlacedVerdict {
+        match kind {
+            StopKind::Invalid => PlacedVerdict(Verdict::Invalid(message), place),
+            _ => PlacedVerdict(Verdict::Unsupported(message), place),
+        }
+    }
 }
 
 pub(super) fn execute<'a>(
@@ -47,9 +52,9 @@ pub(super) struct Check<'a, 'p> {
     pub solver: Solver<'p>,
     pub pair: &'p dyn Pair<'a>,
     pub workspace: Workspace,
-    pub target: Run<'a>,
+    pub after: Run<'a>,
     /// The old side, with every choice open.
-    pub free: Run<'a>,
+    pub before: Run<'a>,
     /// The variables of those choices.
     pub choices: FxHashSet<Term>,
     /// Those of them that must be the same in lanes that the layout does not tell apart, in order.
@@ -68,27 +73,28 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         layout: Layout,
     ) -> Result<Self, Stop> {
         let mut workspace = Workspace::new(setting.clone(), layout);
-        let free = execute(validator, pair, &mut workspace, Side::Before, &mut Free)?;
-        let target = execute(validator, pair, &mut workspace, Side::After, &mut Free)?;
+        let before = execute(validator, pair, &mut workspace, Side::Before, &mut Given::default())?;
+        let after = execute(validator, pair, &mut workspace, Side::After, &mut Given::default())?;
         let types = |run: &Run| run.observed.iter().map(|it| it.symbolic.ty).collect::<Vec<_>>();
-        if types(&free) != types(&target) {
+        if types(&before) != types(&after) {
             return Err(Stop::invalid("the two sides give values of different types"));
         }
-        let choices: FxHashSet<Term> =
-            free.applications.iter().flat_map(|it| &it.choices).copied().collect();
-        let mut shared = workspace.terms.reachable(&free.spread);
+        let choices: FxHashSet<Term> = before.choices().collect();
+        let mut shared = workspace.terms.reachable(&before.spread);
         shared.retain(|term| choices.contains(term));
         if !shared.is_empty() && workspace.layout == Layout::Representative {
             return Err(shared_choice());
         }
         let solver = Solver { validator, setting, label: pair.name() };
-        Ok(Check { validator, solver, pair, workspace, target, free, choices, shared })
+        Ok(Check { validator, solver, pair, workspace, after, before, choices, shared })
     }
 
-    pub fn origin(&self, fault: Fault) -> Text {
-        match fault.difference {
-            Difference::Ub => self.target.ubs[fault.index].1,
-            _ => self.target.observed[fault.index].origin,
-        }
+    /// `verdict`, at the op of the new side at which `fault` shows.
+    pub fn at_fault(&self, verdict: Verdict, fault: Fault) -> PlacedVerdict {
+        let origin = match fault.difference {
+            Difference::Ub => self.after.ubs[fault.index].1,
+            _ => self.after.observed[fault.index].origin,
+        };
+        PlacedVerdict(verdict, Some((Side::After, origin)))
     }
 }

@@ -1,12 +1,11 @@
 //! Replays a counterexample on both sides, and lists every value on the way.
 
-use super::check::{Check, Outcome};
+use super::check::{Check, PlacedVerdict};
 use super::fault::{Attempt, Fault};
 use crate::execute::{Code, Run, Side, Source, Symbolic, TraceLine, Workspace};
-use crate::graph::{self, Values};
 use crate::walk::uses;
-use plumb_ir::{KnownOp, Op, Scalar, Term, Value as Ssa};
-use plumb_verify::report::{Counterexample, Difference, Row, Value};
+use plumb_ir::{KnownOp, Op, Scalar, Term, Value as Ssa, Values};
+use plumb_verify::report::{Counterexample, Difference, Row, Value, Verdict};
 use rustc_hash::FxHashSet;
 
 /// A lane that stands for at most this many is written out for each.
@@ -31,9 +30,9 @@ impl<'w> Replay<'w> {
                 roots.extend(line.ub.iter().chain([&line.path]));
             }
             roots.extend(run.observed.iter().flat_map(|observed| terms_of(&observed.symbolic)));
-            roots.extend(run.ubs.iter().map(|(ub, _)| *ub));
+            roots.extend(run.ub_terms());
         }
-        Replay { workspace, words: graph::evaluate(&workspace.terms, values, &roots) }
+        Replay { workspace, words: workspace.terms.values_under(&roots, values) }
     }
 
     fn holds(&self, condition: Term) -> bool {
@@ -71,13 +70,8 @@ impl<'w> Replay<'w> {
                     rows.push(self.row(code.name(*value), definition, it, &line.ub))
                 }
                 None if is_undefined => {
-                    let (definition, name) = (String::new(), definition);
-                    rows.push(Row {
-                        name,
-                        definition,
-                        ty: "()".into(),
-                        lanes: vec![Value::Undefined],
-                    });
+                    let (name, ty, lanes) = (definition, "()".into(), vec![Value::Undefined]);
+                    rows.push(Row { name, definition: String::new(), ty, lanes });
                 }
                 None => {}
             }
@@ -94,7 +88,7 @@ fn describe(code: Code, source: Source) -> String {
     let names =
         |values: &[Ssa]| values.iter().map(|it| code.name(*it)).collect::<Vec<_>>().join(", ");
     match source {
-        Source::Said(words) => words.to_owned(),
+        Source::Label(words) => words.to_owned(),
         Source::Op(op @ Op::Foreign(foreign)) => format!("{}({})", foreign.name, names(&uses(op))),
         Source::Op(Op::Known(op)) if op.operands.is_empty() => title(code, op),
         Source::Op(Op::Known(op)) => format!("{}({})", title(code, op), names(&op.operands)),
@@ -121,18 +115,18 @@ fn leading_to<'r, 'a>(run: &'r Run<'a>, wanted: &mut FxHashSet<Ssa>) -> Vec<&'r 
 }
 
 impl<'a: 'p, 'p> Check<'a, 'p> {
-    pub(super) fn refute(&self, first: &Attempt, fault: usize, values: &Values) -> Outcome {
-        let runs = [&first.run, &self.target];
+    pub(super) fn refute(&self, first: &Attempt, fault: usize, values: &Values) -> PlacedVerdict {
+        let runs = [&first.run, &self.after];
         let replay = Replay::new(&self.workspace, values, runs);
         let mut fault = first.faults[fault];
-        if let Some(index) = self.target.ubs.iter().position(|(ub, _)| replay.holds(*ub)) {
+        if let Some(index) = self.after.ub_terms().position(|ub| replay.holds(ub)) {
             fault = Fault { difference: Difference::Ub, index, ..fault };
         }
         let codes = [Side::Before, Side::After].map(|side| self.pair.code(side));
         let is_undefined = |line: &&TraceLine| {
             replay.holds(line.path) && line.ub.iter().any(|it| replay.holds(*it))
         };
-        let undefined = self.target.trace.iter().find(is_undefined);
+        let undefined = self.after.trace.iter().find(is_undefined);
         let summary = match undefined {
             Some(line) => {
                 let op = describe(codes[1], line.source);
@@ -171,11 +165,11 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let setting = if has_index { index() } else { String::new() };
         let difference = fault.difference;
         let counterexample = Counterexample { difference, summary, setting, inputs, before, after };
-        Outcome::Refuted(Box::new(counterexample), self.origin(fault))
+        self.at_fault(Verdict::Refuted(Box::new(counterexample)), fault)
     }
 
     fn summary(&self, replay: &Replay, first: &Attempt, fault: Fault) -> String {
-        let observed = [&first.run, &self.target].map(|run| &run.observed[fault.index]);
+        let observed = [&first.run, &self.after].map(|run| &run.observed[fault.index]);
         let [old, new] = observed.map(|it| replay.leaves(&it.symbolic)[fault.leaf]);
         let what = match (&observed[1].what, observed[1].symbolic.lanes.len()) {
             (what, 1) => what.clone(),

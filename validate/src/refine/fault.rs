@@ -1,9 +1,10 @@
-//! The ways in which the new side could fail to refine the old.
+//! A [`Violation`] of two runs, taken apart into a goal for each lane and each undefined op.
 
-use crate::execute::Run;
-use crate::graph::{self, Components};
-use plumb_ir::{FloatPrim, Prim, Term, Terms};
-use plumb_semantics::Lane;
+use super::components::Components;
+use super::solver::Solver;
+use crate::execute::{Layout, Run};
+use plumb_ir::{FloatPrim, Prim, Scalar, Term, Terms};
+use plumb_semantics::{Lane, Violation, where_defined};
 use plumb_verify::report::Difference;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,6 +18,17 @@ pub(super) struct Fault {
     pub leaf: usize,
 }
 
+impl Fault {
+    /// The lane of `run` that differs. There is none for undefined behaviour.
+    pub fn lane(self, run: &Run) -> Lane {
+        run.observed[self.index].symbolic.lanes[self.leaf]
+    }
+
+    pub fn elem(self, run: &Run, layout: Layout) -> Scalar {
+        layout.leaves(run.observed[self.index].symbolic.ty).unwrap_or_default()[self.leaf]
+    }
+}
+
 /// The old side under one witness.
 pub(super) struct Attempt<'a> {
     pub run: Run<'a>,
@@ -28,20 +40,18 @@ pub(super) struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(terms: &mut Terms, run: Run<'a>, target: &Run) -> Attempt<'a> {
-        let faults = faults(terms, &run, target);
-        let ubs = run.ubs.iter().map(|(ub, _)| *ub);
-        let mut roots: Vec<_> = ubs.clone().collect();
+    pub fn new(solver: Solver, terms: &mut Terms, run: Run<'a>, after: &Run) -> Attempt<'a> {
+        let faults = faults(solver, terms, &run, after);
+        let mut roots: Vec<_> = run.ub_terms().collect();
         if !roots.is_empty() {
             roots.extend(faults.iter().map(|fault| fault.term));
         }
-        let mut components = Components::of(terms, &roots, |term| graph::is_variable(terms, term));
+        let mut components = Components::of(terms, &roots, |term| terms.is_var(term));
         let (mut premises, mut premise_of) = (Vec::new(), FxHashMap::default());
-        for ub in ubs {
+        for ub in run.ub_terms() {
             let at = *premise_of.entry(components.find(ub)).or_insert(premises.len());
             premises.resize(premises.len().max(at + 1), terms.bool(true));
-            let is_defined = terms.not(ub);
-            premises[at] = terms.and(premises[at], is_defined);
+            premises[at] = where_defined(terms, premises[at], ub);
         }
         Attempt { run, faults, components, premises, premise_of }
     }
@@ -55,24 +65,27 @@ impl<'a> Attempt<'a> {
 }
 
 /// Values come first, since those counterexamples can be run.
-pub(super) fn faults(terms: &mut Terms, source: &Run, target: &Run) -> Vec<Fault> {
+pub(super) fn faults(solver: Solver, terms: &mut Terms, before: &Run, after: &Run) -> Vec<Fault> {
     let (mut values, mut poisons) = (Vec::new(), Vec::new());
-    for (index, (old, new)) in source.observed.iter().zip(&target.observed).enumerate() {
+    for (index, (old, new)) in before.observed.iter().zip(&after.observed).enumerate() {
         let lanes = old.symbolic.lanes.iter().zip(new.symbolic.lanes.iter());
         for (leaf, (old, lane)) in lanes.enumerate() {
-            let ([differs, is_poison], is_value) =
-                (lane_faults(terms, *old, *lane), terms.not(lane.poison));
-            let term = graph::all(terms, [differs, is_value, new.path]);
+            let Violation { value, poison, .. } = violation(terms, *old, *lane);
+            let differs = terms.and_not(value, lane.poison);
+            let term = terms.and(differs, new.path);
             values.push(Fault { difference: Difference::Value, term, index, leaf });
-            let is_covered = graph::prim_of(terms, old.poison) == Some(Prim::Or)
-                && graph::operands(terms, old.poison).contains(&lane.poison);
-            let term = if is_covered { terms.bool(false) } else { terms.and(is_poison, new.path) };
+            // Where the old poison is the new one or another, one small query serves every such lane.
+            let parts = terms.args(old.poison);
+            let is_covered = terms.prim(old.poison) == Some(Prim::Or)
+                && parts.contains(&lane.poison)
+                && solver.is_impossible(terms, poison, |term| parts.contains(&term)) == Ok(true);
+            let term = if is_covered { terms.bool(false) } else { terms.and(poison, new.path) };
             poisons.push(Fault { difference: Difference::Poison, term, index, leaf });
         }
     }
-    let shared: FxHashSet<Term> = source.ubs.iter().map(|(ub, _)| *ub).collect();
-    let ubs = target.ubs.iter().enumerate().map(|(index, (ub, _))| {
-        let term = if shared.contains(ub) { terms.bool(false) } else { *ub };
+    let shared: FxHashSet<Term> = before.ub_terms().collect();
+    let ubs = after.ub_terms().enumerate().map(|(index, ub)| {
+        let term = if shared.contains(&ub) { terms.bool(false) } else { ub };
         Fault { difference: Difference::Ub, term, index, leaf: 0 }
     });
     values.into_iter().chain(poisons).chain(ubs).collect()
@@ -82,29 +95,28 @@ pub(super) fn open_faults(terms: &Terms, faults: &[Fault]) -> Vec<usize> {
     (0..faults.len()).filter(|at| terms.as_bool(faults[*at].term) != Some(false)).collect()
 }
 
-/// The two ways for `new` not to refine `old`: it has other bits, or it is poison, where `old` is not poison.
-pub(super) fn lane_faults(terms: &mut Terms, old: Lane, new: Lane) -> [Term; 2] {
-    let (same, matters) = (same_bits(terms, old.bits, new.bits), terms.not(old.poison));
-    [terms.not(same), new.poison].map(|fault| terms.and(matters, fault))
+/// How `new` fails to refine `old`, whose op has made its choices.
+pub(super) fn violation(terms: &mut Terms, old: Lane, new: Lane) -> Violation {
+    let is_allowed = same_bits(terms, old.bits, new.bits);
+    Violation::of_lane(terms, old.poison, new, is_allowed)
 }
 
-/// That `source` has the bits of `target`. Where `target` is what was chosen, this asks the simpler
+/// That `old` has the bits of `new`. Where `new` is what was chosen, this asks the simpler
 /// question of whether the op allows it.
-fn same_bits(terms: &mut Terms, source: Term, target: Term) -> Term {
-    let parts = graph::operands(terms, source).to_vec();
-    match graph::prim_of(terms, source) {
-        Some(Prim::Ite) if source != target && parts[1] == target => {
-            let otherwise = same_bits(terms, parts[2], target);
+fn same_bits(terms: &mut Terms, old: Term, new: Term) -> Term {
+    let parts = terms.args(old).to_vec();
+    match terms.prim(old) {
+        Some(Prim::Ite) if old != new && parts[1] == new => {
+            let otherwise = same_bits(terms, parts[2], new);
             terms.or(parts[0], otherwise)
         }
-        Some(any_nan @ Prim::Float(FloatPrim::AnyNan, kind)) if parts[1] == target => {
-            let is_wrapped = graph::prim_of(terms, target) == Some(any_nan);
-            let values =
-                [parts[0], if is_wrapped { graph::operands(terms, target)[0] } else { target }];
+        Some(any_nan @ Prim::Float(FloatPrim::AnyNan, kind)) if parts[1] == new => {
+            let is_wrapped = terms.prim(new) == Some(any_nan);
+            let values = [parts[0], if is_wrapped { terms.args(new)[0] } else { new }];
             let nans = values.map(|it| terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[it]));
             let (equal, both) = (terms.eq(values[0], values[1]), terms.and(nans[0], nans[1]));
             terms.or(equal, both)
         }
-        _ => terms.eq(source, target),
+        _ => terms.eq(old, new),
     }
 }

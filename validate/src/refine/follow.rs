@@ -3,9 +3,8 @@
 //! Any choices at all are sound to try, so what is guessed here bears only on how soon a proof is found.
 
 use super::links::Original;
-use super::sweep::Sweep;
+use super::pairing::Pairing;
 use crate::execute::{Chooser, Run};
-use crate::graph;
 use crate::template::{Applied, Template};
 use plumb_ir::{Term, Terms};
 use plumb_semantics::Lane;
@@ -13,20 +12,17 @@ use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// For each choice of `free` that reaches an observed lane, the new side's value of that lane.
-pub(super) fn flows(terms: &mut Terms, free: &Run, target: &Run) -> FxHashMap<Term, Term> {
+/// For each choice of `before` that reaches an observed lane, the new side's value of that lane.
+pub(super) fn flows(terms: &mut Terms, before: &Run, after: &Run) -> FxHashMap<Term, Term> {
     let mut reached = FxHashMap::default();
-    for (old, new) in free.observed.iter().zip(&target.observed) {
-        for (old, new) in old.symbolic.lanes.iter().zip(new.symbolic.lanes.iter()) {
-            for term in graph::walk(terms, &[old.bits], |term| reached.contains_key(&term)) {
-                reached.entry(term).or_insert(new.bits);
-            }
+    for (old, new) in before.observed_lanes().zip(after.observed_lanes()) {
+        for term in terms.walk(&[old.bits], |term| reached.contains_key(&term)) {
+            reached.entry(term).or_insert(new.bits);
         }
     }
-    let choices = free.applications.iter().flat_map(|application| &application.choices);
     let resized =
-        |choice: &Term| Some((*choice, terms.resize(*reached.get(choice)?, terms.width(*choice))));
-    choices.filter_map(resized).collect()
+        |choice| Some((choice, terms.resize(*reached.get(&choice)?, terms.width(choice))));
+    before.choices().filter_map(resized).collect()
 }
 
 /// Variables that stand for choices, so that two applications that are equally free have equal terms.
@@ -59,7 +55,7 @@ impl Placeholders {
 }
 
 pub(super) struct Follower<'f, 'a, 'p> {
-    free: &'f Run<'a>,
+    before: &'f Run<'a>,
     next: usize,
     placeholders: Placeholders,
     /// The new side's variables for each freedom, in order.
@@ -67,19 +63,19 @@ pub(super) struct Follower<'f, 'a, 'p> {
     /// What the new side chose where an op of its own could have given this value.
     chosen: FxHashMap<Term, Term>,
     flows: FxHashMap<Term, Term>,
-    sweep: Option<Sweep<'f, 'a, 'p>>,
+    pairing: Option<Pairing<'f, 'a, 'p>>,
 }
 
 impl<'f, 'a, 'p> Follower<'f, 'a, 'p> {
     pub fn new(
         terms: &mut Terms,
-        free: &'f Run<'a>,
-        target: &Run,
-        sweep: Option<Sweep<'f, 'a, 'p>>,
+        before: &'f Run<'a>,
+        after: &Run,
+        pairing: Option<Pairing<'f, 'a, 'p>>,
     ) -> Self {
         let (mut placeholders, mut chosen) = (Placeholders::default(), FxHashMap::default());
         let mut twins = FxHashMap::<_, VecDeque<_>>::default();
-        for application in target.applications.iter().filter(|it| !it.choices.is_empty()) {
+        for application in after.applications.iter().filter(|it| !it.choices.is_empty()) {
             let (freedoms, _) = placeholders.fill(terms, &application.template, &application.args);
             for (freedom, choice) in freedoms.into_iter().zip(&application.choices) {
                 twins.entry(freedom).or_default().push_back(*choice);
@@ -88,15 +84,8 @@ impl<'f, 'a, 'p> Follower<'f, 'a, 'p> {
                 chosen.entry(*plain).or_insert(lane.bits);
             }
         }
-        Follower {
-            free,
-            next: 0,
-            placeholders,
-            twins,
-            chosen,
-            flows: flows(terms, free, target),
-            sweep,
-        }
+        let flows = flows(terms, before, after);
+        Follower { before, next: 0, placeholders, twins, chosen, flows, pairing }
     }
 
     /// The variable of the new side's op with the same freedom. The last one serves any that follow.
@@ -114,12 +103,12 @@ impl Chooser for Follower<'_, '_, '_> {
         args: &[Lane],
         path: Term,
     ) -> (Applied, Vec<Term>) {
-        let free = &self.free.applications[self.next];
+        let open = &self.before.applications[self.next];
         self.next += 1;
         let mut choices = Vec::new();
         if !template.choices.is_empty() {
             let (freedoms, filled) = self.placeholders.fill(terms, template, args);
-            for ((choice, freedom), own) in template.choices.iter().zip(freedoms).zip(&free.choices)
+            for ((choice, freedom), own) in template.choices.iter().zip(freedoms).zip(&open.choices)
             {
                 let plain = choice.result.map(|result| filled.plain[result]);
                 let guess = (self.twin(freedom))
@@ -130,11 +119,11 @@ impl Chooser for Follower<'_, '_, '_> {
             }
         }
         let mut applied = template.apply(terms, args, &choices);
-        if let Some(sweep) = &mut self.sweep {
-            for (result, lane) in free.applied.lanes.iter().enumerate() {
-                if sweep.wants(*lane) {
+        if let Some(pairing) = &mut self.pairing {
+            for (result, lane) in open.applied.lanes.iter().enumerate() {
+                if pairing.wants(*lane) {
                     let original = Original { op: template, args, result };
-                    sweep.replace(terms, original, path, &mut applied, &mut choices);
+                    pairing.replace(terms, original, path, &mut applied, &mut choices);
                 }
             }
         }

@@ -6,7 +6,6 @@
 use super::check::Check;
 use super::fault::Attempt;
 use super::solver::Solution;
-use crate::graph;
 use plumb_ir::{Arena, Bits, FloatKind, FloatPrim, Prim, Rounding, Scalar, Term, Terms};
 use plumb_verify::Effort;
 use plumb_verify::report::Difference;
@@ -86,32 +85,26 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         effort: Effort,
     ) -> Solution {
         let (terms, fault) = (&mut self.workspace.terms, first.faults[fault]);
-        let is_exact = library_values(terms, goal).is_empty();
         let Some(values) = self.solver.solve(terms, goal, effort)? else { return Ok(None) };
-        let mut sides = None;
-        if fault.difference == Difference::Value {
-            let observed = [&first.run, &self.target].map(|run| &run.observed[fault.index]);
-            let [old, new] = observed.map(|it| it.symbolic.lanes[fault.leaf].bits);
-            let elems = self.workspace.layout.leaves(observed[0].symbolic.ty).unwrap_or_default();
-            sides = Some((elems[fault.leaf], [old, new]));
-        }
-        if is_exact {
+        if library_values(terms, goal).is_empty() {
             return Ok(Some(values));
         }
-        let exact = graph::build(terms, [goal], |[goal]| !rests_on_library(goal));
-        let mut robust = graph::build(terms, [goal], |[goal]| {
+        let exact = terms.build([goal], |[goal]| !rests_on_library(goal));
+        let mut robust = terms.build([goal], |[goal]| {
             perturbed(goal, 1.0 - LIBRARY_ERROR) & perturbed(goal, 1.0 + LIBRARY_ERROR)
         });
         // Where both sides call the same functions on the same values, no identity is in play.
-        if let Some((Scalar::Float(kind), [old, new])) = sides
+        if fault.difference == Difference::Value
+            && let Scalar::Float(kind) = fault.elem(&self.after, self.workspace.layout)
             && kind.is_modelled()
+            && let [old, new] = [&first.run, &self.after].map(|run| fault.lane(run).bits)
             && library_values(terms, old) != library_values(terms, new)
         {
-            let is_far = graph::build(terms, [old, new], |values| far_apart(kind, values));
+            let is_far = terms.build([old, new], |values| far_apart(kind, values));
             robust = terms.and(robust, is_far);
         }
         let counts = terms.or(exact, robust);
-        if graph::holds(terms, &values, counts) {
+        if terms.holds(counts, &values) {
             return Ok(Some(values));
         }
         // More budget finds no better value of an uninterpreted function.

@@ -6,10 +6,9 @@
 use super::check::Check;
 use super::fault::Attempt;
 use crate::execute::{Application, Run};
-use crate::graph::{self, payload_aside};
 use crate::licences::{INHERITED_ACCURACY, Licences};
-use plumb_ir::{FloatKind, FloatPrim, Prim, Term, Terms, Text, low_mask};
-use plumb_semantics::{LICENCES, is_real_arithmetic, rounding_terms};
+use plumb_ir::{FloatKind, FloatPrim, Prim, Scalar, Term, Terms, Text, low_mask};
+use plumb_semantics::{LICENCES, is_real_arithmetic, may_grant};
 use plumb_verify::report::Difference;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,7 +23,7 @@ impl<'r> DataFlow<'r> {
         let mut sources = FxHashMap::<_, Vec<_>>::default();
         for (at, application) in run.applications.iter().enumerate() {
             let results = application.applied.lanes.iter();
-            let results = results.flat_map(|it| [it.bits, payload_aside(terms, it.bits)]);
+            let results = results.flat_map(|it| [it.bits, terms.payload_aside(it.bits)]);
             for term in results.filter(|term| !is_operand(terms, application, *term)) {
                 if terms.as_const(term).is_none() || application.template.licences.rounds() {
                     sources.entry(term).or_default().push(at);
@@ -54,7 +53,7 @@ impl<'r> DataFlow<'r> {
         while let Some(term) = pending.pop() {
             match self.sources.get(&term) {
                 _ if !entered.insert(term) => {}
-                None => pending.extend(graph::operands(terms, term)),
+                None => pending.extend(terms.args(term)),
                 Some(sources) => {
                     for &at in sources.iter().filter(|at| seen.insert(**at)) {
                         found[usize::from(is_end(at))].push(at);
@@ -68,7 +67,7 @@ impl<'r> DataFlow<'r> {
 }
 
 fn is_operand(terms: &Terms, application: &Application, term: Term) -> bool {
-    application.args.iter().any(|arg| payload_aside(terms, arg.bits) == payload_aside(terms, term))
+    application.args.iter().any(|arg| terms.payload_aside(arg.bits) == terms.payload_aside(term))
 }
 
 /// The terms by which an application's results are known on the other side.
@@ -78,7 +77,7 @@ fn values(terms: &Terms, application: &Application, holders: &FxHashMap<Term, Te
     let held = bits.flat_map(|bits| [bits, *holders.get(&bits).unwrap_or(&bits)]);
     let plain = application.applied.plain.iter().copied();
     let plain = plain.filter(|plain| !is_operand(terms, application, *plain));
-    held.chain(plain).map(|term| payload_aside(terms, term)).collect()
+    held.chain(plain).map(|term| terms.payload_aside(term)).collect()
 }
 
 /// That a float is zero, or has so few digits and is so near 1 that any sum or product of two such is exact.
@@ -89,7 +88,7 @@ fn is_short(terms: &mut Terms, bits: Term, kind: FloatKind) -> Term {
         let bound = 2f64.powi(sign * third.min(kind.max_exponent()) as i32);
         kind.round_f64(bound, plumb_ir::Rounding::NearestEven)
     });
-    graph::build(terms, [bits], |[bits]| {
+    terms.build([bits], |[bits]| {
         let (size, tail) =
             (bits & !bits.sign_mask(), bits & bits.like(low_mask(fraction + 1 - third)));
         let is_outside = size.ult(bits.like(low)) | bits.like(high).ult(size);
@@ -100,16 +99,15 @@ fn is_short(terms: &mut Terms, bits: Term, kind: FloatKind) -> Term {
 /// That an application is not reached, or is real arithmetic on short numbers.
 fn is_unrounded(terms: &mut Terms, application: &Application) -> Term {
     let Application { template, args, applied, path, .. } = application;
-    let operands: Vec<_> = args.iter().map(|arg| payload_aside(terms, arg.bits)).collect();
-    let rounding = rounding_terms(terms, &applied.plain, &operands);
-    let mut parts = vec![is_real_arithmetic(terms, &rounding)];
+    let operands: Vec<_> = args.iter().map(|arg| terms.payload_aside(arg.bits)).collect();
+    let mut parts = vec![is_real_arithmetic(terms, &applied.plain, &operands)];
     let elems = template.params.iter().chain(&template.elems);
     for (bits, elem) in operands.iter().chain(&applied.plain).zip(elems) {
         let kind = elem.float().filter(|kind| kind.has_arithmetic());
         parts.extend(kind.map(|kind| is_short(terms, *bits, kind)));
     }
-    let (is_unrounded, is_skipped) = (graph::all(terms, parts), terms.not(*path));
-    terms.or(is_skipped, is_unrounded)
+    let is_unrounded = terms.all_of(parts);
+    terms.implies(*path, is_unrounded)
 }
 
 /// One of `made` that is only as accurate as the device, if none of `originals` may be.
@@ -123,7 +121,7 @@ fn lost_accuracy<'r>(
         "the values agree if `{name}` is exact, but it is only as accurate as the device \
         (`{INHERITED_ACCURACY}`), and replaces no quotient, root or transcendental"
     );
-    (!originals.any(|it| it.template.licences.has_function())).then_some((reason, origin))
+    (!originals.any(|it| it.template.licences.roundings.has_function())).then_some((reason, origin))
 }
 
 impl<'a: 'p, 'p> Check<'a, 'p> {
@@ -135,12 +133,12 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         holders: &FxHashMap<Term, Term>,
     ) -> Option<(String, Text)> {
         let is_loose = |it: &Licences| !it.granted.is_empty() || it.inexact.is_some();
-        self.target.applications.iter().find(|it| is_loose(&it.template.licences))?;
+        self.after.applications.iter().find(|it| is_loose(&it.template.licences))?;
         let terms = &self.workspace.terms;
-        let (old, new) = (DataFlow::of(terms, &self.free), DataFlow::of(terms, &self.target));
+        let (old, new) = (DataFlow::of(terms, &self.before), DataFlow::of(terms, &self.after));
         let none = FxHashMap::default();
         let [old_values, new_values] =
-            [(run, holders), (&self.target, &none)].map(|(run, holders)| {
+            [(run, holders), (&self.after, &none)].map(|(run, holders)| {
                 run.applications.iter().map(|it| values(terms, it, holders)).collect::<Vec<_>>()
             });
         let in_new: FxHashSet<_> = new_values.iter().flatten().collect();
@@ -157,15 +155,13 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         // in none. It counts there too, unless the new side has more such functions than the old.
         let functions = |flow: &DataFlow| {
             (0..flow.applications.len())
-                .filter(|at| flow.licences(*at).has_function())
+                .filter(|at| flow.licences(*at).roundings.has_function())
                 .collect::<Vec<_>>()
         };
         let has_spare = functions(&new).len() <= functions(&old).len();
         let idle = functions(&old).into_iter().find(|at| is_identity(*at));
 
-        let observed = self.free.observed.iter().zip(&self.target.observed);
-        let lanes = observed
-            .flat_map(|(old, new)| old.symbolic.lanes.iter().zip(new.symbolic.lanes.iter()));
+        let lanes = self.before.observed_lanes().zip(self.after.observed_lanes());
         let mut pending: Vec<_> =
             lanes.map(|(old, new)| (None, vec![old.bits], vec![new.bits])).collect();
         let mut seen = FxHashSet::default();
@@ -208,16 +204,18 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             if inexact.is_some() {
                 return inexact;
             }
-            let (mut granted, mut denied) = (FxHashSet::default(), FxHashSet::default());
-            for at in originals {
-                let (own, rounds) =
-                    (old.licences(at), old.licences(at).rounds() && !is_identity(at));
-                granted.extend(own.granted.iter().copied());
-                denied.extend(LICENCES.into_iter().filter(|it| rounds && !own.has(it)));
-            }
+            let rounds: Vec<_> = originals
+                .iter()
+                .map(|at| old.licences(*at).rounds() && !is_identity(*at))
+                .collect();
+            let allowed = LICENCES.map(|licence| {
+                let grants = originals.iter().map(|at| old.licences(*at).has(licence));
+                (licence, may_grant(false, grants.zip(rounds.iter().copied())))
+            });
             for at in made {
-                let (own, mut added) = (new.licences(at), new.licences(at).granted.clone());
-                added.retain(|it| !granted.contains(it) || own.rounds() && denied.contains(it));
+                let own = new.licences(at);
+                let added = allowed.iter().filter(|(it, may)| own.has(it) && !may(own.rounds()));
+                let added: Vec<_> = added.map(|(licence, _)| *licence).collect();
                 if !added.is_empty() {
                     let reason = format!(
                         "the values agree, but {} where the original does not, so a later pass may change them",
@@ -242,30 +240,26 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
     /// difference, and what to say if no difference meets it.
     pub(super) fn licence(&mut self, first: &Attempt, fault: usize) -> Option<(Term, String)> {
         let bears = |it: &Licences| it.rounds() && !it.granted.is_empty();
-        self.free.applications.iter().find(|it| bears(&it.template.licences))?;
+        self.before.applications.iter().find(|it| bears(&it.template.licences))?;
         let (terms, fault) = (&mut self.workspace.terms, first.faults[fault]);
-        let lane = |run: &Run| run.observed[fault.index].symbolic.lanes[fault.leaf];
-        let mut roots = [self.free.ubs.iter().map(|(ub, _)| *ub).collect(), Vec::new()];
-        for (roots, run) in roots.iter_mut().zip([&self.free, &self.target]) {
-            if fault.difference != Difference::Ub {
-                roots.extend([lane(run).bits, lane(run).poison]);
-            }
-        }
-        roots[1]
-            .extend((fault.difference == Difference::Ub).then(|| self.target.ubs[fault.index].0));
-        let [old_roots, new_roots] = roots;
-        let (old, new) = (DataFlow::of(terms, &self.free), DataFlow::of(terms, &self.target));
+        let of_lane = |run| vec![fault.lane(run).bits, fault.lane(run).poison];
+        let (mut old_roots, new_roots) = match fault.difference {
+            Difference::Ub => (Vec::new(), vec![self.after.ubs[fault.index].0]),
+            _ => (of_lane(&self.before), of_lane(&self.after)),
+        };
+        old_roots.extend(self.before.ub_terms());
+        let (old, new) = (DataFlow::of(terms, &self.before), DataFlow::of(terms, &self.after));
         let [mut originals, _] = old.cone(terms, old_roots, |_| false);
         let [made, _] = new.cone(terms, new_roots, |_| false);
         originals.retain(|at| old.licences(*at).rounds());
         originals.sort_unstable();
-        if matches!(originals[..], [only] if old.licences(only).is_basic()) {
+        if matches!(originals[..], [only] if old.licences(only).roundings.is_one_sum_or_product()) {
             return None;
         }
         let (mut granting, mut strict): (Vec<_>, Vec<_>) =
             originals.into_iter().partition(|at| bears(old.licences(*at)));
         let plain = |at: &usize| &first.run.applications[*at].applied.plain;
-        let made: Vec<_> = made.into_iter().map(|at| &self.target.applications[at]).collect();
+        let made: Vec<_> = made.into_iter().map(|at| &self.after.applications[at]).collect();
         let kept: FxHashSet<_> = made.iter().map(|it| &it.applied.plain).collect();
         let is_approximated =
             |at: &&usize| old.licences(**at).approximates() && !kept.contains(plain(at));
@@ -287,27 +281,29 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         granting.extend(strict.extract_if(.., |at| feeding.contains(at)));
 
         // No licence makes a library function of arithmetic, and one that stays explains nothing.
-        granting.retain(|at| !(old.licences(*at).calls_library() && kept.contains(plain(at))));
+        granting.retain(|at| {
+            !(old.licences(*at).roundings.calls_library() && kept.contains(plain(at)))
+        });
         let strict: FxHashSet<_> = strict.iter().map(plain).collect();
         let made = made.into_iter().filter(|it| {
             let licences = &it.template.licences;
-            licences.rounds() && !licences.calls_library() && !strict.contains(&it.applied.plain)
+            licences.rounds()
+                && !licences.roundings.calls_library()
+                && !strict.contains(&it.applied.plain)
         });
         let applications = granting.iter().map(|at| &first.run.applications[*at]).chain(made);
         let mut parts: Vec<_> = applications.map(|it| is_unrounded(terms, it)).collect();
-        if fault.difference == Difference::Value {
-            let ty = self.target.observed[fault.index].symbolic.ty;
-            let elem = self.workspace.layout.leaves(ty).unwrap_or_default()[fault.leaf];
-            if let Some(kind) = elem.float().filter(|kind| kind.has_arithmetic()) {
-                let sides = [lane(&first.run).bits, lane(&self.target).bits];
-                let is_approximate = |at: &usize| old.licences(*at).divides_roughly();
-                parts.extend(
-                    granting.iter().any(is_approximate).then(|| is_short(terms, sides[1], kind)),
-                );
-                let is_equal = terms.apply(Prim::Float(FloatPrim::Eq, kind), &sides);
-                parts.push(terms.not(is_equal));
+        if fault.difference == Difference::Value
+            && let Scalar::Float(kind) = fault.elem(&self.after, self.workspace.layout)
+            && kind.has_arithmetic()
+        {
+            let sides = [&first.run, &self.after].map(|run| fault.lane(run).bits);
+            if granting.iter().any(|at| old.licences(*at).divides_roughly()) {
+                parts.push(is_short(terms, sides[1], kind));
             }
+            let is_equal = terms.apply(Prim::Float(FloatPrim::Eq, kind), &sides);
+            parts.push(terms.not(is_equal));
         }
-        Some((graph::all(terms, parts), reason))
+        Some((terms.all_of(parts), reason))
     }
 }

@@ -1,7 +1,7 @@
-//! Which lanes of the new side hold those of the old, and the steps that lead from some to another.
+//! Which lanes of the new side hold those of the old, and the ops that lead from some to another.
 
 use crate::execute::{Run, Workspace};
-use crate::step::{Step, Value};
+use crate::replacement::{Replacement, Value};
 use crate::template::Template;
 use crate::validator::Validator;
 use plumb_ir::{Scalar, Term, Terms};
@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// The most values in a step, which also bounds the stack.
+/// The most values in a replacement, which also bounds the stack.
 const MAX_VALUES: usize = 256;
 
 /// A lane of the new side that holds one of the old.
@@ -52,7 +52,7 @@ pub(super) struct Original<'o> {
 pub(super) struct Links<'r, 'a> {
     validator: &'r Validator,
     setting: Setting,
-    target: &'r Run<'a>,
+    after: &'r Run<'a>,
     /// The first application of the new side that gives each lane, and which result that is.
     sources: FxHashMap<Lane, (usize, usize)>,
     /// The types that the new side casts between, both ways round.
@@ -65,9 +65,9 @@ pub(super) struct Links<'r, 'a> {
 }
 
 impl<'r, 'a> Links<'r, 'a> {
-    pub fn new(validator: &'r Validator, workspace: &Workspace, target: &'r Run<'a>) -> Self {
+    pub fn new(validator: &'r Validator, workspace: &Workspace, after: &'r Run<'a>) -> Self {
         let (setting, mut sources) = (workspace.setting.clone(), FxHashMap::default());
-        for (at, application) in target.applications.iter().enumerate() {
+        for (at, application) in after.applications.iter().enumerate() {
             for (result, lane) in application.applied.lanes.iter().enumerate() {
                 if !application.args.contains(lane) {
                     sources.entry(*lane).or_insert((at, result));
@@ -77,7 +77,7 @@ impl<'r, 'a> Links<'r, 'a> {
         let given = workspace.inputs.iter().flat_map(|(_, input)| input.lanes.iter());
         let given: FxHashSet<_> = given.collect();
         let (mut casts, mut inputs) = (FxHashSet::default(), FxHashMap::default());
-        for cast in target.applications.iter().filter(|it| it.template.is_cast) {
+        for cast in after.applications.iter().filter(|it| it.template.is_cast) {
             let (from, to) = (cast.template.params[0], cast.template.elems[0]);
             casts.extend([[from, to], [to, from]]);
             if given.contains(&cast.args[0])
@@ -89,17 +89,8 @@ impl<'r, 'a> Links<'r, 'a> {
             }
         }
         let proved = inputs.iter().map(|(old, link)| ((*old, link.view.elems[0]), link.clone()));
-        let proved = proved.collect();
-        Links {
-            validator,
-            setting,
-            target,
-            sources,
-            casts,
-            inputs,
-            proved,
-            taken: FxHashSet::default(),
-        }
+        let (proved, taken) = (proved.collect(), FxHashSet::default());
+        Links { validator, setting, after, sources, casts, inputs, proved, taken }
     }
 
     /// The lanes that `lane` is computed from, as far back as constants and `ends`.
@@ -110,7 +101,7 @@ impl<'r, 'a> Links<'r, 'a> {
                 && cone.insert(lane)
                 && let Some((at, _)) = self.sources.get(&lane).filter(|_| !ends.contains(&lane))
             {
-                let args = self.target.applications[*at].args.iter();
+                let args = self.after.applications[*at].args.iter();
                 pending.extend(args.map(|arg| self.inputs.get(arg).map_or(*arg, |it| it.held)));
             }
         }
@@ -155,7 +146,7 @@ impl<'r, 'a> Links<'r, 'a> {
     /// Whether an op of the new side gives `lane` as an integer of several bits.
     fn is_word(&self, lane: Lane) -> bool {
         self.sources.get(&lane).is_some_and(|(at, result)| {
-            let elem = self.target.applications[*at].template.elems[*result];
+            let elem = self.after.applications[*at].template.elems[*result];
             elem.is_int() && elem != Scalar::BOOL
         })
     }
@@ -176,15 +167,15 @@ impl<'r, 'a> Links<'r, 'a> {
         self.proved.get(&(old, elem)).cloned().or_else(itself)
     }
 
-    /// The step from `original` to `link`, and the new side's applications in it, if those read nothing
+    /// The replacement of `original` by `link`, and the new side's applications in it, if those read nothing
     /// but its operands. With `frees_constants`, a constant operand that they read stands for any value.
-    pub fn step(
+    pub fn replacement(
         &self,
         terms: &mut Terms,
         original: Original,
         link: &Link,
         frees_constants: bool,
-    ) -> Option<(Step, Vec<usize>)> {
+    ) -> Option<(Replacement, Vec<usize>)> {
         let (values, numbers, applications, freed) = Default::default();
         let mut builder = Builder { links: self, terms, values, numbers, applications, freed };
         let operands = || original.args.iter().copied().zip(original.op.params.iter().copied());
@@ -195,7 +186,7 @@ impl<'r, 'a> Links<'r, 'a> {
             } else if !linked.iter().any(|(it, _)| *it == (lane, elem)) {
                 let Link { held, view } = self.of(lane, elem)?;
                 let number = builder.push(Value::Linked(view))?;
-                // Two operands that one lane holds are more alike than the step would know.
+                // Two operands that one lane holds are more alike than the replacement would know.
                 builder.numbers.insert(held, number).is_none().then_some(())?;
                 linked.push(((lane, elem), number));
             }
@@ -214,13 +205,16 @@ impl<'r, 'a> Links<'r, 'a> {
         };
         let args = operands().map(number).collect::<Option<_>>()?;
         let (op, result, view) = (original.op.clone(), original.result, link.view.clone());
-        Some((Step { values: builder.values, op, args, result, held, view }, builder.applications))
+        Some((
+            Replacement { values: builder.values, op, args, result, held, view },
+            builder.applications,
+        ))
     }
 
     /// The terms of [`Run::ubs`] of those `applications` that are reached only where `path` holds.
     pub fn ubs_within(&self, terms: &mut Terms, applications: &[usize], path: Term) -> Vec<Term> {
         let is_always = terms.as_bool(path) == Some(true);
-        let applications = applications.iter().map(|at| &self.target.applications[*at]);
+        let applications = applications.iter().map(|at| &self.after.applications[*at]);
         let within = applications.filter(|it| is_always || it.path == path);
         within.map(|it| terms.and(it.path, it.applied.ub)).collect()
     }
@@ -262,7 +256,7 @@ impl Builder<'_, '_, '_> {
         }
         let (at, result) = *self.links.sources.get(&lane)?;
         (self.applications.len() < MAX_VALUES).then(|| self.applications.push(at))?;
-        let application = &self.links.target.applications[at];
+        let application = &self.links.after.applications[at];
         let args = application.args.iter().zip(&application.template.params);
         let args = args.map(|(arg, elem)| self.value(*arg, *elem)).collect::<Option<_>>()?;
         let number = self.push(Value::Result { op: application.template.clone(), args, result })?;

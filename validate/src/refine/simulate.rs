@@ -2,12 +2,9 @@
 
 use super::links::Link;
 use crate::execute::{Run, Workspace};
-use crate::graph;
 use crate::validator::Validator;
 use fastrand::Rng;
-use plumb_ir::{
-    FloatKind, FloatPrim, Prim, Rounding, Scalar, Term, TermKind, Terms, Word, low_mask,
-};
+use plumb_ir::{FloatKind, FloatPrim, Prim, Rounding, Scalar, Term, Terms, Word, low_mask};
 use plumb_semantics::{Lane, Setting};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use std::hash::{Hash, Hasher};
@@ -36,15 +33,15 @@ pub(super) struct Simulation<'p> {
 }
 
 /// A library function as the prover sees it: one that has no identity, and cannot see a NaN's payload.
-fn arbitrary(prim: Prim, kind: FloatKind, args: &[Word]) -> Word {
+fn arbitrary(prim: Prim, kind: FloatKind, args: impl Iterator<Item = Word>) -> Word {
     let mut hasher = FxHasher::default();
     prim.hash(&mut hasher);
-    args.iter().filter(|arg| !kind.to_f64(**arg).is_nan()).for_each(|arg| arg.hash(&mut hasher));
+    args.filter(|arg| !kind.to_f64(*arg).is_nan()).for_each(|arg| arg.hash(&mut hasher));
     kind.round_f64(Rng::with_seed(hasher.finish()).f64() * 3.0, Rounding::NearestEven)
 }
 
 impl<'p> Simulation<'p> {
-    pub fn new(validator: &'p Validator, workspace: &Workspace, target: &Run) -> Simulation<'p> {
+    pub fn new(validator: &'p Validator, workspace: &Workspace, after: &Run) -> Simulation<'p> {
         let mut candidates: Vec<(Lane, Scalar)> = Vec::new();
         for (_, input) in &workspace.inputs {
             let elems = workspace.layout.leaves(input.ty).unwrap_or_default();
@@ -53,7 +50,7 @@ impl<'p> Simulation<'p> {
         let variables =
             |(lane, elem): &(Lane, Scalar)| [(lane.bits, Some(*elem)), (lane.poison, None)];
         let inputs = candidates.iter().flat_map(variables).collect();
-        for application in &target.applications {
+        for application in &after.applications {
             let elems = application.template.elems.iter().copied();
             candidates.extend(application.applied.lanes.iter().copied().zip(elems));
         }
@@ -85,30 +82,24 @@ impl<'p> Simulation<'p> {
         word & low_mask(width)
     }
 
+    /// The value of `term` in one sample, once its operands have theirs.
+    fn value(&mut self, terms: &Terms, term: Term, sample: usize) -> Word {
+        let known = |arg: Term| self.samples[&arg][sample];
+        match terms.prim(term) {
+            _ if terms.is_var(term) => self.draw(term, terms.width(term), sample),
+            Some(prim @ Prim::Float(FloatPrim::Libm(_), kind)) => {
+                arbitrary(prim, kind, terms.args(term).iter().copied().map(known))
+            }
+            _ => terms.compute(term, known),
+        }
+    }
+
     fn of(&mut self, terms: &Terms, root: Term) -> &[Word; SAMPLES] {
         if !self.samples.contains_key(&root) {
-            for term in graph::walk(terms, &[root], |term| self.samples.contains_key(&term)) {
-                let words = match terms.kind(term) {
-                    _ if self.samples.contains_key(&term) => continue,
-                    TermKind::Const(word) => [*word; SAMPLES],
-                    TermKind::Var(_) => {
-                        std::array::from_fn(|sample| self.draw(term, terms.width(term), sample))
-                    }
-                    TermKind::Apply(prim, parts) => {
-                        let columns: Vec<_> = parts.iter().map(|it| &self.samples[it]).collect();
-                        let mut words = Vec::new();
-                        std::array::from_fn(|sample| {
-                            words.clear();
-                            words.extend(columns.iter().map(|column| column[sample]));
-                            match prim {
-                                Prim::Float(FloatPrim::Libm(_), kind) => {
-                                    arbitrary(*prim, *kind, &words)
-                                }
-                                _ => prim.eval(terms.width(parts[0]), &words),
-                            }
-                        })
-                    }
-                };
+            let mut unknown = terms.walk(&[root], |term| self.samples.contains_key(&term));
+            unknown.retain(|term| !self.samples.contains_key(term));
+            for term in unknown {
+                let words = std::array::from_fn(|sample| self.value(terms, term, sample));
                 self.samples.insert(term, Box::new(words));
             }
         }

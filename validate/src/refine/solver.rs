@@ -1,10 +1,9 @@
 //! Hands goals to the prover.
 
-use crate::graph::{Extract, Values};
 use crate::validator::Validator;
-use plumb_ir::{Term, Terms};
+use plumb_ir::{Term, Terms, Values};
 use plumb_semantics::Setting;
-use plumb_verify::{Answer, Effort};
+use plumb_verify::Effort;
 
 /// The prover, on the goals of one pair.
 #[derive(Clone, Copy)]
@@ -19,16 +18,37 @@ pub(super) type Solution = Result<Option<Values>, String>;
 
 impl Solver<'_> {
     pub fn solve(self, terms: &Terms, goal: Term, effort: Effort) -> Solution {
-        self.solve_extract(&Extract::of(terms, goal, |_| false), effort)
+        self.solve_above(terms, goal, |_| false, effort)
     }
 
-    pub fn solve_extract(self, extract: &Extract, effort: Effort) -> Solution {
-        match self.validator.prover.decide(&extract.terms, extract.goal, effort, &self.label) {
-            Answer::Impossible(_) => Ok(None),
-            Answer::Possible(model) => {
-                Ok(Some(extract.origins.iter().copied().zip(model.0).collect()))
-            }
-            Answer::Undecided(reason) => Err(reason.to_string()),
-        }
+    /// Whether `goal` is false whatever the values of its leaves.
+    pub fn is_impossible(
+        self,
+        terms: &Terms,
+        goal: Term,
+        is_leaf: impl Fn(Term) -> bool,
+    ) -> Result<bool, String> {
+        Ok(self.solve_above(terms, goal, is_leaf, Effort::Quick)?.is_none())
+    }
+
+    /// Solves a copy of `goal` that has a variable in the place of each leaf. Goals that differ only in their
+    /// variables have equal copies, so the prover answers them once.
+    fn solve_above(
+        self,
+        terms: &Terms,
+        goal: Term,
+        is_leaf: impl Fn(Term) -> bool,
+        effort: Effort,
+    ) -> Solution {
+        let (mut query, mut unknowns) = (Terms::default(), Vec::new());
+        let copies = query.copy(terms, &terms.walk(&[goal], &is_leaf), |query, term, _| {
+            let is_unknown = terms.is_var(term) || terms.prim(term).is_some() && is_leaf(term);
+            is_unknown.then(|| {
+                unknowns.push(term);
+                query.var(terms.width(term))
+            })
+        });
+        let words = self.validator.solve(&query, copies[&goal], effort, self.label)?;
+        Ok(words.map(|words| unknowns.into_iter().zip(words).collect()))
     }
 }

@@ -1,42 +1,19 @@
 //! Finds choices of the old side that match the new one on given values, and makes a witness of them.
 
 use super::check::{Check, execute};
+use super::components::Components;
 use super::fault::{Attempt, faults};
 use super::follow::flows;
-use crate::execute::{Chooser, Side};
-use crate::graph::{self, Components, Values};
-use crate::template::{Applied, Template};
-use plumb_ir::{Term, Terms, Word, low_mask};
-use plumb_semantics::Lane;
+use crate::execute::{Given, Side};
+use plumb_ir::{Term, Terms, Values, Word, low_mask};
 use plumb_verify::Effort;
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
-
-/// Takes the choices of each application in turn from a list.
-struct Given(std::vec::IntoIter<Vec<Term>>);
-
-impl Chooser for Given {
-    fn apply(
-        &mut self,
-        terms: &mut Terms,
-        template: &Arc<Template>,
-        args: &[Lane],
-        _: Term,
-    ) -> (Applied, Vec<Term>) {
-        let choices = self.0.next().expect("every run of a side makes the same applications");
-        (template.apply(terms, args, &choices), choices)
-    }
-}
 
 /// A term for some of the old side's choices, by their variables.
 type Witness = FxHashMap<Term, Term>;
 
-fn sign_of(width: u32) -> Word {
-    Word::ONE << (width - 1)
-}
-
 fn negated(terms: &mut Terms, bits: Term) -> Term {
-    graph::build(terms, [bits], |[bits]| bits ^ bits.sign_mask())
+    terms.build([bits], |[bits]| bits ^ bits.sign_mask())
 }
 
 impl<'a: 'p, 'p> Check<'a, 'p> {
@@ -50,18 +27,20 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         effort: Effort,
     ) -> Result<Option<Term>, String> {
         let terms = &mut self.workspace.terms;
-        let open: Vec<_> =
-            faults(terms, &self.free, &self.target).iter().map(|it| it.term).collect();
+        let open: Vec<_> = faults(self.solver, terms, &self.before, &self.after)
+            .iter()
+            .map(|it| it.term)
+            .collect();
         // Faults that share no choice are excused one by one.
         let mut groups = Components::of(terms, &open, |term| self.choices.contains(&term));
         let own = groups.find(open[fault]);
         let in_group = |at: &usize| *at == fault || own.is_some() && groups.find(open[*at]) == own;
         let group: Vec<usize> = (0..open.len()).filter(in_group).collect();
 
-        let fails = graph::any(terms, group.iter().map(|at| open[*at]));
+        let fails = terms.any_of(group.iter().map(|at| open[*at]));
         let matches = terms.not(fails);
-        let excused = graph::any(terms, self.free.ubs.iter().map(|(ub, _)| *ub).chain([matches]));
-        let excused = graph::build(terms, [excused], |[excused]| {
+        let excused = terms.any_of(self.before.ub_terms().chain([matches]));
+        let excused = terms.build([excused], |[excused]| {
             excused.arena.rebuild(&[excused], |term, args| {
                 let words: Option<Vec<_>> = args.iter().map(|arg| arg.as_const()).collect();
                 match (term.prim(), words) {
@@ -78,7 +57,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
 
         for witness in self.witnesses(values, &matching) {
             let defeated = self.defeat(first, &witness, &group, values)?;
-            if !graph::holds(&self.workspace.terms, values, defeated) {
+            if !self.workspace.terms.holds(defeated, values) {
                 return Ok(Some(defeated));
             }
         }
@@ -88,19 +67,17 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
     /// Witnesses that may cover more than `values`, most general first. The last gives just `matching`.
     fn witnesses(&mut self, values: &Values, matching: &Values) -> [Witness; 3] {
         let terms = &mut self.workspace.terms;
-        let results = flows(terms, &self.free, &self.target);
+        let results = flows(terms, &self.before, &self.after);
         let mut sorted: Vec<_> = results.iter().collect();
         sorted.sort();
         let opposite =
             sorted.into_iter().map(|(choice, it)| (*choice, negated(terms, *it))).collect();
 
-        let observed = self.target.observed.iter().flat_map(|it| it.symbolic.lanes.iter());
-        let applications = self.target.applications.iter();
+        let results_of_ops = self.after.applications.iter().flat_map(|it| &it.applied.lanes);
         let inputs = self.workspace.inputs.iter().flat_map(|(_, input)| input.lanes.iter());
-        let lanes = observed.chain(applications.clone().flat_map(|it| &it.applied.lanes));
-        let choices = applications.flat_map(|it| it.choices.iter().copied());
-        let known: Vec<Term> = lanes.chain(inputs).map(|lane| lane.bits).chain(choices).collect();
-        let found = graph::evaluate(terms, values, &known);
+        let lanes = self.after.observed_lanes().chain(results_of_ops).chain(inputs);
+        let known: Vec<Term> = lanes.map(|lane| lane.bits).chain(self.after.choices()).collect();
+        let found = terms.values_under(&known, values);
         let mut sorted: Vec<_> = matching.iter().collect();
         sorted.sort();
         let like = sorted.into_iter().map(|(choice, word)| {
@@ -110,7 +87,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             };
             // A zero is more likely one of two zeros than a copy of something.
             let is_zero = *word & low_mask(width - 1) == 0;
-            let term = match (with_value(*word), with_value(*word ^ sign_of(width))) {
+            let term = match (with_value(*word), with_value(*word ^ Word::ONE << (width - 1))) {
                 (Some(term), _) if !is_zero || width == 1 => term,
                 (_, Some(term)) if !is_zero => negated(terms, term),
                 _ => terms.constant(width, *word),
@@ -129,7 +106,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         group: &[usize],
         values: &Values,
     ) -> Result<Term, String> {
-        let both = self.free.applications.iter().zip(&first.run.applications);
+        let both = self.before.applications.iter().zip(&first.run.applications);
         let choices = both.map(|(free, first)| {
             let pairs = free.choices.iter().zip(&first.choices);
             pairs.map(|(choice, old)| *witness.get(choice).unwrap_or(old)).collect()
@@ -137,10 +114,11 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let mut given = Given(choices.collect::<Vec<_>>().into_iter());
         let run = execute(self.validator, self.pair, &mut self.workspace, Side::Before, &mut given);
         let terms = &mut self.workspace.terms;
-        let mut attempt = Attempt::new(terms, run.map_err(|stop| stop.message)?, &self.target);
+        let mut attempt =
+            Attempt::new(self.solver, terms, run.map_err(|stop| stop.message)?, &self.after);
         let goals: Vec<_> = group.iter().map(|fault| attempt.goal(terms, *fault)).collect();
-        let fails = graph::any(terms, goals);
-        attempt.premises.retain(|premise| !graph::holds(terms, values, *premise));
-        Ok(graph::all(terms, attempt.premises.into_iter().chain([fails])))
+        let fails = terms.any_of(goals);
+        attempt.premises.retain(|premise| !terms.holds(*premise, values));
+        Ok(terms.all_of(attempt.premises.into_iter().chain([fails])))
     }
 }

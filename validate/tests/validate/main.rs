@@ -2,6 +2,7 @@ mod blocks;
 mod cases;
 mod exhaustive;
 mod names;
+mod queries;
 mod structures;
 
 use plumb_ir::Registry;

@@ -6,9 +6,8 @@
 use super::fault::Fault;
 use super::solver::Solver;
 use crate::execute::Run;
-use crate::graph::{self, Extract};
 use plumb_ir::{Term, Terms};
-use plumb_verify::Effort;
+use plumb_semantics::where_defined;
 use plumb_verify::report::Difference;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -36,8 +35,8 @@ impl<'p> Cuts<'p> {
 
     pub fn add(&mut self, terms: &Terms, cuts: &[Term]) {
         for &cut in cuts {
-            let cut = graph::payload_aside(terms, cut);
-            self.terms.extend(graph::prim_of(terms, cut).map(|_| cut));
+            let cut = terms.payload_aside(cut);
+            self.terms.extend(terms.prim(cut).map(|_| cut));
         }
     }
 
@@ -78,8 +77,8 @@ impl<'p> Cuts<'p> {
         }
         let leaves = |terms: &Terms, root: Term| -> Vec<Term> {
             let is_cut = |term: Term| term != root && self.terms.contains(&term);
-            let parts = graph::walk(terms, &[root], is_cut).into_iter();
-            let is_leaf = |term: &Term| is_cut(*term) || graph::is_variable(terms, *term);
+            let parts = terms.walk(&[root], is_cut).into_iter();
+            let is_leaf = |term: &Term| is_cut(*term) || terms.is_var(*term);
             parts.filter(is_leaf).collect()
         };
         let mut users = FxHashMap::<Term, Vec<Term>>::default();
@@ -90,12 +89,9 @@ impl<'p> Cuts<'p> {
         open.retain(|at| {
             let Fault { difference, mut term, .. } = faults[*at];
             if difference == Difference::Ub {
-                for leaf in leaves(terms, term) {
-                    for ub in users.get(&leaf).into_iter().flatten() {
-                        let is_defined = terms.not(*ub);
-                        term = terms.and(term, is_defined);
-                    }
-                }
+                let leaves = leaves(terms, term);
+                let ubs = leaves.iter().filter_map(|leaf| users.get(leaf)).flatten();
+                term = ubs.fold(term, |goal, ub| where_defined(terms, goal, *ub));
             }
             self.is_impossible(terms, term, false) != Some(true)
         });
@@ -106,11 +102,10 @@ impl<'p> Cuts<'p> {
         let mut opened = FxHashSet::from_iter([goal]);
         for _ in 0..MAX_DEPTH {
             let is_leaf = |term| self.terms.contains(&term) && !opened.contains(&term);
-            let extract = Extract::of(terms, goal, is_leaf);
-            let cuts: Vec<_> = extract.origins.iter().copied().filter(|it| is_leaf(*it)).collect();
-            if (may_be_whole || !cuts.is_empty())
-                && self.solver.solve_extract(&extract, Effort::Quick).ok()?.is_none()
-            {
+            let mut cuts = terms.walk(&[goal], is_leaf);
+            cuts.retain(|term| is_leaf(*term));
+            let is_tried = may_be_whole || !cuts.is_empty();
+            if is_tried && self.solver.is_impossible(terms, goal, is_leaf).ok()? {
                 return Some(true);
             }
             if cuts.is_empty() {

@@ -1,26 +1,24 @@
 //! Proves one op of the old side against the ops of the new side that stand for it, on any operands.
 //!
-//! A lowering does the same to an op wherever it stands, so each such step is proved once and remembered.
+//! A lowering does the same to an op wherever it stands, so each such replacement is proved once and remembered.
 
-use super::fault::lane_faults;
+use super::fault::violation;
 use super::solver::Solver;
-use crate::graph;
-use crate::step::{Step, StepOutcome, Value};
+use crate::replacement::{Decision, Proof, Replacement, Value};
 use crate::template::Template;
 use plumb_ir::{FloatKind, FloatPrim, Prim, Scalar, Term, Terms, low_mask};
-use plumb_semantics::Lane;
-use plumb_verify::Effort;
+use plumb_semantics::{Lane, Violation, where_defined};
 
 /// How much a proof knows of a float in a container.
 #[derive(Clone, Copy, PartialEq)]
 enum Containers {
     /// Any NaN holds any other, and ops that round to the float's format are one conversion. That is all
-    /// that most steps need, and is much easier.
+    /// that most proofs need, and is much easier.
     Outlined,
     Exact,
 }
 
-/// The values of a step, as terms.
+/// The values of a replacement, as terms.
 #[derive(Default)]
 struct Lanes {
     old: Vec<Lane>,
@@ -28,16 +26,16 @@ struct Lanes {
     ubs: Vec<Term>,
 }
 
-impl Step {
-    pub(super) fn outcome(self, solver: Solver) -> StepOutcome {
-        solver.validator.step(self, |step| {
-            step.through_unflagged(solver).unwrap_or_else(|| step.decide(solver))
+impl Replacement {
+    pub(super) fn decide(self, solver: Solver) -> Decision {
+        solver.validator.replacements.get(self, |it| {
+            it.through_unflagged(solver).unwrap_or_else(|| it.decide_as_given(solver))
         })
     }
 
     /// A lowering that ignores flags is proved once, for the op without them.
-    fn through_unflagged(&self, solver: Solver) -> Option<StepOutcome> {
-        const HOLDS: StepOutcome = StepOutcome::Holds { is_as_defined: true };
+    fn through_unflagged(&self, solver: Solver) -> Option<Decision> {
+        const HOLDS: Decision = Ok(Some(Proof { is_as_defined: true }));
         let unflagged = self.op.unflagged.as_ref()?;
         let (args, result): (Vec<_>, _) = ((0..self.args.len()).collect(), self.result);
         let same = |elem: &Scalar| solver.validator.cast(solver.setting, *elem, *elem).ok();
@@ -45,24 +43,23 @@ impl Step {
         let mut values: Vec<_> = operands.collect::<Option<_>>()?;
         values.push(Value::Result { op: unflagged.clone(), args: args.clone(), result });
         let (op, held, view) = (self.op.clone(), args.len(), same(&self.op.elems[result])?);
-        let dropping = Step { values, op, args, result, held, view };
-        (solver.validator.step(dropping, |step| step.decide(solver)) == HOLDS).then_some(())?;
-        Some(Step { op: unflagged.clone(), ..self.clone() }.outcome(solver))
-            .filter(|it| *it == HOLDS)
+        let dropping = Replacement { values, op, args, result, held, view };
+        let rest = Replacement { op: unflagged.clone(), ..self.clone() };
+        let drops = solver.validator.replacements.get(dropping, |it| it.decide_as_given(solver));
+        (drops == HOLDS && rest.decide(solver) == HOLDS).then_some(HOLDS)
     }
 
-    fn decide(&self, solver: Solver) -> StepOutcome {
+    fn decide_as_given(&self, solver: Solver) -> Decision {
         let is_held =
             |value: &Value| matches!(value, Value::Linked(view) if floats(view).is_some());
         let has_containers = floats(&self.view).is_some() || self.values.iter().any(is_held);
         match self.prove(solver, Containers::Outlined) {
-            Ok(StepOutcome::Fails) if has_containers => self.prove(solver, Containers::Exact),
-            outcome => outcome,
+            Ok(None) if has_containers => self.prove(solver, Containers::Exact),
+            decision => decision,
         }
-        .unwrap_or(StepOutcome::Undecided)
     }
 
-    fn prove(&self, solver: Solver, containers: Containers) -> Result<StepOutcome, String> {
+    fn prove(&self, solver: Solver, containers: Containers) -> Decision {
         let terms = &mut Terms::default();
         let Lanes { old, new, ubs } = self.lanes(terms, containers, None);
         let formats = floats(&self.view).filter(|_| containers == Containers::Outlined);
@@ -79,15 +76,14 @@ impl Step {
         }
         let args: Vec<_> = self.args.iter().map(|at| old[*at]).collect();
         let applied = self.op.apply(terms, &args, &choices);
-        let is_defined = terms.not(applied.ub);
-        if !refines(solver, terms, is_defined, applied.lanes[self.result], view)? {
-            return Ok(StepOutcome::Fails);
+        if !refines(solver, terms, applied.ub, applied.lanes[self.result], view)? {
+            return Ok(None);
         }
         let is_as_defined = ubs.into_iter().all(|ub| {
-            let goal = terms.and(is_defined, ub);
-            matches!(solver.solve(terms, goal, Effort::Quick), Ok(None))
+            let goal = where_defined(terms, ub, applied.ub);
+            solver.is_impossible(terms, goal, |_| false) == Ok(true)
         });
-        Ok(StepOutcome::Holds { is_as_defined })
+        Ok(Some(Proof { is_as_defined }))
     }
 
     /// With `given`, one value is that lane instead.
@@ -132,8 +128,8 @@ impl Step {
             let held = self.lanes(terms, Containers::Exact, Some((*at, lane))).new[self.held];
             let view = self.view.apply(terms, &[held], &[]).lanes[0];
             let rounded = Lane { bits: converted(terms, bits, formats, view.bits), ..lane };
-            let always = terms.bool(true);
-            refines(solver, terms, always, rounded, view) == Ok(true)
+            let never = terms.bool(false);
+            refines(solver, terms, never, rounded, view) == Ok(true)
         })
     }
 
@@ -150,21 +146,18 @@ impl Step {
     }
 }
 
-/// Whether `new` is `old`, wherever `premise` holds and `old` is not poison.
+/// Whether `new` refines `old`, whose op is undefined where `ub` holds.
 fn refines(
     solver: Solver,
     terms: &mut Terms,
-    premise: Term,
+    ub: Term,
     old: Lane,
     new: Lane,
 ) -> Result<bool, String> {
-    for fault in lane_faults(terms, old, new) {
-        let goal = terms.and(premise, fault);
-        if solver.solve(terms, goal, Effort::Quick)?.is_some() {
-            return Ok(false);
-        }
-    }
-    Ok(true)
+    let always = terms.bool(true);
+    let Violation { value, poison, .. } = violation(terms, old, new).given(terms, always, ub);
+    let is_impossible = |goal| solver.is_impossible(terms, goal, |_| false);
+    Ok(is_impossible(value)? && is_impossible(poison)?)
 }
 
 /// The formats of a float's container and of the float, if `view` is between two.
@@ -179,7 +172,7 @@ fn converted(
     (from, to): (FloatKind, FloatKind),
     payload: Term,
 ) -> Term {
-    let value = graph::build(terms, [bits], |[bits]| bits.convert(from, to));
+    let value = terms.build([bits], |[bits]| bits.convert(from, to));
     terms.apply(Prim::Float(FloatPrim::AnyNan, to), &[value, payload])
 }
 

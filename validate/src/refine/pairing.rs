@@ -1,54 +1,49 @@
-//! Matches the values in between, so that each op of the old side is proved on its own.
+//! Pairs the values in between, so that each op of the old side is proved on its own.
 
-use super::fault::lane_faults;
+use super::cuts::Cuts;
+use super::fault::violation;
 use super::links::{Link, Links, Original};
-use super::local::Cuts;
 use super::simulate::Simulation;
 use crate::execute::{Run, Workspace};
-use crate::step::StepOutcome;
 use crate::template::Applied;
 use plumb_ir::{Term, Terms};
-use plumb_semantics::Lane;
+use plumb_semantics::{Lane, Violation};
 use plumb_verify::Effort;
 use rustc_hash::FxHashSet;
 
 /// How many guesses at a value are tried on any operands, and how many of those may be undecided.
-const MAX_STEPS: usize = 12;
-const MAX_UNDECIDED_STEPS: usize = 2;
+const MAX_REPLACEMENTS: usize = 12;
+const MAX_UNDECIDED: usize = 2;
 
 /// How many are then tried with what is known of the operands.
 const MAX_LEMMAS: usize = 3;
 
-/// The prover cannot tell.
-#[derive(Clone, Copy)]
-struct TooHard;
-
-pub(super) struct Sweep<'f, 'a, 'p> {
+pub(super) struct Pairing<'f, 'a, 'p> {
     cuts: &'f mut Cuts<'p>,
     simulation: Simulation<'p>,
     links: Links<'f, 'a>,
-    /// The values of the free run that another op takes.
+    /// The values of the old side that another op takes.
     consumed: FxHashSet<Term>,
 }
 
-impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
+impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
     pub fn new(
         cuts: &'f mut Cuts<'p>,
         workspace: &Workspace,
-        free: &Run,
-        target: &'f Run<'a>,
+        before: &Run,
+        after: &'f Run<'a>,
     ) -> Self {
         let validator = cuts.solver.validator;
-        let args = free.applications.iter().flat_map(|application| &application.args);
-        Sweep {
+        let args = before.applications.iter().flat_map(|application| &application.args);
+        Pairing {
             cuts,
-            simulation: Simulation::new(validator, workspace, target),
-            links: Links::new(validator, workspace, target),
+            simulation: Simulation::new(validator, workspace, after),
+            links: Links::new(validator, workspace, after),
             consumed: args.map(|lane| lane.bits).collect(),
         }
     }
 
-    /// Whether a lane of the free run is worth matching. The only op of a hard proof would just be
+    /// Whether a lane of the old side is worth pairing. The only op of a hard proof would just be
     /// tried twice.
     pub fn wants(&self, lane: Lane) -> bool {
         self.consumed.contains(&lane.bits)
@@ -83,8 +78,8 @@ impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
             self.simulation.like(terms, Lane { poison, ..lane }, op.elems[result], &operands);
         self.links.rank(terms, &mut guesses, &operands);
 
-        let found = self.step(terms, original, &guesses, path);
-        self.cuts.note(found.ok().map(|link| link.is_some()));
+        let found = self.replacement(terms, original, &guesses, path);
+        self.cuts.note(found.as_ref().ok().map(Option::is_some));
         let mut is_lemma = |link: &&Link| {
             let view = link.viewed(terms);
             let bits = match op.choice_on(result) {
@@ -95,8 +90,8 @@ impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
                 }
                 _ => lane.bits,
             };
-            let faults = lane_faults(terms, Lane { bits, poison }, view);
-            faults.into_iter().rev().all(|fault| self.cuts.is_lemma(terms, fault))
+            let Violation { poison, value, .. } = violation(terms, Lane { bits, poison }, view);
+            self.cuts.is_lemma(terms, poison) && self.cuts.is_lemma(terms, value)
         };
         let lemmas = if found.is_err() || is_constant { 0 } else { MAX_LEMMAS };
         let Some(link) =
@@ -116,33 +111,31 @@ impl<'f, 'a, 'p> Sweep<'f, 'a, 'p> {
 
     /// The first guess that holds whatever the operands are, or else whatever those are that are not
     /// constants.
-    fn step<'g>(
+    fn replacement<'g>(
         &mut self,
         terms: &mut Terms,
         original: Original,
         guesses: &'g [Link],
         path: Term,
-    ) -> Result<Option<&'g Link>, TooHard> {
-        self.cuts.is_worth_trying().then_some(()).ok_or(TooHard)?;
-        let mut undecided = 0;
+    ) -> Result<Option<&'g Link>, String> {
+        self.cuts.is_worth_trying().then_some(()).ok_or("too many proofs were undecided")?;
+        let mut undecided = Vec::new();
         for frees_constants in [true, false] {
-            for link in guesses.iter().take(MAX_STEPS) {
-                let step = self.links.step(terms, original, link, frees_constants);
-                let Some((step, applications)) = step else { continue };
-                match step.outcome(self.cuts.solver) {
-                    StepOutcome::Holds { is_as_defined } => {
+            for link in guesses.iter().take(MAX_REPLACEMENTS) {
+                let found = self.links.replacement(terms, original, link, frees_constants);
+                let Some((replacement, applications)) = found else { continue };
+                match replacement.decide(self.cuts.solver) {
+                    Ok(Some(proof)) => {
                         let ubs = self.links.ubs_within(terms, &applications, path);
-                        self.cuts.excused.extend(ubs.into_iter().filter(|_| is_as_defined));
+                        self.cuts.excused.extend(ubs.into_iter().filter(|_| proof.is_as_defined));
                         return Ok(Some(link));
                     }
-                    StepOutcome::Fails => {}
-                    StepOutcome::Undecided if undecided + 1 == MAX_UNDECIDED_STEPS => {
-                        return Err(TooHard);
-                    }
-                    StepOutcome::Undecided => undecided += 1,
+                    Ok(None) => {}
+                    Err(reason) if undecided.len() + 1 == MAX_UNDECIDED => return Err(reason),
+                    Err(reason) => undecided.push(reason),
                 }
             }
         }
-        if undecided == 0 { Ok(None) } else { Err(TooHard) }
+        undecided.pop().map_or(Ok(None), Err)
     }
 }

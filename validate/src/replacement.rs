@@ -23,7 +23,7 @@ pub(crate) enum Value {
 
 /// The claim that the value `held` holds a result of `op`, wherever `op` is not undefined.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Step {
+pub(crate) struct Replacement {
     pub values: Vec<Value>,
     pub op: Arc<Template>,
     pub args: Vec<usize>,
@@ -32,12 +32,12 @@ pub(crate) struct Step {
     pub view: Arc<Template>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum StepOutcome {
-    /// `is_as_defined` if the new ops are also undefined only where the old one is.
-    Holds {
-        is_as_defined: bool,
-    },
-    Fails,
-    Undecided,
+/// That a [`Replacement`] holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Proof {
+    /// Whether the new ops are also undefined only where the old one is.
+    pub is_as_defined: bool,
 }
+
+/// A proof, `None` if the claim is false, or why neither is known.
+pub(crate) type Decision = Result<Option<Proof>, String>;

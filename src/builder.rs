@@ -1,28 +1,12 @@
 //! Building a function in code.
 
-use crate::{Error, Module, Plumb};
+use crate::{Error, Module, Plumb, Value};
 use plumb_ir::{
     Attributes, Block, Body, Constant, KnownOp, Meaning, Modes, Op, OpDef, Rounding, Text, Type,
     WORD_BITS, Word,
 };
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-
-/// An SSA value of a [`FunctionBuilder`], or of a [`Module`] until its next rewrite.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Value {
-    /// The builder that made it; zero in a module.
-    pub(crate) owner: u64,
-    pub(crate) value: plumb_ir::Value,
-    pub(crate) ty: Option<Type>,
-}
-
-impl Value {
-    /// Its type as MLIR spells it. That is unknown only if no op that Plumb defines touches the value.
-    pub fn ty(self) -> Option<&'static str> {
-        self.ty.map(Type::text)
-    }
-}
 
 /// Builds one `func.func` with one block. Each op is verified as it is added, and every method that
 /// can fail gives [`Error::Build`]. Types are spelled as in MLIR.
@@ -45,12 +29,13 @@ fn no_constant(value: impl std::fmt::Display, ty: Type) -> Error {
     Error::Build(format!("{value} is not a constant of the type {ty}"))
 }
 
-impl FunctionBuilder {
-    pub(crate) fn new(plumb: Plumb, name: &str) -> FunctionBuilder {
+impl Plumb {
+    /// Starts a module that holds one `func.func`.
+    pub fn function(&self, name: &str) -> FunctionBuilder {
         static BUILDERS: AtomicU64 = AtomicU64::new(1);
         let owner = BUILDERS.fetch_add(1, Ordering::Relaxed);
         FunctionBuilder {
-            plumb,
+            plumb: self.clone(),
             name: name.to_owned(),
             owner,
             body: Body::default(),
@@ -58,7 +43,9 @@ impl FunctionBuilder {
             ops: Vec::new(),
         }
     }
+}
 
+impl FunctionBuilder {
     fn new_value(&mut self, ty: Type) -> Value {
         Value { owner: self.owner, value: self.body.new_value(ty), ty: Some(ty) }
     }

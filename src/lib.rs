@@ -10,16 +10,18 @@ mod example;
 mod module;
 mod pass;
 mod rules;
+mod value;
 
 #[doc(hidden)]
 pub mod pipeline;
 
-pub use builder::{FunctionBuilder, Value};
+pub use builder::FunctionBuilder;
 pub use error::{Diagnostic, Error};
 pub use module::{Module, Op};
 pub use pass::{Outcome, Pass};
 pub use plumb_derive::rules;
 pub use rules::{Plumb, Rules};
+pub use value::Value;
 
 /// What the macro's code and Plumb's own binary need. It may change in any release.
 #[doc(hidden)]

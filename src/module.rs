@@ -15,16 +15,23 @@ pub struct Module {
     inner: plumb_mlir::Module,
 }
 
-impl Module {
-    pub(crate) fn parse(plumb: Plumb, text: &str) -> Result<Module, Error> {
-        match Mlir::new(text, plumb.engine.registry()).parse(ParseOptions::default()) {
-            Ok(inner) => Ok(Module { plumb, source: text.into(), inner }),
+impl Plumb {
+    /// Reads MLIR text.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Parse`] at the first fault in it.
+    pub fn parse(&self, text: &str) -> Result<Module, Error> {
+        match Mlir::new(text, self.engine.registry()).parse(ParseOptions::default()) {
+            Ok(inner) => Ok(Module { plumb: self.clone(), source: text.into(), inner }),
             Err(fault) => {
                 Err(Error::Parse(Diagnostic::located(Some(&Lines::of(text)), fault, Vec::new())))
             }
         }
     }
+}
 
+impl Module {
     pub(crate) fn built(plumb: Plumb, body: plumb_ir::Body) -> Module {
         Module { plumb, source: "".into(), inner: body.into() }
     }

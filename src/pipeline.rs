@@ -8,8 +8,8 @@ pub use anchor::within_anchor;
 
 use plumb_ir::Text;
 use plumb_mlir::{
-    Callees, Diagnostic, Enclosing, Frame, Mlir, Module, Outline, ParseOptions, Parser,
-    PrintMemory, PrintOptions, Severity, Unit,
+    Callees, Diagnostic, Enclosing, Frame, Mlir, Module, Outline, ParseOptions, Parser, PrintCache,
+    PrintOptions, Severity, Unit,
 };
 use std::collections::BTreeMap;
 use std::io;
@@ -88,7 +88,7 @@ pub fn run<'s, R: Rewrite>(
         settings,
         parser: Parser::new(mlir, settings.parse),
         rewriter: rewriter(),
-        printed: PrintMemory::default(),
+        printed: PrintCache::default(),
         timing: Timing::default(),
     };
     let mut first = new_worker();
@@ -175,7 +175,7 @@ struct Worker<'s, R> {
     settings: Settings,
     parser: Parser<'s>,
     rewriter: R,
-    printed: PrintMemory,
+    printed: PrintCache,
     timing: Timing,
 }
 

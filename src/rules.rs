@@ -1,7 +1,7 @@
 //! Sets of proved rules, and the engine that holds them.
 
+use crate::Error;
 use crate::example::Example;
-use crate::{Error, FunctionBuilder, Module};
 use plumb_engine::{Engine, NativeMatcher, RuleSet};
 use plumb_ir::{Library, Relation};
 use std::sync::{Arc, LazyLock};
@@ -94,19 +94,5 @@ impl Plumb {
     /// The names of the passes, sorted.
     pub fn passes(&self) -> Vec<&str> {
         self.engine.passes().into_iter().map(|(name, _)| name).collect()
-    }
-
-    /// Reads MLIR text.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Parse`] at the first fault in it.
-    pub fn parse(&self, text: &str) -> Result<Module, Error> {
-        Module::parse(self.clone(), text)
-    }
-
-    /// Starts a module that holds one `func.func`.
-    pub fn function(&self, name: &str) -> FunctionBuilder {
-        FunctionBuilder::new(self.clone(), name)
     }
 }

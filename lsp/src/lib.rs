@@ -2,23 +2,17 @@
 //!
 //! This crate is internal to Plumb; its API may change in any release.
 
+mod event;
 mod names;
 mod positions;
 mod proofs;
 mod server;
 
-use lsp_server::{Connection, Message};
+use event::Event;
+use lsp_server::Connection;
 use lsp_types as lsp;
 use server::Server;
 use std::sync::mpsc;
-
-/// What the server waits for.
-enum Event {
-    Client(Message),
-    Disconnected,
-    Failure(proofs::Failure),
-    NoSolver(String),
-}
 
 /// Serves one client on standard input and output. Says whether it asked to shut down before it left.
 pub fn serve() -> Result<bool, String> {

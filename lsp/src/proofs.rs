@@ -1,30 +1,11 @@
 //! Proves rules in the background. It reads the lock, and leaves writing it to `plumb verify`.
 
-use crate::Event;
-use plumb_dsl::{Lock, OpObligation, Program};
-use plumb_ir::Span;
+use crate::event::{Event, Failure, Job};
+use plumb_dsl::{Lock, OpObligation};
 use plumb_verify::report::Verdict;
-use plumb_verify::{Judgement, Limits, Prover, Repair};
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use plumb_verify::{Judgement, Limits, Prover};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
-
-/// One version of a project's text.
-pub struct Job {
-    pub root: PathBuf,
-    pub program: Program,
-    /// Set once the text has changed again.
-    pub is_stale: AtomicBool,
-}
-
-/// A rule that is not proved.
-pub struct Failure {
-    pub job: Arc<Job>,
-    pub span: Span,
-    pub is_wrong: bool,
-    pub message: String,
-    pub repair: Option<Repair>,
-}
 
 pub struct Worker(mpsc::Sender<Arc<Job>>);
 

@@ -2,8 +2,9 @@
 
 mod requests;
 
-use crate::proofs::{Failure, Job, Worker};
-use crate::{Event, names, positions};
+use crate::event::{Event, Failure, Job};
+use crate::proofs::Worker;
+use crate::{names, positions};
 use lsp::notification::{self as told, Notification as _};
 use lsp_server::{Message, Notification, Response};
 use lsp_types as lsp;

@@ -7,7 +7,7 @@ pub(crate) use comments::{code, comments, push_code};
 pub(crate) use skip::{Entry, closer_of};
 
 use crate::Diagnostic;
-use memchr::{memchr2, memchr3};
+use comments::{line_end, string_end};
 use plumb_ir::Text;
 
 /// Why reading stopped.
@@ -312,22 +312,5 @@ impl<'s> Cursor<'s> {
     pub fn unexpected_character<T>(&self) -> Parsed<T> {
         let found = self.text[self.at..].chars().next().unwrap_or_default();
         invalid(self.at, format!("unexpected character {found:?} (U+{:04X})", found as u32))
-    }
-}
-
-fn line_end(bytes: &[u8], from: usize) -> usize {
-    memchr2(b'\n', b'\r', &bytes[from..]).map_or(bytes.len(), |offset| from + offset)
-}
-
-/// The offset after the string whose opening quote is at `quote`.
-fn string_end(bytes: &[u8], quote: usize) -> Option<usize> {
-    let mut at = quote + 1;
-    loop {
-        at += memchr3(b'"', b'\\', b'\n', bytes.get(at..)?)?;
-        match bytes[at] {
-            b'"' => return Some(at + 1),
-            b'\\' if bytes.get(at + 1) != Some(&b'\n') => at += 2,
-            _ => return None,
-        }
     }
 }

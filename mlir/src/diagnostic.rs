@@ -1,6 +1,5 @@
 //! Messages about a place in the source, in `mlir-opt`'s format.
 
-use plumb_ir::Text;
 use std::fmt::{self, Display};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,13 +37,6 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub fn error(at: u32, message: impl Into<String>) -> Diagnostic {
         Diagnostic { severity: Severity::Error, at, message: message.into(), notes: Vec::new() }
-    }
-
-    /// A message about the op written at `origin`. As in MLIR, it points at the op's name.
-    pub fn on_op(severity: Severity, source: &str, origin: Text, message: String) -> Diagnostic {
-        let mut cursor = crate::cursor::Cursor::over(source, origin);
-        cursor.skip_results();
-        Diagnostic { severity, at: cursor.at as u32, message, notes: Vec::new() }
     }
 
     /// `file:line:col: error: message`, the line itself, a caret and the notes.

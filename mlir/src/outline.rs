@@ -3,7 +3,7 @@
 
 use crate::externs::{Call, Declarer, SymbolTable};
 use crate::print::Printer;
-use crate::{Diagnostic, Mlir, Module, Parser, PrintMemory, PrintOptions};
+use crate::{Diagnostic, Mlir, Module, Parser, PrintCache, PrintOptions};
 use plumb_ir::{Body, Op, Piece, Region, Symbol, Text, symbol};
 use std::sync::Arc;
 
@@ -114,7 +114,7 @@ impl<'s> Outline<'s> {
         unit: &Unit,
         module: &Module,
         options: PrintOptions,
-        memory: &mut PrintMemory,
+        memory: &mut PrintCache,
         out: &mut String,
     ) {
         let mut printer = Printer::new(self.mlir, &module.body, options);

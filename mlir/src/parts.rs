@@ -1,10 +1,7 @@
 //! The text of a foreign op as tokens, in which each attribute and each type is one.
 
-use crate::attribute::{Attribute, Dictionary, Reader};
-use crate::cursor::{Cursor, Parsed, Stop, starts_word};
-use crate::parse::is_type_word;
-use plumb_ir::{ForeignOp, Piece, Type, Word};
-use std::sync::{Arc, PoisonError};
+use crate::attribute::{Attribute, Dictionary};
+use plumb_ir::{Type, Word};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Token {
@@ -135,102 +132,5 @@ impl Parts {
         // A literal has 64 bits, and the ops differ in how they extend it.
         let fits = |case: &Word| width <= 64 || case.leading_zeros() > Word::BITS - 64;
         (label.is_none() && cases.iter().all(fits)).then_some((cases, default?))
-    }
-}
-
-impl Reader<'_> {
-    /// `None` if some of the op's text cannot be read. An op of the source is read only once.
-    pub fn parts(&self, op: &ForeignOp) -> Option<Arc<Parts>> {
-        let read = || self.read_parts(op).map(Arc::new);
-        if op.origin.is_empty() {
-            return read();
-        }
-        let mut known = self.parts.lock().unwrap_or_else(PoisonError::into_inner);
-        known.entry(op.origin).or_insert_with(read).clone()
-    }
-
-    fn read_parts(&self, op: &ForeignOp) -> Option<Parts> {
-        let (mut parts, mut tokens) = (Parts::default(), Vec::new());
-        for (at, piece) in op.pieces.iter().enumerate() {
-            let mut cursor = match piece {
-                Piece::Text(text) => Cursor::over(self.source, *text),
-                Piece::Made(text) => Cursor::new(text),
-                Piece::Use(_) | Piece::Argument(_) => {
-                    tokens.push(Token::Value);
-                    continue;
-                }
-                Piece::Region(_) => {
-                    tokens.push(Token::Region);
-                    continue;
-                }
-            };
-            if at == 0 {
-                cursor.skip_results();
-                parts.is_generic = cursor.peek() == b'"';
-                cursor.key()?;
-            }
-            while cursor.peek() != 0 {
-                if cursor.location().ok()?.is_empty() {
-                    tokens.push(self.token(&mut cursor).ok()?);
-                }
-            }
-        }
-        let mut depth = 0;
-        for token in tokens {
-            depth += i32::from(token == Token::Mark('(')) - i32::from(token == Token::Mark(')'));
-            match token {
-                Token::Dictionary(entries) if depth == 0 => {
-                    let is_named = matches!(parts.tokens.last(), Some(Token::Keyword(it)) if it == "attributes");
-                    if entries.is_empty() && !parts.is_generic && !is_named {
-                        parts.empty_braces.push(parts.tokens.len());
-                    }
-                    for (name, value) in entries {
-                        parts.attributes.insert(name, value).is_none().then_some(())?;
-                    }
-                    parts
-                        .tokens
-                        .pop_if(|it| matches!(it, Token::Keyword(it) if it == "attributes"));
-                }
-                token => parts.tokens.push(token),
-            }
-        }
-        Some(parts)
-    }
-
-    fn token(&self, cursor: &mut Cursor) -> Parsed<Token> {
-        let (start, mut ahead) = (*cursor, *cursor);
-        let word = ahead.word();
-        let is_literal = match word {
-            Some(word) => {
-                ahead.peek() == b'<' && ahead.is_glued() || ["true", "false"].contains(&word)
-            }
-            None => b"{\"@#-0123456789".contains(&start.peek()),
-        };
-        if start.peek() == b'!' || word.is_some_and(is_type_word) {
-            if let Ok(ty) = self.read_type(cursor) {
-                return Ok(Token::Type(ty));
-            }
-            *cursor = start;
-        } else if cursor.eat_token("->") {
-            return Ok(Token::Mark('-'));
-        } else if !is_literal {
-            cursor.skip_token()?;
-            let text = &cursor.text[start.at..cursor.last];
-            return match start.peek() {
-                b'^' => Ok(Token::Successor(text.to_owned())),
-                first if starts_word(first) => Ok(Token::Keyword(text.to_owned())),
-                mark if text.len() == 1 => Ok(Token::Mark(mark.into())),
-                _ => Err(Stop::Unsupported),
-            };
-        }
-        Ok(match self.attribute(cursor)? {
-            Attribute::Dictionary(entries) => Token::Dictionary(entries),
-            attribute => Token::Literal(attribute),
-        })
-    }
-
-    /// The label of a block, from its header.
-    pub fn label(&self, block: &plumb_ir::Block) -> Option<&str> {
-        Some(Cursor::over(self.source, block.header).name(b'^')?.of(self.source))
     }
 }

@@ -1,7 +1,8 @@
 //! The attributes of functions and modules, named as in generic form whichever form they are written in.
 
-use crate::attribute::{Attribute, Dictionary, Reader};
+use crate::attribute::{Attribute, Dictionary};
 use crate::parts::{Parts, Token};
+use crate::reader::Reader;
 use plumb_ir::ForeignOp;
 
 /// The attributes that the two words after a SPIR-V module's name stand for.

@@ -1,15 +1,14 @@
 //! Runs Plumb and `mlir-opt-22` side by side: whole process, file to file. `scripts/bench` builds and runs it.
 
 mod matchers;
+mod measure;
 mod proving;
 mod workload;
 
 use clap::Parser;
-use std::error::Error;
+use measure::{Result, measure, median};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
-use wait4::Wait4;
 use workload::Workload;
 
 /// Plumb's flags, its peer's, and whether the workload has math ops.
@@ -45,30 +44,6 @@ struct Args {
     /// Write the workloads into DIR and run nothing
     #[arg(long, value_name = "DIR")]
     write: Option<PathBuf>,
-}
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
-/// The seconds and the peak MiB of one run.
-fn measure(program: &Path, flags: &str, input: &Path, output: &Path) -> Result<[f64; 2]> {
-    let _ = std::fs::remove_file(output);
-    let start = Instant::now();
-    let usage = Command::new(program)
-        .args(flags.split(' '))
-        .arg(input)
-        .arg("-o")
-        .arg(output)
-        .spawn()?
-        .wait4()?;
-    if !usage.status.success() {
-        return Err(format!("{} {flags} failed", program.display()).into());
-    }
-    Ok([start.elapsed().as_secs_f64(), usage.rusage.maxrss as f64 / f64::from(1 << 20)])
 }
 
 /// A child's peak memory counts what its parent held when it forked, so the text is made in another process.

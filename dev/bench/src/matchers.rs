@@ -148,7 +148,7 @@ pub fn report() {
         patterns.len(),
         totals[0] / nodes,
         totals[1] / nodes,
-        crate::median(ratios),
+        crate::measure::median(ratios),
         counts[0],
         counts[1],
     );

@@ -1,6 +1,6 @@
 //! Times `plumb verify` on a copy of the built-in rules.
 
-use crate::{Result, median};
+use crate::measure::{Result, median};
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};

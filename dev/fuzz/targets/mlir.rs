@@ -3,7 +3,7 @@
 #![no_main]
 
 use plumb_ir::{Registry, Text};
-use plumb_mlir::{Form, Lines, Mlir, Outline, ParseOptions, Parser, PrintMemory, PrintOptions};
+use plumb_mlir::{Form, Lines, Mlir, Outline, ParseOptions, Parser, PrintCache, PrintOptions};
 use std::sync::LazyLock;
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
@@ -19,7 +19,7 @@ fn by_units(mlir: Mlir) {
     let whole = Text { start: 0, end: mlir.source.len() as u32 };
     let Some(outline) = Outline::of(mlir, &mut parser, whole) else { return };
     let options = PrintOptions { keep_comments: true, ..PrintOptions::default() };
-    let (mut frame, mut memory) = (outline.frame(options), PrintMemory::default());
+    let (mut frame, mut memory) = (outline.frame(options), PrintCache::default());
     for (index, unit) in outline.units().iter().enumerate() {
         let Ok(mut module) = outline.parse(&mut parser, unit) else { return };
         let callees = outline.callees(&mut module).expect("nothing was rewritten");

@@ -10,10 +10,11 @@ mod tally;
 mod write;
 
 use dice::Dice;
+use plumb_verify::report::Verdict;
 use plumb_verify::{Limits, Prover};
 use rayon::prelude::*;
 use std::num::NonZeroUsize;
-use tally::{Fate, Tally};
+use tally::Tally;
 use write::{Case, RULES_IN_A_CASE};
 
 const CASES_IN_A_FILE: usize = 25;
@@ -50,9 +51,9 @@ impl Generate {
             let files = numbers.par_chunks(CASES_IN_A_FILE);
             Ok(files.map(|numbers| self.file(&prover, numbers)).reduce(Tally::default, Tally::and))
         })?;
-        for (rule, fate, reason) in &tally.fates {
-            if self.verbose && matches!(fate, Fate::Rejected | Fate::Undecided) {
-                eprintln!("{rule}: {fate:?}: {reason}");
+        for (rule, verdict) in tally.verdicts.iter().filter(|_| self.verbose) {
+            if let Verdict::Invalid(reason) | Verdict::Undecided(reason) = verdict {
+                eprintln!("{rule}: {}: {reason}", verdict.word());
             }
         }
         Ok(tally)
@@ -81,8 +82,8 @@ mod tests {
         let tally =
             Generate { skip: 0, count: 600, seed: 1, jobs: None, verbose: false }.run().unwrap();
         assert!(tally.findings.is_empty(), "{tally}");
-        assert!(tally.total(Fate::Proved) >= 250 && tally.total(Fate::Refuted) >= 60, "{tally}");
+        assert!(tally.total("proved") >= 250 && tally.total("refuted") >= 60, "{tally}");
         assert!(tally.fired >= 200 && tally.programs >= 1500, "{tally}");
-        assert!(tally.total(Fate::Rejected) <= 100, "{tally}");
+        assert!(tally.total("invalid") <= 100, "{tally}");
     }
 }

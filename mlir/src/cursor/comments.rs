@@ -1,7 +1,6 @@
-//! Finding comments, and copying text without them.
+//! Finding comments and strings, and copying text without them.
 
-use super::{line_end, string_end};
-use memchr::memchr2;
+use memchr::{memchr2, memchr3};
 
 /// The comments in `text`, which must start outside any string.
 pub(crate) fn comments(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
@@ -41,4 +40,21 @@ pub(crate) fn code(text: &str) -> String {
     let mut out = String::new();
     push_code(&mut out, text);
     out
+}
+
+pub(super) fn line_end(bytes: &[u8], from: usize) -> usize {
+    memchr2(b'\n', b'\r', &bytes[from..]).map_or(bytes.len(), |offset| from + offset)
+}
+
+/// The offset after the string whose opening quote is at `quote`.
+pub(super) fn string_end(bytes: &[u8], quote: usize) -> Option<usize> {
+    let mut at = quote + 1;
+    loop {
+        at += memchr3(b'"', b'\\', b'\n', bytes.get(at..)?)?;
+        match bytes[at] {
+            b'"' => return Some(at + 1),
+            b'\\' if bytes.get(at + 1) != Some(&b'\n') => at += 2,
+            _ => return None,
+        }
+    }
 }

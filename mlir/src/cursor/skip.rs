@@ -1,6 +1,7 @@
 //! Finding the end of a construct without understanding it.
 
 use super::{Cursor, Parsed, WORD, byte_set, invalid, line_end, string_end};
+use crate::{Diagnostic, Severity};
 use memchr::{memchr, memchr3};
 use plumb_ir::Text;
 use smallvec::SmallVec;
@@ -191,5 +192,14 @@ pub(crate) fn closer_of(opener: u8) -> u8 {
         b'[' => b']',
         b'{' => b'}',
         _ => b'>',
+    }
+}
+
+impl Diagnostic {
+    /// A message about the op written at `origin`. As in MLIR, it points at the op's name.
+    pub fn on_op(severity: Severity, source: &str, origin: Text, message: String) -> Diagnostic {
+        let mut cursor = Cursor::over(source, origin);
+        cursor.skip_results();
+        Diagnostic { severity, at: cursor.at as u32, message, notes: Vec::new() }
     }
 }

@@ -5,51 +5,15 @@
 //! known not to be one, the outer value is pinned, and inside the regions the name means a value of its own.
 
 use super::boundary::{self, After, Braces};
-use super::foreign::Scan;
-use super::names::{Definer, Scope, Unbound};
-use super::{Head, Parser, Place};
+use super::names::{Definer, Unbound};
+use super::parser::{Head, Parser, Place};
+use super::scan::{Mentions, Scan, Unresolved};
 use crate::cursor::{Cursor, Parsed, Stop, ValueUse};
-use plumb_ir::{Piece, Text, Type, Value, ValueInfo};
+use plumb_ir::{Piece, Text, Value, ValueInfo};
 use std::mem::take;
-use std::ops::Range;
 
 /// Holds the place of an [`Unresolved`] name among an op's pieces.
 const UNRESOLVED: Value = Value(u32::MAX);
-
-/// A name in the op's text that has no visible definition, or that the op binds.
-struct Unresolved {
-    piece: usize,
-    used: ValueUse,
-    /// It is surely bound here.
-    is_argument: bool,
-    /// It is written as `%name: type`, which is how arguments are.
-    is_annotated: bool,
-    ty: Option<Type>,
-}
-
-/// The names in an op's text, as far as it has been read.
-pub(super) struct Mentions {
-    /// The first value that is defined inside the op.
-    first_own: u32,
-    unresolved: Vec<Unresolved>,
-    /// The scope of the op's arguments, open from its first region on.
-    scope: Option<Scope>,
-    /// The values that were taken for arguments of the last region.
-    arguments: Range<u32>,
-    /// How many pieces stand before the end of the last region.
-    settled: usize,
-    /// The most that any braces which were kept as text may hold.
-    braces: Braces,
-    /// The visible values that are named in no piece, but may be in its text since the last region: in an
-    /// attribute, or in what was taken for the op before it.
-    unlisted: Vec<Value>,
-}
-
-impl Mentions {
-    pub fn note_braces(&mut self, braces: Braces) {
-        self.braces = self.braces.max(braces);
-    }
-}
 
 /// The visible values that `pieces` name, each with the piece before it.
 fn uses(pieces: &[Piece]) -> impl Iterator<Item = (&Piece, Value)> {

@@ -1,7 +1,7 @@
 //! `llvm.call` of an extern, read as a known op.
 
+use super::parser::{Head, Parser};
 use super::syntax::Draft;
-use super::{Head, Parser};
 use crate::cursor::{Cursor, Parsed, Stop};
 use plumb_ir::OpDef;
 

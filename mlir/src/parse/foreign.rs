@@ -1,37 +1,12 @@
 //! Ops that no `.rules` file defines: their text is kept, and their values and regions are found.
 
-use super::arguments::Mentions;
 use super::boundary::{self, After};
 use super::names::Definer;
-use super::{Head, Parser, Place};
+use super::parser::{Head, Parser, Place};
+use super::scan::Scan;
 use crate::cursor::{Cursor, Parsed, closer_of, invalid};
-use plumb_ir::{ForeignOp, Op, Piece, Symbol, Text, Value, symbol};
+use plumb_ir::{ForeignOp, Op, Piece, Value, symbol};
 use smallvec::SmallVec;
-
-/// An op, as far as it has been read.
-pub(super) struct Scan {
-    pub pieces: Vec<Piece>,
-    /// Where the text starts that is in no piece yet.
-    from: usize,
-    /// The closers that are due. A `>` may never come, since `<` is also an operator.
-    closers: SmallVec<[u8; 16]>,
-    /// How many of `closers` are not `>`.
-    depth: usize,
-    after: After,
-    pub names: Mentions,
-    pub has_braces: bool,
-    target_attributes: Vec<(Symbol, Symbol)>,
-}
-
-impl Scan {
-    pub fn push(&mut self, start: usize, end: usize, piece: Piece) {
-        if self.from < start {
-            self.pieces.push(Piece::Text(Text { start: self.from as u32, end: start as u32 }));
-        }
-        self.pieces.push(piece);
-        self.from = end;
-    }
-}
 
 /// The value for `index` in a data layout: `index = 32`, or `#dlti.dl_entry<index, 32>`.
 fn index_width(layout: &str) -> Option<&str> {

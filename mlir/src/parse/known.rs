@@ -1,35 +1,19 @@
 //! From the text of a known op to a verified [`KnownOp`].
 
+use super::line_cache::Reading;
 use super::names::{Definer, Names, Unbound};
+use super::parser::{Head, Parser, ResultNames, TypeList};
 use super::syntax::Draft;
 use super::types::has_opaque_part;
-use super::{Head, Parser, ResultNames, boundary, constant};
+use super::{boundary, constant};
 use crate::cursor::{Cursor, Parsed, Stop, ValueUse, invalid};
 use crate::externs;
-use plumb_ir::{
-    Attributes, Dim, KnownOp, Modes, OpDef, OpKey, Shape, ShortList, Text, Type, Value,
-};
+use plumb_ir::{Attributes, Dim, KnownOp, OpDef, OpKey, Shape, ShortList, Text, Type, Value};
 use plumb_semantics::{complete_types, verify_op};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-type TypeList = SmallVec<[Type; 6]>;
-
-/// The full types of each op, written types and position that has been verified.
-pub(super) type Verified =
-    FxHashMap<(OpKey, SmallVec<[Option<Type>; 6]>, Option<Vec<i64>>), TypeList>;
-
-/// What the text of an op says, but for the names of its values and its location.
-pub(super) struct Reading {
-    op: OpKey,
-    modes: Modes,
-    attributes: Option<Arc<Attributes>>,
-    operands: Vec<Type>,
-    results: Vec<Type>,
-}
-
-/// The rest of what its text says.
+/// What the text of an op says besides its [`Reading`].
 struct Occurrence<'a> {
     origin: Text,
     location: Text,
@@ -45,18 +29,17 @@ impl<'s> Parser<'s> {
         start: usize,
         results: &ResultNames,
     ) -> Parsed<Option<KnownOp>> {
-        let Some((reading, stencil)) = self.stencils.find(&self.cursor) else { return Ok(None) };
+        let Some((reading, key)) = self.lines.find(&self.cursor) else { return Ok(None) };
         let mut after = self.cursor;
-        after.advance_to(stencil.end);
+        after.advance_to(key.end);
         let location = after.location()?;
         if after.peek() != b'%' {
             return Ok(None);
         }
         let origin = after.since(start);
-        match reading.resolve(
-            &mut self.names,
-            Occurrence { origin, location, operands: &stencil.uses, results },
-        ) {
+        match reading
+            .resolve(&mut self.names, Occurrence { origin, location, operands: &key.uses, results })
+        {
             Err(Stop::Unsupported) => Ok(None),
             op => {
                 self.cursor = after;
@@ -157,7 +140,7 @@ impl<'s> Parser<'s> {
         let here = Occurrence { origin, location, operands: &uses, results: head.results };
         let op = reading.resolve(&mut self.names, here)?;
         if head.has_dialect && !head.results.is_empty() && self.cursor.peek() == b'%' {
-            self.stencils.remember(reading, &uses, draft.end);
+            self.lines.remember(reading, &uses, draft.end);
         }
         Ok(op)
     }

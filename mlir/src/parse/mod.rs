@@ -7,125 +7,48 @@ mod call;
 pub(crate) mod constant;
 mod foreign;
 mod known;
+mod line_cache;
 mod name_map;
 mod names;
-mod stencil;
+mod parser;
+mod scan;
 mod syntax;
 mod types;
 
 pub(crate) use aliases::Aliases;
 pub(crate) use constant::float_bits;
+pub use parser::{ParseOptions, Parser};
+pub use types::parse_type;
 pub(crate) use types::{Types, is_type_word};
 
-use crate::cursor::{Cursor, Parsed, Stop, ValueUse, invalid};
-use crate::{Diagnostic, Mlir, Module, limits};
-use names::{Definer, Names};
-use plumb_ir::{
-    Block, Body, Op, OpDef, OpKey, Region, Registry, Structure, Symbol, Text, Value, symbol,
-};
-use rustc_hash::FxHashMap;
+use crate::cursor::{Cursor, Parsed, Stop, invalid};
+use crate::{Diagnostic, Mlir, Module, NotText, limits};
+use line_cache::LineCache;
+use names::Definer;
+use parser::{Head, OpInfo, Place, ResultNames};
+use plumb_ir::{Block, Body, Op, OpKey, Region, Text, symbol};
 use smallvec::SmallVec;
 use std::mem::take;
 use std::sync::Arc;
-use stencil::Stencils;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ParseOptions {
-    /// Whether a plain `llvm.call` of an extern is read as a known op.
-    pub externs: bool,
-}
-
-/// What an op's name says of it.
-#[derive(Clone, Copy)]
-struct OpInfo<'s> {
-    name: Symbol,
-    key: OpKey,
-    def: Option<&'s OpDef>,
-    structure: Structure,
-}
-
-/// Each name before an op's `=`, and how many results it stands for.
-type ResultNames = [(Text, u32)];
-
-/// An op, up to its name.
-struct Head<'s, 'r> {
-    start: usize,
-    results: &'r ResultNames,
-    name_at: usize,
-    is_generic: bool,
-    /// Whether its name is written in full.
-    has_dialect: bool,
-    info: OpInfo<'s>,
-}
-
-/// Where a region is.
-#[derive(Clone, Copy, Default)]
-struct Place {
-    /// The op that holds it. An op that is written without a dialect has this one's.
-    parent: Option<Symbol>,
-    depth: usize,
-    in_function: bool,
-    /// The first value that the op which holds it defines. Any earlier one is from outside that op.
-    first_own: u32,
-}
-
-impl Place {
-    fn inside(self, op: OpInfo, first_own: u32) -> Place {
-        let in_function = self.in_function || op.structure.function;
-        Place { parent: Some(op.name), depth: self.depth + 1, in_function, first_own }
-    }
-}
 
 /// Room for the values of a small function, and of the ops that a pass adds, spares growing many times over.
 fn likely_values(range: Text) -> usize {
     ((range.end - range.start) as usize / 24).min(1024)
 }
 
-/// Reads any number of parts of one source. It remembers the names and types that it has met, so one
-/// for each thread is fastest.
-pub struct Parser<'s> {
-    source: &'s str,
-    registry: &'s Registry,
-    options: ParseOptions,
-    cursor: Cursor<'s>,
-    types: Types<'s>,
-    names: Names<'s>,
-    ops: FxHashMap<&'s str, OpInfo<'s>>,
-    /// The ops that were written without their dialect, by dialect and name.
-    short_ops: FxHashMap<(&'s str, &'s str), OpInfo<'s>>,
-    verified: known::Verified,
-    stencils: Stencils,
-    target_attributes: Vec<Symbol>,
-    /// Names that the open ops, given by their starts, were only guessed to bind.
-    maybe_arguments: Vec<(usize, ValueUse)>,
-    /// Where the last unknown op ends, where the op after it starts, and what it may bind.
-    declared: (usize, usize, Vec<Value>),
-    /// Whether the ops in modules are only skipped; see [`Outline`](crate::Outline).
-    is_outline: bool,
+impl Mlir<'_> {
+    /// Reads and verifies the whole source, up to its first error.
+    pub fn parse(self, options: ParseOptions) -> Result<Module, Diagnostic> {
+        if self.source.len() > limits::SOURCE_BYTES {
+            return Err(Diagnostic::error(0, NotText::TooLarge.to_string()));
+        }
+        let start = self.source.len() - self.source.trim_start_matches('\u{FEFF}').len();
+        Parser::new(self, options)
+            .parse(Text { start: start as u32, end: self.source.len() as u32 })
+    }
 }
 
 impl<'s> Parser<'s> {
-    pub fn new(mlir: Mlir<'s>, options: ParseOptions) -> Parser<'s> {
-        let Mlir { source, registry } = mlir;
-        let attributes = registry.targets().filter_map(|target| target.attribute.as_deref());
-        Parser {
-            source,
-            registry,
-            options,
-            cursor: Cursor::new(""),
-            types: Types::default(),
-            names: Names::new(source),
-            ops: FxHashMap::default(),
-            short_ops: FxHashMap::default(),
-            verified: known::Verified::default(),
-            stencils: Stencils::default(),
-            target_attributes: attributes.map(symbol).collect(),
-            maybe_arguments: Vec::new(),
-            declared: Default::default(),
-            is_outline: false,
-        }
-    }
-
     /// Reads `range` as a whole file.
     pub fn parse(&mut self, range: Text) -> Result<Module, Diagnostic> {
         self.start_with(Arc::default());
@@ -155,7 +78,7 @@ impl<'s> Parser<'s> {
 
     /// Forgets all that was read under other aliases.
     fn start_with(&mut self, aliases: Arc<Aliases>) {
-        (self.types, self.stencils) = (Types::with(aliases), Stencils::default());
+        (self.types, self.lines) = (Types::with(aliases), LineCache::default());
     }
 
     fn module(&mut self, range: Text) -> Result<Module, Diagnostic> {

@@ -1,8 +1,8 @@
 //! Types. What is not an integer or float in a known shape is opaque, and keeps its text.
 
 use super::aliases::Aliases;
-use crate::cursor::{Cursor, Parsed, code, invalid};
-use crate::limits;
+use crate::cursor::{Cursor, Parsed, Stop, code, invalid};
+use crate::{Diagnostic, limits};
 use plumb_ir::{Aggregate, Dim, Scalar, Shape, Type, symbol};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -248,5 +248,15 @@ fn dims(cursor: &mut Cursor, is_vector: bool) -> Parsed<Vec<Dim>> {
         if !cursor.eat(b'x') {
             return cursor.expected("'x' in dimension list");
         }
+    }
+}
+
+/// Reads a type, such as `vector<4xi8>`.
+pub fn parse_type(text: &str) -> Result<Type, Diagnostic> {
+    let mut cursor = Cursor::new(text);
+    match Types::default().read(&mut cursor) {
+        Ok(ty) if cursor.peek() == 0 => Ok(ty),
+        Err(Stop::Invalid(error)) => Err(*error),
+        _ => Err(Diagnostic::error(cursor.at as u32, "expected the end of the type")),
     }
 }

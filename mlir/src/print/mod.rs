@@ -1,13 +1,13 @@
 //! A [`Module`] to MLIR text: one op to a line, foreign ops as they were written.
 
+mod cache;
 mod constant;
 mod known;
 mod names;
-mod stencil;
 mod syntax;
 
+pub use cache::PrintCache;
 pub use constant::print_constant;
-pub use stencil::PrintMemory;
 
 use crate::cursor::{Cursor, comments, push_code};
 use crate::{Mlir, Module};
@@ -35,7 +35,7 @@ pub(crate) struct Printer<'a> {
     mlir: Mlir<'a>,
     options: PrintOptions,
     pub out: String,
-    pub memory: PrintMemory,
+    pub memory: PrintCache,
     names: Names<'a>,
     /// Where the search for comments to keep goes on.
     comments_from: u32,
@@ -56,7 +56,7 @@ impl<'a> Printer<'a> {
             mlir,
             options,
             out: String::new(),
-            memory: PrintMemory::default(),
+            memory: PrintCache::default(),
             names: Names::new(mlir.source, &body.values),
             comments_from: 0,
             gaps: Vec::new(),
@@ -214,5 +214,21 @@ impl<'a> Printer<'a> {
             self.out.extend([text, "\n"]);
         }
         self.comments_from = limit;
+    }
+}
+
+impl Mlir<'_> {
+    pub fn print(self, module: &Module, options: PrintOptions) -> String {
+        let mut printer = Printer::new(self, &module.body, options);
+        printer.module(module, 0);
+        printer.out
+    }
+
+    /// One op of `body`, with no line break after it. Names are invented afresh in each call.
+    pub fn print_op(self, body: &Body, op: &Op, form: Form) -> String {
+        let options = PrintOptions { form, ..PrintOptions::default() };
+        let mut printer = Printer::new(self, body, options);
+        printer.op(op, 0);
+        printer.out
     }
 }

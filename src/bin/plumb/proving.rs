@@ -2,22 +2,18 @@
 
 mod audit;
 mod check;
+mod common;
 mod coverage;
 mod fmt;
 mod new;
 mod validate;
 
-use plumb_commands::{Status, terminal};
-use std::path::PathBuf;
+use common::BAD_INPUT;
+use plumb_commands::terminal;
 use std::process::ExitCode;
 
 /// The path and text of each file under `rules/passes`.
 const BUILTIN_PASSES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/passes.rs"));
-
-const BAD_INPUT: u8 = Status::BadInput as u8;
-
-/// A command's exit status, or why it could not do its work.
-type Outcome = Result<u8, String>;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -54,13 +50,4 @@ pub fn run(command: Command) -> ExitCode {
 /// The built-in ops.
 fn dialects() -> plumb_ir::Registry {
     plumb::__private::engine(plumb::Plumb::new()).registry().clone()
-}
-
-/// `paths`, or else the project's `rules` folder.
-fn or_project_rules(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
-    if !paths.is_empty() {
-        return Ok(paths.to_vec());
-    }
-    let missing = "there is no rules/ folder here; name the files, or start with `plumb new DIR`";
-    Ok(vec![plumb_dsl::nearest_rules().ok_or(missing)?])
 }

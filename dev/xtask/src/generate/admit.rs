@@ -1,11 +1,12 @@
 //! Loads and proves cases as `plumb opt --rules` does, and gives an engine of what holds.
 
-use super::tally::{Fate, Tally};
+use super::tally::Tally;
 use super::write::Case;
 use plumb_dsl::Program;
 use plumb_engine::{Engine, RuleSet};
 use plumb_ir::{Relation, Rule, Span};
 use plumb_semantics::Instance;
+use plumb_verify::report::Verdict;
 use plumb_verify::{Judgement, Prover};
 use std::collections::BTreeMap;
 
@@ -47,9 +48,9 @@ pub fn admit(prover: &Prover, mut cases: Vec<Case>, tally: &mut Tally) -> Admitt
                 instances.insert(rule.name.clone(), found);
                 Ok(())
             });
-            let (fate, reason) = outcome.err().unwrap_or((Fate::Proved, String::new()));
-            tally.count(&written.name, fate, &reason);
-            fate == Fate::Proved
+            let is_proved = outcome.is_ok();
+            tally.verdicts.push((written.name.clone(), outcome.err().unwrap_or(Verdict::Proved)));
+            is_proved
         });
     }
 
@@ -98,8 +99,8 @@ fn reject(
             }
         }
         for (rule, message) in at_fault {
-            tally.count(&rule, Fate::Rejected, message);
             case.remove(&rule);
+            tally.verdicts.push((rule, Verdict::Invalid(message.clone())));
             is_any_at_fault = true;
         }
     }
@@ -110,12 +111,12 @@ fn prove(
     prover: &Prover,
     program: &Program,
     rule: &Rule,
-) -> Result<(Relation, Vec<Instance>), (Fate, String)> {
-    let instances = program.check_rule(rule).map_err(|fault| (Fate::Rejected, fault.message))?;
+) -> Result<(Relation, Vec<Instance>), Verdict> {
+    let instances = program.check_rule(rule).map_err(|fault| Verdict::Invalid(fault.message))?;
     match prover.prove_instances(&program.registry, rule, &instances) {
         Judgement::Holds(relation, _) => Ok((relation, instances)),
-        Judgement::Refuted(_) => Err((Fate::Refuted, String::new())),
-        Judgement::Undecided(reason) => Err((Fate::Undecided, reason)),
-        Judgement::Invalid(reason) => Err((Fate::Rejected, reason)),
+        Judgement::Refuted(it) => Err(Verdict::Refuted(it.counterexample.into())),
+        Judgement::Undecided(reason) => Err(Verdict::Undecided(reason)),
+        Judgement::Invalid(reason) => Err(Verdict::Invalid(reason)),
     }
 }

@@ -1,6 +1,5 @@
 //! Runs each proved rule of a case on programs that match it, and holds each output to its input.
 
-mod approximate;
 mod compare;
 mod evaluate;
 mod kernel;
@@ -14,7 +13,7 @@ use super::dice::Dice;
 use super::tally::{Finding, Tally};
 use super::write::{Case, WrittenRule};
 use evaluate::Evaluator;
-use pipeline::Pipeline;
+use pipeline::{Pipeline, Rewritten};
 use plumb_ir::{OpDef, Outcome, Rule, Scalar, Type};
 use plumb_mlir::{Mlir, ParseOptions};
 use program::Builder;
@@ -28,14 +27,6 @@ const USERS: [&str; 5] = ["arith.addi", "arith.shli", "arith.divui", "arith.sele
 
 /// Widths that no rule is proved at.
 const UNPROVED_TYPES: [&str; 3] = ["i77", "i77", "i100"];
-
-/// What the engine made of a program, as far as it got.
-#[derive(Default)]
-struct Rewritten {
-    output: String,
-    /// The names of the rules that fired.
-    fired: Vec<String>,
-}
 
 struct Trials<'a> {
     dice: &'a Dice,

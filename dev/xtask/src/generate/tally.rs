@@ -1,15 +1,7 @@
 //! What a run comes to.
 
+use plumb_verify::report::Verdict;
 use std::fmt::{self, Display};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
-    /// It is ill typed or can never match, or an op that was written for it is at fault.
-    Rejected,
-    Refuted,
-    Undecided,
-    Proved,
-}
 
 /// A program that proved rules made wrong.
 pub struct Finding {
@@ -25,8 +17,8 @@ pub struct Finding {
 
 #[derive(Default)]
 pub struct Tally {
-    /// Each rule's name and fate, with the prover's reason.
-    pub fates: Vec<(String, Fate, String)>,
+    /// A rule is invalid if it is ill typed or can never match, or an op that was written for it is at fault.
+    pub verdicts: Vec<(String, Verdict)>,
     /// The proved rules that rewrote some program.
     pub fired: usize,
     /// The programs that changed, and had a value before on some input.
@@ -37,16 +29,13 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn count(&mut self, rule: &str, fate: Fate, reason: &str) {
-        self.fates.push((rule.to_owned(), fate, reason.to_owned()));
-    }
-
-    pub fn total(&self, fate: Fate) -> usize {
-        self.fates.iter().filter(|(_, own, _)| *own == fate).count()
+    /// How many rules have the verdict that is called `word`.
+    pub fn total(&self, word: &str) -> usize {
+        self.verdicts.iter().filter(|(_, verdict)| verdict.word() == word).count()
     }
 
     pub fn and(mut self, other: Tally) -> Tally {
-        self.fates.extend(other.fates);
+        self.verdicts.extend(other.verdicts);
         self.fired += other.fired;
         self.programs += other.programs;
         self.inputs += other.inputs;
@@ -67,11 +56,11 @@ impl Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.findings.iter().try_for_each(|finding| write!(f, "{finding}"))?;
         let rows = [
-            ("rules generated", self.fates.len()),
-            ("rejected", self.total(Fate::Rejected)),
-            ("refuted", self.total(Fate::Refuted)),
-            ("undecided", self.total(Fate::Undecided)),
-            ("proved", self.total(Fate::Proved)),
+            ("rules generated", self.verdicts.len()),
+            ("rejected", self.total("invalid")),
+            ("refuted", self.total("refuted")),
+            ("undecided", self.total("undecided")),
+            ("proved", self.total("proved")),
             ("proved and fired", self.fired),
             ("programs evaluated", self.programs),
             ("inputs compared", self.inputs),

@@ -169,7 +169,7 @@ fn respell(
         ) {
             _ if flag.is_empty() => out.extend([word.clone()].into_iter().chain(words.by_ref())),
             (Some(_), _) if is_pass && name.len() > 1 => {
-                super::report(&format!(
+                super::output::report(&format!(
                     "note: --{name} runs the pass; the flag of that name is -{name}\n"
                 ));
                 out.push(format!("--pass={flag}").into());

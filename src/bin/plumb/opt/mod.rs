@@ -11,7 +11,7 @@ mod totals;
 
 pub use args::Args;
 
-use output::Output;
+use output::{Output, report};
 use passes::Passes;
 use plumb::pipeline::{self, Settings, has_error};
 use plumb_ir::Text;
@@ -45,11 +45,6 @@ pub fn run(words: Vec<OsString>) -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-/// Writes to standard error, which may be closed.
-fn report(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
 }
 
 /// Whether the run succeeded, or a message about something other than a place in the input.

@@ -52,3 +52,8 @@ impl Output {
         )
     }
 }
+
+/// Writes to standard error, which may be closed.
+pub fn report(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}

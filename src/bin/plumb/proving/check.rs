@@ -1,6 +1,7 @@
 //! `plumb check`.
 
-use super::{BAD_INPUT, Outcome, coverage, or_project_rules};
+use super::common::{BAD_INPUT, Outcome, or_project_rules};
+use super::coverage;
 use plumb::__private::Example;
 use plumb_commands::terminal;
 use plumb_dsl::{Diagnostic, Lock, Program};

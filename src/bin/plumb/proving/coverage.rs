@@ -4,7 +4,7 @@ mod summary;
 
 use plumb_ir::{
     Extent, Library, Meaning, Modes, OpDef, OpKey, PassDef, PatternKind, Registry, Rule, Scalar,
-    Shape, TargetDef, Type,
+    TargetDef, Type,
 };
 use plumb_semantics::{
     Environment, Machine, Plan, Setting, StepKind, proved_plan, uniform_types, verify_op,
@@ -13,28 +13,10 @@ use rayon::prelude::*;
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::Arc;
+use summary::{Case, Support};
 
 /// How many rules may hand an op on before the pass is taken to be going in circles.
 const MAX_EXPANSIONS: usize = 8;
-
-/// How well a pass lowers one case, worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Support {
-    None,
-    /// Only where a guard on constants or known bits holds.
-    Guarded,
-    Approximate,
-    Full,
-}
-
-/// One op at one choice of types, shape and form.
-struct Case {
-    vars: Vec<Scalar>,
-    shape: Shape,
-    /// Its modes and scalar operands, in words; empty for the plain op.
-    form: String,
-    support: Support,
-}
 
 /// The gaps of every pass in `library` that lowers ops, rather than simplifies them.
 pub fn report(library: Arc<Library>) -> String {

@@ -1,6 +1,6 @@
 //! `plumb fmt`.
 
-use super::{BAD_INPUT, Outcome, or_project_rules};
+use super::common::{BAD_INPUT, Outcome, or_project_rules};
 use plumb_commands::terminal;
 use plumb_dsl::{SourceFile, Sources};
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! `plumb new`.
 
-use super::Outcome;
+use super::common::Outcome;
 use plumb_commands::Verify;
 use plumb_commands::{Status, terminal};
 use std::path::{Path, PathBuf};

@@ -1,11 +1,12 @@
 //! Runs a function on values, lane by lane. It knows op definitions, and nothing of rules or proofs.
 
 use super::kernel::{Bits, Choices, Kernel, Possible, Undefined};
+use crate::generate::write::{IN_RANGE, NEAR};
 use plumb_ir::{
     Body, Constant, Dim, Extent, ForeignOp, KnownOp, Meaning, Op, OpDef, OpKey, Piece, Region,
     Registry, Shape, Type, Value, low_mask,
 };
-use plumb_semantics::{Machine, Setting};
+use plumb_semantics::{APPROXIMATE_FUNCTIONS, Machine, Setting};
 use std::collections::hash_map::{Entry, HashMap};
 
 /// A value with the sizes that it has at run time. A scalar has none.
@@ -13,6 +14,15 @@ use std::collections::hash_map::{Entry, HashMap};
 pub struct Data {
     pub sizes: Vec<usize>,
     pub lanes: Vec<Possible>,
+}
+
+impl Data {
+    /// Lets each lane also hold what that of `other` may.
+    fn admit(&mut self, other: Data) {
+        for (own, other) in self.lanes.iter_mut().zip(other.lanes) {
+            *own = own.take().zip(other).map(|(own, other)| [own, other].concat());
+        }
+    }
 }
 
 pub enum Stop {
@@ -110,8 +120,36 @@ impl<'a> Evaluator<'a> {
         Err(Stop::Unreadable("it does not return".into()))
     }
 
+    /// What `op` may give instead of its own result. `is_constant` is said of its operand.
+    fn approximation(
+        &mut self,
+        body: &Body,
+        op: &KnownOp,
+        operands: &[&Data],
+        is_constant: bool,
+        setting: &Setting,
+    ) -> Result<Option<Data>, Stop> {
+        let (registry, def) = (self.registry, self.registry.op(op.op));
+        let companion = |suffix| {
+            let def = registry.find_op(&format!("{}{suffix}", def.name))?;
+            Some(KnownOp { op: def.key(), modes: 0, ..op.clone() })
+        };
+        let has_afn = def.field(APPROXIMATE_FUNCTIONS).is_some_and(|afn| afn.get(op.modes) == 1);
+        if !has_afn && !self.allows_approximate {
+            return Ok(None);
+        }
+        let (Some(near), Some(in_range)) = (companion(NEAR), companion(IN_RANGE)) else {
+            return Ok(None);
+        };
+        let mut run = |op| self.op(body, op, operands, setting, Choices::All);
+        if is_constant && matches!(run(&in_range), Err(Stop::Undefined)) {
+            return Ok(None);
+        }
+        Ok(run(&near)?.pop())
+    }
+
     /// The results of one op. Those of a packed op are the fields of its struct.
-    pub fn op(
+    fn op(
         &mut self,
         body: &Body,
         op: &KnownOp,

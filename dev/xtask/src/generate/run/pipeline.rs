@@ -1,6 +1,5 @@
 //! The passes of one trial, and the machine that its program is for.
 
-use super::Rewritten;
 use super::evaluate::ops_of;
 use crate::generate::admit::Admitted;
 use crate::generate::dice::Dice;
@@ -13,6 +12,14 @@ use std::collections::BTreeSet;
 
 /// Generated rules may undo each other, and a few rounds of that show all that many would.
 const MAX_REWRITES: u32 = 12;
+
+/// What the engine made of a program, as far as it got.
+#[derive(Default)]
+pub struct Rewritten {
+    pub output: String,
+    /// The names of the rules that fired.
+    pub fired: Vec<String>,
+}
 
 pub struct Pipeline {
     /// Each with its options.

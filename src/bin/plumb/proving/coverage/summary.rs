@@ -1,11 +1,29 @@
 //! Says in a few lines which of many thousand cases are not lowered.
 
-use super::{Case, Support};
 use plumb_ir::{Scalar, Shape, Type};
 
 pub const ALL_FLAGS: &str = "every flag";
 
 const LINE_WIDTH: usize = 100;
+
+/// How well a pass lowers one case, worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Support {
+    None,
+    /// Only where a guard on constants or known bits holds.
+    Guarded,
+    Approximate,
+    Full,
+}
+
+/// One op at one choice of types, shape and form.
+pub struct Case {
+    pub vars: Vec<Scalar>,
+    pub shape: Shape,
+    /// Its modes and scalar operands, in words; empty for the plain op.
+    pub form: String,
+    pub support: Support,
+}
 
 /// The gaps among the cases of each op: first what all ops share, then what is left of each.
 pub fn of(mut ops: Vec<(&str, Vec<Case>)>) -> String {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 const MAX_BYTES: usize = 1 << 18;
 
 /// The text of an op, and all that it depends on.
-struct Stencil {
+struct CachedOp {
     op: OpKey,
     modes: Modes,
     attributes: Option<Arc<Attributes>>,
@@ -23,13 +23,13 @@ struct Stencil {
 
 /// What a thread has printed so far, with one registry. Keeping it from one call to the next saves time.
 #[derive(Default)]
-pub struct PrintMemory {
+pub struct PrintCache {
     /// By hash, so that looking for one builds no key. Of two with the same hash, the later stays.
-    stencils: FxHashMap<u64, Stencil>,
+    ops: FxHashMap<u64, CachedOp>,
     bytes: usize,
 }
 
-impl PrintMemory {
+impl PrintCache {
     #[inline]
     pub(super) fn spelled(
         &mut self,
@@ -39,28 +39,28 @@ impl PrintMemory {
         is_generic: bool,
     ) -> &Spelled {
         if self.bytes > MAX_BYTES {
-            *self = PrintMemory::default();
+            *self = PrintCache::default();
         }
         let types = || op.operands.iter().chain(&op.results).map(|value| type_of(*value));
         let mut hasher = FxHasher::default();
         (op.op, op.modes, &op.attributes).hash(&mut hasher);
         types().for_each(|ty| ty.hash(&mut hasher));
-        let fits = |known: &Stencil| {
+        let fits = |known: &CachedOp| {
             let mut expected = known.types.iter();
             (known.op, known.modes, known.is_generic) == (op.op, op.modes, is_generic)
                 && known.attributes == op.attributes
                 && types().all(|ty| expected.next() == Some(&ty))
                 && expected.next().is_none()
         };
-        match self.stencils.entry(hasher.finish()) {
+        match self.ops.entry(hasher.finish()) {
             Entry::Occupied(known) if fits(known.get()) => &known.into_mut().spelled,
             entry => {
                 let types: Vec<_> = types().collect();
                 let spelled = spell(registry.op(op.op), op, &types, is_generic);
                 self.bytes += spelled.text.len();
                 let (modes, attributes) = (op.modes, op.attributes.clone());
-                let stencil = Stencil { op: op.op, modes, attributes, is_generic, types, spelled };
-                &entry.insert_entry(stencil).into_mut().spelled
+                let cached = CachedOp { op: op.op, modes, attributes, is_generic, types, spelled };
+                &entry.insert_entry(cached).into_mut().spelled
             }
         }
     }

@@ -3,10 +3,11 @@
 //! Each op that is remembered ended with its line, or at its location, and a `%` came next. No op's syntax
 //! can go on at a `%` once it has all its operands, so the same text before a `%` is the same op.
 
-use super::known::Reading;
 use crate::cursor::{Cursor, ValueUse};
 use memchr::memchr3;
+use plumb_ir::{Attributes, Modes, OpKey, Type};
 use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 /// A longer line is seldom repeated.
 const MAX_BYTES: usize = 160;
@@ -14,22 +15,31 @@ const MAX_BYTES: usize = 160;
 /// How many lines are remembered at a time.
 const MAX_LINES: usize = 8192;
 
+/// What the text of an op says, but for the names of its values and its location.
+pub(super) struct Reading {
+    pub op: OpKey,
+    pub modes: Modes,
+    pub attributes: Option<Arc<Attributes>>,
+    pub operands: Vec<Type>,
+    pub results: Vec<Type>,
+}
+
 /// A line from its op's name on, with each value's name cut down to its `%`.
 #[derive(Default)]
-pub(super) struct Stencil {
+pub(super) struct LineKey {
     bytes: Vec<u8>,
     pub uses: Vec<ValueUse>,
-    /// The end of the line's last token, not counting a location; zero if it has no stencil.
+    /// The end of the line's last token, not counting a location; zero if it has no key.
     pub end: usize,
 }
 
 #[derive(Default)]
-pub(super) struct Stencils {
-    pub last: Stencil,
+pub(super) struct LineCache {
+    pub last: LineKey,
     readings: FxHashMap<Box<[u8]>, Reading>,
 }
 
-impl Stencil {
+impl LineKey {
     /// Takes the line at `cursor`, and returns where its last token ends.
     #[inline]
     fn cut(&mut self, cursor: &Cursor) -> Option<usize> {
@@ -53,10 +63,10 @@ impl Stencil {
     }
 }
 
-impl Stencils {
-    /// What the line at `cursor` was read as before, if it was. Its stencil becomes the last one.
+impl LineCache {
+    /// What the line at `cursor` was read as before, if it was. Its key becomes the last one.
     #[inline]
-    pub fn find(&mut self, cursor: &Cursor) -> Option<(&Reading, &Stencil)> {
+    pub fn find(&mut self, cursor: &Cursor) -> Option<(&Reading, &LineKey)> {
         let last = &mut self.last;
         last.bytes.clear();
         last.uses.clear();
@@ -64,9 +74,9 @@ impl Stencils {
         Some((self.readings.get(&last.bytes[..]).filter(|_| last.end > 0)?, last))
     }
 
-    /// Keeps `reading` for the last stencil, if that is of an op that has these operands and ends at `end`.
+    /// Keeps `reading` for the last key, if that is of an op that has these operands and ends at `end`.
     pub fn remember(&mut self, reading: Reading, operands: &[ValueUse], end: usize) {
-        let Stencil { bytes, uses, end: line_end } = &self.last;
+        let LineKey { bytes, uses, end: line_end } = &self.last;
         if *line_end == end && uses == operands {
             if self.readings.len() == MAX_LINES {
                 self.readings.clear();

@@ -1,0 +1,45 @@
+//! A file that has been read, and the source that it was read from.
+
+use crate::parse::Aliases;
+use plumb_ir::{Body, Registry, Text, Value};
+use std::sync::Arc;
+
+/// A file that has been read. Its text stays in the source.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// One block, which holds the file's top-level ops.
+    pub body: Body,
+    pub(crate) range: Text,
+    /// The aliases and resources before the last op, and those after it.
+    pub(crate) prologue: Vec<Text>,
+    pub(crate) epilogue: Vec<Text>,
+    pub(crate) aliases: Arc<Aliases>,
+    /// Values that give up their names once a rewrite has changed the body.
+    pub(crate) fragile: Vec<Value>,
+}
+
+impl Module {
+    /// The part of the source that it was read from.
+    pub fn range(&self) -> Text {
+        self.range
+    }
+}
+
+impl From<Body> for Module {
+    fn from(body: Body) -> Module {
+        Module { body, ..Module::default() }
+    }
+}
+
+/// A source, which is empty for ops that were built in code, and the definitions to read it with.
+#[derive(Clone, Copy)]
+pub struct Mlir<'s> {
+    pub source: &'s str,
+    pub registry: &'s Registry,
+}
+
+impl<'s> Mlir<'s> {
+    pub fn new(source: &'s str, registry: &'s Registry) -> Mlir<'s> {
+        Mlir { source, registry }
+    }
+}

@@ -3,7 +3,8 @@
 use crate::modes;
 use crate::program::{Instruction, Node, Program, Use};
 use fastrand::Rng;
-use plumb_ir::{Elem, Extent, Meaning, Modes, Op, OpDef, Registry, Scalar, Shape, Type};
+use itertools::Itertools;
+use plumb_ir::{Elem, Extent, Meaning, Modes, Op, OpDef, Registry, Scalar, Shape, Type, TypeVar};
 use plumb_mlir::{Mlir, ParseOptions};
 use plumb_semantics::{complete_types, param_at, uniform_types, verify_op};
 use rustc_hash::FxHashMap;
@@ -134,14 +135,15 @@ impl<'r> Forms<'r> {
 
 /// Each choice of one of `elems` for each of the op's type variables.
 fn choices_of_vars(def: &OpDef, elems: &[Scalar]) -> Vec<Vec<Scalar>> {
-    def.type_vars.iter().fold(vec![Vec::new()], |choices, var| {
+    let of_var = |var: &TypeVar| {
         let mut elems: Vec<_> = elems.iter().copied().filter(|it| var.set.contains(*it)).collect();
         // A user's op may take none of the usual types.
         if elems.is_empty() {
             elems.extend(var.set.members(false).first());
         }
-        choices.iter().flat_map(|vars| elems.iter().map(|it| [vars, &[*it][..]].concat())).collect()
-    })
+        elems
+    };
+    def.type_vars.iter().map(of_var).multi_cartesian_product().collect()
 }
 
 /// A lane move ties its shapes together in its own way, so they are guessed and then verified.

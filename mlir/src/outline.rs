@@ -4,7 +4,7 @@
 use crate::externs::{Call, Declarer, SymbolTable};
 use crate::print::Printer;
 use crate::{Diagnostic, Mlir, Module, Parser, PrintCache, PrintOptions};
-use plumb_ir::{Body, Op, Piece, Region, Symbol, Text, symbol};
+use plumb_ir::{Body, Op, Region, Symbol, Text, symbol};
 use std::sync::Arc;
 
 /// An op in a module that is not a module itself: usually a function.
@@ -74,18 +74,10 @@ impl<'s> Outline<'s> {
                     table,
                 });
             }
-            for piece in &op.pieces {
-                if let Piece::Region(region) = piece {
-                    let this = Enclosing {
-                        name: op.name,
-                        target_attributes: op.target_attributes.clone(),
-                    };
-                    self.collect(
-                        region,
-                        enclosing.iter().cloned().chain([this]).collect(),
-                        depth + 1,
-                    );
-                }
+            for region in op.regions() {
+                let this =
+                    Enclosing { name: op.name, target_attributes: op.target_attributes.clone() };
+                self.collect(region, enclosing.iter().cloned().chain([this]).collect(), depth + 1);
             }
         }
     }

@@ -5,6 +5,7 @@
 
 use crate::workload::Workload;
 use egg::{EGraph, Pattern, Searcher, SymbolLang};
+use itertools::Itertools;
 use plumb_engine::{Graph, Id, Matches, Rewriter, Settings};
 use plumb_ir::{PatternKind, Registry, Rule};
 use plumb_mlir::{Mlir, ParseOptions};
@@ -31,28 +32,14 @@ fn spellings(registry: &Registry, rule: &Rule, node: usize) -> Option<Vec<String
         }
         _ => return None,
     };
-    let mut lists = vec![Vec::new()];
-    for param in &op.params {
-        let options = spellings(registry, rule, *param)?;
-        lists = lists
-            .iter()
-            .flat_map(|list| {
-                options.iter().map(move |option| [list, std::slice::from_ref(option)].concat())
-            })
-            .collect();
+    let params = op.params.iter().map(|param| spellings(registry, rule, *param));
+    let params = params.collect::<Option<Vec<_>>>()?;
+    let mut lists = params.into_iter().multi_cartesian_product().collect_vec();
+    for at in (0..lists.len()).filter(|_| op.commutes) {
+        lists.push_mut(lists[at].clone()).swap(0, 1);
     }
-    let swapped: Vec<_> = lists
-        .iter()
-        .filter(|_| op.commutes)
-        .map(|list| [&[list[1].clone(), list[0].clone()], &list[2..]].concat())
-        .collect();
-    Some(
-        lists
-            .iter()
-            .chain(&swapped)
-            .map(|list| format!("({} {})", registry.op(op.op).name, list.join(" ")))
-            .collect(),
-    )
+    let name = &registry.op(op.op).name;
+    Some(lists.iter().map(|list| format!("({name} {})", list.join(" "))).collect())
 }
 
 /// The same graph in egg's own language. An op with no operands gets one that tells it from its like.

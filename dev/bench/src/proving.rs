@@ -12,20 +12,6 @@ const RUNS: usize = 5;
 const EDITED_FILE: &str = "rules/passes/canonicalize/bitwise.rules";
 const EDITED_RULE: &str = "arith.andi(x, a & b)";
 
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    fs::create_dir(to)?;
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        let target = to.join(entry.file_name());
-        if entry.path().is_dir() {
-            copy(&entry.path(), &target)?;
-        } else {
-            fs::copy(entry.path(), target)?;
-        }
-    }
-    Ok(())
-}
-
 fn seconds_to_verify(plumb: &Path, project: &Path) -> Result<f64> {
     let start = Instant::now();
     let mut command = Command::new(plumb);
@@ -38,7 +24,10 @@ fn seconds_to_verify(plumb: &Path, project: &Path) -> Result<f64> {
 pub fn report(plumb: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (project, edited) = (folder.path(), folder.path().join(EDITED_FILE));
-    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../rules"), &project.join("rules"))?;
+    let rules = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../rules");
+    if !Command::new("cp").arg("-R").arg(rules).arg(project).status()?.success() {
+        return Err("cannot copy the rules".into());
+    }
     println!("proving from nothing: {:.0} s", seconds_to_verify(plumb, project)?);
 
     let unchanged = (0..RUNS).map(|_| seconds_to_verify(plumb, project)).collect::<Result<_>>()?;

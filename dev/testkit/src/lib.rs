@@ -16,7 +16,7 @@ pub use folder::Folder;
 pub use job::{Job, functions, lanes, numbered, source_of};
 pub use run::Run;
 
-use plumb_ir::Registry;
+use plumb_ir::{OpDef, Registry};
 use std::sync::LazyLock;
 
 /// Everything that `rules/dialects` defines.
@@ -27,4 +27,12 @@ pub fn dialects() -> &'static Registry {
         program.registry
     });
     &REGISTRY
+}
+
+/// The ops of these dialects that MLIR 22 has.
+pub fn ops_of_mlir_22(names: &[&str]) -> Vec<&'static OpDef> {
+    let newer = ["arith.subui_extended", "arith.convertf", "arith.flush_denormals"];
+    let is_wanted =
+        |def: &&OpDef| names.contains(&def.dialect()) && !newer.contains(&&def.name[..]);
+    dialects().ops().filter(is_wanted).collect()
 }

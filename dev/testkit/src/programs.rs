@@ -1,13 +1,10 @@
 //! Generated programs of arith ops as jobs, each with one right answer on every input but for which NaN it gives.
 
 use crate::job::Job;
-use crate::{dialects, guards, values};
+use crate::{dialects, guards, ops_of_mlir_22, values};
 use fastrand::Rng;
 use plumb_generator::{Builder, Form, Forms, Odds, Program, modes};
 use plumb_ir::{Meaning, OpDef, Scalar, Shape, Type, Word};
-
-/// MLIR 22 does not have these.
-const NEWER_OPS: [&str; 3] = ["subui_extended", "flush_denormals", "convertf"];
 
 /// What programs are made of.
 #[derive(Clone, Debug)]
@@ -66,9 +63,8 @@ impl Programs {
 
     fn forms(&self, elems: &[Scalar]) -> Forms<'static> {
         let is_wanted = |def: &&OpDef| {
-            def.dialect() == "arith"
-                && matches!(def.meaning, Meaning::Lanewise(_))
-                && !NEWER_OPS.iter().chain(&self.excluded).any(|name| *name == guards::name(def))
+            matches!(def.meaning, Meaning::Lanewise(_))
+                && !self.excluded.contains(&guards::name(def))
         };
         let admits = |form: &Form| {
             let (name, first) = (guards::name(form.def), form.types[0].elem());
@@ -78,7 +74,8 @@ impl Programs {
                 // MLIR 22 cannot lower these, so there is nothing to compare with.
                 && !(first == Scalar::Index && name.ends_with("_extended"))
         };
-        Forms::new(dialects(), dialects().ops().filter(is_wanted), elems, &[Shape::Scalar], admits)
+        let ops = ops_of_mlir_22(&["arith"]).into_iter().filter(is_wanted);
+        Forms::new(dialects(), ops, elems, &[Shape::Scalar], admits)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::job::lanes;
 use fastrand::Rng;
+use itertools::Itertools;
 use plumb_ir::{Scalar, Type, Word};
 
 pub use plumb_generator::values::{INDEX_BITS, corners, mixed, random};
@@ -31,10 +32,7 @@ pub fn corner_rows(types: &[Type], count: usize, rng: &mut Rng) -> Vec<Vec<Word>
 
 /// Every row that takes one value from each column.
 pub fn product<T: Copy>(columns: &[Vec<T>]) -> Vec<Vec<T>> {
-    columns.iter().fold(vec![Vec::new()], |rows, column| {
-        let extend = |row: Vec<T>| column.iter().map(move |last| [&row[..], &[*last]].concat());
-        rows.into_iter().flat_map(extend).collect()
-    })
+    columns.iter().cloned().multi_cartesian_product().collect()
 }
 
 /// Every value of a narrow type.

@@ -118,7 +118,10 @@ impl<'a> Printer<'a> {
                     continue;
                 }
                 self.indent(depth);
-                self.op(op, depth);
+                match op {
+                    Op::Known(op) => self.known_op(op),
+                    Op::Foreign(op) => self.foreign_op(op, depth),
+                }
                 self.out.push('\n');
             }
         }
@@ -140,14 +143,6 @@ impl<'a> Printer<'a> {
                 self.out.extend([": ", self.names.type_of(value).text()]);
             }
             self.out.push_str("):\n");
-        }
-    }
-
-    #[inline]
-    pub fn op(&mut self, op: &Op, depth: usize) {
-        match op {
-            Op::Known(op) => self.known_op(op),
-            Op::Foreign(op) => self.foreign_op(op, depth),
         }
     }
 
@@ -221,14 +216,6 @@ impl Mlir<'_> {
     pub fn print(self, module: &Module, options: PrintOptions) -> String {
         let mut printer = Printer::new(self, &module.body, options);
         printer.module(module, 0);
-        printer.out
-    }
-
-    /// One op of `body`, with no line break after it. Names are invented afresh in each call.
-    pub fn print_op(self, body: &Body, op: &Op, form: Form) -> String {
-        let options = PrintOptions { form, ..PrintOptions::default() };
-        let mut printer = Printer::new(self, body, options);
-        printer.op(op, 0);
         printer.out
     }
 }

@@ -28,15 +28,7 @@ pub(super) struct Run {
 impl Command<'_> {
     /// The command as one would type it.
     pub fn spelled(&self) -> String {
-        let word = |word: &OsString| {
-            let word = word.to_string_lossy();
-            let is_plain = |c: char| c.is_alphanumeric() || "-_./=,:+@%".contains(c);
-            match !word.is_empty() && word.chars().all(is_plain) {
-                true => word.into_owned(),
-                false => format!("'{}'", word.replace('\'', r"'\''")),
-            }
-        };
-        self.words.iter().map(word).collect::<Vec<_>>().join(" ")
+        shell_words::join(self.words.iter().map(|word| word.to_string_lossy()))
     }
 
     pub fn run(&self, input: &str, timeout: Duration) -> Result<Run, String> {

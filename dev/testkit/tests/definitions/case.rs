@@ -8,20 +8,13 @@ use plumb_semantics::{Lane, Machine, Setting};
 use plumb_testkit::values::{self, INDEX_BITS};
 use plumb_testkit::{Job, dialects};
 
-/// The ops and modes that MLIR 22 lacks.
-const NEWER_OPS: &[&str] = &["arith.subui_extended", "arith.convertf", "arith.flush_denormals"];
+pub use plumb_testkit::ops_of_mlir_22 as ops;
 
+/// Whether MLIR 22 lacks the mode.
 fn is_newer_mode(def: &OpDef, field: &str) -> bool {
     def.dialect() == "arith"
         && (field == "nneg" || field == "roundingmode" && def.name != "arith.truncf")
         || field == "input_unsigned"
-}
-
-/// The ops of these dialects that MLIR 22 has.
-pub fn ops(names: &[&str]) -> Vec<&'static OpDef> {
-    let wanted =
-        |def: &&OpDef| names.contains(&def.dialect()) && !NEWER_OPS.contains(&&def.name[..]);
-    dialects().ops().filter(wanted).collect()
 }
 
 /// Every typing of `def` over `elems`.

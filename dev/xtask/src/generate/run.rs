@@ -16,7 +16,7 @@ use evaluate::Evaluator;
 use pipeline::{Pipeline, Rewritten};
 use plumb_ir::{OpDef, Outcome, Rule, Scalar, Type};
 use plumb_mlir::{Mlir, ParseOptions};
-use program::Builder;
+use program::MatchBuilder;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 const PROGRAMS_FOR_A_RULE: usize = 12;
@@ -34,7 +34,7 @@ struct Trials<'a> {
     case: &'a Case,
     users: Vec<&'a OpDef>,
     /// The ops of whose results some bits are known.
-    feeders: Vec<&'a OpDef>,
+    producers: Vec<&'a OpDef>,
     evaluator: Evaluator<'a>,
     tally: &'a mut Tally,
 }
@@ -46,9 +46,9 @@ pub fn try_case(dice: &Dice, admitted: &Admitted, case: &Case, tally: &mut Tally
         registry.ops().filter(|def| is_own(def) || USERS.contains(&&def.name[..])).collect();
     let transfers =
         admitted.program.rules().filter(|rule| matches!(rule.outcome, Outcome::Facts(_)));
-    let feeders = transfers.map(|rule| registry.op(rule.root().op)).filter(is_own).collect();
+    let producers = transfers.map(|rule| registry.op(rule.root().op)).filter(is_own).collect();
     let evaluator = Evaluator::new(registry);
-    let mut trials = Trials { dice, admitted, case, users, feeders, evaluator, tally };
+    let mut trials = Trials { dice, admitted, case, users, producers, evaluator, tally };
     case.rules.iter().for_each(|rule| trials.try_rule(rule));
 }
 
@@ -68,12 +68,12 @@ impl Trials<'_> {
             let (others, odds) =
                 if is_open { (&UNPROVED_TYPES[..], 60) } else { (&self.case.types[..], 10) };
             let retyped = Scalar::from_name(dice.pick(others)).filter(|_| dice.chance(odds));
-            let builder = Builder::new(
+            let builder = MatchBuilder::new(
                 dice,
                 admitted.engine.registry(),
                 &self.case.name,
                 &self.users,
-                &self.feeders,
+                &self.producers,
             );
             let Some((function, types)) = builder.build(rule, instance, retyped) else { continue };
             let pipeline =

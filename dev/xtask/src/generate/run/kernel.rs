@@ -1,6 +1,7 @@
 //! What one op may give in one lane, from its definition alone.
 
 use crate::generate::dice::Dice;
+use itertools::Itertools;
 use plumb_ir::{
     FloatKind, FloatPrim, Meaning, Modes, OpDef, Prim, Routine, Stage, Term, TermKind, Terms, Type,
     Word,
@@ -181,10 +182,8 @@ fn combinations(args: &[&Possible]) -> Option<Vec<Vec<Option<Word>>>> {
         }
         Bits::Poison => vec![None],
     };
-    args.iter().try_fold(vec![Vec::new()], |known, arg| {
-        let options = arg.as_ref()?.iter().flat_map(words);
-        let longer =
-            options.flat_map(|word| known.iter().map(move |it| [it, &[word][..]].concat()));
-        Some(longer.collect::<Vec<_>>()).filter(|all| all.len() <= MAX_COMBINATIONS)
-    })
+    let options = |arg: &&Possible| Some(arg.as_ref()?.iter().flat_map(words).collect_vec());
+    let options: Vec<_> = args.iter().map(options).collect::<Option<_>>()?;
+    let all = options.into_iter().multi_cartesian_product().take(MAX_COMBINATIONS + 1);
+    Some(all.collect_vec()).filter(|all| all.len() <= MAX_COMBINATIONS)
 }

@@ -1,6 +1,6 @@
 //! Builds the ops that a rule's left side matches, in a random shape.
 
-use super::program::{Argument, Builder};
+use super::program::{Argument, MatchBuilder};
 use super::witness::Witness;
 use crate::generate::dice::Dice;
 use plumb_generator::Use;
@@ -36,7 +36,7 @@ struct Match<'a> {
     results: Vec<Use>,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> MatchBuilder<'a> {
     /// The function's text and the types of its arguments. `retyped` replaces the instance's first type.
     pub fn build(
         mut self,

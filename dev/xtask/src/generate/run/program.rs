@@ -15,36 +15,36 @@ pub enum Argument {
 }
 
 /// Each method gives `None` where its random choices turn out ill typed.
-pub struct Builder<'a> {
+pub struct MatchBuilder<'a> {
     pub dice: &'a Dice,
     pub registry: &'a Registry,
     /// The case's own dialect.
     dialect: &'a str,
     /// The ops that may use the matched ones, and those that may feed them.
     users: &'a [&'a OpDef],
-    feeders: &'a [&'a OpDef],
+    producers: &'a [&'a OpDef],
     /// How often, in percent, a value that could be anything is a constant.
-    constancy: usize,
+    constant_percent: usize,
     program: Program,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> MatchBuilder<'a> {
     pub fn new(
         dice: &'a Dice,
         registry: &'a Registry,
         dialect: &'a str,
         users: &'a [&'a OpDef],
-        feeders: &'a [&'a OpDef],
+        producers: &'a [&'a OpDef],
     ) -> Self {
-        let (constancy, program) = (dice.pick(&[0, 0, 0, 20, 100]), Program::default());
-        Builder { dice, registry, dialect, users, feeders, constancy, program }
+        let (constant_percent, program) = (dice.pick(&[0, 0, 0, 20, 100]), Program::default());
+        MatchBuilder { dice, registry, dialect, users, producers, constant_percent, program }
     }
 
     /// Adds some users of the values to be `returned`. Gives the function's text, and the types of its arguments.
     pub fn finish(mut self, mut returned: Vec<Use>) -> (String, Vec<Type>) {
         for _ in 0..self.dice.below(4) {
             let used = self.dice.pick(&returned);
-            let added = if self.dice.chance(35) { self.echo() } else { self.user(used) };
+            let added = if self.dice.chance(35) { self.duplicate() } else { self.user(used) };
             returned.extend(added.into_iter().flatten());
         }
         if self.dice.chance(20) {
@@ -85,14 +85,14 @@ impl<'a> Builder<'a> {
     /// A value where any will do.
     pub fn leaf(&mut self, ty: Type) -> Use {
         let made = match self.dice.below(100) {
-            roll if roll < self.constancy => self.constant_op(self.constant(ty, |_| None)),
+            roll if roll < self.constant_percent => self.constant_op(self.constant(ty, |_| None)),
             94 | 95 => {
                 let poison = self.own_or("ub", "poison", 30);
                 self.push(poison, 0, &[], vec![ty]).map(|results| results[0])
             }
             96.. => self.known_value(ty),
-            _ if self.dice.chance(if self.feeders.is_empty() { 10 } else { 60 }) => {
-                let ops = if self.feeders.is_empty() { self.users } else { self.feeders };
+            _ if self.dice.chance(if self.producers.is_empty() { 10 } else { 60 }) => {
+                let ops = if self.producers.is_empty() { self.users } else { self.producers };
                 let (def, input) = (self.dice.pick(ops), self.argument(ty));
                 let results = self.apply(def, input).unwrap_or_default();
                 results.into_iter().find(|result| self.type_of(*result) == ty)
@@ -142,7 +142,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Repeats an op, with its operands swapped or with other modes. Merging the two is seldom right.
-    fn echo(&mut self) -> Option<Vec<Use>> {
+    fn duplicate(&mut self) -> Option<Vec<Use>> {
         let is_lanewise =
             |op: &&Instruction| matches!(self.registry.op(op.op).meaning, Meaning::Lanewise(_));
         let mut op = self.dice.choose(self.program.instructions().filter(is_lanewise))?.clone();
@@ -158,11 +158,11 @@ impl<'a> Builder<'a> {
     }
 
     fn random_modes(&self, def: &OpDef) -> Modes {
-        let value = |field: &plumb_ir::Field| match field.is_flag() {
-            true => Word::from(self.dice.chance(30)),
-            false => Word::from(self.dice.below(field.largest() as usize + 1) as u32),
-        };
-        self.valid(def, def.pack_modes(def.fields.iter().map(value)))
+        let flags = def.fields.iter().filter(|field| field.is_flag() && self.dice.chance(30));
+        let enums = def.fields.iter().filter(|field| !field.is_flag());
+        let cases =
+            enums.map(|field| field.set(0, self.dice.pick(&Vec::from_iter(field.values()))));
+        flags.map(|flag| flag.mask()).chain(cases).sum()
     }
 
     /// `modes`, with a case for each enum that holds none.

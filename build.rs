@@ -4,8 +4,11 @@
 use std::path::Path;
 use std::{env, fs, io};
 
+include!("verify/link_z3.rs");
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=rules/passes");
+    link_without_z3("plumb-z3")?;
     if let Some((url, revision)) = cargo_checkout() {
         println!("cargo::rustc-env=PLUMB_SOURCE_GIT={url}");
         println!("cargo::rustc-env=PLUMB_SOURCE_REV={revision}");

@@ -29,5 +29,5 @@ pub mod __private {
     pub use crate::example::Example;
     pub use crate::rules::{compiled, engine};
     pub use plumb_engine::{Graph, Id, Matches};
-    pub use plumb_ir::Relation;
+    pub use plumb_ir::{Claim, Reach, Relation};
 }

@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::example::Example;
 use plumb_engine::{Engine, NativeMatcher, RuleSet};
-use plumb_ir::{Library, Relation};
+use plumb_ir::{Claim, Library};
 use std::sync::{Arc, LazyLock};
 
 /// Dialects and passes whose rules have all been proved. [`rules!`](crate::rules!) makes them.
@@ -42,13 +42,17 @@ impl Rules {
 /// Opens what the macro emitted.
 pub fn compiled(
     tables: &'static [u8],
-    relations: &[Relation],
+    claims: &[Claim],
     matcher: NativeMatcher,
     examples: Examples,
 ) -> Rules {
     let library = Arc::new(Library::from_static(tables));
     Rules {
-        set: RuleSet { library, relations: relations.to_vec(), matcher: Some(matcher) },
+        set: RuleSet {
+            library,
+            claims: claims.iter().copied().map(Some).collect(),
+            matcher: Some(matcher),
+        },
         examples,
     }
 }

@@ -2,13 +2,15 @@
 
 mod ledger;
 mod outcome;
+mod own_rules;
+mod progress;
 mod project;
 mod trusted;
 
+pub use own_rules::OwnRules;
+
 use crate::report::json;
 use crate::{Format, LimitFlags, Status, terminal};
-use plumb_dsl::Program;
-use plumb_ir::Relation;
 use plumb_verify::report::Report;
 use plumb_verify::{MissingSolver, Prover, in_pool};
 use project::Project;
@@ -36,7 +38,7 @@ pub struct Verify {
     /// How to write the results
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// List each assumption, extern and approximate rule, with what rests on it
+    /// List each assumption, theorem, extern and approximate rule, with what rests on it
     #[arg(long)]
     pub trusted: bool,
     /// Write each counterexample into DIR, as a before and after pair of MLIR files
@@ -47,7 +49,7 @@ pub struct Verify {
     /// How many threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
-    /// Say on standard error how each rule was decided, and how long it took
+    /// Say on standard error how each rule was decided, at which widths, and how long it took
     #[arg(long, short)]
     pub verbose: bool,
 }
@@ -61,6 +63,8 @@ fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
 struct Session<'a> {
     options: &'a Verify,
     prover: OnceLock<Result<Prover, MissingSolver>>,
+    /// Whether to say how far it has come even where standard error is no terminal.
+    logs_progress: bool,
 }
 
 impl Session<'_> {
@@ -80,28 +84,8 @@ impl Verify {
         })
     }
 
-    /// Proves the rules under `paths` that their lock has no proof of, and writes no file. Gives each
-    /// program with the relation of each of its rules, or else says which rules do not hold.
-    pub fn proved(paths: &[PathBuf]) -> Result<Vec<(Program, Vec<Relation>)>, String> {
-        let options = Verify { paths: paths.to_vec(), ..Verify::default() };
-        let session = Session { options: &options, prover: OnceLock::new() };
-        let mut report = Report { noun: "rule", ..Report::default() };
-        let prove = |project| {
-            let project = Project { records: false, ..project };
-            let relations = project.verify(&session, &mut report, &mut Trusted::default())?;
-            Ok((project.program, relations))
-        };
-        let proved =
-            in_pool(None, || Project::all(&options, &[])?.into_iter().map(prove).collect())?;
-        if Status::of(&report) == Status::Proved {
-            return Ok(proved);
-        }
-        let verdicts = Format::Text.render(&report, terminal::wants_colour(&std::io::stderr()));
-        Err(format!("only proved rules can run\n\n{}", verdicts.trim_end()))
-    }
-
     fn verify(&self, builtin: &[(&str, &str)]) -> Result<Status, String> {
-        let session = Session { options: self, prover: OnceLock::new() };
+        let session = Session { options: self, prover: OnceLock::new(), logs_progress: false };
         let mut report = Report { noun: "rule", ..Report::default() };
         let mut trusted = Trusted::default();
         let projects = Project::all(self, builtin)?;
@@ -114,7 +98,11 @@ impl Verify {
             return Err(format!("no rule's name contains `{}`", self.filter.join("` or `")));
         }
         for project in &projects {
-            project.verify(&session, &mut report, &mut trusted)?;
+            let (program, (shard, shards)) = (&project.program, self.shard.unwrap_or((1, 1)));
+            let named =
+                program.rule_indices().filter(|index| self.is_named(&program.rule(*index).name));
+            let chosen = named.skip(shard - 1).step_by(shards).collect();
+            project.verify(&session, chosen, &mut report, &mut trusted)?;
         }
         let verdicts = self.format.render(&report, terminal::wants_colour(&std::io::stdout()));
         terminal::print(&match self.format {

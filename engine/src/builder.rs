@@ -102,12 +102,12 @@ impl<'e> Builder<'e> {
     /// A constant made by the first of `user`'s constant ops that takes its type.
     pub fn constant(&mut self, user: &OpDef, ty: Type, words: Vec<Word>) -> Option<Node> {
         let registry = self.run.registry();
-        let makes = |op: &&OpKey| {
-            ty.shape().has_constants()
-                && plumb_semantics::verify_op(registry, registry.op(**op), &[], &[ty, ty]).is_ok()
+        let find = || {
+            plumb_semantics::constant_op(registry, &user.constants, ty)
+                .filter(|_| ty.shape().has_constants())
         };
-        let known = self.constant_ops.entry((std::ptr::from_ref(user).addr(), ty));
-        let op = (*known.or_insert_with(|| user.constants.iter().find(makes).copied()))?;
+        let op =
+            (*self.constant_ops.entry((std::ptr::from_ref(user).addr(), ty)).or_insert_with(find))?;
         let constants = [Constant::from_words(ty, words)].into();
         let attrs = self.attrs(Attributes { constants, ..Attributes::default() });
         Some(Node::new(self.head(op, 0, 0, ty), Some(attrs), Ids::default()))

@@ -4,7 +4,7 @@ use crate::graph::Graph;
 use crate::matches::{Matches, RuleId};
 use egg::Id;
 use plumb_ir::{
-    Conflict, DEFAULT_TARGET, Library, PassDef, Registry, Relation, Rule, Symbol, TargetDef,
+    Claim, Conflict, DEFAULT_TARGET, Library, PassDef, Registry, Rule, Symbol, TargetDef,
 };
 use std::sync::Arc;
 
@@ -12,12 +12,12 @@ use std::sync::Arc;
 /// The position after the last stands for the transfer functions.
 pub type NativeMatcher = fn(usize, &Graph<'_>, Id, &mut Matches);
 
-/// A library whose rules have all been proved.
+/// A library, and what is proved of it.
 #[derive(Clone, Debug)]
 pub struct RuleSet {
     pub library: Arc<Library>,
-    /// What each rule was proved to be.
-    pub relations: Vec<Relation>,
+    /// One for each rule. A rule that has none never fires.
+    pub claims: Vec<Option<Claim>>,
     /// Without it, the rules are matched by the interpreter.
     pub matcher: Option<NativeMatcher>,
 }
@@ -165,7 +165,7 @@ impl Engine {
     }
 
     pub(crate) fn rule_count(&self) -> usize {
-        self.sets.iter().map(|set| set.relations.len()).sum()
+        self.sets.iter().map(|set| set.claims.len()).sum()
     }
 
     /// A number below [`Engine::rule_count`] that no other rule has.
@@ -173,8 +173,8 @@ impl Engine {
         self.rules_before[id.set as usize] + id.index
     }
 
-    pub(crate) fn relation(&self, id: RuleId) -> Relation {
-        self.sets[id.set as usize].relations[id.index as usize]
+    pub(crate) fn claim(&self, id: RuleId) -> Option<Claim> {
+        self.sets[id.set as usize].claims[id.index as usize]
     }
 }
 

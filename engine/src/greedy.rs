@@ -11,7 +11,7 @@ use crate::report::{Message, Report};
 use crate::right_side;
 use crate::run::PassRun;
 use egg::Id;
-use plumb_ir::{PatternKind, Relation, Text};
+use plumb_ir::{PatternKind, Text};
 
 /// How many rewrites may wait on one another.
 const MAX_DEPTH: u32 = 48;
@@ -273,6 +273,6 @@ impl<'e> Greedy<'e> {
     }
 
     fn is_approximate(&self, provenance: Provenance) -> bool {
-        matches!(provenance, Provenance::Rule(rule) if self.builder.run.engine.relation(rule) == Relation::Approximate)
+        matches!(provenance, Provenance::Rule(rule) if self.builder.run.engine.rule(rule).approximate.is_some())
     }
 }

@@ -45,7 +45,7 @@ impl<'e> Guards<'e> {
         found: &Match,
     ) -> Result<Admitted, Declined> {
         let instance = self.instances.of(builder, found).map_err(Declined::Instance)?;
-        if found.swaps != 0 && !instance.is_in_proved_sets {
+        if found.swaps != 0 && !instance.may_swap {
             return Err(Declined::Instance(
                 "its op is not proved to commute at these types".into(),
             ));

@@ -9,7 +9,8 @@ use crate::run::PassRun;
 use crate::variant::{Variant, is_fixed, stored};
 use egg::Id;
 use plumb_ir::{
-    Attributes, Constant, Meaning, Modes, PatternKind, Relation, Scalar, ShortList, Term, Type,
+    Attributes, Claim, Constant, Meaning, Modes, PatternKind, Reach, Relation, Scalar, ShortList,
+    Term, Type,
 };
 use plumb_semantics::{Immediate, LanePlan, Machine, MatchedTypes, Plan, Step, StepKind};
 use rustc_hash::FxHashMap;
@@ -65,8 +66,10 @@ pub(crate) struct Instance {
     pub is_trivial: bool,
     /// Whether each side is proved to refine the other at these types.
     pub is_equal: bool,
-    /// False where the rule fires only because both sides have one definition.
-    pub is_in_proved_sets: bool,
+    /// Whether each op of the pattern that commutes is proved to at these types.
+    pub may_swap: bool,
+    /// Whether it holds even of a constant whose bits Plumb cannot read.
+    pub is_for_any_value: bool,
     pub is_approximate: bool,
     pub is_optional: bool,
 }
@@ -174,7 +177,8 @@ impl<'e> Instances<'e> {
         id: RuleId,
         bound: &[Id],
     ) -> Result<Instance, Rc<str>> {
-        let (rule, relation) = (self.run.engine.rule(id), self.run.engine.relation(id));
+        let rule = self.run.engine.rule(id);
+        let Claim { relation, reach } = self.run.engine.claim(id).ok_or("it is not proved")?;
         let graph: &Graph<'_> = &builder.graph;
         let attrs: Vec<_> =
             (0..bound.len()).map(|node| rule.attr_at(self.run.engine.registry(), node)).collect();
@@ -191,7 +195,7 @@ impl<'e> Instances<'e> {
             types[0] = graph.result_types(graph.node(bound[0]))[0];
         }
         let index_bits = self.platform.index_bits.unwrap_or(64);
-        let (plan, uses_index) = self.proved_plan(id, &types, &modes, index_bits)?;
+        let (plan, uses_index) = self.proved_plan((id, reach), &types, &modes, index_bits)?;
         if let Some(width) = self.platform.unproved_index {
             let names_index = |step: &Step| matches!(step.kind, StepKind::Op { op, .. } if self.run.registry().op(op).names_index());
             if uses_index || plan.steps.iter().any(names_index) {
@@ -200,7 +204,7 @@ impl<'e> Instances<'e> {
         }
         let mut narrow = None;
         if uses_index && self.platform.index_bits.is_none() {
-            let (other, _) = self.proved_plan(id, &types, &modes, 32)?;
+            let (other, _) = self.proved_plan((id, reach), &types, &modes, 32)?;
             if !same_ops(&plan, &other) {
                 return Err("its result depends on the width of index".into());
             }
@@ -237,7 +241,8 @@ impl<'e> Instances<'e> {
         Ok(Instance {
             is_trivial: main.is_trivial() && narrow.is_none(),
             is_equal: relation == Relation::Equivalence && is_in_proved_sets,
-            is_in_proved_sets,
+            may_swap: plan.may_swap(registry, rule),
+            is_for_any_value: reach == Reach::AllTypes,
             is_approximate: relation == Relation::Approximate,
             is_optional: rule.optional,
             main,
@@ -253,7 +258,7 @@ impl<'e> Instances<'e> {
     /// A plan that the rule's proof covers, and whether it depends on the width of `index`.
     fn proved_plan(
         &mut self,
-        id: RuleId,
+        (id, reach): (RuleId, Reach),
         types: &[Type],
         modes: &[Modes],
         index_bits: u32,
@@ -262,7 +267,8 @@ impl<'e> Instances<'e> {
         let asked = self.platform.seen_by(id.set as usize, index_bits);
         let machine =
             Machine { registry, target: registry.target(&rule.target), environment: &asked };
-        let matched = MatchedTypes::new(machine, rule, types).map_err(|refusal| refusal.message)?;
+        let matched =
+            MatchedTypes::new(machine, rule, types, reach).map_err(|refusal| refusal.message)?;
         let proved =
             self.proved.entry((id, matched.vars.clone(), index_bits)).or_insert_with(|| {
                 let lane = plumb_semantics::proved_lane_plan(machine, rule, &matched.vars);

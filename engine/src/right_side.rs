@@ -146,8 +146,7 @@ impl Piece<'_> {
                 // A value that Plumb cannot read is handed on only by a rule that holds whatever it is.
                 constant
                     if constant.ty == *ty
-                        && (constant.words().is_some()
-                            || builder.run.engine.rule(self.found.rule).parametric) =>
+                        && (constant.words().is_some() || self.instance.is_for_any_value) =>
                 {
                     Some(constant.clone())
                 }

@@ -56,6 +56,11 @@ impl Arena {
         self.get(self.0.borrow_mut().apply(prim, &args))
     }
 
+    /// See [`Terms::import`].
+    pub fn import(&self, source: &Terms, root: Term, values: &[Term]) -> Bits<'_> {
+        self.get(self.0.borrow_mut().import(source, &[root], values)[0])
+    }
+
     pub fn all<'a>(&'a self, conditions: impl IntoIterator<Item = Bits<'a>>) -> Bits<'a> {
         conditions.into_iter().fold(self.bool(true), |all, next| all & next)
     }
@@ -204,7 +209,7 @@ impl<'a> Bits<'a> {
     }
 
     pub fn sign_mask(self) -> Self {
-        self.like(Word::ONE << (self.width() - 1))
+        !self.ones().down(1)
     }
 
     pub fn unary(self, prim: Prim) -> Self {

@@ -76,7 +76,7 @@ pub enum UnaryOp {
     Negate,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BinaryOp {
     Or,
     And,
@@ -140,6 +140,25 @@ builtins! {
 }
 
 impl Expr {
+    /// Visits each part of this expression, and of each helper that it calls, which `helper` looks up.
+    pub fn walk_with_helpers<'a>(
+        &'a self,
+        helper: impl Fn(FnKey) -> &'a FnDef,
+        visit: &mut impl FnMut(&'a Expr),
+    ) {
+        let (mut pending, mut seen) = (vec![self], rustc_hash::FxHashSet::default());
+        while let Some(expr) = pending.pop() {
+            expr.walk(&mut |part| {
+                visit(part);
+                if let ExprKind::Call(key, _) = part.kind
+                    && seen.insert(key)
+                {
+                    pending.push(&helper(key).body);
+                }
+            });
+        }
+    }
+
     /// Visits this expression and all inside it, but not the bodies of the helpers that it calls.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
@@ -175,5 +194,21 @@ impl Expr {
             }
             _ => {}
         }
+    }
+}
+
+impl BinaryOp {
+    /// The primitive that it is on bits, if signs make no difference to it.
+    pub fn prim(self) -> Option<crate::Prim> {
+        use crate::Prim;
+        Some(match self {
+            BinaryOp::BitOr => Prim::Or,
+            BinaryOp::BitXor => Prim::Xor,
+            BinaryOp::BitAnd => Prim::And,
+            BinaryOp::Add => Prim::Add,
+            BinaryOp::Subtract => Prim::Sub,
+            BinaryOp::Multiply => Prim::Mul,
+            _ => return None,
+        })
     }
 }

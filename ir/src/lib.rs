@@ -20,6 +20,7 @@ mod structure;
 mod target;
 mod term;
 mod types;
+mod width;
 
 pub use bits::{Arena, Bits, Operands};
 pub use constant::{Constant, Lanes, WORD_BITS, Word, literal_type, low_mask, signed};
@@ -39,8 +40,8 @@ pub use order::post_order;
 pub use prim::{FloatPrim, Prim};
 pub use routine::{Routine, Stage};
 pub use rule::{
-    Approximation, ErrorUnit, Fact, OpFilter, OpPattern, Outcome, PassDef, PatternKind,
-    PatternNode, Relation, Rule, RuleVar,
+    Approximation, Claim, ErrorUnit, Fact, OpFilter, OpPattern, Outcome, PassDef, PatternKind,
+    PatternNode, Reach, Relation, Rule, RuleVar,
 };
 pub use sets::{COMMON_FLOATS, COMMON_WIDTHS, ShapeClass, ShapeSet, TypeClass, TypeSet};
 pub use span::Span;
@@ -50,6 +51,7 @@ pub use target::{
 };
 pub use term::{Term, TermKind, Terms, Values};
 pub use types::{Aggregate, Dim, Scalar, Shape, Signedness, Type};
+pub use width::{MAX_OPEN_WIDTH, OpenWidth, is_open, width_at};
 
 /// An interned string: `Copy`, and compared by address.
 pub type Symbol = internment::Intern<String>;

@@ -1,9 +1,7 @@
 //! Sets of definitions, and the registry that joins them at run time.
 
-use crate::{
-    Expr, ExprKind, FnDef, FnKey, OpDef, OpKey, PassDef, RoleDef, Rule, Structure, TargetDef,
-};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::{Expr, FnDef, FnKey, OpDef, OpKey, PassDef, RoleDef, Rule, Structure, TargetDef};
+use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::sync::{Arc, OnceLock};
@@ -188,17 +186,7 @@ impl Registry {
 
     /// Visits every part of `expr`, and once each of the helpers that it calls.
     pub fn walk<'a>(&'a self, expr: &'a Expr, visit: &mut impl FnMut(&'a Expr)) {
-        let (mut pending, mut seen) = (vec![expr], FxHashSet::default());
-        while let Some(expr) = pending.pop() {
-            expr.walk(&mut |part| {
-                visit(part);
-                if let ExprKind::Call(key, _) = part.kind
-                    && seen.insert(key)
-                {
-                    pending.push(&self.function(key).body);
-                }
-            });
-        }
+        expr.walk_with_helpers(|key| self.function(key), visit);
     }
 
     /// Which of [`Registry::libraries`] defines an op of this registry.

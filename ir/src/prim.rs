@@ -108,6 +108,22 @@ impl Prim {
         }
     }
 
+    /// The same conversion to an integer of another width. Any other primitive stays.
+    pub fn with_result_width(self, width: u32) -> Prim {
+        match self {
+            Prim::ZExt(_) => Prim::ZExt(width),
+            Prim::SExt(_) => Prim::SExt(width),
+            Prim::Trunc(_) => Prim::Trunc(width),
+            Prim::Float(FloatPrim::ToSigned(_), kind) => {
+                Prim::Float(FloatPrim::ToSigned(width), kind)
+            }
+            Prim::Float(FloatPrim::ToUnsigned(_), kind) => {
+                Prim::Float(FloatPrim::ToUnsigned(width), kind)
+            }
+            _ => self,
+        }
+    }
+
     /// Computes the result. `width` is that of the first operand.
     #[inline]
     pub fn eval(self, width: u32, args: &[Word]) -> Word {

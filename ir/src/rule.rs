@@ -21,9 +21,6 @@ pub struct Rule {
     pub outcome: Outcome,
     pub lanewise: bool,
     pub optional: bool,
-    /// Whether both sides are one op with one definition, so that it holds for every type in
-    /// [`RuleVar::admitted`] on which `narrow` is the identity.
-    pub parametric: bool,
     pub approximate: Option<Approximation>,
     pub assumes: Vec<String>,
 }
@@ -38,6 +35,16 @@ impl Rule {
         })
     }
 
+    /// The pattern node that stands for the same value as `node`.
+    pub fn original(&self, node: usize) -> usize {
+        if let PatternKind::Same(first) = self.pattern[node].kind { first } else { node }
+    }
+
+    /// Whether the default widths are fewer than all.
+    pub fn has_default_widths(&self) -> bool {
+        self.type_vars.iter().any(|var| var.default != var.proved)
+    }
+
     /// The op at the root, which every pattern has.
     pub fn root(&self) -> &OpPattern {
         match &self.pattern[0].kind {
@@ -50,10 +57,12 @@ impl Rule {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RuleVar {
     pub name: String,
-    /// The finite set that the rule is proved for.
-    pub proved: TypeSet,
-    /// The set that the rule states, before the defaults cut it down.
+    /// The set that the rule states, which may have no end.
     pub admitted: TypeSet,
+    /// Its integers of up to 128 bits and its common floats, and whatever it names: see [`Reach`].
+    pub proved: TypeSet,
+    /// The same, with fewer widths.
+    pub default: TypeSet,
     /// Whether the target decides it, as the container of another type.
     pub is_container: bool,
 }
@@ -151,6 +160,49 @@ pub enum Relation {
     Refinement,
     /// Tested, not proved.
     Approximate,
+}
+
+impl Relation {
+    pub const ALL: [Relation; 3] = [Self::Equivalence, Self::Refinement, Self::Approximate];
+
+    pub fn name(self) -> &'static str {
+        ["equivalence", "refinement", "approximate"][self as usize]
+    }
+}
+
+/// The types that a proof covers. A rule fires at no other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// [`RuleVar::default`].
+    DefaultWidths,
+    /// [`RuleVar::proved`].
+    AllWidths,
+    /// Both sides have one definition, so also [`RuleVar::admitted`], wherever `narrow` is the identity.
+    AllTypes,
+}
+
+impl Reach {
+    pub const ALL: [Reach; 3] = [Self::DefaultWidths, Self::AllWidths, Self::AllTypes];
+
+    pub fn name(self) -> &'static str {
+        ["default-widths", "all-widths", "all-types"][self as usize]
+    }
+}
+
+/// All that the engine knows of a rule's proof.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub relation: Relation,
+    pub reach: Reach,
+}
+
+impl Claim {
+    /// For trying out a rule that has no proof, where the output is thrown away.
+    pub fn unproved(rule: &Rule) -> Claim {
+        let relation =
+            if rule.approximate.is_some() { Relation::Approximate } else { Relation::Refinement };
+        Claim { relation, reach: Reach::AllWidths }
+    }
 }
 
 /// A whole dialect, or one op, which need not be defined.

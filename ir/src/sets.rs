@@ -46,7 +46,7 @@ impl Display for TypeClass {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TypeSet(pub Vec<TypeClass>);
 
-/// The widths that a rule with several integer variables is proved for, unless it states its own.
+/// The default widths of a rule with several integer variables.
 pub const COMMON_WIDTHS: [u32; 11] = [1, 2, 4, 7, 8, 13, 16, 32, 48, 64, 128];
 
 /// The float types that a rule is proved for, unless it states its own.
@@ -92,6 +92,15 @@ impl TypeSet {
         members.sort_by_key(|scalar| (scalar.bits(64), *scalar));
         members.dedup();
         members
+    }
+
+    /// This set, with each unbounded class of integers cut down to the widths that a proof can leave open.
+    pub fn up_to_open_widths(&self) -> TypeSet {
+        let bounded = self.0.iter().map(|class| match *class {
+            TypeClass::Ints(sign) => TypeClass::Widths(1, crate::MAX_OPEN_WIDTH, sign),
+            class => class,
+        });
+        TypeSet(bounded.collect())
     }
 
     /// The set of exactly `members`, with runs of widths joined. An opaque member stands for them all.

@@ -5,7 +5,7 @@ mod eval;
 
 pub use eval::Values;
 
-use crate::{FloatPrim, Prim, Word, low_mask};
+use crate::{FloatPrim, Prim, Word, is_open, low_mask};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -28,11 +28,16 @@ pub enum TermKind {
 }
 
 /// An arena in which equal terms are one term.
+///
+/// A width may be [open](crate::OpenWidth). A constant of such a width is the low bits of its word, and a
+/// `ZExt` from or to one may also truncate.
 #[derive(Clone, Debug, Default)]
 pub struct Terms {
     nodes: Vec<(TermKind, u32)>,
     shared: FxHashMap<(TermKind, u32), Term>,
     vars: Vec<Term>,
+    /// Whether to leave it to the solver that a term equals itself, or that two operands may be swapped.
+    pub is_verbatim: bool,
 }
 
 impl Terms {
@@ -131,11 +136,12 @@ impl Terms {
         let width = prim.result_width(self.width(args[args.len() - 1]));
         let words: Option<SmallVec<[Word; 4]>> =
             args.iter().map(|arg| self.as_const(*arg)).collect();
-        if let Some(words) = words.filter(|_| prim.is_exact()) {
+        let is_closed = || !is_open(width) && !is_open(self.width(args[0]));
+        if let Some(words) = words.filter(|_| prim.is_exact() && is_closed()) {
             return self.constant(width, prim.eval(self.width(args[0]), &words));
         }
         let order = |term: Term| (self.as_const(term).is_some(), term);
-        if prim.is_commutative() && order(args[0]) > order(args[1]) {
+        if prim.is_commutative() && !self.is_verbatim && order(args[0]) > order(args[1]) {
             args.swap(0, 1);
         }
         self.identity(prim, &args, width)
@@ -154,7 +160,7 @@ impl Terms {
             Prim::Or if zero || same => Some(first),
             Prim::And | Prim::Mul if zero => Some(args[1]),
             Prim::Or if ones => Some(args[1]),
-            Prim::And | Prim::Or if self.are_complements(first, args[1]) => {
+            Prim::And | Prim::Or if !self.is_verbatim && self.are_complements(first, args[1]) => {
                 Some(self.constant(width, if prim == Prim::Or { Word::MAX } else { Word::ZERO }))
             }
             Prim::Xor | Prim::Add | Prim::Sub | Prim::Shl | Prim::LShr | Prim::AShr if zero => {
@@ -164,7 +170,7 @@ impl Terms {
             Prim::Xor | Prim::Sub | Prim::Ult | Prim::Slt if same => {
                 Some(self.constant(width, 0u8))
             }
-            Prim::Eq if same => Some(self.bool(true)),
+            Prim::Eq if same && !self.is_verbatim => Some(self.bool(true)),
             Prim::Eq if self.width(first) == 1 && second.is_some() => {
                 Some(if ones { first } else { self.not(first) })
             }
@@ -234,9 +240,7 @@ impl Terms {
 
     /// Zero-extends or truncates.
     pub fn resize(&mut self, term: Term, width: u32) -> Term {
-        self.apply(
-            if width < self.width(term) { Prim::Trunc(width) } else { Prim::ZExt(width) },
-            &[term],
-        )
+        let truncates = width < self.width(term) && !is_open(self.width(term));
+        self.apply(if truncates { Prim::Trunc(width) } else { Prim::ZExt(width) }, &[term])
     }
 }

@@ -1,6 +1,6 @@
 //! MLIR types, as an element type in a shape.
 
-use crate::{FloatKind, Symbol};
+use crate::{FloatKind, OpenWidth, Symbol};
 use internment::Intern;
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display, Write};
@@ -15,6 +15,7 @@ pub enum Signedness {
 /// The type of one lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Scalar {
+    /// In the elaborator and the prover, its width may be an [`OpenWidth`].
     Int(u32, Signedness),
     Index,
     Float(FloatKind),
@@ -55,6 +56,25 @@ impl Scalar {
         }
     }
 
+    /// An integer type of this signedness and that width. Any other type stays.
+    pub fn with_width(self, width: u32) -> Scalar {
+        if let Scalar::Int(_, signedness) = self { Scalar::Int(width, signedness) } else { self }
+    }
+
+    /// This type with the open width of the variable `var`.
+    pub fn opened(self, var: usize) -> Scalar {
+        self.with_width(OpenWidth::of_var(var))
+    }
+
+    pub fn is_open(self) -> bool {
+        crate::is_open(self.bits(0))
+    }
+
+    /// See [`width_at`](crate::width_at).
+    pub fn at_widths(self, widths: &[u32]) -> Scalar {
+        self.with_width(crate::width_at(self.bits(0), widths))
+    }
+
     /// Whether this is an integer type or `index`.
     pub fn is_int(self) -> bool {
         matches!(self, Scalar::Int(..) | Scalar::Index)
@@ -71,9 +91,13 @@ impl Scalar {
 impl Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Scalar::Int(width, Signedness::Signless) => write!(f, "i{width}"),
-            Scalar::Int(width, Signedness::Signed) => write!(f, "si{width}"),
-            Scalar::Int(width, Signedness::Unsigned) => write!(f, "ui{width}"),
+            Scalar::Int(width, signedness) => {
+                f.write_str(["i", "si", "ui"][*signedness as usize])?;
+                match OpenWidth::unpack(*width) {
+                    Some(open) => write!(f, "{open}"),
+                    None => write!(f, "{width}"),
+                }
+            }
             Scalar::Index => f.write_str("index"),
             Scalar::Float(kind) => f.write_str(kind.name()),
             Scalar::Opaque(text) => f.write_str(text),

@@ -4,7 +4,7 @@ mod matcher;
 mod tree;
 
 use plumb_dsl::{Diagnostic, Example, Lock, Program, Severity};
-use plumb_ir::{Relation, Span};
+use plumb_ir::{Claim, Span};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use std::path::{Path, PathBuf};
@@ -39,9 +39,13 @@ fn expand(root: &Path, written: &str) -> Result<TokenStream, String> {
     }
 
     let lock_path = Lock::path_for(&path);
-    let relations =
-        relations(&program, &Lock::read(&lock_path).map_err(|error| error.to_string())?, written)?;
-    let relations = relations.iter().map(|relation| quote::format_ident!("{relation:?}"));
+    let claims =
+        claims(&program, &Lock::read(&lock_path).map_err(|error| error.to_string())?, written)?;
+    let claims = claims.iter().map(|Claim { relation, reach }| {
+        let [relation, reach] =
+            [format!("{relation:?}"), format!("{reach:?}")].map(|it| quote::format_ident!("{it}"));
+        quote!(Claim { relation: Relation::#relation, reach: Reach::#reach })
+    });
     watched.extend(lock_path.is_file().then_some(lock_path));
     let watched = watched.iter().map(|path| path.to_string_lossy());
     let (tables, matcher) =
@@ -55,16 +59,16 @@ fn expand(root: &Path, written: &str) -> Result<TokenStream, String> {
         use ::plumb::__private::*;
         #(const _: &[u8] = ::core::include_bytes!(#watched);)*
         #matcher
-        compiled(#tables, &[#(Relation::#relations),*], search, &[#(#examples),*])
+        compiled(#tables, &[#(#claims),*], search, &[#(#examples),*])
     }})
 }
 
 /// What each rule was proved to be; or else the checker's errors, or the rules that need a proof.
-fn relations(program: &Program, lock: &Lock, written: &str) -> Result<Vec<Relation>, String> {
-    let (mut relations, mut unproved) = (Vec::new(), Vec::new());
+fn claims(program: &Program, lock: &Lock, written: &str) -> Result<Vec<Claim>, String> {
+    let (mut claims, mut unproved) = (Vec::new(), Vec::new());
     for (index, rule) in program.rules().enumerate() {
         match program.proof(index, lock) {
-            Some(proof) => relations.push(proof.relation),
+            Some(proof) => claims.push(proof.claim),
             None => unproved.push(rule),
         }
     }
@@ -84,7 +88,7 @@ fn relations(program: &Program, lock: &Lock, written: &str) -> Result<Vec<Relati
         false => ("rule", unproved.iter().map(|rule| (&rule.name, rule.span)).collect()),
     };
     if unproved.is_empty() {
-        return Ok(relations);
+        return Ok(claims);
     }
     let describe = |&(name, span): &(&String, Span)| {
         let is_stale = lock.0.keys().any(|(recorded, _)| recorded == name);

@@ -7,8 +7,26 @@ use std::{fs, io};
 /// What this crate makes of a rule's text is in the rule's fingerprint already, so only its checker counts.
 pub const SOURCES: [&str; 4] = ["ir/src", "rules-dsl/src/check.rs", "semantics/src", "verify/src"];
 
-/// The modules of the prover that only test, or speak of a verdict once it is given.
-const BYSTANDERS: [&str; 5] = ["decide/tests", "lint", "repair", "report", "rule/explain"];
+/// The modules of the prover that cannot make a proof wrong. They test, or suggest what Z3 then checks, or speak
+/// of a verdict once it is given.
+const BYSTANDERS: [&str; 16] = [
+    "examples",
+    "files",
+    "lemmas/floats",
+    "lemmas/integers",
+    "lemmas/library",
+    "lint",
+    "pool",
+    "repair",
+    "report",
+    "rule/evaluate",
+    "rule/explain",
+    "rule/reproduce",
+    "rule/vacuity",
+    "search",
+    "tests",
+    "transcript",
+];
 
 /// Comments on lines of their own, indentation and line endings do not enter it.
 pub fn hash(root: &Path) -> io::Result<String> {

@@ -2,7 +2,7 @@
 
 use crate::{Diagnostic, Program};
 use plumb_ir::{Meaning, OpDef, Rule, Scalar, Terms};
-use plumb_semantics::{Instance, Lane, Machine, Refusal, Setting};
+use plumb_semantics::{Instances, Lane, Machine, Refusal, Setting};
 
 /// How many choices of an op's type variables are checked. The rest are checked when they are used.
 const OP_SAMPLES: usize = 300;
@@ -27,9 +27,9 @@ impl Program {
     }
 
     /// Checks one rule in every instance and kind of shape, and returns its instances.
-    pub fn check_rule(&self, rule: &Rule) -> Result<Vec<Instance>, Diagnostic> {
-        let instances = plumb_semantics::instances(&self.registry, rule)?;
-        plumb_semantics::check_shapes(&self.registry, rule, &instances).map_err(|refusal| {
+    pub fn check_rule(&self, rule: &Rule) -> Result<Instances, Diagnostic> {
+        let instances = Instances::of(&self.registry, rule)?;
+        instances.check_shapes(&self.registry, rule).map_err(|refusal| {
             let help = "to leave this shape out, list the others after `on`, as in `on scalar`";
             Diagnostic::from(refusal).with_help(help.to_owned())
         })?;

@@ -1,29 +1,48 @@
 //! `rules.lock`: the record of what has been proved.
 //!
-//! After `version 1`, each line is `NAME FINGERPRINT RELATION [ASSUMPTION...]`, for a rule or for an obligation
-//! of an op. Lines are sorted, with a blank one between them, so that changes to different rules merge. A merge may
+//! After `version 2`, each line is `NAME FINGERPRINT RELATION REACH by=METHOD,... [ASSUMPTION...]`, for a rule or for
+//! an obligation of an op. A line of version 1 has no reach and no methods.
+//!
+//! Lines are sorted, with a blank one between them, so that changes to different rules merge. A merge may
 //! leave a name several lines: the one with the current fingerprint counts.
 
 use crate::Fingerprint;
-use plumb_ir::Relation;
+use plumb_ir::{Claim, Reach, Relation};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 const FILE_NAME: &str = "rules.lock";
-const VERSION: &str = "1";
-const RELATIONS: [(&str, Relation); 3] = [
-    ("equivalence", Relation::Equivalence),
-    ("refinement", Relation::Refinement),
-    ("approximate", Relation::Approximate),
-];
+const VERSION: &str = "2";
+const METHODS: &str = "by=";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Proof {
-    pub relation: Relation,
-    /// The named assumptions that it rests on.
+    pub claim: Claim,
+    /// The forms in which Z3 was asked. They may differ with its release and its budget.
+    pub methods: Vec<String>,
+    /// The named assumptions and theorems that it rests on.
     pub assumptions: BTreeSet<String>,
+}
+
+impl Proof {
+    fn parse(relation: &str, rest: &[&str]) -> Option<Proof> {
+        let relation = Relation::ALL.into_iter().find(|it| it.name() == relation)?;
+        let (reach, methods, assumptions) = match rest {
+            [reach, methods, assumptions @ ..]
+                if let Some(methods) = methods.strip_prefix(METHODS) =>
+            {
+                (Reach::ALL.into_iter().find(|it| it.name() == *reach)?, methods, assumptions)
+            }
+            _ => (Reach::DefaultWidths, "", rest),
+        };
+        Some(Proof {
+            claim: Claim { relation, reach },
+            methods: methods.split_terminator(',').map(String::from).collect(),
+            assumptions: assumptions.iter().map(|&name| name.to_owned()).collect(),
+        })
+    }
 }
 
 /// The proofs, by rule name and fingerprint.
@@ -85,20 +104,16 @@ impl Lock {
                 _ if ["#", "<<<<<<<", "|||||||", "=======", ">>>>>>>"]
                     .iter()
                     .any(|mark| line.starts_with(mark)) => {}
-                [] | ["version", VERSION] => {}
+                [] | ["version", "1" | VERSION] => {}
                 ["version", _] => {
                     return Err(fault(
                         "this lock was written by a newer Plumb; upgrade to read it",
                     ));
                 }
-                [name, fingerprint, relation, ref assumptions @ ..] => {
+                [name, fingerprint, relation, ref rest @ ..] => {
                     let fingerprint = Fingerprint::parse(fingerprint).ok_or_else(malformed)?;
-                    let (_, relation) = RELATIONS
-                        .into_iter()
-                        .find(|(word, _)| *word == relation)
-                        .ok_or_else(malformed)?;
-                    let assumptions = assumptions.iter().map(|&name| name.to_owned()).collect();
-                    lock.0.insert((name.to_owned(), fingerprint), Proof { relation, assumptions });
+                    let proof = Proof::parse(relation, rest).ok_or_else(malformed)?;
+                    lock.0.insert((name.to_owned(), fingerprint), proof);
                 }
                 _ => return Err(malformed()),
             }
@@ -133,13 +148,14 @@ impl fmt::Display for Lock {
             "# What has been proved. `plumb verify` writes this file; commit it, and do not edit it.\nversion {VERSION}"
         )?;
         for ((name, fingerprint), proof) in &self.0 {
-            let relation = RELATIONS
-                .iter()
-                .find(|(_, relation)| *relation == proof.relation)
-                .map_or("", |(word, _)| word);
+            let (relation, reach, methods) =
+                (proof.claim.relation.name(), proof.claim.reach.name(), proof.methods.join(","));
             let assumptions: String =
                 proof.assumptions.iter().map(|name| format!(" {name}")).collect();
-            writeln!(f, "\n{name} {fingerprint} {relation}{assumptions}")?;
+            writeln!(
+                f,
+                "\n{name} {fingerprint} {relation} {reach} {METHODS}{methods}{assumptions}"
+            )?;
         }
         Ok(())
     }

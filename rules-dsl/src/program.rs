@@ -2,8 +2,8 @@
 
 use crate::{Diagnostic, Fingerprint, Lock, Proof, Sources};
 use plumb_ir::{
-    Expr, ExprKind, FnKey, Library, Meaning, OpDef, OpKey, Outcome, PatternKind, Registry, Rule,
-    Span,
+    Builtin, Expr, ExprKind, FnKey, Library, Meaning, OpDef, OpKey, Outcome, PatternKind, Registry,
+    Rule, Span,
 };
 use plumb_semantics::Obligation;
 use std::collections::BTreeSet;
@@ -90,6 +90,7 @@ pub struct Uses {
     pub ops: BTreeSet<OpKey>,
     pub functions: BTreeSet<FnKey>,
     pub assumptions: BTreeSet<String>,
+    pub reads_known_bits: bool,
 }
 
 impl Program {
@@ -159,7 +160,7 @@ impl Program {
 }
 
 impl Uses {
-    pub(crate) fn of(registry: &Registry, rule: &Rule) -> Uses {
+    pub fn of(registry: &Registry, rule: &Rule) -> Uses {
         let mut uses =
             Uses { assumptions: rule.assumes.iter().cloned().collect(), ..Uses::default() };
         let mut exprs: Vec<&Expr> =
@@ -192,6 +193,10 @@ impl Uses {
     fn add_expr(&mut self, registry: &Registry, expr: &Expr) {
         expr.walk(&mut |expr| match &expr.kind {
             ExprKind::Op(op, ..) => self.add_op(registry, *op),
+            ExprKind::Builtin(
+                Builtin::KnownZeros | Builtin::KnownOnes | Builtin::SignCopies,
+                _,
+            ) => self.reads_known_bits = true,
             ExprKind::Call(key, _) if self.functions.insert(*key) => {
                 let function = registry.function(*key);
                 self.assumptions.extend(function.assumes.iter().cloned());

@@ -1,11 +1,10 @@
 //! The language's own functions, in terms of the primitives.
 
-use crate::value::{Val, expected};
-use crate::{Elaborator, Refusal, Result};
-use ethnum::I256;
+use crate::value::{Val, expected, needs_widths};
+use crate::{Elaborator, Number, Refusal, Result};
 use plumb_ir::{
-    Builtin, Fact, FloatKind, FloatPrim, LibmFn, Prim, Rounding, Scalar, Signedness, Span, Term,
-    WORD_BITS,
+    BinaryOp, Builtin, Fact, FloatKind, FloatPrim, LibmFn, Prim, Rounding, Scalar, Signedness,
+    Span, Term, WORD_BITS,
 };
 
 type Args<'a> = [(Val<'a>, Span)];
@@ -26,13 +25,16 @@ impl<'a> Elaborator<'a, '_> {
             | MaxExponent | Container | IsNative => {
                 self.of_type(builtin, self.type_in(first, at)?, span).map(Some)
             }
-            IntType => Ok(Some(Val::Type(Scalar::int(small_number(&args[0], 1, WORD_BITS)?)))),
-            Pow2 => Ok(Some(Val::Int(I256::ONE << small_number(&args[0], 0, WORD_BITS - 2)?))),
+            IntType => {
+                let width = self.small_number(&args[0], 1, WORD_BITS)?.as_width();
+                Ok(Some(Val::Type(Scalar::int(width.ok_or_else(|| needs_widths(span))?))))
+            }
+            Pow2 => Ok(Some(Val::Int(self.small_number(&args[0], 0, WORD_BITS - 2)?.pow2()))),
             Wrap => match (first, want.filter(|scalar| scalar.is_int())) {
-                (Val::Int(number), Some(scalar)) => Ok(Some(Val::Bits(
-                    self.terms.constant(self.width(scalar, span)?, number.as_u256()),
-                    scalar,
-                ))),
+                (Val::Int(number), Some(scalar)) => {
+                    let width = self.width(scalar, span)?;
+                    Ok(Some(Val::Bits(self.low_bits(number, width, span)?, scalar)))
+                }
                 (Val::Int(_), None) => Ok(None),
                 _ => Err(expected(at, "a static number", first)),
             },
@@ -108,7 +110,7 @@ impl<'a> Elaborator<'a, '_> {
             Builtin::Bits if matches!(scalar, Scalar::Opaque(_)) => {
                 return Err(Refusal::error(span, "an opaque type has no width"));
             }
-            Builtin::Bits => Val::Int(self.machine.bits(scalar).into()),
+            Builtin::Bits => Val::Int(Number::of_width(self.machine.bits(scalar))),
             Builtin::IsInt => self.truth(scalar.is_int()),
             Builtin::IsFloat => self.truth(scalar.float().is_some()),
             Builtin::IsIndex => self.truth(scalar == Scalar::Index),
@@ -116,8 +118,8 @@ impl<'a> Elaborator<'a, '_> {
                 self.truth(matches!(scalar, Scalar::Int(_, Signedness::Unsigned)))
             }
             Builtin::IsSigned => self.truth(matches!(scalar, Scalar::Int(_, Signedness::Signed))),
-            Builtin::Precision => Val::Int(float()?.precision().into()),
-            Builtin::MaxExponent => Val::Int(float()?.max_exponent().into()),
+            Builtin::Precision => Val::Int(Number::Fixed(float()?.precision().into())),
+            Builtin::MaxExponent => Val::Int(Number::Fixed(float()?.max_exponent().into())),
             Builtin::Container => Val::Type(self.container(scalar, span)?),
             Builtin::IsNative => self.truth(self.machine.is_native(scalar)),
             _ => Val::Type(scalar),
@@ -178,13 +180,16 @@ impl<'a> Elaborator<'a, '_> {
         let (from_bits, to_bits) = (self.width(from, span)?, self.width(to, span)?);
         let ints = from.is_int() && to.is_int();
         let opaque = matches!(from, Scalar::Opaque(_)) || matches!(to, Scalar::Opaque(_));
+        let is = |op| self.machine.compare(from_bits, op, to_bits);
         let prim = match builtin {
-            Builtin::ZExt if ints && from_bits <= to_bits => Prim::ZExt(to_bits),
-            Builtin::SExt if ints && from_bits <= to_bits => Prim::SExt(to_bits),
-            Builtin::Trunc if ints && from_bits >= to_bits => Prim::Trunc(to_bits),
+            Builtin::ZExt if ints && is(BinaryOp::LessEqual) => Prim::ZExt(to_bits),
+            Builtin::SExt if ints && is(BinaryOp::LessEqual) => Prim::SExt(to_bits),
+            Builtin::Trunc if ints && is(BinaryOp::GreaterEqual) => Prim::Trunc(to_bits),
             Builtin::Bitcast if from_bits == to_bits && !opaque => {
                 return Ok(Some(Val::Bits(source, to)));
             }
+            // Two open widths may be one.
+            Builtin::Bitcast if ints && is(BinaryOp::Equal) => Prim::ZExt(to_bits),
             Builtin::FConvert => {
                 Prim::Float(FloatPrim::Convert(modelled(to, span)?), modelled(from, span)?)
             }
@@ -253,14 +258,14 @@ impl<'a> Elaborator<'a, '_> {
             scalar,
         )))
     }
-}
 
-fn small_number((value, span): &(Val<'_>, Span), low: u32, high: u32) -> Result<u32> {
-    match value {
-        Val::Int(number) if (I256::from(low)..=I256::from(high)).contains(number) => {
-            Ok(number.as_u32())
+    fn small_number(&self, (value, span): &(Val<'_>, Span), low: u32, high: u32) -> Result<Number> {
+        match value {
+            Val::Int(number) if self.machine.ask(&number.clone().within(low, high)) => {
+                Ok(number.clone())
+            }
+            _ => Err(expected(*span, &format!("a static number from {low} to {high}"), value)),
         }
-        _ => Err(expected(*span, &format!("a static number from {low} to {high}"), value)),
     }
 }
 

@@ -41,6 +41,7 @@ pub fn has_meaning(machine: Machine<'_>, from: Scalar, to: Scalar) -> bool {
     let widths = [from, to].map(|scalar| machine.bits(scalar));
     match (from, to) {
         _ if from == to => true,
+        _ if from.is_open() || to.is_open() => widths[0] == widths[1],
         _ if widths.iter().any(|bits| !(1..=WORD_BITS).contains(bits)) => false,
         (Scalar::Opaque(_), _) | (_, Scalar::Opaque(_)) => false,
         (Scalar::Float(one), Scalar::Float(other)) => holds(one, other) || holds(other, one),
@@ -150,12 +151,7 @@ pub(crate) fn exact_fact(terms: &mut Terms, bits: Term, fact: Fact) -> Term {
     match fact {
         Fact::Ones => bits,
         Fact::Zeros => terms.not(bits),
-        Fact::SignCopies => {
-            let top = terms.constant(terms.width(bits), terms.width(bits) - 1);
-            let sign = terms.apply(Prim::AShr, &[bits, top]);
-            let differing = terms.apply(Prim::Xor, &[bits, sign]);
-            terms.not(differing)
-        }
+        Fact::SignCopies => terms.build([bits], |[bits]| bits.is_negative().select(bits, !bits)),
     }
 }
 

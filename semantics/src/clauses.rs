@@ -1,13 +1,18 @@
-//! An op's clauses at concrete types, as terms of its modes and operands.
+//! An op's clauses at given types, as terms of its modes and operands.
 
-use crate::value::{Val, field_value};
+use crate::machine::AtWidths;
+use crate::value::{Val, field_value, needs_widths};
 use crate::{Elaborator, Lane, Machine, Refusal, Result, typing};
-use plumb_ir::{Expr, OpBody, OpDef, Prim, Term, Terms, Type};
+use plumb_ir::{
+    Elem, Expr, Meaning, OpBody, OpDef, Prim, Scalar, Term, Terms, Type, TypeClass, width_at,
+};
 
-/// Modes and operands are always variables here. A constant in their place could change which branch
-/// is evaluated, and with it the type of a literal, so one op would have two meanings.
+/// Modes and operands are always variables here, and so are widths wherever they can be. A constant in their
+/// place could change which branch is evaluated, and with it the type of a literal, so one op would have two meanings.
 pub(crate) struct Clauses {
     terms: Terms,
+    /// The width of each type variable, if any is open in `terms`.
+    widths: Vec<u32>,
     results: Vec<Lane>,
     pub ub: Term,
     /// With the poison of each operand that the op does not ask about.
@@ -20,6 +25,39 @@ pub(crate) struct Clauses {
 
 impl Clauses {
     pub fn new(
+        machine: Machine<'_>,
+        def: &OpDef,
+        body: &OpBody,
+        types: &[Type],
+    ) -> Result<Clauses> {
+        let vars = typing::variables(def, types);
+        // A set that lists its members leaves no width open.
+        let open_var = |param: &plumb_ir::Param| match param.elem {
+            Elem::Var(var) => Some(var).filter(|var| {
+                !def.type_vars[*var].set.0.iter().all(|class| matches!(class, TypeClass::One(_)))
+            }),
+            Elem::Fixed(_) => None,
+        };
+        let opened = |(param, ty): (_, &Type)| match open_var(param) {
+            Some(var) => Some(ty.with_elem(ty.elem().opened(var))),
+            None => Some(*ty).filter(|ty| !ty.elem().is_open()),
+        };
+        let open: Option<Vec<_>> = def.signature().zip(types).map(opened).collect();
+        let is_open = |ty: &Type| ty.elem().is_open();
+        if let Some(open) = open.filter(|open| open.iter().any(is_open)) {
+            let environment = AtWidths::new(machine.environment, &vars);
+            let machine = Machine { environment: &environment, ..machine };
+            if let Ok(clauses) = Clauses::elaborate(machine, def, body, &open) {
+                return Ok(Clauses { widths: environment.widths, ..clauses });
+            }
+        }
+        match types.iter().any(is_open) {
+            true => Err(needs_widths(def.span)),
+            false => Clauses::elaborate(machine, def, body, types),
+        }
+    }
+
+    fn elaborate(
         machine: Machine<'_>,
         def: &OpDef,
         body: &OpBody,
@@ -56,12 +94,12 @@ impl Clauses {
             let message = "only `allow` and `ensures` may read an op's result";
             return Err(Refusal::error(def.span, message));
         }
-        Ok(Clauses { terms, results, ub, poison, allow, ensures, values })
+        Ok(Clauses { terms, widths: Vec::new(), results, ub, poison, allow, ensures, values })
     }
 
     /// The width of the first result, which is the only one that a clause may read.
     pub fn result_width(&self) -> u32 {
-        self.terms.width(self.results[0].bits)
+        width_at(self.terms.width(self.results[0].bits), &self.widths)
     }
 
     /// Some of the clauses, as terms of these modes, operands and result.
@@ -75,7 +113,22 @@ impl Clauses {
     ) -> Vec<Term> {
         let args = args.iter().flat_map(|arg| [arg.bits, arg.poison]);
         let values: Vec<_> = modes.iter().copied().chain(args).chain([result]).collect();
-        terms.import(&self.terms, clauses, &values)
+        terms.import_at(&self.terms, clauses, &values, &self.widths)
+    }
+}
+
+/// Asks all that the meaning of an op at these types could.
+pub(crate) fn ask_what_meaning_asks(machine: Machine<'_>, def: &OpDef, types: &[Type]) {
+    if def.names_index() || types.iter().any(|ty| ty.elem() == Scalar::Index) {
+        machine.environment.index_bits();
+    }
+    let Meaning::Lanewise(body) = &def.meaning else { return };
+    for feature in &body.features {
+        machine.environment.has(feature);
+    }
+    if types.iter().any(|ty| ty.elem().is_open()) {
+        // A fault is met again when the meaning is used.
+        let _ = Clauses::new(machine, def, body, types);
     }
 }
 

@@ -1,12 +1,13 @@
-//! Every machine that a definition can tell apart, found by noting what it asks.
+//! Every machine, and every set of widths, that a definition can tell apart, found by noting what it asks.
 
-use crate::{Environment, Machine, Setting};
-use plumb_ir::{Features, Meaning, OpDef, Scalar, TargetDef};
-use std::cell::RefCell;
+use crate::{Environment, Number, Setting, Widths};
+use plumb_ir::{Features, TargetDef};
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-/// One answer to each question that a definition asked of the machine.
+/// One answer to each question that a definition asked.
 #[derive(Clone, Debug)]
 pub struct Answers {
     pub setting: Setting,
@@ -14,9 +15,35 @@ pub struct Answers {
     pub uses_index: bool,
     /// The features that it asked about and was denied.
     pub absent: Vec<String>,
+    /// The choices of widths that give these answers.
+    pub widths: Widths,
+    of_widths: FxHashMap<Number, bool>,
 }
 
-/// Each answer after a comma, to follow a list of types.
+impl Answers {
+    /// The same, for a definition in which no width is open.
+    pub(crate) fn closed(&self) -> Answers {
+        let (setting, absent) = (self.setting.clone(), self.absent.clone());
+        let (widths, of_widths) = Default::default();
+        Answers { setting, uses_index: self.uses_index, absent, widths, of_widths }
+    }
+}
+
+impl Environment for Answers {
+    fn has(&self, feature: &str) -> bool {
+        self.setting.has(feature)
+    }
+
+    fn index_bits(&self) -> u32 {
+        self.setting.index_bits
+    }
+
+    fn holds(&self, question: &Number) -> bool {
+        *self.of_widths.get(question).expect("exploring asks all that elaborating does")
+    }
+}
+
+/// Each answer about the machine after a comma, to follow a list of types.
 impl Display for Answers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.uses_index {
@@ -35,21 +62,35 @@ impl Display for Answers {
 /// The question about the width of `index`, which no feature's name can be.
 const WIDE_INDEX: &str = "index = 64";
 
-/// Answers each new question with no, and then walks through the other answers depth first.
+type Parts = Vec<(Widths, Option<bool>)>;
+
+/// Walks depth first through the answers to whatever is asked. The asker starts again for each walk.
 pub(crate) struct Explorer<'a> {
     target: &'a TargetDef,
-    answers: RefCell<Vec<(String, bool)>>,
+    all_widths: Widths,
+    /// Whether this walk takes the second way at each fork, and how many forks it has passed.
+    forks: RefCell<Vec<bool>>,
+    depth: Cell<usize>,
+    features: RefCell<Vec<(String, bool)>>,
+    widths: RefCell<Widths>,
+    of_widths: RefCell<FxHashMap<Number, bool>>,
+    /// Each walk repeats most of the splits of the last.
+    splits: RefCell<FxHashMap<(Widths, Number), Parts>>,
 }
 
 impl Environment for Explorer<'_> {
     fn has(&self, feature: &str) -> bool {
-        if let Some((_, answer)) = self.answers.borrow().iter().find(|(asked, _)| asked == feature)
+        if let Some((_, answer)) = self.features.borrow().iter().find(|(asked, _)| asked == feature)
         {
             return *answer;
         }
-        let implied = self.present().contains(feature);
-        self.answers.borrow_mut().push((feature.to_owned(), implied));
-        implied
+        let mut present = self.present();
+        let is_implied = !present.insert(feature.to_owned());
+        self.target.close(&mut present);
+        let is_ruled_out = self.answered(false).iter().any(|absent| present.contains(absent));
+        let answer = is_implied || !is_ruled_out && self.fork();
+        self.features.borrow_mut().push((feature.to_owned(), answer));
+        answer
     }
 
     fn index_bits(&self) -> u32 {
@@ -59,20 +100,50 @@ impl Environment for Explorer<'_> {
             _ => 32,
         }
     }
+
+    fn holds(&self, question: &Number) -> bool {
+        *self.of_widths.borrow_mut().entry(question.clone()).or_insert_with(|| {
+            loop {
+                let mut splits = self.splits.borrow_mut();
+                let parts = (splits.entry((self.widths.take(), question.clone())))
+                    .or_insert_with_key(|(widths, question)| widths.split(question));
+                let (widths, answer) = &parts[usize::from(parts.len() > 1 && self.fork())];
+                self.widths.replace(widths.clone());
+                if let Some(answer) = answer {
+                    return *answer;
+                }
+            }
+        })
+    }
 }
 
 impl<'a> Explorer<'a> {
-    pub fn new(target: &'a TargetDef) -> Self {
-        Explorer { target, answers: RefCell::default() }
+    pub fn new(target: &'a TargetDef, widths: Widths) -> Self {
+        Explorer {
+            target,
+            widths: widths.clone().into(),
+            all_widths: widths,
+            forks: RefCell::default(),
+            depth: Cell::new(0),
+            features: RefCell::default(),
+            of_widths: RefCell::default(),
+            splits: RefCell::default(),
+        }
+    }
+
+    fn fork(&self) -> bool {
+        let (mut forks, depth) =
+            (self.forks.borrow_mut(), self.depth.replace(self.depth.get() + 1));
+        if depth == forks.len() {
+            forks.push(false);
+        }
+        forks[depth]
     }
 
     fn answered(&self, wanted: bool) -> Vec<String> {
-        self.answers
-            .borrow()
-            .iter()
-            .filter(|(_, answer)| *answer == wanted)
-            .map(|(asked, _)| asked.clone())
-            .collect()
+        let features = self.features.borrow();
+        let answered = features.iter().filter(|(_, answer)| *answer == wanted);
+        answered.map(|(asked, _)| asked.clone()).collect()
     }
 
     fn present(&self) -> BTreeSet<String> {
@@ -81,20 +152,16 @@ impl<'a> Explorer<'a> {
         present
     }
 
-    /// Moves on to the next answers that the target's implications allow.
-    pub fn advance(&self) -> bool {
-        loop {
-            let Some((asked, answer)) = self.answers.borrow_mut().pop() else {
-                return false;
-            };
-            if !answer {
-                self.answers.borrow_mut().push((asked, true));
-                let present = self.present();
-                if !self.answered(false).iter().any(|absent| present.contains(absent)) {
-                    return true;
-                }
-            }
-        }
+    /// Moves on to the next walk, if there is one.
+    pub fn advance(&mut self) -> bool {
+        let forks = self.forks.get_mut();
+        let Some(last) = forks.iter().rposition(|is_second| !is_second) else { return false };
+        forks.splice(last.., [true]);
+        self.depth.set(0);
+        self.features.take();
+        self.of_widths.take();
+        self.widths.replace(self.all_widths.clone());
+        true
     }
 
     pub fn answers(&self) -> Answers {
@@ -113,25 +180,8 @@ impl<'a> Explorer<'a> {
             setting: Setting { features: Features(present), index_bits },
             uses_index: wide || narrow,
             absent,
-        }
-    }
-}
-
-/// Asks all that the meaning of an op with these element types could, without elaborating it.
-pub(crate) fn ask_what_meaning_asks(
-    machine: Machine<'_>,
-    def: &OpDef,
-    mut elems: impl Iterator<Item = Scalar>,
-) {
-    if elems.any(|elem| elem == Scalar::Index) {
-        machine.environment.index_bits();
-    }
-    if let Meaning::Lanewise(body) = &def.meaning {
-        if body.names_index {
-            machine.environment.index_bits();
-        }
-        for feature in &body.features {
-            machine.environment.has(feature);
+            widths: self.widths.borrow().clone(),
+            of_widths: self.of_widths.borrow().clone(),
         }
     }
 }

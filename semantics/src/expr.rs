@@ -1,9 +1,11 @@
 //! Evaluation of operators, conditions, bindings and helper calls.
 
-use crate::value::{Val, expected, field_value};
-use crate::{Elaborator, Refusal, Result};
-use ethnum::I256;
+use crate::value::{Val, expected, field_value, needs_widths};
+use crate::{Elaborator, Number, Refusal, Result};
 use plumb_ir::{BinaryOp, Binding, Expr, ExprKind, Prim, Scalar, Span, Term, UnaryOp};
+
+/// The most operations in a number that depends on open widths.
+const MAX_NUMBER_SIZE: usize = 64;
 
 impl<'a> Elaborator<'a, '_> {
     /// `want` is used only by what has no type of its own.
@@ -19,7 +21,7 @@ impl<'a> Elaborator<'a, '_> {
             .checked_sub(1)
             .ok_or_else(|| Refusal::error(span, "this definition expands too far"))?;
         let typed = match &expr.kind {
-            ExprKind::Int(number) => Some(Val::Int(*number)),
+            ExprKind::Int(number) => Some(Val::Int(Number::Fixed(*number))),
             ExprKind::Real(text) => Some(Val::Real(text.as_str().into())),
             ExprKind::Bool(value) => Some(self.truth(*value)),
             ExprKind::Text(text) => Some(Val::Text(text)),
@@ -132,13 +134,18 @@ impl<'a> Elaborator<'a, '_> {
             return Ok(Some(Val::Bits(self.terms.not(condition), Scalar::BOOL)));
         }
         match (op, self.eval(inner, env, None)?) {
-            (UnaryOp::Negate, Val::Int(number)) => Ok(Some(Val::Int(number.wrapping_neg()))),
+            (UnaryOp::Negate, Val::Int(Number::Fixed(number))) => {
+                Ok(Some(Val::Int(Number::Fixed(number.wrapping_neg()))))
+            }
+            (UnaryOp::Negate, Val::Int(number)) => {
+                self.static_binary(BinaryOp::Subtract, 0.into(), number, inner.span).map(Some)
+            }
             (UnaryOp::Negate, Val::Real(text)) => Ok(Some(Val::Real(
                 text.strip_prefix('-').map_or_else(|| format!("-{text}").into(), Into::into),
             ))),
             (UnaryOp::Negate, value) => self.int_prim(
                 Prim::Sub,
-                &[(Val::Int(I256::ZERO), inner.span), (value, inner.span)],
+                &[(Val::Int(0.into()), inner.span), (value, inner.span)],
                 want,
             ),
             // Not static: `~low_bits(bits(T))` is zero in `T`, but as a number it would not fit.
@@ -165,7 +172,7 @@ impl<'a> Elaborator<'a, '_> {
         }
         let values = self.eval_all(pair, env)?;
         if let (Val::Int(left), Val::Int(right)) = (&values[0].0, &values[1].0) {
-            return self.static_binary(op, *left, *right, span).map(Some);
+            return self.static_binary(op, left.clone(), right.clone(), span).map(Some);
         }
         let prim = match op {
             BinaryOp::Equal | BinaryOp::NotEqual => {
@@ -173,12 +180,7 @@ impl<'a> Elaborator<'a, '_> {
                 let result = if op == BinaryOp::Equal { equal } else { self.terms.not(equal) };
                 return Ok(Some(Val::Bits(result, Scalar::BOOL)));
             }
-            BinaryOp::BitOr => Prim::Or,
-            BinaryOp::BitXor => Prim::Xor,
-            BinaryOp::BitAnd => Prim::And,
-            BinaryOp::Add => Prim::Add,
-            BinaryOp::Subtract => Prim::Sub,
-            BinaryOp::Multiply => Prim::Mul,
+            _ if let Some(prim) = op.prim() => prim,
             _ => {
                 let divides = matches!(op, BinaryOp::Divide | BinaryOp::Remainder);
                 let is_float =
@@ -204,29 +206,29 @@ impl<'a> Elaborator<'a, '_> {
     fn static_binary(
         &mut self,
         op: BinaryOp,
-        left: I256,
-        right: I256,
+        left: Number,
+        right: Number,
         span: Span,
     ) -> Result<Val<'a>> {
-        let number = match op {
-            BinaryOp::Equal => return Ok(self.truth(left == right)),
-            BinaryOp::NotEqual => return Ok(self.truth(left != right)),
-            BinaryOp::Less => return Ok(self.truth(left < right)),
-            BinaryOp::LessEqual => return Ok(self.truth(left <= right)),
-            BinaryOp::Greater => return Ok(self.truth(left > right)),
-            BinaryOp::GreaterEqual => return Ok(self.truth(left >= right)),
-            BinaryOp::Or | BinaryOp::BitOr => Some(left | right),
-            BinaryOp::And | BinaryOp::BitAnd => Some(left & right),
-            BinaryOp::BitXor => Some(left ^ right),
-            BinaryOp::Add => left.checked_add(right),
-            BinaryOp::Subtract => left.checked_sub(right),
-            BinaryOp::Multiply => left.checked_mul(right),
-            BinaryOp::Divide => left.checked_div(right),
-            BinaryOp::Remainder => left.checked_rem(right),
-        };
-        number
-            .map(Val::Int)
-            .ok_or_else(|| Refusal::error(span, "this divides by zero, or is too large"))
+        let number = left.with(op, right);
+        if op.prim().is_none() && !matches!(op, BinaryOp::Divide | BinaryOp::Remainder) {
+            return Ok(self.truth(self.machine.ask(&number)));
+        }
+        if number.size(MAX_NUMBER_SIZE) > MAX_NUMBER_SIZE {
+            return Err(needs_widths(span));
+        }
+        let has_value = number.fixed().is_some()
+            || !number.vars().is_empty()
+                && self.machine.ask(
+                    &number
+                        .clone()
+                        .with(BinaryOp::Multiply, 0.into())
+                        .with(BinaryOp::Equal, 0.into()),
+                );
+        match has_value {
+            true => Ok(Val::Int(number)),
+            false => Err(Refusal::error(span, "this divides by zero, or is too large")),
+        }
     }
 
     fn equal(&mut self, values: &[(Val<'a>, Span)], span: Span) -> Result<Term> {
@@ -236,6 +238,11 @@ impl<'a> Elaborator<'a, '_> {
                 if left != right && !self.is_deciding =>
             {
                 Err(Refusal::inapplicable(span, "it is not proved for two different opaque types"))
+            }
+            (Val::Type(Scalar::Int(left, sign)), Val::Type(Scalar::Int(right, same)))
+                if sign == same =>
+            {
+                Ok(self.terms.bool(self.machine.compare(*left, BinaryOp::Equal, *right)))
             }
             (Val::Type(left), Val::Type(right)) => Ok(self.terms.bool(left == right)),
             (Val::Case(left), Val::Case(right)) | (Val::Text(left), Val::Text(right)) => {

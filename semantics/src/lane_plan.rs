@@ -1,7 +1,7 @@
 //! What a rule does to one lane, with its ops' modes left open. This is the only elaboration of a rule:
 //! it sees no shape and no matched mode, so what is proved of it holds for them all.
 
-use crate::matched::{MatchedTypes, original};
+use crate::matched::MatchedTypes;
 use crate::value::{Val, expected};
 use crate::{
     Elaborator, Immediate, Input, Machine, Operand, Refusal, RefusalKind, Result, StepKind, meaning,
@@ -63,7 +63,7 @@ impl LanePlan {
         matched: &MatchedTypes,
     ) -> Result<LanePlan> {
         let elems: Vec<_> = matched.types.iter().map(|ty| ty.elem()).collect();
-        let value = |(node, elem)| Val::Value(Operand::Matched(original(rule, node)), elem);
+        let value = |(node, elem)| Val::Value(Operand::Matched(rule.original(node)), elem);
         let mut env: Vec<_> = matched.vars.iter().copied().map(Val::Type).collect();
         env.extend(elems.iter().copied().enumerate().map(value));
 
@@ -158,12 +158,15 @@ impl<'a> Elaborator<'a, '_> {
             if let PatternKind::Constant(Some(literal)) = &pattern.kind {
                 let elem = self.draft().elems[node];
                 let value = self.eval(literal, &env[..fixed], Some(elem))?;
-                let is_number = matches!(value, Val::Int(_)) && elem.is_int();
+                let is_too_wide = matches!(&value, Val::Int(number)
+                    if elem.is_int() && self.width(elem, literal.span).map_or(true, |width| !self.machine.ask(&number.clone().fits(width))));
                 let wanted =
-                    self.bits_as(value, elem, literal.span).map_err(|refusal| match is_number {
-                        true => Refusal { kind: RefusalKind::Inapplicable, ..refusal },
-                        false => refusal,
-                    })?;
+                    self.bits_as(value, elem, literal.span).map_err(
+                        |refusal| match is_too_wide {
+                            true => Refusal { kind: RefusalKind::Inapplicable, ..refusal },
+                            false => refusal,
+                        },
+                    )?;
                 let found = self.input(Input::Bits(node));
                 let equal = self.terms.eq(found, wanted);
                 guard = self.terms.and(guard, equal);

@@ -1,13 +1,15 @@
-//! The elaborator: definitions at concrete types become terms and plans.
+//! The elaborator: definitions at given types, whose widths may be open, become terms and plans.
 //!
 //! This crate is internal to Plumb; its API may change in any release.
 
 mod build;
 mod builtin;
 mod cast;
+mod choices;
 mod clauses;
 mod explorer;
 mod expr;
+mod generic;
 mod instances;
 mod lane_plan;
 mod licence;
@@ -16,19 +18,23 @@ mod machine;
 mod matched;
 mod meaning;
 mod moves;
+mod number;
 mod obligations;
-mod parametric;
 mod plan;
 mod refinement;
+mod same_definition;
 mod shaping;
 mod sides;
 mod sizes;
 mod typing;
 mod value;
+mod widths;
 
 pub use cast::{cast_lane, facts_hold, has_meaning as cast_has_meaning};
+pub use choices::{MAX_TYPE_CHOICES, total_width};
 pub use explorer::Answers;
-pub use instances::{Instance, check_shapes, instances, proved_lane_plan, proved_plan};
+pub use generic::{proved_lane_plan, proved_plan};
+pub use instances::{Instance, Instances};
 pub use lane_plan::LanePlan;
 pub use licence::{
     APPROXIMATE_FUNCTIONS, LICENCES, Roundings, granting_value, grants, is_real_arithmetic,
@@ -39,16 +45,16 @@ pub use machine::{Environment, Machine, Setting};
 pub use matched::MatchedTypes;
 pub use meaning::{Behaviour, Lane, behaviour, mode_terms, symbolic_modes};
 pub use moves::{LaneSource, lane_sources, leaf_types, part_type};
-pub use obligations::{
-    Breach, MAX_TYPE_CHOICES, Obligation, OpInstance, is_proved_at, op_instances,
-};
-pub use parametric::is_parametric;
+pub use number::Number;
+pub use obligations::{Breach, Obligation, OpInstance, is_proved_at, op_instances};
 pub use plan::{Immediate, Input, Operand, Plan, Step, StepKind};
 pub use refinement::{Violation, where_defined};
+pub use same_definition::{Definitions, Form};
 pub use sides::{Evaluated, Side, Sides, sides};
 pub use typing::{
-    TypeError, complete_types, param_at, requirements_hold, uniform_types, verify_op,
+    TypeError, complete_types, constant_op, param_at, requirements_hold, uniform_types, verify_op,
 };
+pub use widths::{Domain, Widths, domain_of, narrower_half, widths_in};
 
 use plumb_ir::{Span, Term, Terms};
 

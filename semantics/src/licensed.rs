@@ -1,6 +1,5 @@
 //! What the fast-math flags of a rule's left side license, and what its right side grants in turn.
 
-use crate::matched::original;
 use crate::{APPROXIMATE_FUNCTIONS, LICENCES, Roundings, grants, is_real_arithmetic, may_grant};
 use crate::{Evaluated, Immediate, Operand, Plan, Side, Step, StepKind};
 use plumb_ir::{FloatPrim, OpDef, PatternKind, Prim, Registry, Rule, Term, Terms};
@@ -88,7 +87,7 @@ fn replaced_nodes(rule: &Rule, plan: &Plan) -> Vec<bool> {
         if !used.any(|operand| *operand == Operand::Matched(node)) {
             is_replaced[node] = true;
             if let PatternKind::Op(op) = &rule.pattern[node].kind {
-                pending.extend(op.params.iter().map(|param| original(rule, *param)));
+                pending.extend(op.params.iter().map(|param| rule.original(*param)));
             }
         }
     }

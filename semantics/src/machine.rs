@@ -1,14 +1,50 @@
 //! A target together with its features: what holds each type and shape.
 
-use crate::Elaborator;
+use crate::{Elaborator, Number};
 use plumb_ir::{
-    Container, Dim, Expr, Features, Layout, Registry, Scalar, Shape, ShapeForm, TargetDef, Terms,
+    BinaryOp, Container, Dim, Expr, Features, Layout, Registry, Scalar, Shape, ShapeForm,
+    TargetDef, Terms, TypeSet,
 };
 
 /// Answers what a definition asks of the machine. Noting the questions shows what it depends on.
 pub trait Environment {
     fn has(&self, feature: &str) -> bool;
     fn index_bits(&self) -> u32;
+
+    /// Only an environment that has left a width open is asked this.
+    fn holds(&self, question: &Number) -> bool {
+        unreachable!("no width is open in {question:?}")
+    }
+}
+
+/// Gives each variable of a definition the width of a type of the outer environment, where it may be open too.
+pub(crate) struct AtWidths<'a> {
+    outer: &'a dyn Environment,
+    pub widths: Vec<u32>,
+}
+
+impl<'a> AtWidths<'a> {
+    pub fn new(outer: &'a dyn Environment, vars: &[Scalar]) -> Self {
+        AtWidths { outer, widths: vars.iter().map(|scalar| scalar.bits(0)).collect() }
+    }
+}
+
+impl Environment for AtWidths<'_> {
+    fn has(&self, feature: &str) -> bool {
+        self.outer.has(feature)
+    }
+
+    fn index_bits(&self) -> u32 {
+        self.outer.index_bits()
+    }
+
+    fn holds(&self, question: &Number) -> bool {
+        if !self.widths.iter().copied().any(plumb_ir::is_open) {
+            return question.holds(&self.widths);
+        }
+        let question = question.at(&self.widths);
+        if question.vars().is_empty() { question.holds(&[]) } else { self.outer.holds(&question) }
+    }
 }
 
 /// An environment with every answer fixed.
@@ -52,6 +88,23 @@ impl<'a> Machine<'a> {
         if scalar == Scalar::Index { self.environment.index_bits() } else { scalar.bits(0) }
     }
 
+    pub(crate) fn ask(&self, question: &Number) -> bool {
+        question.fixed().map_or_else(|| self.environment.holds(question), |answer| answer != 0)
+    }
+
+    /// Compares two widths, real or open.
+    pub(crate) fn compare(&self, one: u32, op: BinaryOp, other: u32) -> bool {
+        let [one, other] = if one == other { [0; 2] } else { [one, other] }.map(Number::of_width);
+        self.ask(&one.with(op, other))
+    }
+
+    /// [`TypeSet::contains`], for a type whose width may be open.
+    pub(crate) fn contains(&self, set: &TypeSet, scalar: Scalar) -> bool {
+        set.contains(scalar)
+            || matches!(scalar, Scalar::Int(width, signedness) if scalar.is_open()
+                && self.ask(&Number::of_width(width).is_width_in(set, signedness)))
+    }
+
     fn holds(&self, condition: &Option<Expr>) -> bool {
         condition.as_ref().is_none_or(|condition| {
             Elaborator::new(*self, &mut Terms::default()).decide(condition, &[]).unwrap_or(false)
@@ -64,13 +117,13 @@ impl<'a> Machine<'a> {
             .target
             .types
             .iter()
-            .find(|line| line.set.contains(scalar) && self.holds(&line.condition))?;
+            .find(|line| self.contains(&line.set, scalar) && self.holds(&line.condition))?;
         match line.container {
             Container::Itself => Some(scalar),
             Container::Int => Some(Scalar::int(self.bits(scalar))),
-            Container::Fixed(container) => {
-                (self.bits(container) >= self.bits(scalar)).then_some(container)
-            }
+            Container::Fixed(container) => self
+                .compare(self.bits(scalar), BinaryOp::LessEqual, self.bits(container))
+                .then_some(container),
         }
     }
 

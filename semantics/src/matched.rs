@@ -1,7 +1,7 @@
 //! The left side at the types that were matched: whether the rule admits them, and how they are split.
 
 use crate::{Machine, Refusal, RefusalKind, Result, typing};
-use plumb_ir::{Elem, Layout, Meaning, OpPattern, PatternKind, Rule, Scalar, Span, Type};
+use plumb_ir::{Elem, Layout, Meaning, OpPattern, PatternKind, Reach, Rule, Scalar, Span, Type};
 
 /// Types that a rule admits.
 #[derive(Clone, Debug)]
@@ -15,9 +15,14 @@ pub struct MatchedTypes {
 
 impl MatchedTypes {
     /// `types` has one for each pattern node. A container's entry is ignored.
-    pub fn new(machine: Machine<'_>, rule: &Rule, types: &[Type]) -> Result<MatchedTypes> {
+    pub fn new(
+        machine: Machine<'_>,
+        rule: &Rule,
+        types: &[Type],
+        reach: Reach,
+    ) -> Result<MatchedTypes> {
         let mut types = types.to_vec();
-        let vars = bind_types(machine, rule, &mut types)?;
+        let vars = bind_types(machine, rule, &mut types, reach)?;
         let (root, span) = (types[0], rule.pattern[0].span);
         let is_constant = matches!(machine.registry.op(rule.root().op).meaning, Meaning::Constant);
         let layout = Some(root.shape())
@@ -39,11 +44,6 @@ impl MatchedTypes {
         let (ty, splits) = (self.types[node], self.layout.piece != *self.types[0].shape());
         if splits && !ty.is_scalar() { ty.with_shape(&self.layout.piece) } else { ty }
     }
-}
-
-/// The node that stands for the same value as `node`.
-pub(crate) fn original(rule: &Rule, node: usize) -> usize {
-    if let PatternKind::Same(first) = rule.pattern[node].kind { first } else { node }
 }
 
 /// The element types of the root's results that a rule replaces.
@@ -81,7 +81,12 @@ pub(crate) fn op_types(
 }
 
 /// Works out the containers in `types`, and returns the variables if the rule admits these types.
-fn bind_types(machine: Machine<'_>, rule: &Rule, types: &mut [Type]) -> Result<Vec<Scalar>> {
+fn bind_types(
+    machine: Machine<'_>,
+    rule: &Rule,
+    types: &mut [Type],
+    reach: Reach,
+) -> Result<Vec<Scalar>> {
     let mut vars = vec![None; rule.type_vars.len()];
     let mut emulates = false;
     for (node, pattern) in rule.pattern.iter().enumerate() {
@@ -110,30 +115,34 @@ fn bind_types(machine: Machine<'_>, rule: &Rule, types: &mut [Type]) -> Result<V
     }
     let vars: Vec<Scalar> =
         vars.into_iter().map(|var| var.expect("the checker binds every variable")).collect();
-    let results = rule.root().result_elems.iter().map(|elem| elem.resolve(&vars));
-    let for_every_type = rule.parametric
-        && !emulates
-        && vars.iter().copied().chain(results).all(|scalar| machine.is_native(scalar));
+    let is_for_all_types = || {
+        let results = rule.root().result_elems.iter().map(|elem| elem.resolve(&vars));
+        reach == Reach::AllTypes
+            && !emulates
+            && vars.iter().copied().chain(results).all(|scalar| machine.is_native(scalar))
+    };
     for (var, scalar) in rule.type_vars.iter().zip(&vars) {
-        if !(var.proved.contains(*scalar) || for_every_type && var.admitted.contains(*scalar)) {
-            return Err(Refusal::inapplicable(
-                rule.span,
-                format!("it is proved for {}, not for {scalar}", var.proved),
-            ));
+        let proved = if reach == Reach::DefaultWidths { &var.default } else { &var.proved };
+        if !(machine.contains(proved, *scalar)
+            || var.admitted.contains(*scalar) && is_for_all_types())
+        {
+            let message = format!("it is proved for {proved}, not for {scalar}");
+            return Err(Refusal::inapplicable(rule.span, message));
         }
     }
     for (node, pattern) in rule.pattern.iter().enumerate() {
         if let PatternKind::Op(op) = &pattern.kind {
             let def = machine.registry.op(op.op);
-            typing::verify_op(machine.registry, def, &[], &op_types(op, node, types, &vars))
-                .map_err(|error| {
+            typing::verify_on(machine, def, &[], &op_types(op, node, types, &vars)).map_err(
+                |error| {
                     error.refusal.unwrap_or_else(|| {
                         Refusal::wrong_shape(
                             pattern.span,
                             format!("`{}`: {}", def.name, error.message),
                         )
                     })
-                })?;
+                },
+            )?;
         }
     }
     Ok(vars)

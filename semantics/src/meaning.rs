@@ -4,7 +4,6 @@ use crate::clauses::Clauses;
 use crate::{Elaborator, Machine, Refusal, Result};
 use plumb_ir::{
     FloatKind, FloatPrim, Meaning, Modes, OpBody, OpDef, Prim, Term, TermKind, Terms, Type, Word,
-    low_mask,
 };
 
 /// One lane of a value. The bits of a poison lane mean nothing.
@@ -253,18 +252,19 @@ fn undefined(
             continue;
         }
         let width = terms.width(arg.bits);
-        let mut corners =
-            vec![Word::ZERO, low_mask(width), Word::ONE << (width - 1), low_mask(width - 1)];
+        let least = terms.build([arg.bits], |[bits]| bits.sign_mask());
+        let mut corners = vec![
+            terms.constant(width, 0u8),
+            terms.constant(width, Word::MAX),
+            least,
+            terms.not(least),
+        ];
         for part in parts.iter().filter(|part| terms.width(**part) == width) {
-            if let TermKind::Const(word) = terms.kind(*part)
-                && !corners.contains(word)
-                && corners.len() < 8
-            {
-                corners.push(*word);
+            if terms.as_const(*part).is_some() && !corners.contains(part) && corners.len() < 8 {
+                corners.push(*part);
             }
         }
         let at_a_corner = corners.into_iter().fold(terms.bool(false), |any, corner| {
-            let corner = terms.constant(width, corner);
             let here = terms.substitute(ub, &[(stand_in.bits, corner)]);
             terms.or(any, here)
         });

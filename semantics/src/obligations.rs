@@ -1,20 +1,16 @@
 //! What the engine relies on about an op, whether or not a rule mentions it.
 
-use crate::explorer::{Answers, Explorer, ask_what_meaning_asks};
+use crate::choices::{MAX_TYPE_CHOICES, choices};
+use crate::clauses::ask_what_meaning_asks;
+use crate::explorer::{Answers, Explorer};
 use crate::{Evaluated, Lane, Machine, Refusal, Result, symbolic_modes, typing};
 use plumb_ir::{
-    DEFAULT_TARGET, FloatKind, Meaning, OpDef, Registry, Scalar, Term, Terms, Type, TypeClass,
-    TypeVar,
+    DEFAULT_TARGET, FloatKind, MAX_OPEN_WIDTH, Meaning, OpDef, Registry, Scalar, Term, Terms, Type,
+    TypeClass, TypeVar,
 };
-
-/// The widest integer at which an op's obligations are proved, unless its signature names a wider one.
-const MAX_WIDTH: u32 = 128;
 
 /// With more choices of types than this, `int` and its like stand for the common widths alone.
 const MAX_CHOICES_AT_EVERY_WIDTH: usize = 2000;
-
-/// The most choices of types at which a rule or an obligation is proved.
-pub const MAX_TYPE_CHOICES: usize = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Obligation {
@@ -26,12 +22,23 @@ pub enum Obligation {
     Ensures,
 }
 
-/// An op at one choice of types and features.
+/// An op at one choice of types, whose widths may be open, and of features.
 #[derive(Clone, Debug)]
 pub struct OpInstance {
     pub vars: Vec<Scalar>,
     pub types: Vec<Type>,
     pub answers: Answers,
+}
+
+impl OpInstance {
+    /// The instance at one member of [`Answers::widths`].
+    pub fn at_widths(&self, widths: &[u32]) -> OpInstance {
+        OpInstance {
+            vars: self.vars.iter().map(|scalar| scalar.at_widths(widths)).collect(),
+            types: self.types.iter().map(|ty| ty.with_elem(ty.elem().at_widths(widths))).collect(),
+            answers: self.answers.closed(),
+        }
+    }
 }
 
 /// How an obligation could fail at one instance.
@@ -66,8 +73,7 @@ impl Obligation {
 
     /// An error where the op has no meaning, as at a float type that cannot be computed with.
     pub fn breach(self, registry: &Registry, def: &OpDef, instance: &OpInstance) -> Result<Breach> {
-        let (machine, types) =
-            (Machine::plain(registry, &instance.answers.setting), &instance.types);
+        let (machine, types) = (Machine::plain(registry, &instance.answers), &instance.types);
         let mut arena = Terms::default();
         let terms = &mut arena;
         let (modes, mut premise) = symbolic_modes(terms, def, 0, 0);
@@ -117,7 +123,9 @@ impl Obligation {
 fn proved_types(def: &OpDef) -> Vec<Vec<Scalar>> {
     let members = |var: &TypeVar, every_width: bool| {
         let classes = var.set.0.iter().flat_map(|class| match *class {
-            TypeClass::Ints(sign) if every_width => vec![TypeClass::Widths(1, MAX_WIDTH, sign)],
+            TypeClass::Ints(sign) if every_width => {
+                vec![TypeClass::Widths(1, MAX_OPEN_WIDTH, sign)]
+            }
             TypeClass::Floats => {
                 FloatKind::ALL.iter().map(|kind| TypeClass::One(Scalar::Float(*kind))).collect()
             }
@@ -149,27 +157,29 @@ pub fn is_proved_at(def: &OpDef, types: &[Type]) -> bool {
 /// Every instance at which an op's obligations are proved, narrowest first.
 pub fn op_instances(registry: &Registry, def: &OpDef) -> Result<Vec<OpInstance>> {
     let proved = proved_types(def);
-    if count(&proved) > MAX_TYPE_CHOICES {
+    let is_in_run =
+        |var: usize, scalar| !def.type_vars[var].set.0.contains(&TypeClass::One(scalar));
+    let choices = choices(&proved, is_in_run).filter(|_| count(&proved) <= MAX_TYPE_CHOICES);
+    let choices = choices.ok_or_else(|| {
         let message =
             format!("this op has more than {MAX_TYPE_CHOICES} choices of types: narrow its sets");
-        return Err(Refusal::error(def.span, message));
-    }
+        Refusal::error(def.span, message)
+    })?;
     let (target, shapes) = (registry.target(DEFAULT_TARGET), def.shapes.samples());
     let mut found = Vec::new();
-    for vars in crate::instances::choices(&proved) {
+    for (vars, widths) in choices {
         let Some(types) = shapes.first().map(|shape| typing::uniform_types(def, &vars, shape))
         else {
             break;
         };
-        if typing::rules_out(registry, def, &types) {
-            continue;
-        }
-        let explorer = Explorer::new(target);
+        let mut explorer = Explorer::new(target, widths);
         loop {
             let machine = Machine { registry, target, environment: &explorer };
-            ask_what_meaning_asks(machine, def, types.iter().map(|ty| ty.elem()));
-            let (vars, types) = (vars.clone(), types.clone());
-            found.push(OpInstance { vars, types, answers: explorer.answers() });
+            if !typing::rules_out(machine, def, &types) {
+                ask_what_meaning_asks(machine, def, &types);
+                let (vars, types) = (vars.clone(), types.clone());
+                found.push(OpInstance { vars, types, answers: explorer.answers() });
+            }
             if !explorer.advance() {
                 break;
             }

@@ -1,4 +1,4 @@
-//! A rule at concrete types: its guard, and the ops that it builds.
+//! A rule at given types: its guard, and the ops that it builds.
 
 use plumb_ir::{
     Fact, Layout, Modes, OpKey, PatternKind, Registry, Rule, Scalar, Span, Term, TermKind, Terms,
@@ -74,7 +74,42 @@ pub enum StepKind {
     Splat,
 }
 
+impl Immediate {
+    pub(crate) fn term(&mut self) -> Option<&mut Term> {
+        if let Immediate::Computed(term) = self { Some(term) } else { None }
+    }
+}
+
+impl StepKind {
+    pub(crate) fn terms(&mut self) -> Vec<&mut Term> {
+        let StepKind::Op { modes, attrs, .. } = self else { return Vec::new() };
+        modes.iter_mut().chain(attrs.iter_mut().filter_map(Immediate::term)).collect()
+    }
+}
+
 impl Plan {
+    /// Gives each open width's variable its entry in `widths`.
+    pub(crate) fn fix_widths(&mut self, widths: &[u32]) {
+        self.vars.iter_mut().for_each(|scalar| *scalar = scalar.at_widths(widths));
+        for ty in
+            self.types.iter_mut().chain(self.steps.iter_mut().flat_map(|step| &mut step.types))
+        {
+            *ty = ty.with_elem(ty.elem().at_widths(widths));
+        }
+        self.terms = std::mem::take(&mut self.terms).at_widths(self.roots(), widths);
+    }
+
+    /// Whether each matched op that commutes is proved to at these types.
+    pub fn may_swap(&self, registry: &Registry, rule: &Rule) -> bool {
+        rule.pattern.iter().enumerate().all(|(node, pattern)| match &pattern.kind {
+            PatternKind::Op(op) if op.commutes => {
+                let types = crate::matched::op_types(op, node, &self.types, &self.vars);
+                crate::is_proved_at(registry.op(op.op), &types)
+            }
+            _ => true,
+        })
+    }
+
     /// Whether any value on either side is an `index`.
     pub fn mentions_index(&self) -> bool {
         self.types
@@ -114,15 +149,7 @@ impl Plan {
         roots.extend(self.inputs.iter_mut().map(|(_, var)| var));
         roots.extend(self.modes.iter_mut().flatten());
         roots.extend(self.facts.iter_mut().map(|(_, mask)| mask));
-        for step in &mut self.steps {
-            if let StepKind::Op { modes, attrs, .. } = &mut step.kind {
-                roots.extend(modes);
-                roots.extend(attrs.iter_mut().filter_map(|attr| match attr {
-                    Immediate::Computed(term) => Some(term),
-                    Immediate::Matched(_) => None,
-                }));
-            }
-        }
+        roots.extend(self.steps.iter_mut().flat_map(|step| step.kind.terms()));
         roots
     }
 }

@@ -6,9 +6,7 @@ use crate::matched::{MatchedTypes, excuse_emulation, replaced_elems};
 use crate::{
     Immediate, Machine, Operand, Plan, Refusal, Result, Step, StepKind, mode_terms, sizes, typing,
 };
-use plumb_ir::{
-    Extent, Meaning, OpDef, OpKey, Outcome, PatternKind, Rule, Shape, Span, Terms, Type,
-};
+use plumb_ir::{Extent, Meaning, OpDef, Outcome, PatternKind, Rule, Shape, Span, Terms, Type};
 
 struct Shaper<'a> {
     machine: Machine<'a>,
@@ -145,9 +143,7 @@ impl Shaper<'_> {
         if !shape.has_constants() {
             return Err(no_constant(ty, span));
         }
-        let makes =
-            |op: &&OpKey| typing::verify_op(registry, registry.op(**op), &[], &[ty, ty]).is_ok();
-        let Some(&op) = user.constants.iter().find(makes) else {
+        let Some(op) = typing::constant_op_on(self.machine, &user.constants, ty) else {
             let advice = "import a dialect that has one, and name it with `constants`";
             let message = format!("`{}` has no op that makes a constant {ty}: {advice}", user.name);
             return Err(Refusal::error(span, message));
@@ -206,7 +202,7 @@ impl Shaper<'_> {
         if matches!(def.meaning, Meaning::Constant) && !shape.has_constants() {
             return Err(no_constant(types[0], step.span));
         }
-        typing::verify_op(self.machine.registry, def, &[], &types)
+        typing::verify_on(self.machine, def, &[], &types)
             .map_err(|error| ill_typed(def, step, &types, error))?;
         Ok(self.push(Step { kind: step.kind.clone(), operands, types, span: step.span }))
     }

@@ -63,7 +63,7 @@ pub struct Sides {
     pub premise: Term,
     /// [`Plan::range`], of the values that the pattern's nodes have here.
     pub range: Term,
-    /// What the ops' definitions claim, which must always hold: [`Behaviour::witnessed`], and `commutative`.
+    /// [`Behaviour::witnessed`] of every op, which must always hold.
     pub witnessed: Term,
     pub left: Side,
     pub right: Side,
@@ -106,7 +106,6 @@ struct Builder<'a> {
     terms: Terms,
     nodes: Vec<Option<Evaluated>>,
     premise: Term,
-    claims: Term,
     holds_floats: bool,
 }
 
@@ -114,18 +113,9 @@ struct Builder<'a> {
 pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Sides> {
     let (machine, plan) = (instance.machine(registry, rule), &instance.plan);
     let nodes = vec![None; rule.pattern.len()];
-    let mut terms = plan.terms.clone();
-    let claims = terms.bool(true);
-    let mut builder = Builder {
-        machine,
-        rule,
-        plan,
-        terms,
-        nodes,
-        premise: plan.guard,
-        claims,
-        holds_floats: false,
-    };
+    let terms = plan.terms.clone();
+    let mut builder =
+        Builder { machine, rule, plan, terms, nodes, premise: plan.guard, holds_floats: false };
     builder.node(0)?;
     for &(input, mask) in &plan.inputs {
         if let Input::Fact(node, fact) = input {
@@ -140,7 +130,7 @@ pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Si
         .map(|node| node.clone().expect("the root reaches every node"))
         .collect();
     let steps = builder.steps(&nodes)?;
-    let Builder { mut terms, premise, claims, holds_floats, .. } = builder;
+    let Builder { mut terms, premise, holds_floats, .. } = builder;
 
     let root_results = rule.root().result.map_or(0..nodes[0].lanes.len(), |index| index..index + 1);
     let left =
@@ -167,8 +157,7 @@ pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Si
     }
     let reverse = (!holds_floats && !plan.results.is_empty())
         .then(|| violation(&mut terms, premise, &right, &left));
-    let witnessed =
-        nodes.iter().chain(&steps).fold(claims, |all, op| terms.and(all, op.behaviour.witnessed));
+    let witnessed = terms.all_of(nodes.iter().chain(&steps).map(|op| op.behaviour.witnessed));
     let value_read = |&(input, read): &(Input, Term)| match input {
         Input::Bits(node) => {
             let (evaluated, index) = source(rule, &nodes, &steps, Operand::Matched(node));
@@ -216,7 +205,9 @@ fn side(terms: &mut Terms, ops: &[Evaluated], results: Vec<(Evaluated, usize)>) 
     Side { ub, may_be_ub, results }
 }
 
+/// That the sides are the same term, if they are, is left for the solver to say.
 fn violation(terms: &mut Terms, premise: Term, original: &Side, replacement: &Side) -> Violation {
+    terms.is_verbatim = true;
     let mut violation = Violation::of_ub(terms, replacement.may_be_ub);
     for ((before, index), (after, after_index)) in original.results.iter().zip(&replacement.results)
     {
@@ -225,7 +216,9 @@ fn violation(terms: &mut Terms, premise: Term, original: &Side, replacement: &Si
         let in_lane = Violation::of_lane(terms, before.behaviour.poison, after, is_allowed);
         violation = violation.or(terms, in_lane);
     }
-    violation.given(terms, premise, original.ub)
+    let violation = violation.given(terms, premise, original.ub);
+    terms.is_verbatim = false;
+    violation
 }
 
 impl Builder<'_> {
@@ -275,15 +268,7 @@ impl Builder<'_> {
                         .map(|param| self.node(*param))
                         .collect::<Result<Vec<_>>>()?;
                     let types = op_types(op, node, &plan.types, &plan.vars);
-                    let evaluated =
-                        self.op(op.op, &types, &plan.modes[node], &args, pattern.span)?;
-                    if op.commutes {
-                        let swapped = [&[args[1], args[0]], &args[2..]].concat();
-                        let swapped =
-                            self.op(op.op, &types, &plan.modes[node], &swapped, pattern.span)?;
-                        self.claim_same(&evaluated, &swapped);
-                    }
-                    evaluated
+                    self.op(op.op, &types, &plan.modes[node], &args, pattern.span)?
                 }
                 PatternKind::Narrow(inner) => self.held(node, *inner)?,
                 PatternKind::Same(first) => {
@@ -305,15 +290,6 @@ impl Builder<'_> {
         let result =
             if let PatternKind::Op(op) = &pattern.kind { op.result.unwrap_or(0) } else { 0 };
         Ok(self.nodes[node].as_ref().expect("it was set above").lanes[result])
-    }
-
-    /// Adds to the claims that each of two ops can do only what the other can.
-    fn claim_same(&mut self, one: &Evaluated, other: &Evaluated) {
-        for (original, replacement) in [(one, other), (other, one)] {
-            let strays = replacement.strays_from(&mut self.terms, original);
-            let holds = self.terms.not(strays);
-            self.claims = self.terms.and(self.claims, holds);
-        }
     }
 
     /// The value at a `narrow` node.

@@ -4,10 +4,10 @@
 //! A packed op's results are listed one by one.
 
 use crate::value::Val;
-use crate::{Elaborator, Machine, Refusal, Setting, moves};
+use crate::{Elaborator, Environment, Machine, Number, Refusal, Setting, moves};
 use plumb_ir::{
-    Builtin, Dim, Elem, ExprKind, Extent, Meaning, OpDef, Param, Registry, Scalar, Shape, Terms,
-    Type,
+    Builtin, Dim, Elem, Expr, ExprKind, Extent, Meaning, OpDef, OpKey, Param, Registry, Scalar,
+    Shape, Terms, Type,
 };
 
 /// Why types do not fit an op, in the words of MLIR's verifier.
@@ -120,6 +120,58 @@ pub fn verify_op(
     position: &[i64],
     types: &[Type],
 ) -> Result<(), TypeError> {
+    verify_on(Machine::plain(registry, &Setting::plain(64)), def, position, types)
+}
+
+/// The first of `candidates` that makes a constant of the type `ty`.
+pub fn constant_op(registry: &Registry, candidates: &[OpKey], ty: Type) -> Option<OpKey> {
+    constant_op_on(Machine::plain(registry, &Setting::plain(64)), candidates, ty)
+}
+
+pub(crate) fn constant_op_on(
+    machine: Machine<'_>,
+    candidates: &[OpKey],
+    ty: Type,
+) -> Option<OpKey> {
+    let makes = |op: &OpKey| verify_on(machine, machine.registry.op(*op), &[], &[ty, ty]).is_ok();
+    candidates.iter().copied().find(makes)
+}
+
+/// What a `where` clause sees of a machine: its open widths, and no more.
+struct WidthsOnly<'a>(&'a dyn Environment);
+
+impl Environment for WidthsOnly<'_> {
+    fn has(&self, _: &str) -> bool {
+        false
+    }
+
+    fn index_bits(&self) -> u32 {
+        64
+    }
+
+    fn holds(&self, question: &Number) -> bool {
+        self.0.holds(question)
+    }
+}
+
+fn where_holds(
+    machine: Machine<'_>,
+    def: &OpDef,
+    clause: &Expr,
+    types: &[Type],
+) -> Result<bool, Refusal> {
+    let (widths, mut terms) = (WidthsOnly(machine.environment), Terms::default());
+    Elaborator::new(Machine::plain(machine.registry, &widths), &mut terms)
+        .decide(clause, &environment(def, types))
+}
+
+/// [`verify_op`], for types whose widths may be open on `machine`.
+pub(crate) fn verify_on(
+    machine: Machine<'_>,
+    def: &OpDef,
+    position: &[i64],
+    types: &[Type],
+) -> Result<(), TypeError> {
     let count = types.len();
     let declared = def.params.len() + def.results.len();
     if count < declared || count > declared && !def.variadic {
@@ -131,7 +183,8 @@ pub fn verify_op(
     let entries =
         || types.iter().enumerate().map(|(index, ty)| (index, param_at(def, count, index), *ty));
     for (index, param, ty) in entries() {
-        check_member(def, param, ty).map_err(|message| TypeError::new(Some(index), message))?;
+        check_member(machine, def, param, ty)
+            .map_err(|message| TypeError::new(Some(index), message))?;
     }
     // A struct's fields each have a type of their own, which the move's own check compares.
     let moves_fields =
@@ -157,10 +210,7 @@ pub fn verify_op(
         }
     }
     for (condition, message) in &def.conditions {
-        let (setting, mut terms) = (Setting::plain(64), Terms::default());
-        match Elaborator::new(Machine::plain(registry, &setting), &mut terms)
-            .decide(condition, &environment(def, types))
-        {
+        match where_holds(machine, def, condition, types) {
             Ok(true) => {}
             Ok(false) => {
                 let listed: Vec<_> = types.iter().map(|ty| format!("'{ty}'")).collect();
@@ -184,21 +234,20 @@ pub fn verify_op(
 }
 
 /// Whether a `where` clause is false of these element types in every shape.
-pub(crate) fn rules_out(registry: &Registry, def: &OpDef, types: &[Type]) -> bool {
-    let setting = Setting::plain(64);
+pub(crate) fn rules_out(machine: Machine<'_>, def: &OpDef, types: &[Type]) -> bool {
+    let is_open = types.iter().any(|ty| ty.elem().is_open());
     def.conditions.iter().any(|(condition, _)| {
         let mut asks_shape = false;
-        registry.walk(condition, &mut |part| {
+        machine.registry.walk(condition, &mut |part| {
             asks_shape |=
                 matches!(part.kind, ExprKind::Builtin(Builtin::IsScalar | Builtin::SameShape, _));
         });
-        let mut terms = Terms::default();
-        let elaborator = Elaborator::new(Machine::plain(registry, &setting), &mut terms);
-        !asks_shape && elaborator.decide(condition, &environment(def, types)) != Ok(true)
+        // A clause that is at fault for an open width may hold at a real one.
+        !asks_shape && !where_holds(machine, def, condition, types).unwrap_or(is_open)
     })
 }
 
-fn check_member(def: &OpDef, param: &Param, ty: Type) -> Result<(), String> {
+fn check_member(machine: Machine<'_>, def: &OpDef, param: &Param, ty: Type) -> Result<(), String> {
     let is_single = || *ty.shape() == single_shape(def, param);
     let shape_fits = match param.extent {
         Extent::Scalar => is_single(),
@@ -207,9 +256,10 @@ fn check_member(def: &OpDef, param: &Param, ty: Type) -> Result<(), String> {
     };
     let (elem_fits, description) = match param.elem {
         Elem::Fixed(scalar) => (scalar == ty.elem(), None),
-        Elem::Var(var) => {
-            (def.type_vars[var].set.contains(ty.elem()), def.type_vars[var].description.clone())
-        }
+        Elem::Var(var) => (
+            machine.contains(&def.type_vars[var].set, ty.elem()),
+            def.type_vars[var].description.clone(),
+        ),
     };
     if shape_fits && elem_fits {
         return Ok(());

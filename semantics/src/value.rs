@@ -1,13 +1,14 @@
 //! What an expression evaluates to, and how it takes on a type.
 
-use crate::{Elaborator, Input, Lane, Operand, Refusal, Result};
-use ethnum::I256;
-use plumb_ir::{Expr, Field, OpDef, Prim, Scalar, Span, Term, Type, WORD_BITS, low_mask};
+use crate::{Elaborator, Input, Lane, Number, Operand, Refusal, Result};
+use plumb_ir::{
+    BinaryOp, Expr, Field, OpDef, OpenWidth, Prim, Scalar, Span, Term, Type, WORD_BITS,
+};
 use std::rc::Rc;
 
 #[derive(Clone)]
 pub(crate) enum Val<'a> {
-    Int(I256),
+    Int(Number),
     Real(Rc<str>),
     Text(&'a str),
     Type(Scalar),
@@ -37,7 +38,8 @@ impl Val<'_> {
 
     pub fn describe(&self) -> String {
         match self {
-            Val::Int(number) => format!("the number {number}"),
+            Val::Int(Number::Fixed(number)) => format!("the number {number}"),
+            Val::Int(_) => "a number that depends on a width".into(),
             Val::Real(text) => format!("the number {text}"),
             Val::Text(_) => "a string".into(),
             Val::Type(scalar) => format!("the type {scalar}"),
@@ -57,10 +59,15 @@ pub(crate) fn expected(span: Span, wanted: &str, found: &Val<'_>) -> Refusal {
     Refusal::error(span, format!("expected {wanted}, but found {}", found.describe()))
 }
 
+/// No one sees this: the definition is elaborated again with fewer open widths.
+pub(crate) fn needs_widths(span: Span) -> Refusal {
+    Refusal::error(span, "this needs the value of a width that is open")
+}
+
 impl<'a> Elaborator<'a, '_> {
     pub(crate) fn width(&self, scalar: Scalar, span: Span) -> Result<u32> {
         let width = self.machine.bits(scalar);
-        match (1..=WORD_BITS).contains(&width) {
+        match (1..=WORD_BITS).contains(&width) || scalar.is_open() {
             true => Ok(width),
             false => Err(Refusal::error(
                 span,
@@ -87,22 +94,19 @@ impl<'a> Elaborator<'a, '_> {
             }
             (Val::Int(number), _) if scalar.is_int() => {
                 let width = self.width(scalar, span)?;
-                let fits = if *number < 0 {
-                    plumb_ir::signed(number.as_u256(), width) == *number
-                } else {
-                    number.as_u256() <= low_mask(width)
-                };
-                if !fits {
-                    let advice =
-                        format!("leave that type out with `for`, or write `wrap({number})`");
-                    return Err(Refusal::error(
-                        span,
-                        format!("{number} does not fit in {scalar}: {advice}"),
-                    ));
+                if self.machine.ask(&number.clone().fits(width)) {
+                    return Ok(Val::Bits(self.low_bits(number, width, span)?, scalar));
                 }
-                Some(number.as_u256())
+                let number = number.fixed().ok_or_else(|| needs_widths(span))?;
+                let advice = format!("leave that type out with `for`, or write `wrap({number})`");
+                return Err(Refusal::error(
+                    span,
+                    format!("{number} does not fit in {scalar}: {advice}"),
+                ));
             }
-            (Val::Int(number), Some(kind)) => kind.parse_decimal(&number.to_string()),
+            (Val::Int(Number::Fixed(number)), Some(kind)) => {
+                kind.parse_decimal(&number.to_string())
+            }
             (Val::Real(text), Some(kind)) => kind.parse_decimal(text),
             _ if value.elem() == Some(scalar) => return Ok(value),
             _ => None,
@@ -110,6 +114,35 @@ impl<'a> Elaborator<'a, '_> {
         let word =
             word.ok_or_else(|| expected(span, &format!("a value of type {scalar}"), &value))?;
         Ok(Val::Bits(self.terms.constant(self.machine.bits(scalar), word), scalar))
+    }
+
+    /// The low `width` bits of `number`.
+    pub(crate) fn low_bits(&mut self, number: &Number, width: u32, span: Span) -> Result<Term> {
+        let (prim, [left, right]) = match number {
+            Number::Fixed(number) => return Ok(self.terms.constant(width, number.as_u256())),
+            Number::Width(var) => {
+                let zero = self.terms.constant(OpenWidth::of_var(*var), 0u8);
+                return Ok(self.terms.build([zero], |[zero]| zero.unary(Prim::Clz).resize(width)));
+            }
+            Number::Pow2(exponent) => {
+                let (exponent, one) = (&**exponent, self.terms.constant(width, 1u8));
+                let compared = |op, width| exponent.clone().with(op, Number::of_width(width));
+                return Ok(
+                    if exponent.clone().with(BinaryOp::Add, 1.into()).as_width() == Some(width) {
+                        self.terms.build([one], |[one]| one.sign_mask())
+                    } else if self.machine.ask(&compared(BinaryOp::Less, width)) {
+                        let places = self.low_bits(exponent, width, span)?;
+                        self.terms.apply(Prim::Shl, &[one, places])
+                    } else {
+                        self.terms.constant(width, 0u8)
+                    },
+                );
+            }
+            Number::Binary(op, pair) => (op.prim().ok_or_else(|| needs_widths(span))?, &**pair),
+            Number::Fits(_) => unreachable!("only a question asks what fits"),
+        };
+        let args = [self.low_bits(left, width, span)?, self.low_bits(right, width, span)?];
+        Ok(self.terms.apply(prim, &args))
     }
 
     /// The bits of `value` as a `scalar`.

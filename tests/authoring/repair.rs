@@ -38,7 +38,7 @@ cases! {
     a_flag: "arith.cmpi[sgt](arith.addi(x: i32, 1), x) => true" => "match `arith.addi[nsw](x: i32, 1)`",
     a_flag_beside_another: "arith.shrui(arith.shli[..f](x: i8, y), y) => x"
         => "match `arith.shli[nuw, ..f](x: i8, y)`",
-    a_named_type: "arith.addi(x: T, x) => arith.shli(x, 1)" => "add `for T: i2..i64 | i128 | index`",
+    a_named_type: "arith.addi(x: T, x) => arith.shli(x, 1)" => "add `for T: i2..i128 | index`",
     an_unnamed_type: "arith.addi(x, y) => arith.xori(x, y)"
         => "put `: T` after `arith.addi(x, y)`, and add `for T: i1`",
     known_bits: "arith.extsi(x: i8): i16 => arith.extui(x)"

@@ -71,3 +71,31 @@ fn a_pass_may_have_the_name_of_a_flag() {
     assert!(opt(&[&flag, "-p", "any(o)", "-o", "-"], &source).contains("arith.shli"));
     assert_eq!(opt(&["--p", "any(cse)", "--o", "-"], SUM), SUM);
 }
+
+#[test]
+fn only_what_the_requested_passes_need_is_proved() {
+    let (folder, flag) = pass_of("");
+    let rules = "pass mine { rule twice { arith.addi(x: i8, x) => arith.shli(x, 1) } }
+        pass masks { rule needless { arith.andi(x: i8, const c) => x  if (c | known_zeros(x)) == -1 } }
+        pass other { rule carry { arith.addi(x: i8, y) => arith.ori(x, y) } }
+        known wrong { arith.addi(a, b) => zeros known_zeros(a) }";
+    std::fs::write(folder.path().join("mine.rules"), rules).unwrap();
+    assert!(opt(&[&flag, "--mine"], &SUM.replace("%a, %b :", "%a, %a :")).contains("arith.shli"));
+    assert!(failure(&[&flag, "--mine", "--other"], SUM).contains("other/carry"));
+    for reads_known_bits in ["--masks", "--canonicalize"] {
+        let message = failure(&[&flag, reads_known_bits], SUM);
+        assert!(message.contains("known/wrong") && !message.contains("other/carry"), "{message}");
+    }
+}
+
+#[test]
+fn the_solver_is_loaded_only_by_another_process_and_only_to_prove() {
+    let (_folder, flag) = pass_of("rule twice { arith.addi(x: i8, x) => arith.shli(x, 1) }");
+    for (args, proves) in [(&["--canonicalize"][..], false), (&[&flag, "--mine"], true)] {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_plumb"));
+        command.arg("opt").args(args).stdin(std::process::Stdio::null()).env("LD_DEBUG", "files");
+        let loaded = String::from_utf8(command.output().unwrap().stderr).unwrap();
+        assert!(loaded.contains("libc.so") && !loaded.contains("libz3"), "{loaded}");
+        assert_eq!(command.env("PLUMB_Z3", "/none").output().unwrap().status.success(), !proves);
+    }
+}

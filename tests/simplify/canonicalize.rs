@@ -67,3 +67,34 @@ fn a_second_run_finds_nothing_more() {
     let once = opt(PASS, &source_of(&mixed(30).jobs(PROGRAMS, 0)));
     assert_eq!(op_count(&opt(PASS, &once)), op_count(&once));
 }
+
+#[test]
+fn chains_of_casts_fold_at_every_width_as_in_mlir_opt() {
+    let mut rng = fastrand::Rng::with_seed(14);
+    let mut chain = |number: usize| {
+        let mut widths = rng.choose_multiple(1..=128, 3);
+        widths.sort_unstable();
+        let [narrow, middle, wide] = widths[..] else { unreachable!() };
+        let (inner, outer, [from, via, to]) = [
+            ("extsi", "extsi", [narrow, middle, wide]),
+            ("extui", "extui", [narrow, middle, wide]),
+            ("extui", "extsi", [narrow, middle, wide]),
+            ("trunci", "trunci", [wide, middle, narrow]),
+            ("extsi", "trunci", [narrow, wide, middle]),
+        ][number % 5];
+        format!(
+            "func.func @f{number}(%x: i{from}) -> i{to} {{
+               %0 = arith.{inner} %x : i{from} to i{via}
+               %1 = arith.{outer} %0 : i{via} to i{to}
+               return %1 : i{to}
+             }}\n"
+        )
+    };
+    let source: String = (0..100).map(&mut chain).collect();
+    let folded = opt(PASS, &source);
+    assert_eq!(op_count(&folded), 100, "{folded}");
+    // Both sides are printed by one tool, so that only the ops can differ.
+    let [ours, theirs] = [(&[][..], &folded), (PASS, &source)]
+        .map(|(flags, text)| tool::output_of("mlir-opt-22", flags, text));
+    assert_eq!(ours, theirs);
+}

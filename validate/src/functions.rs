@@ -160,7 +160,7 @@ impl Validator {
                 (before.name.into(), Verdict::Invalid("it defines no function".into()));
             entries.push(Entry { name, place: None, verdict, notes: Vec::new() });
         }
-        Report { noun: "function", entries, warnings: Vec::new() }
+        Report { noun: "function", entries, ..Report::default() }
     }
 
     pub(crate) fn function(&self, before: &Function, after: &Function, options: Options) -> Entry {

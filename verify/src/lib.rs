@@ -3,22 +3,32 @@
 //! This crate is internal to Plumb; its API may change in any release.
 
 mod decide;
+mod encode;
+mod examples;
 pub mod files;
+mod lemmas;
 mod lint;
 mod op;
 mod pool;
+mod query;
 mod repair;
 pub mod report;
 mod rule;
+mod sample;
+mod search;
 mod solver;
+#[cfg(test)]
+mod tests;
 mod transcript;
+mod widths;
 
-pub use decide::{
-    Answer, DOUBLE_ROUNDING, Effort, IDENTITIES, Identity, Limits, Method, Model, Proof, Prover,
-    Undecided, float_corners, integer_corners,
-};
-use decide::{Query, Sampler};
+pub use decide::{Answer, Effort, Limits, Method, Model, Proof, Prover, Undecided};
+pub use examples::spread_of;
+pub use lemmas::{THEOREMS, Theorem};
 pub use pool::in_pool;
+use query::Query;
 pub use repair::Repair;
-pub use rule::{Evaluation, Judgement, Refutation};
-pub use solver::{MissingSolver, PINNED_SOLVER, solver_library};
+pub use rule::{Evaluation, Held, Judgement, Refutation};
+use sample::Sampler;
+pub use sample::{float_corners, integer_corners};
+pub use solver::{MissingSolver, OWN_WORKER, PINNED_SOLVER, WORKER, solver_library};

@@ -5,8 +5,8 @@ mod shadows;
 
 use crate::Prover;
 use plumb_engine::{Engine, RuleSet};
-use plumb_ir::{Library, PatternKind, Relation, Rule};
-use plumb_semantics::{Instance, Plan, StepKind};
+use plumb_ir::{Claim, Library, Rule};
+use plumb_semantics::{Instance, Instances, Plan, StepKind};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
@@ -16,6 +16,8 @@ struct Pass<'a> {
     engine: &'a Engine,
     def: &'a plumb_ir::PassDef,
     rules: Vec<&'a Rule>,
+    /// `None` for a rule that is not proved.
+    claims: Vec<Option<Claim>>,
     instances: Vec<OnceLock<Vec<Instance>>>,
 }
 
@@ -24,20 +26,22 @@ impl Prover {
     pub fn lint<'a>(
         &self,
         library: &'a Arc<Library>,
+        claim: impl Fn(usize) -> Option<Claim>,
         is_wanted: impl Fn(usize) -> bool + Sync,
     ) -> Vec<(&'a Rule, String)> {
         // What it makes of an example is thrown away, so the engine may run rules that are not proved.
-        let relations = vec![Relation::Refinement; library.rules.len()];
+        let claims = library.rules.iter().map(|rule| Some(Claim::unproved(&rule.def))).collect();
         let mut engine = Engine::default();
         engine
-            .add(RuleSet { library: library.clone(), relations, matcher: None })
+            .add(RuleSet { library: library.clone(), claims, matcher: None })
             .expect("it is the only set");
         let mut warnings = Vec::new();
         for def in &library.passes {
             let rules: Vec<&Rule> =
                 def.rules.iter().map(|index| &*library.rules[*index].def).collect();
             let instances = rules.iter().map(|_| OnceLock::new()).collect();
-            let pass = Pass { prover: self, engine: &engine, def, rules, instances };
+            let claims = def.rules.iter().map(|index| claim(*index)).collect();
+            let pass = Pass { prover: self, engine: &engine, def, rules, claims, instances };
             let is_wanted = |at: usize| is_wanted(def.rules[at]);
             let faults = (0..pass.rules.len()).into_par_iter().flat_map_iter(|at| {
                 let mut rivals = (0..pass.rules.len()).filter(|it| is_wanted(at) || is_wanted(*it));
@@ -74,7 +78,9 @@ impl Pass<'_> {
 
     fn instances(&self, at: usize) -> &[Instance] {
         let make = || {
-            plumb_semantics::instances(self.engine.registry(), self.rules[at]).unwrap_or_default()
+            let instances = Instances::of(self.engine.registry(), self.rules[at]);
+            instances
+                .map_or(Vec::new(), |all| crate::examples::at_default_widths(self.rules[at], &all))
         };
         self.instances[at].get_or_init(make)
     }
@@ -86,9 +92,4 @@ impl Pass<'_> {
         };
         plan.steps.iter().map(cost).fold(0, u32::saturating_add)
     }
-}
-
-/// The node that stands for the same value as `node`.
-fn original(rule: &Rule, node: usize) -> usize {
-    if let PatternKind::Same(first) = rule.pattern[node].kind { first } else { node }
 }

@@ -16,12 +16,12 @@ impl Prover {
     ) -> Result<Proof, Verdict> {
         let instances = plumb_semantics::op_instances(registry, def)
             .map_err(|refusal| Verdict::Invalid(refusal.message))?;
-        let prove = |instance: &OpInstance| {
+        let label = format!("{} {}", def.name, obligation.name());
+        let at_member = |instance: &OpInstance| {
             // Where the op has no meaning, nothing relies on one.
             let Ok(breach) = obligation.breach(registry, def, instance) else {
                 return Ok(Proof::default());
             };
-            let label = format!("{} {}", def.name, obligation.name());
             match self.decide(&breach.terms, breach.goal, Effort::Full, &label) {
                 Answer::Impossible(proof) => Ok(proof),
                 Answer::Undecided(reason) => {
@@ -33,12 +33,37 @@ impl Prover {
                 }
             }
         };
-        let batch = rayon::current_num_threads();
-        instances.chunks(batch).try_fold(Proof::default(), |proof, instances| {
-            let found: Vec<_> = instances.par_iter().map(prove).collect();
-            found.into_iter().try_fold(proof, |proof, part| Ok(proof.and(part?)))
+        in_order(&instances, |instance| {
+            let widths = &instance.answers.widths;
+            if widths.is_open()
+                && let Ok(Breach { mut terms, goal, .. }) =
+                    obligation.breach(registry, def, instance)
+            {
+                let known =
+                    (self.decide_at_once(&mut terms, &[("any-width", goal)], widths, &label))
+                        .map_err(|reason| Verdict::Undecided(reason.to_string()))?;
+                if let Some(member) = known.fails_at {
+                    at_member(&instance.at_widths(&member))?;
+                } else if !known.settled.is_empty() {
+                    return Ok(known.proof);
+                }
+            }
+            in_order(&Vec::from_iter(widths.members()), |member| {
+                at_member(&instance.at_widths(member))
+            })
         })
     }
+}
+
+/// The proof of all of `items`, or the first failure.
+fn in_order<T: Sync>(
+    items: &[T],
+    prove: impl Fn(&T) -> Result<Proof, Verdict> + Sync,
+) -> Result<Proof, Verdict> {
+    items.chunks(rayon::current_num_threads()).try_fold(Proof::default(), |proof, batch| {
+        let found: Vec<_> = batch.par_iter().map(&prove).collect();
+        found.into_iter().try_fold(proof, |proof, part| Ok(proof.and(part?)))
+    })
 }
 
 fn setting(def: &OpDef, instance: &OpInstance) -> String {

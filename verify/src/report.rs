@@ -119,11 +119,30 @@ pub struct Warning {
     pub message: String,
 }
 
+/// What was proved of a rule, and how, in the lock's words.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct ProofSummary {
+    pub relation: &'static str,
+    pub widths: &'static str,
+    /// The set of each type variable.
+    pub types: String,
+    pub methods: Vec<String>,
+    pub assumptions: Vec<String>,
+}
+
+impl Display for ProofSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} for {}, by Z3 ({})", self.relation, self.types, self.methods.join(", "))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
     /// What an entry is, in the singular: "rule" or "function".
     pub noun: &'static str,
     pub entries: Vec<Entry>,
+    /// By the position of the entry.
+    pub proofs: std::collections::BTreeMap<usize, ProofSummary>,
     pub warnings: Vec<Warning>,
 }
 

@@ -1,29 +1,45 @@
 //! Proves one rule, at every instance. Nothing here reads or writes a lock.
 
 mod approximate;
+mod case;
 mod evaluate;
 mod explain;
 mod licences;
 mod reproduce;
+mod vacuity;
 
 pub use evaluate::Evaluation;
 
-use crate::report::{Counterexample, Difference, Verdict};
-use crate::{Answer, Effort, Model, Proof, Prover, Undecided};
-use plumb_ir::{Meaning, Registry, Relation, Rule, Term};
-use plumb_semantics::{Instance, Operand, Refusal, Sides, StepKind, Violation};
+use crate::encode::Script;
+use crate::report::{Counterexample, Verdict};
+use crate::solver::Reply;
+use crate::widths::{AtOnce, SOME, has_more_than};
+use crate::{Effort, Method, Model, Proof, Prover, Undecided};
+use case::Case;
+use plumb_ir::{Claim, Reach, Registry, Relation, Rule};
+use plumb_semantics::{
+    Definitions, Instance, Instances, MAX_TYPE_CHOICES, Refusal, Sides, total_width,
+};
 use rayon::prelude::*;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// What the prover finds of a rule.
+/// What the prover finds of a rule: a [`Verdict`], with all that the lock and a repair need.
 #[derive(Clone, Debug)]
 pub enum Judgement {
-    Holds(Relation, Proof),
+    Holds(Held),
     Refuted(Box<Refutation>),
     Undecided(String),
     /// The rule is ill typed, can never match, or uses an op whose definition contradicts itself.
     Invalid(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Held {
+    pub claim: Claim,
+    pub proof: Proof,
+    /// Why it is proved for the default widths alone, if it is.
+    pub obstacle: Option<String>,
 }
 
 /// The narrowest instance at which a rule is false, and values that show it.
@@ -39,8 +55,10 @@ pub struct Refutation {
 impl From<Judgement> for Verdict {
     fn from(judgement: Judgement) -> Verdict {
         match judgement {
-            Judgement::Holds(Relation::Approximate, _) => Verdict::Tested,
-            Judgement::Holds(..) => Verdict::Proved,
+            Judgement::Holds(held) if held.claim.relation == Relation::Approximate => {
+                Verdict::Tested
+            }
+            Judgement::Holds(_) => Verdict::Proved,
             Judgement::Refuted(refutation) => Verdict::Refuted(Box::new(refutation.counterexample)),
             Judgement::Undecided(reason) => Verdict::Undecided(reason),
             Judgement::Invalid(reason) => Verdict::Invalid(reason),
@@ -54,200 +72,189 @@ impl From<Refusal> for Judgement {
     }
 }
 
-/// A rule at one instance.
-struct Case<'a> {
-    prover: &'a Prover,
-    registry: &'a Registry,
-    rule: &'a Rule,
-    instance: &'a Instance,
-    sides: Sides,
-}
-
 impl Prover {
     /// Proves `rule`, whose ops and helpers are in `registry`.
     pub fn prove(&self, registry: &Registry, rule: &Rule) -> Judgement {
-        match plumb_semantics::instances(registry, rule) {
+        match Instances::of(registry, rule) {
             Ok(instances) => self.prove_instances(registry, rule, &instances),
             Err(refusal) => refusal.into(),
         }
     }
 
-    /// Proves `rule` at `instances`, in parallel. The failure reported is the first in their order.
+    /// Proves `rule` at `instances`, or failing that at the default widths.
     pub fn prove_instances(
         &self,
         registry: &Registry,
         rule: &Rule,
-        instances: &[Instance],
+        instances: &Instances,
     ) -> Judgement {
-        let case = |instance| {
-            let sides = plumb_semantics::sides(registry, rule, instance)?;
-            Ok(Case { prover: self, registry, rule, instance, sides })
-        };
-        let is_exact = rule.approximate.is_none();
-        let reverses = AtomicBool::new(is_exact);
-        let proofs = Mutex::new([Proof::default(); 2]);
-        let check = |instance| -> Result<(), Judgement> {
-            let mut case = case(instance)?;
-            let forward = if is_exact { case.forward(Effort::Full)? } else { case.test()? };
-            let mut reverse = Proof::default();
-            if reverses.load(Ordering::Relaxed) {
-                match case.reverse()? {
-                    Some(proof) => reverse = proof,
-                    None => reverses.store(false, Ordering::Relaxed),
+        let has_fallback = instances.reach == Reach::AllWidths && rule.has_default_widths();
+        let (reverses, proofs) = (rule.approximate.is_none().into(), Mutex::default());
+        let proving = Proving { prover: self, registry, rule, has_fallback, reverses, proofs };
+        let timeout = Undecided::Timeout.to_string();
+        match proving.all(instances) {
+            Ok(held) => Judgement::Holds(held),
+            // What the lock says must not depend on the clock.
+            Err(Judgement::Undecided(reason)) if has_fallback && !reason.starts_with(&timeout) => {
+                match Instances::at_default_widths(registry, rule, reason.clone()) {
+                    Ok(fewer) => self.prove_instances(registry, rule, &fewer),
+                    Err(_) => Judgement::Undecided(reason),
                 }
             }
-            let mut proofs = proofs.lock().expect("no holder of this lock can panic");
-            *proofs = [proofs[0].and(forward), proofs[1].and(reverse)];
-            Ok(())
-        };
-        // Growing batches keep a wide instance from starting before a narrow one has had its say.
-        let failure =
-            instances.par_iter().by_exponential_blocks().find_map_first(|x| check(x).err());
-        match failure {
-            Some(Judgement::Undecided(reason)) if is_exact => {
-                let search = |instance| case(instance).ok()?.forward(Effort::Search).err();
-                let mut failures = instances.iter().filter_map(search);
-                let refuted = failures.find(|failure| matches!(failure, Judgement::Refuted(_)));
-                return refuted.unwrap_or(Judgement::Undecided(reason));
-            }
-            Some(failure) => return failure,
-            None => {}
+            Err(failure) => failure,
         }
-        if let Some(failure) = vacuity(instances.iter().map(case)) {
+    }
+}
+
+/// One rule on its way to a proof.
+struct Proving<'a> {
+    prover: &'a Prover,
+    registry: &'a Registry,
+    rule: &'a Rule,
+    /// Whether the default widths remain to be tried, so that it is not worth insisting.
+    has_fallback: bool,
+    /// Whether the left side refines the right too, as far as is known yet.
+    reverses: AtomicBool,
+    /// Of the rule, and of its reverse.
+    proofs: Mutex<[Proof; 2]>,
+}
+
+/// The first failure in the order of `items`, which are checked in parallel.
+fn first_failure<T: Sync>(
+    items: &[T],
+    check: impl Fn(&T) -> Result<(), Judgement> + Sync,
+) -> Result<(), Judgement> {
+    // Growing batches keep a wide item from starting before a narrow one has had its say.
+    items
+        .par_iter()
+        .by_exponential_blocks()
+        .find_map_first(|item| check(item).err())
+        .map_or(Ok(()), Err)
+}
+
+impl Proving<'_> {
+    fn case<'a>(&'a self, instance: &'a Instance) -> Result<Case<'a>, Judgement> {
+        Ok(Case::new(self.prover, self.registry, self.rule, instance)?)
+    }
+
+    fn all(self, instances: &Instances) -> Result<Held, Judgement> {
+        first_failure(&instances.list, |instance| self.instance(instance))
+            .map_err(|failure| self.best_failure(failure, instances))?;
+        self.check_vacuity(&instances.list)?;
+        let mut reach = instances.reach;
+        if reach == Reach::AllWidths && self.has_one_definition()? {
+            reach = Reach::AllTypes;
+            self.record(0, Proof { methods: [Method::SameDefinition].into(), ..Proof::default() });
+        }
+        let [forward, reverse] =
+            self.proofs.into_inner().expect("no holder of this lock can panic");
+        let (relation, proof) = match self.reverses.into_inner() {
+            _ if self.rule.approximate.is_some() => (Relation::Approximate, forward),
+            true => (Relation::Equivalence, forward.and(reverse)),
+            false => (Relation::Refinement, forward),
+        };
+        Ok(Held { claim: Claim { relation, reach }, proof, obstacle: instances.obstacle.clone() })
+    }
+
+    fn record(&self, direction: usize, proof: Proof) {
+        let mut proofs = self.proofs.lock().expect("no holder of this lock can panic");
+        proofs[direction] = proof.and(std::mem::take(&mut proofs[direction]));
+    }
+
+    fn instance(&self, instance: &Instance) -> Result<(), Judgement> {
+        let widths = &instance.answers.widths;
+        let mut known = AtOnce::default();
+        // An op's meaning may need real widths, and so does testing an approximation.
+        if widths.is_open()
+            && self.rule.approximate.is_none()
+            && let Ok(mut case) = self.case(instance)
+        {
+            let questions = case.questions();
+            let label = format!("{} any-width", self.rule.name);
+            known = (self.prover.decide_at_once(&mut case.sides.terms, &questions, widths, &label))
+                .map_err(|reason| Judgement::Undecided(reason.to_string()))?;
+            self.record(0, known.proof.clone());
+            if let Some(member) = &known.fails_at {
+                self.member(instance, member, &AtOnce::default())?;
+            } else if known.settled.len() == questions.len() {
+                return self.reverse(&mut case);
+            }
+        }
+        let limit = if self.has_fallback { SOME } else { MAX_TYPE_CHOICES };
+        if has_more_than(widths, limit) {
+            let reason = "the solver has no answer for all widths at once, and they are too many to take one by one";
+            return Err(Judgement::Undecided(reason.into()));
+        }
+        let mut members = Vec::from_iter(widths.members());
+        members.sort_by_key(|member| member.iter().sum::<u32>());
+        first_failure(&members, |member| self.member(instance, member, &known))
+    }
+
+    /// Proves what is not `known` of one choice of an instance's widths.
+    fn member(&self, instance: &Instance, widths: &[u32], known: &AtOnce) -> Result<(), Judgement> {
+        let instance = instance.at_widths(widths);
+        let mut case = Case { settled: known.settled.clone(), ..self.case(&instance)? };
+        let mut vars = self.rule.type_vars.iter().zip(&instance.plan.vars);
+        let effort = if vars.all(|(var, it)| var.default.contains(*it)) {
+            Effort::Full
+        } else {
+            Effort::Quick
+        };
+        self.record(
+            0,
+            if self.rule.approximate.is_some() { case.test()? } else { case.forward(effort)? },
+        );
+        self.reverse(&mut case)
+    }
+
+    fn reverse(&self, case: &mut Case<'_>) -> Result<(), Judgement> {
+        if self.reverses.load(Ordering::Relaxed) {
+            match case.reverse()? {
+                Some(proof) => self.record(1, proof),
+                None => self.reverses.store(false, Ordering::Relaxed),
+            }
+        }
+        Ok(())
+    }
+
+    /// A counterexample outranks an open question, and a narrow one a wide one.
+    fn best_failure(&self, mut failure: Judgement, instances: &Instances) -> Judgement {
+        if self.rule.approximate.is_some() || matches!(failure, Judgement::Invalid(_)) {
             return failure;
         }
-        let [forward, reverse] = proofs.into_inner().expect("no holder of this lock can panic");
-        match (is_exact, reverses.into_inner()) {
-            (false, _) => Judgement::Holds(Relation::Approximate, forward),
-            (true, true) => Judgement::Holds(Relation::Equivalence, forward.and(reverse)),
-            (true, false) => Judgement::Holds(Relation::Refinement, forward),
-        }
-    }
-}
-
-/// The failure of a rule that says nothing, because no instance matches a defined value.
-fn vacuity<'a>(cases: impl Iterator<Item = Result<Case<'a>, Judgement>>) -> Option<Judgement> {
-    let (mut matches, mut open) = (false, None);
-    for case in cases {
-        let mut case = match case {
-            Ok(case) => case,
-            Err(failure) => return Some(failure),
+        let width = |judgement: &Judgement| match judgement {
+            Judgement::Refuted(refutation) => total_width(&refutation.instance.plan.vars, &[]),
+            _ => u32::MAX,
         };
-        let matters = case.matters();
-        match case.decide(matters, Effort::Full, "matters") {
-            Answer::Possible(_) => return None,
-            Answer::Undecided(reason) => open = open.or(Some(reason)),
-            Answer::Impossible(_) if matches => {}
-            Answer::Impossible(_) => {
-                let premise = case.decide(case.sides.premise, Effort::Quick, "matches");
-                matches = !matches!(premise, Answer::Impossible(_));
+        for instance in &instances.list {
+            let widths = &instance.answers.widths;
+            if total_width(&instance.plan.vars, &widths.narrowest()) >= width(&failure) {
+                break;
             }
+            let found = match failure {
+                Judgement::Refuted(_) if widths.is_open() => self.instance(instance).err(),
+                _ => widths.members().take(SOME).find_map(|member| {
+                    let found =
+                        self.case(&instance.at_widths(&member)).ok()?.forward(Effort::Search);
+                    found.err().filter(|found| matches!(found, Judgement::Refuted(_)))
+                }),
+            };
+            failure = found.filter(|found| width(found) < width(&failure)).unwrap_or(failure);
         }
-    }
-    Some(match (open, matches) {
-        (Some(reason), _) => {
-            Judgement::Undecided(format!("cannot tell whether it can match: {reason}"))
-        }
-        (None, true) => Judgement::Invalid("its left side is always undefined or poison".into()),
-        (None, false) => {
-            Judgement::Invalid("it can never match: its guards contradict each other".into())
-        }
-    })
-}
-
-fn faults(violation: Violation) -> [(Difference, &'static str, Term); 3] {
-    [
-        (Difference::Ub, "ub", violation.ub),
-        (Difference::Poison, "poison", violation.poison),
-        (Difference::Value, "value", violation.value),
-    ]
-}
-
-impl Case<'_> {
-    fn decide(&self, goal: Term, effort: Effort, what: &str) -> Answer {
-        let label = std::fmt::from_fn(|f| {
-            let types: Vec<_> = self.instance.plan.vars.iter().map(ToString::to_string).collect();
-            write!(f, "{} {} {what}", self.rule.name, types.join(" "))
-        });
-        self.prover.decide(&self.sides.terms, goal, effort, &label)
+        failure
     }
 
-    fn undecided(&self, reason: &Undecided) -> Judgement {
-        Judgement::Undecided(format!("{reason}, where {}", explain::setting(self)))
-    }
-
-    /// That the rule matches, and its left side has a value. A rule that makes poison need only match.
-    fn matters(&mut self) -> Term {
-        let plan = &self.instance.plan;
-        let is_poison = |operand: &Operand| {
-            matches!(operand, Operand::Step(step, _) if matches!(plan.steps[*step].kind,
-                StepKind::Op { op, .. } if matches!(self.registry.op(op).meaning, Meaning::Poison)))
-        };
-        let Sides { terms, premise, left, .. } = &mut self.sides;
-        if plan.results.iter().any(is_poison) {
-            return *premise;
-        }
-        let undefined = terms.or(left.ub, left.results[0].0.behaviour.poison);
-        let defined = terms.not(undefined);
-        terms.and(*premise, defined)
-    }
-
-    /// Proves what the ops' definitions claim of themselves.
-    fn claims(&self, effort: Effort) -> Result<Proof, Judgement> {
-        if self.sides.terms.as_bool(self.sides.witnessed) == Some(true) {
-            return Ok(Proof::default());
-        }
-        let mut terms = self.sides.terms.clone();
-        let broken = terms.not(self.sides.witnessed);
-        match self.prover.decide(&terms, broken, effort, &format_args!("{} claims", self.rule.name))
+    /// Whether Z3 finds the sides the same whatever the types and the primitives are.
+    fn has_one_definition(&self) -> Result<bool, Judgement> {
+        let Some(definitions) = Definitions::of(self.registry, self.rule) else { return Ok(false) };
+        let label = format!("{} definitions", self.rule.name);
+        match self
+            .prover
+            .attempt(Effort::Quick, &label)
+            .solve(&Script::definitions(&definitions), 1)
         {
-            Answer::Impossible(proof) => Ok(proof),
-            Answer::Undecided(reason) => Err(self.undecided(&reason)),
-            Answer::Possible(model) => Err(Judgement::Invalid(explain::false_claim(self, &model))),
+            Ok(reply) => Ok(matches!(reply, Reply::Unsat)),
+            Err(reason) => Err(Judgement::Undecided(reason.to_string())),
         }
-    }
-
-    /// Proves that the right side refines the left. A counterexample outranks an open question.
-    fn forward(&mut self, effort: Effort) -> Result<Proof, Judgement> {
-        let mut result = Ok(Proof::default());
-        for (difference, what, goal) in faults(self.sides.forward) {
-            let effort = if result.is_ok() { effort } else { Effort::Search };
-            match self.decide(goal, effort, what) {
-                Answer::Impossible(part) => result = result.map(|proof| proof.and(part)),
-                Answer::Undecided(reason) => result = result.and(Err(self.undecided(&reason))),
-                Answer::Possible(model) => match self.judge(goal, model, difference) {
-                    refuted @ Judgement::Refuted(_) => return Err(refuted),
-                    licensed => result = result.and(Err(licensed)),
-                },
-            }
-        }
-        let licences = self.grants_no_more(effort)?;
-        Ok(result?.and(licences).and(self.claims(effort)?))
-    }
-
-    /// Proves that the left side refines the right, if that is true and cheap.
-    fn reverse(&mut self) -> Result<Option<Proof>, Judgement> {
-        let Some(violation) = self.sides.reverse else { return Ok(None) };
-        let mut proof = Proof::default();
-        let withdrawn = self.sides.terms.and(self.sides.premise, self.sides.licences.withdrawn);
-        for (_, what, goal) in
-            [(Difference::Flags, "flags", withdrawn)].into_iter().chain(faults(violation))
-        {
-            match self.decide(goal, Effort::Quick, &format!("reverse {what}")) {
-                Answer::Impossible(part) => proof = proof.and(part),
-                // What the lock says must not depend on the clock.
-                Answer::Undecided(Undecided::Timeout) => {
-                    return Err(self.undecided(&Undecided::Timeout));
-                }
-                _ => return Ok(None),
-            }
-        }
-        Ok(Some(proof))
-    }
-
-    fn refute(&self, model: Model, difference: Difference, summary: Option<String>) -> Judgement {
-        let counterexample = explain::counterexample(self, &model, difference, summary);
-        let (instance, sides) = (self.instance.clone(), self.sides.clone());
-        Judgement::Refuted(Box::new(Refutation { instance, sides, model, counterexample }))
     }
 }

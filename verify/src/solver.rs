@@ -1,72 +1,125 @@
-//! SMT-LIB text, and Z3 to solve it. Nothing outside this folder knows either.
+//! Z3, in processes of its own. One that crashes or is killed costs only its query.
 
-mod bit_vectors;
-mod integers;
 mod locate;
-mod z3;
 
-pub use locate::{MissingSolver, PINNED_SOLVER, solver_library};
-pub(crate) use z3::Solver;
+pub use locate::{MissingSolver, OWN_WORKER, PINNED_SOLVER, WORKER, solver_library};
 
-use plumb_ir::{Term, TermKind, Terms, Word};
+use crate::Undecided;
+use crate::encode::Script;
+use plumb_ir::Word;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
-/// A standalone query. Its names are all made here, so no text of a user's is in it.
-pub(crate) struct Script {
-    pub text: String,
-    /// The numbers of the variables that it declares.
-    declared: Vec<usize>,
-    var_count: usize,
-}
-
-pub(crate) enum Outcome {
+#[derive(Clone)]
+pub(crate) enum Reply {
     Unsat,
-    /// A value for each variable.
-    Sat(Vec<Word>),
+    /// The value of each variable that has one, by its number.
+    Sat(Vec<(usize, Word)>),
     Unknown,
 }
 
-impl Script {
-    fn new(terms: &Terms, order: &[Term], text: String) -> Script {
-        let number = |term: &Term| match terms.kind(*term) {
-            TermKind::Var(number) => Some(*number),
-            _ => None,
+pub(crate) struct Solver {
+    program: PathBuf,
+    library: PathBuf,
+    version: Vec<u32>,
+    idle: Mutex<Vec<Worker>>,
+}
+
+/// One running `src/bin/z3.rs`.
+struct Worker {
+    process: Child,
+    input: ChildStdin,
+    lines: Receiver<String>,
+}
+
+impl Worker {
+    /// Gives its version too, which is empty if `library` is not a Z3 that it can run on.
+    fn start(program: &Path, library: &Path) -> io::Result<(Worker, Vec<u32>)> {
+        let mut command = Command::new(program);
+        // The loader splits its list at spaces and colons, which a folder's name may have.
+        match library.parent().filter(|folder| *folder != "").zip(library.file_name()) {
+            Some((folder, file)) => {
+                command.current_dir(folder).env("LD_PRELOAD", Path::new(".").join(file))
+            }
+            None => command.env("LD_PRELOAD", library),
         };
-        Script {
-            text,
-            declared: order.iter().filter_map(number).collect(),
-            var_count: terms.vars().len(),
-        }
-    }
-
-    fn model_request(&self) -> String {
-        let names: Vec<_> = self.declared.iter().map(|number| format!("v{number}")).collect();
-        format!("(get-value ({}))", names.join(" "))
-    }
-
-    /// Reads the reply to [`Script::model_request`].
-    fn read_model(&self, reply: &str) -> Option<Vec<Word>> {
-        let words = reply.split(|c: char| c.is_whitespace() || c == '(' || c == ')');
-        let mut words = words.filter(|word| !word.is_empty());
-        let mut values = vec![Word::ZERO; self.var_count];
-        for number in &self.declared {
-            values[*number] = match words.nth(1)? {
-                "true" => Word::ONE,
-                "false" => Word::ZERO,
-                word => match word.split_at_checked(2) {
-                    Some(("#x", digits)) => Word::from_str_radix(digits, 16).ok()?,
-                    Some(("#b", digits)) => Word::from_str_radix(digits, 2).ok()?,
-                    _ => word.parse().ok()?,
-                },
-            };
-        }
-        Some(values)
+        let mut process =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let (input, output) =
+            process.stdin.take().zip(process.stdout.take()).expect("both are piped");
+        let (sender, lines) = mpsc::channel();
+        std::thread::Builder::new().spawn(move || {
+            BufReader::new(output)
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| sender.send(line))
+        })?;
+        let version =
+            lines.recv().unwrap_or_default().split('.').take(3).flat_map(str::parse).collect();
+        Ok((Worker { process, input, lines }, version))
     }
 }
 
-/// The symbol for a term that is not a constant.
-fn symbol(terms: &Terms, term: Term) -> String {
-    match terms.kind(term) {
-        TermKind::Var(number) => format!("v{number}"),
-        _ => format!("t{}", term.index()),
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // Both fail only if it has ended already.
+        let _ = self.process.kill();
+        let _ = self.process.wait();
     }
+}
+
+impl Solver {
+    /// It is found once.
+    pub fn get() -> Result<&'static Solver, MissingSolver> {
+        static SOLVER: OnceLock<Result<Solver, MissingSolver>> = OnceLock::new();
+        SOLVER.get_or_init(locate::find).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn run(
+        &self,
+        script: &Script,
+        budget: u32,
+        deadline: Option<Instant>,
+    ) -> Result<Reply, Undecided> {
+        let failed = |error: io::Error| Undecided::Solver(error.to_string());
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let ready = idle().pop();
+        let mut worker = match ready {
+            Some(worker) => worker,
+            None => Worker::start(&self.program, &self.library).map_err(failed)?.0,
+        };
+        let request = format!("{budget} {} {}\n{}", script.text.len(), script.tactic, script.text);
+        worker.input.write_all(request.as_bytes()).map_err(failed)?;
+        let time =
+            deadline.map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
+        let line = worker.lines.recv_timeout(time).map_err(|error| match error {
+            RecvTimeoutError::Timeout => Undecided::Timeout,
+            RecvTimeoutError::Disconnected => {
+                Undecided::Solver("it crashed, or ran out of memory".into())
+            }
+        })?;
+        idle().push(worker);
+        match Vec::from_iter(line.split(' '))[..] {
+            ["unsat"] => Ok(Reply::Unsat),
+            ["unknown"] => Ok(Reply::Unknown),
+            ["sat", ref model @ ..] => {
+                Ok(Reply::Sat(model.chunks_exact(2).filter_map(variable).collect()))
+            }
+            _ => Err(Undecided::Solver(line.trim_start_matches("error ").into())),
+        }
+    }
+}
+
+/// Reads a name and a value, if the name is that of a variable.
+fn variable(pair: &[&str]) -> Option<(usize, Word)> {
+    let value = match pair[1].split_at_checked(2) {
+        Some(("#x", digits)) => Word::from_str_radix(digits, 16).ok()?,
+        Some(("#b", digits)) => Word::from_str_radix(digits, 2).ok()?,
+        _ => pair[1].parse().unwrap_or(Word::from(pair[1] == "true")),
+    };
+    Some((pair[0].strip_prefix('v')?.parse().ok()?, value))
 }

@@ -1,6 +1,7 @@
 //! The files of `--emit-smt`.
 
-use crate::solver::{Outcome, Script};
+use crate::encode::Script;
+use crate::solver::Reply;
 use crate::{Answer, files};
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -17,7 +18,7 @@ impl Transcript {
     }
 
     /// Writes a goal as it was asked, however it was decided.
-    pub fn write_goal(&self, label: &dyn Display, script: &Script, answer: &Answer) {
+    pub fn write_goal<T>(&self, label: &dyn Display, script: &Script, answer: &Answer<T>) {
         let status = match answer {
             Answer::Impossible(_) => "unsat",
             Answer::Possible(_) => "sat",
@@ -27,13 +28,13 @@ impl Transcript {
     }
 
     /// Writes the very text that Z3 was given.
-    pub fn write_solved(&self, script: &Script, outcome: &Outcome) {
-        let status = match outcome {
-            Outcome::Unsat => "unsat",
-            Outcome::Sat(_) => "sat",
-            Outcome::Unknown => "unknown",
+    pub fn write_solved(&self, label: &dyn Display, script: &Script, reply: &Reply) {
+        let status = match reply {
+            Reply::Unsat => "unsat",
+            Reply::Sat(_) => "sat",
+            Reply::Unknown => "unknown",
         };
-        self.write("solved", "query", script, status);
+        self.write("solved", &label.to_string(), script, status);
     }
 
     fn write(&self, kind: &str, label: &str, script: &Script, status: &str) {

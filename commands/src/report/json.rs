@@ -10,7 +10,7 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 pub(crate) fn document(report: &Report) -> serde_json::Value {
-    let results = report.entries.iter().map(|entry| {
+    let results = report.entries.iter().enumerate().map(|(at, entry)| {
         let counterexample = match &entry.verdict {
             Verdict::Refuted(counterexample) => Some(describe(counterexample)),
             _ => None,
@@ -21,6 +21,7 @@ pub(crate) fn document(report: &Report) -> serde_json::Value {
             "verdict": entry.verdict.word(),
             "message": entry.verdict.message(),
             "counterexample": counterexample,
+            "proof": report.proofs.get(&at),
             "notes": entry.notes,
         })
     });

@@ -3,7 +3,6 @@
 use plumb_dsl::{Fingerprint, Lock, LockError, Proof};
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -33,17 +32,8 @@ impl<'a> Ledger<'a> {
 
     /// Runs `work`, and saves now and then meanwhile.
     pub fn saving<T>(&self, work: impl FnOnce() -> T) -> T {
-        let (done, wait) = mpsc::channel::<()>();
-        std::thread::scope(|scope| {
-            scope.spawn(move || {
-                while wait.recv_timeout(SAVE_EVERY) == Err(RecvTimeoutError::Timeout) {
-                    // The last save has all of these changes too, and reports its failure.
-                    let _ = self.save(None);
-                }
-            });
-            let _done = done;
-            work()
-        })
+        // The last save has all of these changes too, and reports its failure.
+        super::progress::now_and_then(SAVE_EVERY, || drop(self.save(None)), work)
     }
 
     /// Applies the changes to the file as it is now, which another run may have written.

@@ -1,18 +1,18 @@
 //! Proves the rules that share one lock.
 
 use super::ledger::Ledger;
-use super::outcome::Outcome;
+use super::outcome::{Outcome, summary};
+use super::progress::with_progress;
 use super::trusted::tested_claim;
 use super::{Session, Trusted, Verify};
 use crate::terminal;
-use indicatif::{ProgressBar, ProgressStyle};
 use plumb_dsl::{
     Diagnostic, Loader, Lock, OpObligation, Program, Proof, group_by_lock, nearest_rules,
 };
-use plumb_ir::{Relation, Span};
+use plumb_ir::{Claim, Reach, Relation, Span};
 use plumb_semantics::Obligation;
 use plumb_verify::report::{Entry, Place, Report, Verdict, Warning};
-use plumb_verify::{DOUBLE_ROUNDING, Judgement, Prover};
+use plumb_verify::{Judgement, Prover};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -33,6 +33,15 @@ pub(super) struct Project {
 
 fn invalid(name: &str, place: Option<Place>, why: &str) -> Entry {
     Entry { name: name.into(), place, verdict: Verdict::Invalid(why.into()), notes: Vec::new() }
+}
+
+fn lock_entry(
+    claim: Claim,
+    proof: &plumb_verify::Proof,
+    mut assumptions: BTreeSet<String>,
+) -> Proof {
+    assumptions.extend(proof.theorems.iter().map(|&name| name.to_owned()));
+    Proof { claim, methods: proof.methods.iter().map(|it| it.name().into()).collect(), assumptions }
 }
 
 /// Whether `path` holds every rule that `lock` is for.
@@ -93,13 +102,14 @@ impl Project {
         report.entries.len() > before
     }
 
-    /// Gives what each rule that holds was found to be.
+    /// Proves the `chosen` rules. Gives what is proved of each rule, which is nothing for any other.
     pub fn verify(
         &self,
         session: &Session<'_>,
+        chosen: Vec<usize>,
         report: &mut Report,
         trusted: &mut Trusted,
-    ) -> Result<Vec<Relation>, String> {
+    ) -> Result<Vec<Option<Claim>>, String> {
         let (program, options) = (&self.program, session.options);
         if self.reject(&program.diagnostics, report) {
             return Ok(Vec::new());
@@ -109,9 +119,6 @@ impl Project {
         let recorded = |index: usize| program.proof(index, &lock);
 
         let (shard, shards) = options.shard.unwrap_or((1, 1));
-        let named =
-            program.rule_indices().filter(|index| options.is_named(&program.rule(*index).name));
-        let chosen: Vec<usize> = named.skip(shard - 1).step_by(shards).collect();
         let is_afresh = options.locked || options.limits.emit_smt.is_some();
         let stale: BTreeSet<usize> = chosen
             .iter()
@@ -150,10 +157,10 @@ impl Project {
 
         let mut outcomes = ledger.saving(|| self.prove_all(session, &stale, &ledger))?;
         if !outcomes.is_empty() {
-            report.warnings.extend(self.lint(session.prover()?, &outcomes));
+            report.warnings.extend(self.lint(session.prover()?, &outcomes, &lock));
         }
 
-        let (mut written, mut relations) = (Ok(()), Vec::new());
+        let (mut written, mut claims) = (Ok(()), vec![None; program.rule_indices().len()]);
         let mut repairs = 0..MAX_REPAIRS;
         for index in chosen {
             let (rule, recorded) = (program.rule(index), recorded(index));
@@ -178,7 +185,20 @@ impl Project {
             if options.trusted {
                 trusted.add(program, rule, outcome.proof.as_ref());
             }
-            relations.extend(outcome.proof.map(|proof| proof.relation));
+            if let Some(proof) = &outcome.proof {
+                claims[index] = Some(proof.claim);
+                let (summary, is_narrow) =
+                    (summary(rule, proof), proof.claim.reach == Reach::DefaultWidths);
+                if is_narrow {
+                    let why = outcome.obstacle.map_or(String::new(), |why| format!(": {why}"));
+                    let message = format!(
+                        "`{}` is proved only for the default widths ({}), and fires at no other{why}",
+                        rule.name, summary.types
+                    );
+                    report.warnings.push(Warning { place: outcome.entry.place.clone(), message });
+                }
+                report.proofs.insert(report.entries.len(), summary);
+            }
             report.entries.push(outcome.entry);
         }
 
@@ -191,7 +211,7 @@ impl Project {
             report.entries.extend(gone.map(|(name, _)| invalid(name, None, why)));
         }
         ledger.save(self.is_whole.then_some(&names)).map_err(|error| error.to_string())?;
-        written.map(|()| relations)
+        written.map(|()| claims)
     }
 
     fn prove_obligation<'a>(
@@ -201,17 +221,12 @@ impl Project {
         ledger: &Ledger<'a>,
     ) -> Outcome {
         let found = prover.prove_op(&self.program.registry, it.def, it.obligation);
-        let proof = found.as_ref().ok().map(|found| Proof {
-            relation: match it.obligation {
-                Obligation::Commutative => Relation::Equivalence,
-                Obligation::Monotone | Obligation::Ensures => Relation::Refinement,
-            },
-            assumptions: found
-                .double_rounding
-                .then(|| DOUBLE_ROUNDING.to_owned())
-                .into_iter()
-                .collect(),
-        });
+        let relation = match it.obligation {
+            Obligation::Commutative => Relation::Equivalence,
+            Obligation::Monotone | Obligation::Ensures => Relation::Refinement,
+        };
+        let claim = Claim { relation, reach: Reach::AllWidths };
+        let proof = found.as_ref().ok().map(|found| lock_entry(claim, found, BTreeSet::new()));
         let verdict = found.err().unwrap_or(Verdict::Proved);
         if !matches!(verdict, Verdict::Undecided(_)) {
             ledger.record(&it.name, it.fingerprint, proof.clone());
@@ -221,9 +236,20 @@ impl Project {
     }
 
     /// The warnings on the rules that have just been proved.
-    fn lint(&self, prover: &Prover, outcomes: &BTreeMap<usize, Outcome>) -> Vec<Warning> {
+    fn lint(
+        &self,
+        prover: &Prover,
+        outcomes: &BTreeMap<usize, Outcome>,
+        lock: &Lock,
+    ) -> Vec<Warning> {
         let is_wanted = |index| outcomes.get(&index).is_some_and(|outcome| outcome.proof.is_some());
-        let faults = prover.lint(&self.program.library, is_wanted);
+        let claim = |index| {
+            let proof = outcomes
+                .get(&index)
+                .map_or(self.program.proof(index, lock), |it| it.proof.as_ref());
+            proof.map(|proof| proof.claim)
+        };
+        let faults = prover.lint(&self.program.library, claim, is_wanted);
         faults
             .into_iter()
             .map(|(rule, message)| Warning { place: Some(self.place(rule.span)), message })
@@ -240,52 +266,53 @@ impl Project {
             return Ok(BTreeMap::new());
         }
         let prover = session.prover()?;
-        let style = ProgressStyle::with_template("proving [{bar:30}] {pos}/{len} {wide_msg}");
-        let style = style.expect("the template is valid").progress_chars("=> ");
-        let progress = ProgressBar::new(rules.len() as u64).with_style(style);
-        let outcomes = rules.par_iter().map(|&index| {
-            let (rule, started) = (self.program.rule(index), Instant::now());
-            progress.set_message(rule.name.clone());
-            let (outcome, how) = self.prove(prover, index, session.options.emit_mlir.is_some());
-            if !matches!(outcome.entry.verdict, Verdict::Undecided(_)) {
-                ledger.record(&rule.name, self.program.fingerprints[index], outcome.proof.clone());
-            }
-            if session.options.verbose {
-                let seconds = started.elapsed().as_secs_f64();
-                progress
-                    .suspend(|| terminal::note(&format!("{seconds:7.2} s  {}: {how}", rule.name)));
-            }
-            progress.inc(1);
-            (index, outcome)
-        });
-        let outcomes = outcomes.collect();
-        progress.finish_and_clear();
-        Ok(outcomes)
+        Ok(with_progress(rules.len(), session.logs_progress, |progress| {
+            let outcomes = rules.par_iter().map(|&index| {
+                let (rule, started) = (self.program.rule(index), Instant::now());
+                progress.set_message(rule.name.clone());
+                let outcome = self.prove(prover, index, session.options.emit_mlir.is_some());
+                if !matches!(outcome.entry.verdict, Verdict::Undecided(_)) {
+                    ledger.record(
+                        &rule.name,
+                        self.program.fingerprints[index],
+                        outcome.proof.clone(),
+                    );
+                }
+                if session.options.verbose {
+                    let (seconds, word) =
+                        (started.elapsed().as_secs_f64(), outcome.entry.verdict.word());
+                    let how = outcome
+                        .proof
+                        .as_ref()
+                        .map_or(word.into(), |it| summary(rule, it).to_string());
+                    progress.suspend(|| {
+                        terminal::note(&format!("{seconds:7.2} s  {}: {how}", rule.name))
+                    });
+                }
+                progress.inc(1);
+                (index, outcome)
+            });
+            outcomes.collect()
+        }))
     }
 
-    /// Checks and proves one rule, and says how.
-    fn prove(&self, prover: &Prover, index: usize, wants_mlir: bool) -> (Outcome, String) {
+    /// Checks and proves one rule.
+    fn prove(&self, prover: &Prover, index: usize, wants_mlir: bool) -> Outcome {
         let (program, rule) = (&self.program, self.program.rule(index));
         let instances = match program.check_rule(rule) {
             Ok(instances) => instances,
             Err(diagnostic) => {
                 let mut entry = self.entry(index, Verdict::Invalid(diagnostic.message.clone()));
                 entry.place = diagnostic.span.map(|span| self.place(span)).or(entry.place);
-                let outcome = Outcome { diagnostic: Some(diagnostic), ..Outcome::new(entry, None) };
-                return (outcome, "invalid".into());
+                return Outcome { diagnostic: Some(diagnostic), ..Outcome::new(entry, None) };
             }
         };
         let judgement = prover.prove_instances(&program.registry, rule, &instances);
-        let (mut proof, mut mlir, mut how) = (None, None, None);
+        let (mut proof, mut mlir, mut obstacle) = (None, None, None);
         match &judgement {
-            Judgement::Holds(relation, found) => {
-                let mut assumptions = program.uses(rule).assumptions;
-                assumptions.extend(found.double_rounding.then(|| DOUBLE_ROUNDING.to_owned()));
-                proof = Some(Proof { relation: *relation, assumptions });
-                how = Some(
-                    format!("{relation:?} at {} instances, by {:?}", instances.len(), found.method)
-                        .to_lowercase(),
-                );
+            Judgement::Holds(held) => {
+                proof = Some(lock_entry(held.claim, &held.proof, program.uses(rule).assumptions));
+                obstacle.clone_from(&held.obstacle);
             }
             Judgement::Refuted(refutation) if wants_mlir => {
                 mlir = Some(refutation.to_mlir(&program.registry, rule))
@@ -293,7 +320,6 @@ impl Project {
             _ => {}
         }
         let entry = self.entry(index, judgement.into());
-        let how = how.unwrap_or_else(|| entry.verdict.word().into());
-        (Outcome { mlir, ..Outcome::new(entry, proof) }, how)
+        Outcome { mlir, obstacle, ..Outcome::new(entry, proof) }
     }
 }

@@ -2,7 +2,7 @@
 
 use plumb_dsl::{Program, Proof};
 use plumb_ir::Rule;
-use plumb_verify::IDENTITIES;
+use plumb_verify::THEOREMS;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -16,6 +16,7 @@ type Claims = BTreeMap<String, (String, Vec<String>)>;
 #[derive(Default)]
 pub(super) struct Trusted {
     assumptions: Claims,
+    theorems: Claims,
     externs: Claims,
     approximate: Claims,
 }
@@ -35,6 +36,10 @@ impl Trusted {
             claims.entry(name.to_owned()).or_insert((claim, Vec::new())).1.push(rule.name.clone());
         };
         for name in proof.map_or(&uses.assumptions, |proof| &proof.assumptions) {
+            if let Some(theorem) = THEOREMS.iter().find(|theorem| theorem.name == name) {
+                rests_on(&mut self.theorems, name, theorem.statement.into());
+                continue;
+            }
             let declared = program.assumptions.iter().find(|assumption| assumption.name == *name);
             rests_on(
                 &mut self.assumptions,
@@ -59,12 +64,11 @@ impl Trusted {
             let entry = |(name, (claim, rules)): (&String, &(String, Vec<String>))| json!({ "name": name, "claim": claim, "rules": rules });
             claims.iter().map(entry).collect()
         };
-        let identities = IDENTITIES.iter().map(|x| json!({ "name": x.name, "claim": x.statement }));
         json!({
             "assumptions": list(&self.assumptions),
             "externs": list(&self.externs),
             "approximate": list(&self.approximate),
-            "identities": identities.collect::<Vec<_>>(),
+            "theorems": list(&self.theorems),
         })
     }
 }
@@ -73,6 +77,7 @@ impl Display for Trusted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sections = [
             ("assumption", &self.assumptions),
+            ("theorem", &self.theorems),
             ("extern", &self.externs),
             ("approximate", &self.approximate),
         ];
@@ -92,8 +97,6 @@ impl Display for Trusted {
                 writeln!(f)?;
             }
         }
-        writeln!(f, "identities that any proof may use")?;
-        IDENTITIES.iter().try_for_each(|x| writeln!(f, "  {}: {}", x.name, x.statement))?;
-        writeln!(f)
+        Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! `cargo xtask dist`.
 
+use plumb_verify::WORKER;
 use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -18,7 +19,7 @@ pub struct Dist {
     /// The repository that crates made by `plumb new` depend on [default: this checkout's origin]
     #[arg(long, value_name = "URL")]
     plumb_git: Option<String>,
-    /// Pack this binary, and build none
+    /// Pack this binary and the `plumb-z3` beside it, and build none
     #[arg(long, value_name = "FILE", conflicts_with = "plumb_git")]
     binary: Option<PathBuf>,
     /// The folder for the archive [default: target/dist]
@@ -26,7 +27,7 @@ pub struct Dist {
     out: Option<PathBuf>,
 }
 
-fn root() -> &'static Path {
+pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask is inside the workspace")
 }
 
@@ -36,7 +37,7 @@ fn tool(program: &str, args: &[&str]) -> Command {
     command
 }
 
-fn output(command: &mut Command) -> Result<String, String> {
+pub fn output(command: &mut Command) -> Result<String, String> {
     let done = command.stderr(Stdio::inherit()).output();
     let done = done.map_err(|error| format!("cannot run {command:?}: {error}"))?;
     if !done.status.success() {
@@ -69,6 +70,7 @@ impl Dist {
         let library = format!("lib/plumb/{DLL_PREFIX}z3{DLL_SUFFIX}");
         for (from, to) in [
             (&*binary, "bin/plumb"),
+            (&binary.with_file_name(WORKER), &format!("bin/{WORKER}")),
             (z3, &library),
             (&root().join("LICENSE"), "share/doc/plumb/LICENSE"),
             (&root().join("dev/xtask/z3-license.txt"), "share/doc/plumb/LICENSE-Z3"),
@@ -92,7 +94,10 @@ impl Dist {
         let git = |args| output(&mut tool("git", args)).map(|text| text.trim_end().to_owned());
         let url = self.plumb_git.clone().map_or_else(|| git(&["remote", "get-url", "origin"]), Ok);
         let url = url.map_err(|_| "this checkout has no origin; pass --plumb-git URL")?;
-        let mut cargo = tool(env!("CARGO"), &["build", "--release", "--locked", "--bin", "plumb"]);
+        let mut cargo = tool(
+            env!("CARGO"),
+            &["build", "--release", "--locked", "--bin", "plumb", "--bin", WORKER],
+        );
         cargo
             .env("PLUMB_SOURCE_GIT", public_url(&url))
             .env("PLUMB_SOURCE_REV", git(&["rev-parse", "HEAD"])?);
@@ -102,7 +107,11 @@ impl Dist {
                 .as_str()
                 .map(PathBuf::from)
         };
-        messages.lines().rev().find_map(executable).ok_or_else(|| "cargo built no binary".into())
+        messages
+            .lines()
+            .filter_map(executable)
+            .find(|path| path.ends_with("plumb"))
+            .ok_or_else(|| "cargo built no binary".into())
     }
 }
 

@@ -3,6 +3,7 @@
 mod dist;
 mod generate;
 mod mutate;
+mod z3_worker;
 
 use clap::Parser;
 use std::fmt::Display;
@@ -18,7 +19,12 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    match Task::parse() {
+    let task = Task::parse();
+    if let Err(message) = z3_worker::build() {
+        eprintln!("error: {message}");
+        return plumb_commands::Status::BadInput.into();
+    }
+    match task {
         Task::Prove(verify) => verify.run(&[]).into(),
         Task::Dist(dist) => match dist.run() {
             Ok(archive) => {

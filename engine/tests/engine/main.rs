@@ -24,19 +24,15 @@ fn proved(text: &str) -> Rules {
     let program = plumb_dsl::load_text("test.rules", text);
     assert!(!program.has_errors(), "{}", program.render(&program.diagnostics, false));
     let prover = Prover::new(Limits::default()).unwrap();
-    let relation = |rule| match prover.prove(&program.registry, rule) {
-        Judgement::Holds(relation, _) => relation,
+    let claim = |rule| match prover.prove(&program.registry, rule) {
+        Judgement::Holds(held) => held.claim,
         _ => panic!("{} is not proved", rule.name),
     };
-    let relations: Vec<_> = program.rules().map(relation).collect();
+    let claims: Vec<_> = program.rules().map(claim).collect();
+    let relations = claims.iter().map(|claim| claim.relation).collect();
+    let (library, claims) = (program.library.clone(), claims.into_iter().map(Some).collect());
     let mut engine = Engine::default();
-    engine
-        .add(RuleSet {
-            library: program.library.clone(),
-            relations: relations.clone(),
-            matcher: None,
-        })
-        .unwrap();
+    engine.add(RuleSet { library, claims, matcher: None }).unwrap();
     Rules { engine, relations }
 }
 

@@ -155,12 +155,16 @@ fn an_illegal_op_with_no_rule_is_an_error_that_says_why() {
 
 #[test]
 fn a_rule_fires_only_at_the_types_that_were_proved() {
-    let rules = proved("pass p { rule minus_itself { arith.subi(a, a) => 0 } }");
-    for (ty, fires) in
-        [("i1", true), ("i37", true), ("i128", true), ("i65", false), ("i200", false)]
-    {
-        let run = rules.run(&format!("func.func @f(%a: {ty}) -> {ty} {{\n %0 = arith.subi %a, %a : {ty}\n return %0 : {ty}\n}}"));
-        assert_eq!(run.count("arith.subi") == 0, fires, "{ty}");
+    let all = "arith.subi(a, a) => 0";
+    let default = "arith.subi(a: T, a) => if bits(T) == 77 { arith.addf(a, a) } else { 0 }";
+    for (rule, fires_at_i65) in [(all, true), (default, false)] {
+        let rules = proved(&format!("pass p {{ rule minus_itself {{ {rule} }} }}"));
+        for (ty, fires) in
+            [("i1", true), ("i37", true), ("i128", true), ("i65", fires_at_i65), ("i129", false)]
+        {
+            let run = rules.run(&format!("func.func @f(%a: {ty}) -> {ty} {{\n %0 = arith.subi %a, %a : {ty}\n return %0 : {ty}\n}}"));
+            assert_eq!(run.count("arith.subi") == 0, fires, "{ty}");
+        }
     }
 }
 

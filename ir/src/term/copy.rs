@@ -1,7 +1,7 @@
 //! Walks over terms, and copies them.
 
 use super::{Term, TermKind, Terms};
-use crate::post_order;
+use crate::{Prim, post_order, width_at};
 use rustc_hash::FxHashMap;
 
 impl Terms {
@@ -46,10 +46,38 @@ impl Terms {
 
     /// `roots` of another arena as terms of this one, with `values` for its variables, by number.
     pub fn import(&mut self, source: &Terms, roots: &[Term], values: &[Term]) -> Vec<Term> {
-        let copies = self.copy(source, &source.reachable(roots), |_, term, _| {
-            if let TermKind::Var(number) = source.kind(term) { Some(values[*number]) } else { None }
+        self.import_at(source, roots, values, &[])
+    }
+
+    /// The same, with `widths` for the variables of its open widths. With no `widths`, those stay.
+    pub fn import_at(
+        &mut self,
+        source: &Terms,
+        roots: &[Term],
+        values: &[Term],
+        widths: &[u32],
+    ) -> Vec<Term> {
+        let copies = self.copy(source, &source.reachable(roots), |terms, term, args| {
+            let width = || width_at(source.width(term), widths);
+            Some(match source.kind(term) {
+                TermKind::Var(number) => values[*number],
+                _ if widths.is_empty() => return None,
+                TermKind::Const(word) => terms.constant(width(), *word),
+                TermKind::Apply(Prim::ZExt(_), _) => terms.resize(args[0], width()),
+                TermKind::Apply(prim, _) => terms.apply(prim.with_result_width(width()), args),
+            })
         });
         roots.iter().map(|root| copies[root]).collect()
+    }
+
+    /// A new arena with `roots` at these widths, which are changed to name its terms. Variables keep their numbers.
+    pub fn at_widths(&self, roots: Vec<&mut Term>, widths: &[u32]) -> Terms {
+        let mut terms = Terms { is_verbatim: self.is_verbatim, ..Terms::default() };
+        let vars = self.vars.iter().map(|var| terms.var(width_at(self.width(*var), widths)));
+        let (vars, old) = (Vec::from_iter(vars), Vec::from_iter(roots.iter().map(|root| **root)));
+        let new = terms.import_at(self, &old, &vars, widths);
+        roots.into_iter().zip(new).for_each(|(root, new)| *root = new);
+        terms
     }
 
     /// `root`, with the first of each pair replaced by the second.

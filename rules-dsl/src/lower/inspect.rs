@@ -5,17 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Every part of `expr`, and of the helpers that it calls.
 fn all_parts<'a>(functions: &'a BTreeMap<FnKey, FnDef>, expr: &'a Expr) -> Vec<&'a ExprKind> {
-    let (mut pending, mut seen, mut parts) = (vec![expr], BTreeSet::new(), Vec::new());
-    while let Some(expr) = pending.pop() {
-        expr.walk(&mut |part| {
-            parts.push(&part.kind);
-            if let ExprKind::Call(key, _) = part.kind
-                && seen.insert(key)
-            {
-                pending.push(&functions[&key].body);
-            }
-        });
-    }
+    let mut parts = Vec::new();
+    expr.walk_with_helpers(|key| &functions[&key], &mut |part| parts.push(&part.kind));
     parts
 }
 
@@ -24,15 +15,13 @@ pub(super) fn builds_any(
     expr: &Expr,
     wanted: &dyn Fn(OpKey) -> bool,
 ) -> bool {
-    all_parts(functions, expr)
-        .iter()
-        .any(|part| matches!(part, ExprKind::Op(op, ..) if wanted(*op)))
+    has_part(functions, expr, |part| matches!(part, ExprKind::Op(op, ..) if wanted(*op)))
 }
 
 pub(super) fn has_part(
     functions: &BTreeMap<FnKey, FnDef>,
     expr: &Expr,
-    wanted: fn(&ExprKind) -> bool,
+    wanted: impl Fn(&ExprKind) -> bool,
 ) -> bool {
     all_parts(functions, expr).into_iter().any(wanted)
 }

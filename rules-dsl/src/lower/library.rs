@@ -51,13 +51,12 @@ impl Defined {
             ..Library::default()
         });
 
-        let (registry, mut rules) = (Registry::of(without_rules.clone()), self.rules);
-        let fingerprint = |rule: &mut Rule| {
-            rule.parametric = plumb_semantics::is_parametric(&registry, rule);
+        let (registry, rules) = (Registry::of(without_rules.clone()), self.rules);
+        let fingerprint = |rule: &Rule| {
             let target = without_rules.targets.iter().find(|target| target.key == rule.target);
             Fingerprint::of_rule(&registry, &of_ops, target.map_or(0, |target| target.digest), rule)
         };
-        let fingerprints: Vec<_> = rules.iter_mut().map(fingerprint).collect();
+        let fingerprints: Vec<_> = rules.iter().map(fingerprint).collect();
         drop(registry);
 
         let mut library = Arc::into_inner(without_rules).expect("the registry is gone");

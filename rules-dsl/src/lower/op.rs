@@ -182,7 +182,9 @@ impl<'t, 's> Lowerer<'t, 's> {
         };
         let features =
             exprs.iter().flat_map(|expr| features_in(&self.defined.functions, expr)).collect();
-        let has = |wanted| exprs.iter().any(|expr| has_part(&self.defined.functions, expr, wanted));
+        let has = |wanted: fn(&ExprKind) -> bool| {
+            exprs.iter().any(|expr| has_part(&self.defined.functions, expr, wanted))
+        };
         let names_index = has(|part| matches!(part, ExprKind::Type(Scalar::Index)));
         let observes_poison = has(|part| matches!(part, ExprKind::Builtin(Builtin::IsPoison, _)));
         let lazy = (0..def.params.len()).filter(is_lazy).collect();

@@ -54,14 +54,17 @@ impl Pattern<'_, '_> {
         let mut vars = Vec::new();
         for (var, &class) in open.iter().enumerate() {
             let (admitted, is_container) = (classes.set(class).clone(), is_container(class));
-            let proved = match is_container {
-                true => admitted.clone(),
-                false => TypeSet::of(&admitted.members(every_width)),
+            let [proved, default] = match is_container {
+                true => [admitted.clone(), admitted.clone()],
+                false => {
+                    [admitted.up_to_open_widths().members(true), admitted.members(every_width)]
+                        .map(|members| TypeSet::of(&members))
+                }
             };
             let mut names = classes.names(class).into_iter();
             let name = names.next().unwrap_or_else(|| format!("_{var}"));
             self.type_aliases.extend(names.map(|alias| (var, alias)));
-            vars.push(RuleVar { name, proved, admitted, is_container });
+            vars.push(RuleVar { name, admitted, proved, default, is_container });
         }
         for node in &mut self.nodes {
             node.elem = classes.settle(node.elem, &open);

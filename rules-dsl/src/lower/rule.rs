@@ -8,7 +8,6 @@ use crate::{DefinitionKind, Example};
 use plumb_ir::{
     Approximation, DEFAULT_TARGET, ErrorUnit, Expr, ExprKind, Outcome, PatternKind, Rule, RuleVar,
 };
-use plumb_semantics::MAX_TYPE_CHOICES;
 
 impl<'t, 's> Lowerer<'t, 's> {
     pub(super) fn add_rule(&mut self, item: &'t Item<'s>) {
@@ -56,13 +55,6 @@ impl<'t, 's> Lowerer<'t, 's> {
             node.clauses(Kind::bounds).flat_map(|clause| clause.children[0].all(Kind::bound));
         self.each(bounds, |lowerer, bound| lowerer.bound(&mut pattern.classes, bound))?;
         let (type_vars, mut scope) = self.rule_scope(&mut pattern)?;
-        let count = type_vars
-            .iter()
-            .filter(|var| !var.is_container)
-            .map(|var| var.proved.members(true).len());
-        if count.fold(1usize, usize::saturating_mul) > MAX_TYPE_CHOICES {
-            return self.fail(span, format!("this rule has more than {MAX_TYPE_CHOICES} choices of types: narrow them with `for`"));
-        }
         for (index, literal) in std::mem::take(&mut pattern.literals) {
             pattern.nodes[index].kind =
                 PatternKind::Constant(Some(self.expr(literal, &mut scope)?));
@@ -115,7 +107,6 @@ impl<'t, 's> Lowerer<'t, 's> {
             outcome: outcome?,
             lanewise: node.has(Kind::LANEWISE),
             optional: node.has(Kind::OPTIONAL),
-            parametric: false,
             approximate: approximate?,
             assumes: assumes?.concat(),
         })

@@ -5,7 +5,6 @@ mod encodings;
 mod fingerprints;
 mod format;
 mod lock;
-mod parametric;
 mod prover_source;
 
 use plumb_dsl::Program;

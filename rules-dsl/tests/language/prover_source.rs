@@ -21,7 +21,7 @@ fn the_hash_follows_the_code_that_decides() {
     after("ir/src/prim.rs", "fn add() { 1 }\n");
     after("semantics/src/sides.rs", "fn sides() {}\n");
     after("rules-dsl/src/check.rs", "fn check() {}\n");
-    let first = after("verify/src/decide/ring.rs", "fn ring() {}\n");
+    let first = after("verify/src/encode/masks.rs", "fn closed() {}\n");
     assert!(first.is_some());
     assert_eq!(after("ir/src/prim.rs", "/// Adds.\r\n\r\n  fn add() { 1 }\r\n"), first);
     assert_eq!(after("verify/src/report/text.rs", "fn render() {}"), first);

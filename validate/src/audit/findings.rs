@@ -204,7 +204,7 @@ impl<'a> Findings<'a> {
             .then(|| "the command changed the ops of no program; see `--within`".to_owned());
         let warnings =
             refused.chain(idle).map(|message| Warning { place: None, message }).collect();
-        Ok(Report { noun: "group", entries, warnings })
+        Ok(Report { noun: "group", entries, warnings, ..Report::default() })
     }
 
     /// Runs a group's program once more, alone, and writes it down with what came of it.

@@ -87,16 +87,13 @@ impl Example<'_> {
             (_, PatternKind::Same(first)) => self.value(*first)?,
             (_, PatternKind::Constant(_)) => {
                 let constants = &self.registry.op(self.rule.root().op).constants;
-                let makes = |op: &&OpKey| {
-                    plumb_semantics::verify_op(
-                        self.registry,
-                        self.registry.op(**op),
-                        &[],
-                        &[ty, ty],
-                    )
-                    .is_ok()
-                };
-                self.push(*constants.iter().find(makes)?, 0, &[], &[node], &[ty])[0]
+                self.push(
+                    plumb_semantics::constant_op(self.registry, constants, ty)?,
+                    0,
+                    &[],
+                    &[node],
+                    &[ty],
+                )[0]
             }
             (_, PatternKind::Op(op)) => {
                 let def = self.registry.op(op.op);

@@ -1,6 +1,6 @@
 //! Proves that one rule matches wherever another does, and is preferred.
 
-use super::{Pass, original};
+use super::Pass;
 use crate::{Answer, Effort};
 use plumb_ir::{PatternKind, Rule, Term};
 use plumb_semantics::{Input, Instance};
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 fn overlay(general: &Rule, special: &Rule) -> Option<Vec<usize>> {
     let mut nodes = vec![0; general.pattern.len()];
     for (node, pattern) in general.pattern.iter().enumerate() {
-        nodes[node] = original(special, nodes[node]);
+        nodes[node] = special.original(nodes[node]);
         match (&pattern.kind, &special.pattern[nodes[node]].kind) {
             (PatternKind::Op(op), PatternKind::Op(other))
                 if (op.op, op.result) == (other.op, other.result) =>
@@ -26,7 +26,7 @@ fn overlay(general: &Rule, special: &Rule) -> Option<Vec<usize>> {
             _ => return None,
         }
     }
-    (0..nodes.len()).all(|node| nodes[node] == nodes[original(general, node)]).then_some(nodes)
+    (0..nodes.len()).all(|node| nodes[node] == nodes[general.original(node)]).then_some(nodes)
 }
 
 fn op_count(rule: &Rule) -> usize {
@@ -43,7 +43,7 @@ impl Pass<'_> {
             && (general.approximate.is_none() || special.approximate.is_some())
             && (general.lanewise, &general.target) == (special.lanewise, &special.target)
             && (general.shapes.is_none() || general.shapes == special.shapes)
-            && (general.parametric || !special.parametric);
+            && self.claims[rival].zip(self.claims[at]).is_some_and(|(a, b)| a.reach >= b.reach);
         let Some(nodes) = is_comparable.then(|| overlay(general, special)).flatten() else {
             return false;
         };

@@ -84,7 +84,7 @@ const PRECISION: Templates = &[("bits($a) <= precision($b)", "$b holds every val
 
 fn members(rule: &Rule, node: usize) -> Vec<Scalar> {
     match rule.pattern[node].elem {
-        Elem::Var(var) => rule.type_vars[var].proved.members(false),
+        Elem::Var(var) => rule.type_vars[var].default.members(false),
         Elem::Fixed(scalar) => vec![scalar],
     }
 }

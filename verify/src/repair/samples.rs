@@ -3,7 +3,7 @@
 use super::conditions::{Condition, Test};
 use crate::{Model, Query, Refutation, Sampler};
 use plumb_ir::{Fact, Modes, PatternKind, Registry, Rule, Scalar, Term, Word, low_mask};
-use plumb_semantics::{Input, Instance, Plan, Sides};
+use plumb_semantics::{Input, Instance, Instances, Plan, Sides};
 use std::collections::BTreeSet;
 
 /// The most instances that are sampled at first, and how many inputs are drawn for all of them.
@@ -68,7 +68,8 @@ impl<'a> Samples<'a> {
         rule: &'a Rule,
         conditions: &'a [Condition],
     ) -> Option<Self> {
-        let instances = plumb_semantics::instances(registry, rule).ok()?;
+        let instances =
+            crate::examples::at_default_widths(rule, &Instances::of(registry, rule).ok()?);
         let types_of = |var: &plumb_ir::RuleVar| {
             var.proved.members(true).into_iter().map(|scalar| (scalar, Subset::default())).collect()
         };
@@ -189,7 +190,13 @@ impl<'a> Samples<'a> {
         let modes: Vec<_> = self.rule.pattern.iter().zip(&point.modes).map(pack).collect();
         let rule = Rule { guards: vec![guard.clone()], ..self.rule.clone() };
         let machine = instance.machine(self.registry, &rule);
-        plumb_semantics::proved_plan(machine, &rule, &instance.plan.types, &modes).ok()
+        plumb_semantics::proved_plan(
+            machine,
+            (&rule, plumb_ir::Reach::AllWidths),
+            &instance.plan.types,
+            &modes,
+        )
+        .ok()
     }
 
     /// Whether a condition rules out a wrong sample, and keeps a right one.
@@ -224,7 +231,17 @@ impl<'a> Samples<'a> {
     /// The types of `var` at which no admitted sample is wrong, and how many right ones they have.
     pub fn sound_types(&self, admitted: &Subset, var: usize) -> (Vec<Scalar>, usize) {
         let (wrong, right) = (admitted.and(&self.wrong), admitted.and(&self.right));
-        let sound = self.typed[var].iter().filter(|(_, subset)| subset.count_common(&wrong) == 0);
+        // A width that is not sampled is taken to be as the last one that is.
+        let (mut sound, mut is_sound) = (Vec::new(), true);
+        for typed @ (scalar, subset) in &self.typed[var] {
+            let is_sampled = self.rule.type_vars[var].default.contains(*scalar);
+            let has_no_wrong = subset.count_common(&wrong) == 0;
+            if is_sampled && matches!(scalar, Scalar::Int(..)) {
+                is_sound = has_no_wrong;
+            }
+            sound.extend((has_no_wrong && (is_sampled || is_sound)).then_some(typed));
+        }
+        let sound = sound.into_iter();
         let count = sound.clone().map(|(_, subset)| subset.count_common(&right)).sum();
         (sound.map(|(scalar, _)| *scalar).collect(), count)
     }

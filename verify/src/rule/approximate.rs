@@ -1,9 +1,10 @@
 //! Tests an approximate rule against its stated error, on inputs in its stated range.
 
-use super::{Case, Judgement};
+use super::Judgement;
+use super::case::{CONTAINER, Case};
 use crate::report::Difference;
 use crate::{Answer, Effort, Model, Proof, Query, Sampler};
-use plumb_ir::{Approximation, ErrorUnit, FloatKind, Term, Word};
+use plumb_ir::{Approximation, ErrorUnit, FloatKind, Word};
 
 /// How many inputs in range are wanted, how many are too few, and how many may be drawn to find them.
 const SAMPLES: usize = 2000;
@@ -15,7 +16,12 @@ impl Case<'_> {
         let (rule, plan) = (self.rule, &self.instance.plan);
         let stated = rule.approximate.as_ref().expect("only an approximate rule is tested");
         let matters = self.matters();
-        let proof = self.keeps_invariants(matters)?.and(self.grants_no_more(Effort::Full)?);
+        // These must hold on every input, in range or not, because proved rules rely on them.
+        let mut questions = self.questions();
+        questions.retain(|(what, _)| !["poison", "value"].contains(what));
+        questions
+            .insert(1, (CONTAINER, self.sides.terms.and(matters, self.sides.broken_container)));
+        let proof = self.answer(&questions, Effort::Full)?;
         let in_range = self.sides.terms.and(matters, self.sides.range);
         let start = match self.decide(in_range, Effort::Quick, "range") {
             Answer::Possible(model) => model,
@@ -93,24 +99,7 @@ impl Case<'_> {
                 "only {tested} of {DRAWS} inputs were in its range, which is too few to test it, where {setting}"
             )));
         }
-        Ok(proof.and(self.claims(Effort::Full)?))
-    }
-
-    /// Proves what must hold on every input, in range or not, because proved rules rely on it.
-    fn keeps_invariants(&mut self, matters: Term) -> Result<Proof, Judgement> {
-        let broken = self.sides.terms.and(matters, self.sides.broken_container);
-        let not_held = "the container holds no value of the narrow type: round it to one";
-        let goals = [
-            (Difference::Ub, "ub", self.sides.forward.ub, None),
-            (Difference::Poison, "container", broken, Some(not_held.to_owned())),
-        ];
-        goals.into_iter().try_fold(Proof::default(), |proof, (difference, what, goal, summary)| {
-            match self.decide(goal, Effort::Full, what) {
-                Answer::Impossible(part) => Ok(proof.and(part)),
-                Answer::Undecided(reason) => Err(self.undecided(&reason)),
-                Answer::Possible(model) => Err(self.refute(model, difference, summary)),
-            }
-        })
+        Ok(proof)
     }
 }
 

@@ -25,29 +25,21 @@ pub(super) fn setting(case: &Case<'_>) -> String {
     format!("{}{}", facts.join(", "), instance.answers)
 }
 
-/// Names the op whose `ensures` or `commutative` is false on `model`.
+/// Names the op whose `ensures` is false on `model`.
 pub(super) fn false_claim(case: &Case<'_>, model: &Model) -> String {
     let trace = Trace { case, model };
     let matched = case.rule.pattern.iter().map(|node| match &node.kind {
-        PatternKind::Op(op) => Some((op.op, op.commutes)),
+        PatternKind::Op(op) => Some(op.op),
         _ => None,
     });
     let built = case.instance.plan.steps.iter().map(|step| match step.kind {
-        StepKind::Op { op, .. } => Some((op, false)),
+        StepKind::Op { op, .. } => Some(op),
         _ => None,
     });
-    let ops = matched.chain(built).zip(case.sides.nodes.iter().chain(&case.sides.steps));
-    let ops: Vec<_> = ops.filter_map(|(op, evaluated)| Some((op?, evaluated))).collect();
-    let name = |op: OpKey| format!("`{}`", case.registry.op(op).name);
-    let claim = match ops.iter().find(|(_, op)| trace.word(op.behaviour.witnessed) == 0) {
-        Some(((op, _), _)) => format!("neither 0 nor 1 meets the `ensures` of {}", name(*op)),
-        None => {
-            let swapped = ops.iter().filter(|((_, commutes), _)| *commutes);
-            let mut names: Vec<_> = swapped.map(|((op, _), _)| name(*op)).collect();
-            names.dedup();
-            format!("{} is declared commutative, and is not", names.join(" or "))
-        }
-    };
+    let mut ops = matched.chain(built).zip(case.sides.nodes.iter().chain(&case.sides.steps));
+    let op = ops.find_map(|(op, it)| op.filter(|_| trace.word(it.behaviour.witnessed) == 0));
+    let name = &case.registry.op(op.expect("only an op has a claim")).name;
+    let claim = format!("neither 0 nor 1 meets the `ensures` of `{name}`");
     let inputs =
         trace.inputs().into_iter().map(|row| format!(", {} is {}", row.name, row.lanes[0]));
     format!("{claim}, where {}{}", setting(case), inputs.collect::<String>())

@@ -2,7 +2,9 @@
 
 mod founding_bugs;
 mod licences;
+mod same_definition;
 mod verdicts;
+mod widths;
 
 use plumb_ir::Relation;
 use plumb_verify::report::Counterexample;
@@ -26,7 +28,7 @@ fn judge(rule: &str) -> Judgement {
 #[track_caller]
 fn relation(judgement: Judgement) -> Relation {
     match judgement {
-        Judgement::Holds(relation, _) => relation,
+        Judgement::Holds(held) => held.claim.relation,
         Judgement::Refuted(refutation) => panic!("refuted:\n{}", refutation.counterexample),
         other => panic!("{other:?}"),
     }

@@ -1,8 +1,8 @@
 //! Rules that are known to be true or false.
 
 use super::*;
+use plumb_verify::Undecided;
 use plumb_verify::report::Difference;
-use plumb_verify::{Method, Undecided};
 
 #[test]
 fn adding_zero_is_refuted_at_negative_zero() {
@@ -98,7 +98,7 @@ fn converting_to_a_float_keeps_order() {
         let k = fptosi(c, i64)
         if k != signed_min(k) && flt(sitofp(k - 1, f64), c) && fle(c, sitofp(k, f64))";
     assert!(
-        matches!(judge(rule), Judgement::Holds(_, proof) if proof.method == Method::Abstraction)
+        matches!(judge(rule), Judgement::Holds(held) if held.proof.theorems.contains("monotone_rounding"))
     );
 }
 
@@ -117,12 +117,12 @@ fn rounding_twice_is_an_assumption_and_does_not_cover_fma() {
             "arith.{op}[!roundingmode](a: F, b) => arith.truncf(arith.{op}({a}, {b})) for F: f16 | bf16"
         );
         assert!(
-            matches!(judge(&rule), Judgement::Holds(_, proof) if proof.double_rounding),
+            matches!(judge(&rule), Judgement::Holds(held) if held.proof.theorems.contains("double_rounding")),
             "{op}"
         );
     }
     assert!(
-        matches!(judge("arith.mulf(x, 1.0) => x"), Judgement::Holds(_, proof) if !proof.double_rounding)
+        matches!(judge("arith.mulf(x, 1.0) => x"), Judgement::Holds(held) if held.proof.theorems.is_empty())
     );
     counterexample(judge(&format!(
         "math.fma(a: f16, b, c) => arith.truncf(math.fma({a}, {b}, {c}))"
@@ -174,19 +174,12 @@ fn a_rule_that_says_nothing_is_an_error() {
 }
 
 #[test]
-fn an_op_that_is_not_what_it_claims_is_an_error() {
-    for (body, claim) in
-        [("value a - b commutative", "commutative"), ("ensures result == 2", "`ensures`")]
-    {
-        let text = format!(
-            "dialect t {{ constants arith.constant op f(a: T, b: T) -> T for T: i8 {{ {body} }} }}
-             pass test {{ rule it {{ t.f(x, const c) => t.f(x, c) }} }}"
-        );
-        assert!(
-            matches!(judge_file(&text), Judgement::Invalid(why) if why.contains(claim) && why.contains("`t.f`")),
-            "{body}"
-        );
-    }
+fn an_op_with_no_result_is_an_error() {
+    let text = "dialect t { constants arith.constant op f(a: T, b: T) -> T for T: i8 { ensures result == 2 } }
+        pass test { rule it { t.f(x, const c) => t.f(x, c) } }";
+    assert!(
+        matches!(judge_file(text), Judgement::Invalid(why) if why.contains("`ensures` of `t.f`"))
+    );
 }
 
 #[test]
@@ -208,12 +201,4 @@ fn an_uninterpreted_function_refutes_only_with_real_values() {
         panic!("the solver cannot know that an exponential is positive");
     };
     assert!(why.starts_with(&Undecided::Uninterpreted.to_string()), "{why}");
-}
-
-#[test]
-fn common_rules_need_no_solver() {
-    let rule = "arith.shrsi(arith.shli[nsw](x, const n), n) => x";
-    assert!(
-        matches!(judge(rule), Judgement::Holds(_, proof) if proof.method < Method::AbstractSolver)
-    );
 }

@@ -4,7 +4,7 @@ use super::tally::Tally;
 use super::write::Case;
 use plumb_dsl::Program;
 use plumb_engine::{Engine, RuleSet};
-use plumb_ir::{Relation, Rule, Span};
+use plumb_ir::{Claim, Rule, Span};
 use plumb_semantics::Instance;
 use plumb_verify::report::Verdict;
 use plumb_verify::{Judgement, Prover};
@@ -38,13 +38,13 @@ pub fn admit(prover: &Prover, mut cases: Vec<Case>, tally: &mut Tally) -> Admitt
     };
     reject(&mut cases, &program, &faults_of_ops(prover, &program), tally);
 
-    let (mut relations, mut instances) = (BTreeMap::new(), BTreeMap::new());
+    let (mut claims, mut instances) = (BTreeMap::new(), BTreeMap::new());
     for case in &mut cases {
         case.rules.retain(|written| {
             let mut rows = program.rules().filter(|rule| is_written_as(rule, &written.name));
             let outcome = rows.try_for_each(|rule| {
-                let (relation, found) = prove(prover, &program, rule)?;
-                relations.insert(rule.name.clone(), relation);
+                let (claim, found) = prove(prover, &program, rule)?;
+                claims.insert(rule.name.clone(), claim);
                 instances.insert(rule.name.clone(), found);
                 Ok(())
             });
@@ -55,9 +55,9 @@ pub fn admit(prover: &Prover, mut cases: Vec<Case>, tally: &mut Tally) -> Admitt
     }
 
     let program = load(&cases);
-    let relations = program.rules().map(|rule| relations[&rule.name]).collect();
+    let claims = program.rules().map(|rule| Some(claims[&rule.name])).collect();
     let mut engine = Engine::default();
-    let set = RuleSet { library: program.library.clone(), relations, matcher: None };
+    let set = RuleSet { library: program.library.clone(), claims, matcher: None };
     engine.add(set).expect("nothing conflicts with the first rules");
     Admitted { cases, program, engine, instances }
 }
@@ -111,10 +111,10 @@ fn prove(
     prover: &Prover,
     program: &Program,
     rule: &Rule,
-) -> Result<(Relation, Vec<Instance>), Verdict> {
+) -> Result<(Claim, Vec<Instance>), Verdict> {
     let instances = program.check_rule(rule).map_err(|fault| Verdict::Invalid(fault.message))?;
     match prover.prove_instances(&program.registry, rule, &instances) {
-        Judgement::Holds(relation, _) => Ok((relation, instances)),
+        Judgement::Holds(held) => Ok((held.claim, plumb_verify::spread_of(&instances))),
         Judgement::Refuted(it) => Err(Verdict::Refuted(it.counterexample.into())),
         Judgement::Undecided(reason) => Err(Verdict::Undecided(reason)),
         Judgement::Invalid(reason) => Err(Verdict::Invalid(reason)),

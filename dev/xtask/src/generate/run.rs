@@ -26,7 +26,7 @@ const INPUTS_FOR_A_PROGRAM: usize = 8;
 const USERS: [&str; 5] = ["arith.addi", "arith.shli", "arith.divui", "arith.select", "arith.mulf"];
 
 /// Widths that no rule is proved at.
-const UNPROVED_TYPES: [&str; 3] = ["i77", "i77", "i100"];
+const UNPROVED_TYPES: [&str; 3] = ["i77", "i129", "i200"];
 
 struct Trials<'a> {
     dice: &'a Dice,

@@ -20,8 +20,7 @@ impl Mistake {
 
 /// Every mutant of `rule`. Each op is swapped for one other, which `rng` picks.
 pub fn mutants(registry: &Registry, rule: &Rule, rng: &mut fastrand::Rng) -> Vec<(Mistake, Rule)> {
-    // A mutant is no longer one op turned into its twin, so it is claimed only of its proved types.
-    let mut rule = Rule { parametric: false, ..rule.clone() };
+    let mut rule = rule.clone();
     let mut found = Vec::new();
     for at in 0..rule.guards.len() {
         let mut mutant = rule.clone();

@@ -72,12 +72,12 @@ fn trusted_lists_what_rests_on_what() {
     let rules = |kind: &str, name: &str| {
         report["trusted"][kind].as_array().unwrap().iter().find(|x| x["name"] == name).unwrap()["rules"].clone()
     };
-    assert_eq!(rules("assumptions", "double_rounding"), json!(["p/half"]));
+    assert_eq!(rules("theorems", "double_rounding"), json!(["p/half"]));
     assert_eq!(rules("assumptions", "transcendentals"), json!(["p/exp", "p/close"]));
     assert_eq!(rules("externs", "__nv_expf"), json!(["p/exp"]));
     let text = prove(&folder, &["--trusted"])
         .says("approximate p/close\n  Tested, not proved: within 4 ulp when flt(1.0, x).");
-    assert!(!text.says("Figueroa").says("low_product: ").stdout.contains("p/plain"));
+    assert!(!text.says("Figueroa").says("theorem double_rounding").stdout.contains("p/plain"));
 }
 
 #[test]
@@ -121,4 +121,59 @@ fn a_tested_rule_reports_its_range() {
     let line = "tested: near/small[math.sin] within 1 ulp when flt(fabs(x), 0.0001)\n";
     prove(&folder, &[]).exits(0).says(line);
     prove(&folder, &[]).exits(0).says(line);
+}
+
+#[test]
+fn each_proof_names_its_widths_and_methods_whether_new_or_recorded() {
+    let folder = Folder::with_rules(
+        "pass p {
+           rule every { arith.subi(arith.addi(x: T, y), y) => x  for T: int }
+           rule some { arith.subi(x: T, x) => if bits(T) == 77 { arith.addf(x, x) } else { 0 }  for T: int }
+         }",
+    );
+    prove(&folder, &["-v"])
+        .exits(0)
+        .says("p/every: refinement for T: i1..i128, by Z3 (")
+        .says("`p/some` is proved only for the default widths (T: i1..i64 | i128), and fires at no other: ");
+    assert!(folder.read("rules.lock").contains(" refinement default-widths by="));
+    let report: Value =
+        serde_json::from_str(&prove(&folder, &["--format", "json"]).exits(0).stdout).unwrap();
+    let [every, some] = [0, 1].map(|at| &report["results"][at]["proof"]);
+    assert_eq!((&every["widths"], &every["types"]), (&json!("all-widths"), &json!("T: i1..i128")));
+    assert!(every["methods"].as_array().unwrap().contains(&json!("open-widths")));
+    assert_eq!(
+        (&some["widths"], report["warnings"].as_array().unwrap().len()),
+        (&json!("default-widths"), 1)
+    );
+
+    folder.write("rules.lock", &folder.read("rules.lock").replace("default-widths", "all-widths"));
+    prove(&folder, &["--locked"]).exits(2).says("records another result");
+}
+
+#[test]
+fn z3_is_asked_of_each_rule_even_where_its_sides_are_one_term() {
+    let folder = Folder::with_rules(
+        "pass p { rule first { arith.addi(x: i8, y) => arith.addi(x, y) }  rule second { arith.addi(x: i8, y) => arith.addi(x, y) } }",
+    );
+    prove(&folder, &["--emit-smt", "smt"]).exits(0);
+    let solved = folder.list("smt/solved");
+    for name in ["p-first-i8-value-", "p-second-i8-value-"] {
+        let file = solved
+            .iter()
+            .find(|path| path.file_name().unwrap().to_str().unwrap().starts_with(name));
+        let text = std::fs::read_to_string(file.unwrap()).unwrap();
+        assert!(
+            text.contains("(declare-const v1 ") && text.ends_with("; answer: unsat\n"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_library_that_is_not_a_recent_z3_gets_one_line() {
+    let folder = Folder::with_rules("pass p { rule zero { arith.addi(x, 0) => x } }");
+    folder.write("a b: c/libz3.so", "no library");
+    let run = Run::of(command(&folder, &[]).env("PLUMB_Z3", folder.path("a b: c")));
+    let run = run.exits(2).says("not Z3 4.13.3 or later; run `pip install z3-solver");
+    assert_eq!(run.stderr.lines().count(), 1);
 }

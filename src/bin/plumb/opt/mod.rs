@@ -32,10 +32,9 @@ const SHOWN_ERRORS: usize = 100;
 pub fn run(words: Vec<OsString>) -> ExitCode {
     let started = Instant::now();
     // The rules come first, since their passes are flags too.
-    let engine = passes::engine_with(&args::rule_paths(&words));
-    let own = engine.iter().flat_map(|engine| engine.passes()).map(|(name, _)| name);
-    let args = Args::from_words(words, &own.collect::<Vec<_>>());
-    let passes = engine.and_then(|engine| Passes::new(engine, &args));
+    let available = passes::Available::with(&args::rule_paths(&words));
+    let args = Args::from_words(words, &available.as_ref().map_or(Vec::new(), |it| it.names()));
+    let passes = available.and_then(|available| Passes::new(available, &args));
     let passes = passes.map_err(|message| format!("error: {message}"));
     match passes.and_then(|passes| rewrite(&args, &passes, started)) {
         Ok(true) => ExitCode::SUCCESS,

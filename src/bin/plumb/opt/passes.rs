@@ -25,34 +25,55 @@ pub struct Passes {
     checker: Option<Checker>,
 }
 
-/// The built-in passes, and those of the rules at `paths`, which are proved first.
-#[cfg(feature = "verify")]
-pub fn engine_with(paths: &[PathBuf]) -> Result<Engine, String> {
-    let mut engine = plumb::__private::engine(plumb::Plumb::new());
-    if paths.is_empty() {
-        return Ok(engine);
-    }
-    for (program, relations) in plumb_commands::Verify::proved(paths)? {
-        let set = plumb_engine::RuleSet { library: program.library, relations, matcher: None };
-        engine.add(set).map_err(|conflict| conflict.to_string())?;
-    }
-    Ok(engine)
+/// The built-in passes, and the files of `--rules`, of which nothing is proved yet.
+pub struct Available {
+    engine: Engine,
+    #[cfg(feature = "verify")]
+    own: Option<plumb_commands::OwnRules>,
 }
 
-#[cfg(not(feature = "verify"))]
-pub fn engine_with(_: &[PathBuf]) -> Result<Engine, String> {
-    Ok(plumb::__private::engine(plumb::Plumb::new()))
+impl Available {
+    #[cfg_attr(not(feature = "verify"), expect(unused_variables))]
+    pub fn with(paths: &[PathBuf]) -> Result<Available, String> {
+        Ok(Available {
+            engine: plumb::__private::engine(plumb::Plumb::new()),
+            #[cfg(feature = "verify")]
+            own: (!paths.is_empty()).then(|| plumb_commands::OwnRules::load(paths)).transpose()?,
+        })
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        let names = self.engine.passes().into_iter().map(|(name, _)| name);
+        #[cfg(feature = "verify")]
+        let names = names.chain(self.own.iter().flat_map(|own| own.pass_names()));
+        names.collect()
+    }
+
+    /// An engine in which all that `requests` need is proved.
+    #[cfg_attr(not(feature = "verify"), expect(unused_variables, unused_mut))]
+    fn for_requests(mut self, requests: &[Request]) -> Result<Engine, String> {
+        #[cfg(feature = "verify")]
+        if let Some(own) = self.own {
+            let passes: Vec<_> = requests.iter().map(|request| request.name.clone()).collect();
+            for (library, claims) in own.prove(&passes, self.engine.registry())? {
+                let set = plumb_engine::RuleSet { library, claims, matcher: None };
+                self.engine.add(set).map_err(|conflict| conflict.to_string())?;
+            }
+        }
+        Ok(self.engine)
+    }
 }
 
 impl Passes {
-    pub fn new(engine: Engine, args: &Args) -> Result<Passes, String> {
-        let requests = match &args.pass_pipeline {
+    pub fn new(available: Available, args: &Args) -> Result<Passes, String> {
+        let requests: Vec<_> = match &args.pass_pipeline {
             None => args.passes.iter().map(|flag| schedule::from_flag(flag)).collect(),
             Some(pipeline) if args.passes.is_empty() => schedule::from_pipeline(pipeline)?,
             Some(_) => {
                 return Err(format!("give --pass-pipeline or --{}, not both", args.passes[0]));
             }
         };
+        let engine = available.for_requests(&requests)?;
         let settings = Settings {
             allow_approximate: args.allow_approximate,
             interpret: args.interpret,

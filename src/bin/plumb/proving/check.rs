@@ -6,7 +6,7 @@ use plumb::__private::Example;
 use plumb_commands::terminal;
 use plumb_dsl::{Diagnostic, Lock, Program};
 use plumb_engine::{Engine, RuleSet};
-use plumb_ir::Relation;
+use plumb_ir::{Claim, Reach};
 use plumb_verify::report::counted;
 use std::path::PathBuf;
 
@@ -50,14 +50,17 @@ pub fn run(args: &Args) -> Outcome {
 
 /// Examples are tests, and nothing is made of their output, so they run on rules that are not proved too.
 fn failed_examples(program: &Program, lock: &Lock) -> Vec<Diagnostic> {
-    let relation = |index: usize| match program.proof(index, lock) {
-        Some(proof) => proof.relation,
-        None if program.rule(index).approximate.is_some() => Relation::Approximate,
-        None => Relation::Refinement,
+    let claim = |index: usize| {
+        let (rule, proof) = (program.rule(index), program.proof(index, lock));
+        let mut hoped = Claim::unproved(rule);
+        if plumb_semantics::Definitions::of(&program.registry, rule).is_some() {
+            hoped.reach = Reach::AllTypes;
+        }
+        Some(proof.map_or(hoped, |proof| proof.claim))
     };
-    let relations = program.rule_indices().map(relation).collect();
+    let claims = program.rule_indices().map(claim).collect();
     let mut engine = Engine::default();
-    let set = RuleSet { library: program.library.clone(), relations, matcher: None };
+    let set = RuleSet { library: program.library.clone(), claims, matcher: None };
     engine.add(set).expect("nothing conflicts with the first rules");
     let failure = |plumb_dsl::Example { rule, input, output, span }: &plumb_dsl::Example| {
         let failure = Example { rule, input, output: output.as_deref() }.run(&engine).err()?;

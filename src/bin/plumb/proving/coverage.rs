@@ -162,7 +162,7 @@ impl Lowering<'_> {
         node_modes[0] = modes;
         let (registry, environment) = (self.registry, self.environment);
         let machine = Machine { registry, target: registry.target(&rule.target), environment };
-        proved_plan(machine, rule, &node_types, &node_modes).ok()
+        proved_plan(machine, (rule, plumb_ir::Reach::AllWidths), &node_types, &node_modes).ok()
     }
 
     /// A rule may build ops that the pass must lower in turn.

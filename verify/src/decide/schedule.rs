@@ -1,0 +1,267 @@
+//! The ways to decide a query, in the order that they are tried. Each is bounded by a count, never by the clock.
+
+use super::{Answer, Attempt, Effort, Method, Proof, Solution, Undecided};
+use crate::encode::{Hidden, Script, Split, closed};
+use crate::lemmas::{Facts, Knowledge};
+use crate::solver::Reply;
+use crate::{Query, search};
+use plumb_ir::{FloatPrim, Prim};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Encoding {
+    BitVectors(Hidden),
+    /// [`EXACT`], of a goal with a product, which Z3 may settle by multiplying it out.
+    Polynomials,
+    Integers,
+}
+
+#[derive(Clone, Copy)]
+enum Row {
+    /// Evaluates this many inputs.
+    Sample(usize),
+    /// Asks Z3, with the budget divided by the last.
+    Ask(Encoding, Knowledge, u32),
+    /// Decides a case for each amount of a shift, if the goal shifts by at least this many.
+    EachAmount(usize),
+    /// Decides a case for each power of two, if a factor or a divisor can be nothing else.
+    EachPower,
+}
+
+const EXACT: Encoding = Encoding::BitVectors(Hidden::Nothing);
+const ABSTRACT: Encoding = Encoding::BitVectors(Hidden::Arithmetic);
+const OUTLINE: Encoding = Encoding::BitVectors(Hidden::Conversions);
+
+const SCHEDULE: &[Row] = {
+    use {
+        Encoding::{Integers, Polynomials},
+        Knowledge::*,
+        Row::*,
+    };
+    &[
+        Sample(32),
+        Ask(Polynomials, Nothing, 8192),
+        Ask(Integers, Lemmas, 1024),
+        Ask(OUTLINE, Nothing, 128),
+        Sample(500),
+        EachAmount(2),
+        Ask(ABSTRACT, Nothing, 32),
+        Ask(ABSTRACT, Lemmas, 32),
+        Ask(ABSTRACT, Theorems, 32),
+        EachPower,
+        Ask(Polynomials, Nothing, 256),
+        Ask(EXACT, Nothing, 128),
+        Sample(2000),
+        Ask(ABSTRACT, Both, 32),
+        Ask(Integers, Lemmas, 32),
+        Ask(Integers, Both, 32),
+        Ask(ABSTRACT, Lemmas, 1),
+        Ask(ABSTRACT, Both, 1),
+        Sample(20_000),
+        EachAmount(1),
+        Ask(EXACT, Nothing, 1),
+    ]
+};
+
+/// The share of the budget for a question that only guides the search.
+const QUICK_SHARE: u32 = 256;
+
+/// The most inputs that an effort evaluates in one row.
+fn max_samples(effort: Effort) -> usize {
+    match effort {
+        Effort::Search | Effort::Glance => 500,
+        Effort::Quick => 2000,
+        Effort::Full => usize::MAX,
+    }
+}
+
+fn has_floats(query: &Query) -> bool {
+    query.prims().any(|prim| matches!(prim, Prim::Float(..)))
+}
+
+impl Encoding {
+    /// Whether Z3 has a chance with `query` in this form.
+    fn suits(self, query: &Query) -> bool {
+        match self {
+            Encoding::Integers => {
+                let has = |is_wanted: fn(Prim) -> bool| query.prims().any(is_wanted);
+                match has_floats(query) {
+                    true => has(|prim| {
+                        matches!(
+                            prim,
+                            Prim::Float(FloatPrim::FromSigned | FloatPrim::FromUnsigned, _)
+                        )
+                    }),
+                    false => has(|prim| {
+                        matches!(prim, Prim::Add | Prim::Sub | Prim::Ult | Prim::Slt)
+                            || Hidden::Arithmetic.hides(prim)
+                    }),
+                }
+            }
+            Encoding::Polynomials => {
+                !query.widths.is_open()
+                    && !has_floats(query)
+                    && query.prims().any(|prim| prim == Prim::Mul)
+            }
+            EXACT => {
+                !query.widths.is_open() || !query.prims().any(|prim| Hidden::Arithmetic.hides(prim))
+            }
+            Encoding::BitVectors(_) => true,
+        }
+    }
+
+    /// Whether it hides nothing of `query` but library functions.
+    fn is_exact_for(self, query: &Query) -> bool {
+        let is_exact =
+            |hidden: Hidden| query.prims().all(|it| hidden.hides(it) == Hidden::Nothing.hides(it));
+        matches!(self, Encoding::BitVectors(hidden) if is_exact(hidden))
+    }
+
+    fn encode(self, query: &Query) -> (Script, Method) {
+        match self {
+            Encoding::Integers => (Script::integers(query), Method::Integers),
+            Encoding::Polynomials => (Script::polynomials(query), Method::BitVectors),
+            Encoding::BitVectors(hidden) => {
+                let hides = query.prims().any(|prim| hidden.hides(prim));
+                (
+                    Script::bit_vectors(query, hidden),
+                    if hides { Method::Abstraction } else { Method::BitVectors },
+                )
+            }
+        }
+    }
+}
+
+pub(super) fn run(attempt: Attempt<'_>, query: &Query) -> Answer<Solution> {
+    let mut run = Run { attempt, query, tried: Vec::new(), failure: Undecided::Budget };
+    let may_split = attempt.effort == Effort::Full && !query.widths.is_open() && !has_floats(query);
+    for (seed, row) in SCHEDULE.iter().enumerate() {
+        let answer = match *row {
+            Row::Sample(count) if count <= max_samples(attempt.effort) => {
+                search::sample(query, count, seed as u64).map(Answer::Possible)
+            }
+            Row::Ask(encoding, knowledge, share)
+                if attempt.effort != Effort::Search && encoding.suits(query) =>
+            {
+                run.ask(encoding, knowledge, share)
+            }
+            Row::EachAmount(count) if may_split => {
+                let splits = Split::by_amounts(&query.terms, query.goal);
+                splits
+                    .first()
+                    .filter(|_| splits.len() >= count)
+                    .and_then(|split| run.each_case(split))
+            }
+            Row::EachPower if may_split => {
+                let splits = Split::by_powers(&query.terms, query.goal);
+                splits
+                    .iter()
+                    .find(|split| run.has_no_other_case(split))
+                    .and_then(|split| run.each_case(split))
+            }
+            _ => None,
+        };
+        if let Some(answer) = answer {
+            return answer;
+        }
+    }
+    Answer::Undecided(run.failure)
+}
+
+struct Run<'a> {
+    attempt: Attempt<'a>,
+    query: &'a Query,
+    /// Each script so far, and the least share with which it is not worth asking again.
+    tried: Vec<(Script, u32)>,
+    failure: Undecided,
+}
+
+impl Run<'_> {
+    fn has_no_other_case(&self, split: &Split) -> bool {
+        let others = split.cases(self.query).next().map(|case| ABSTRACT.encode(&case).0);
+        others.is_some_and(|script| {
+            matches!(self.attempt.solve(&script, QUICK_SHARE), Ok(Reply::Unsat))
+        })
+    }
+
+    fn each_case(&self, split: &Split) -> Option<Answer<Solution>> {
+        let mut proof = Proof { methods: [Method::Cases].into(), ..Proof::default() };
+        for case in split.cases(self.query) {
+            match run(Attempt { effort: Effort::Quick, ..self.attempt }, &case) {
+                Answer::Impossible(part) => proof = proof.and(part),
+                Answer::Undecided(reason) if reason != Undecided::Timeout => return None,
+                answer => return Some(answer),
+            }
+        }
+        Some(Answer::Impossible(proof))
+    }
+
+    /// Drops each lemma and theorem that Z3 quickly does without, so that it need not be proved or trusted.
+    fn keep_needed(&self, encoding: Encoding, facts: &mut Facts<'_>) -> Result<(), Undecided> {
+        for ground in facts.grounds().into_iter().rev() {
+            let fewer = facts.without(ground);
+            if let Reply::Unsat =
+                self.attempt.solve(&encoding.encode(&fewer.goal()).0, QUICK_SHARE)?
+            {
+                *facts = fewer;
+            }
+        }
+        Ok(())
+    }
+
+    fn ask(
+        &mut self,
+        encoding: Encoding,
+        knowledge: Knowledge,
+        share: u32,
+    ) -> Option<Answer<Solution>> {
+        let in_integers = encoding == Encoding::Integers;
+        let query = if in_integers { self.query } else { &closed(self.query) };
+        let mut facts = Facts::about(query, knowledge, in_integers, self.attempt.lemmas);
+        loop {
+            let (script, method) = encoding.encode(&facts.goal());
+            if self.tried.iter().any(|(old, least)| *old == script && share >= *least) {
+                return None;
+            }
+            let reply = self.attempt.solve(&script, share);
+            self.tried.push((script, if matches!(reply, Ok(Reply::Unknown)) { share } else { 0 }));
+            match reply {
+                // Lemmas are proved only once they have been of use. Without any that fail, it is asked again.
+                Ok(Reply::Unsat) => match self
+                    .keep_needed(encoding, &mut facts)
+                    .and_then(|()| facts.justify(self.attempt))
+                {
+                    Ok(Some(mut proof)) => {
+                        proof.methods.insert(method);
+                        proof
+                            .methods
+                            .extend(self.query.widths.is_open().then_some(Method::OpenWidths));
+                        return Some(Answer::Impossible(proof));
+                    }
+                    Ok(None) => continue,
+                    Err(reason) => return Some(Answer::Undecided(reason)),
+                },
+                Ok(Reply::Sat(model)) => {
+                    let solution = search::near(self.query, &model).map(Answer::Possible);
+                    if encoding.is_exact_for(self.query) {
+                        self.failure = why_false(self.query);
+                    }
+                    return solution;
+                }
+                Ok(Reply::Unknown) => return None,
+                Err(Undecided::Timeout) => return Some(Answer::Undecided(Undecided::Timeout)),
+                Err(failure) => {
+                    self.failure = failure;
+                    return None;
+                }
+            }
+        }
+    }
+}
+
+/// Why a solution of the exact encoding is not one of the goal.
+fn why_false(query: &Query) -> Undecided {
+    match query.prims().any(|prim| matches!(prim, Prim::Float(FloatPrim::Libm(_), _))) {
+        true => Undecided::Uninterpreted,
+        false => Undecided::Solver("its counterexample does not hold on the evaluator".into()),
+    }
+}

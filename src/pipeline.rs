@@ -60,7 +60,7 @@ pub struct Timing {
     pub print: Duration,
 }
 
-pub struct Outcome<S> {
+pub struct Run<S> {
     /// In the order of the parts. If the text is wrong, only its first error.
     pub diagnostics: Vec<Diagnostic>,
     /// One for each thread.
@@ -82,7 +82,7 @@ pub fn run<'s, R: Rewrite>(
     settings: Settings,
     rewriter: impl Fn() -> R + Sync,
     sink: Sink,
-) -> io::Result<Outcome<R::Summary>> {
+) -> io::Result<Run<R::Summary>> {
     let new_worker = || Worker {
         mlir,
         settings,
@@ -98,7 +98,7 @@ pub fn run<'s, R: Rewrite>(
             Ok((text, diagnostics)) => sink(text).map(|()| diagnostics)?,
             Err(diagnostics) => diagnostics,
         };
-        return Ok(Outcome {
+        return Ok(Run {
             diagnostics,
             summaries: vec![first.rewriter.finish()],
             timing: first.timing,
@@ -138,7 +138,7 @@ pub fn run<'s, R: Rewrite>(
         parse: finished.iter().map(|(_, timing)| timing.parse).sum(),
         print: finished.iter().map(|(_, timing)| timing.print).sum(),
     };
-    Ok(Outcome { diagnostics, summaries: finished.into_iter().map(|(it, _)| it).collect(), timing })
+    Ok(Run { diagnostics, summaries: finished.into_iter().map(|(it, _)| it).collect(), timing })
 }
 
 fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {

@@ -173,27 +173,6 @@ impl<'a> Bits<'a> {
         self.prim().map_or(self, |prim| self.arena.apply(prim, args))
     }
 
-    /// The conditions that must all hold for this one to hold, each once.
-    pub fn conjuncts(self) -> Vec<Self> {
-        let (mut found, mut pending) = (Vec::new(), vec![self]);
-        let mut seen = rustc_hash::FxHashSet::default();
-        while let Some(next) = pending.pop() {
-            if !seen.insert(next.term) || next.as_const() == Some(Word::ONE) {
-                continue;
-            }
-            if let Some((a, b)) = next.operands_of(Prim::And) {
-                pending.extend([b, a]);
-            } else if next.prim() == Some(Prim::Not)
-                && let Some((a, b)) = next.arg(0).operands_of(Prim::Or)
-            {
-                pending.extend([!b, !a]);
-            } else {
-                found.push(next);
-            }
-        }
-        found
-    }
-
     /// A constant of this width.
     pub fn like(self, word: impl Into<Word>) -> Self {
         self.arena.constant(self.width(), word)

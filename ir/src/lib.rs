@@ -24,7 +24,9 @@ mod width;
 
 pub use bits::{Arena, Bits, Operands};
 pub use constant::{Constant, Lanes, WORD_BITS, Word, literal_type, low_mask, signed};
-pub use expr::{BinaryOp, Binding, Builtin, Expr, ExprKind, FnDef, FnKey, ModeSetting, UnaryOp};
+pub use expr::{
+    BinaryOp, Binding, Builtin, Expr, ExprKind, FnDef, FnKey, ModeSetting, OpKey, UnaryOp,
+};
 pub use float::{FloatKind, LibmFn, Rounding};
 pub use library::{Conflict, Entry, Lazy, Library, Registry};
 pub use list::ShortList;
@@ -33,8 +35,8 @@ pub use module::{
     ValueInfo,
 };
 pub use op::{
-    Elem, Extent, Field, Meaning, ModeDef, ModeKind, Modes, Move, OpBody, OpDef, OpKey, Param,
-    Spelling, SyntaxPiece, TypeVar,
+    Elem, Extent, Field, Meaning, ModeDef, ModeKind, Modes, Move, OpBody, OpDef, Param, Spelling,
+    SyntaxPiece, TypeVar,
 };
 pub use order::post_order;
 pub use prim::{FloatPrim, Prim};

@@ -1,23 +1,7 @@
 //! Op definitions: signature, syntax and meaning.
 
-use crate::{Aggregate, Binding, Expr, Scalar, ShapeSet, Span, TypeSet, Word};
+use crate::{Aggregate, Binding, Expr, OpKey, Scalar, ShapeSet, Span, TypeSet, Word};
 use serde::{Deserialize, Serialize};
-
-/// An op's identity: the hash of its name, so that separately compiled matchers agree on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct OpKey(#[serde(with = "crate::library::hash")] pub u64);
-
-impl OpKey {
-    /// FNV-1a. An extern's name starts with `@`.
-    pub const fn of(name: &str) -> OpKey {
-        let (bytes, mut hash, mut at) = (name.as_bytes(), 0xcbf2_9ce4_8422_2325u64, 0);
-        while at < bytes.len() {
-            hash = (hash ^ bytes[at] as u64).wrapping_mul(0x0100_0000_01b3);
-            at += 1;
-        }
-        OpKey(hash)
-    }
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OpDef {

@@ -62,7 +62,9 @@ fn judge(prover: &Prover, job: &Arc<Job>, index: usize) -> Option<Failure> {
     let (name, mut repair) = (&rule.name, None);
     let (is_wrong, message) = match prover.prove_instances(&program.registry, rule, &instances) {
         Judgement::Holds(..) => return None,
-        Judgement::Undecided(reason) => (false, format!("undecided: {name}: {reason}")),
+        Judgement::Undecided(reason) | Judgement::Interrupted(reason) => {
+            (false, format!("undecided: {name}: {reason}"))
+        }
         Judgement::Invalid(reason) => (true, format!("invalid: {name}: {reason}")),
         Judgement::Refuted(refutation) => {
             repair = prover.repair(program, index);

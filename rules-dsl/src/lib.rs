@@ -14,13 +14,15 @@ mod project;
 mod source;
 mod stack;
 pub mod syntax;
+mod uses;
 
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
 pub use fingerprint::Fingerprint;
 pub use format::format;
 pub use load::{BUILTIN_DIALECTS, Loader, load, load_text, read_files};
 pub use lock::{Lock, LockError, Proof};
-pub use program::{Assumption, Definition, DefinitionKind, Example, OpObligation, Program, Uses};
+pub use program::{Assumption, Definition, DefinitionKind, Example, OpObligation, Program};
 pub use project::{group_by_lock, nearest_rules};
 pub use source::{SourceFile, Sources, read_text};
 pub use stack::{STACK_BYTES, with_deep_stack};
+pub use uses::Uses;

@@ -1,12 +1,8 @@
 //! The result of loading rule files.
 
-use crate::{Diagnostic, Fingerprint, Lock, Proof, Sources};
-use plumb_ir::{
-    Builtin, Expr, ExprKind, FnKey, Library, Meaning, OpDef, OpKey, Outcome, PatternKind, Registry,
-    Rule, Span,
-};
+use crate::{Diagnostic, Fingerprint, Lock, Proof, Sources, Uses};
+use plumb_ir::{Library, OpDef, Registry, Rule, Span};
 use plumb_semantics::Obligation;
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -84,15 +80,6 @@ pub enum DefinitionKind {
     Rule,
 }
 
-/// All that a rule's meaning depends on.
-#[derive(Clone, Debug, Default)]
-pub struct Uses {
-    pub ops: BTreeSet<OpKey>,
-    pub functions: BTreeSet<FnKey>,
-    pub assumptions: BTreeSet<String>,
-    pub reads_known_bits: bool,
-}
-
 impl Program {
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
@@ -157,63 +144,4 @@ impl Program {
             .map(|diagnostic| diagnostic.render(&self.sources, colour) + "\n\n")
             .collect()
     }
-}
-
-impl Uses {
-    pub fn of(registry: &Registry, rule: &Rule) -> Uses {
-        let mut uses =
-            Uses { assumptions: rule.assumes.iter().cloned().collect(), ..Uses::default() };
-        let mut exprs: Vec<&Expr> =
-            rule.lets.iter().map(|binding| &binding.value).chain(&rule.guards).collect();
-        exprs.extend(rule.approximate.iter().flat_map(|approximation| &approximation.range));
-        match &rule.outcome {
-            Outcome::Rewrite(result) => exprs.push(result),
-            Outcome::Facts(masks) => exprs.extend(masks.iter().flatten()),
-        }
-        for node in &rule.pattern {
-            match &node.kind {
-                PatternKind::Op(pattern) => uses.add_op(registry, pattern.op),
-                PatternKind::Constant(literal) => exprs.extend(literal),
-                _ => {}
-            }
-        }
-        exprs.into_iter().for_each(|expr| uses.add_expr(registry, expr));
-        uses
-    }
-
-    pub fn add_op(&mut self, registry: &Registry, op: OpKey) {
-        if self.ops.insert(op) {
-            let def = registry.op(op);
-            self.assumptions.extend(def.assumes.iter().cloned());
-            def.constants.iter().for_each(|constant| self.add_op(registry, *constant));
-            exprs_of(def).for_each(|expr| self.add_expr(registry, expr));
-        }
-    }
-
-    fn add_expr(&mut self, registry: &Registry, expr: &Expr) {
-        expr.walk(&mut |expr| match &expr.kind {
-            ExprKind::Op(op, ..) => self.add_op(registry, *op),
-            ExprKind::Builtin(
-                Builtin::KnownZeros | Builtin::KnownOnes | Builtin::SignCopies,
-                _,
-            ) => self.reads_known_bits = true,
-            ExprKind::Call(key, _) if self.functions.insert(*key) => {
-                let function = registry.function(*key);
-                self.assumptions.extend(function.assumes.iter().cloned());
-                self.add_expr(registry, &function.body);
-            }
-            _ => {}
-        });
-    }
-}
-
-fn exprs_of(def: &OpDef) -> impl Iterator<Item = &Expr> {
-    let body = if let Meaning::Lanewise(body) = &def.meaning { Some(body) } else { None };
-    let meaning = body.into_iter().flat_map(|body| {
-        let clauses = [&body.ub, &body.poison, &body.values, &body.allow, &body.ensures]
-            .into_iter()
-            .flatten();
-        body.lets.iter().map(|binding| &binding.value).chain(clauses)
-    });
-    def.conditions.iter().map(|(condition, _)| condition).chain(&def.requires).chain(meaning)
 }

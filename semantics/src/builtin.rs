@@ -26,8 +26,9 @@ impl<'a> Elaborator<'a, '_> {
                 self.of_type(builtin, self.type_in(first, at)?, span).map(Some)
             }
             IntType => {
-                let width = self.small_number(&args[0], 1, WORD_BITS)?.as_width();
-                Ok(Some(Val::Type(Scalar::int(width.ok_or_else(|| needs_widths(span))?))))
+                let number = self.small_number(&args[0], 1, WORD_BITS)?;
+                let width = number.as_width().ok_or_else(|| needs_widths(span, &number))?;
+                Ok(Some(Val::Type(Scalar::int(width))))
             }
             Pow2 => Ok(Some(Val::Int(self.small_number(&args[0], 0, WORD_BITS - 2)?.pow2()))),
             Wrap => match (first, want.filter(|scalar| scalar.is_int())) {

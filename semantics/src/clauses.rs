@@ -51,9 +51,9 @@ impl Clauses {
                 return Ok(Clauses { widths: environment.widths, ..clauses });
             }
         }
-        match types.iter().any(is_open) {
-            true => Err(needs_widths(def.span)),
-            false => Clauses::elaborate(machine, def, body, types),
+        match types.iter().find(|ty| is_open(ty)) {
+            Some(ty) => Err(needs_widths(def.span, &crate::Number::of_width(ty.elem().bits(0)))),
+            None => Clauses::elaborate(machine, def, body, types),
         }
     }
 

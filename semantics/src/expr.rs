@@ -215,7 +215,7 @@ impl<'a> Elaborator<'a, '_> {
             return Ok(self.truth(self.machine.ask(&number)));
         }
         if number.size(MAX_NUMBER_SIZE) > MAX_NUMBER_SIZE {
-            return Err(needs_widths(span));
+            return Err(needs_widths(span, &number));
         }
         let has_value = number.fixed().is_some()
             || !number.vars().is_empty()

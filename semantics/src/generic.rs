@@ -27,7 +27,7 @@ pub(crate) fn stays_open(rule: &Rule, target: &TargetDef, var: usize, scalar: Sc
         _ => line.set.0.contains(&TypeClass::One(scalar)),
     });
     plumb_ir::is_open(width)
-        || width <= MAX_OPEN_WIDTH
+        || (1..=MAX_OPEN_WIDTH).contains(&width)
             && !var.is_container
             && !is_singled_out
             && var.proved.0.iter().any(is_in_run)
@@ -53,7 +53,10 @@ pub(crate) fn generic_plan(
         };
         // What is ill typed in general may be well typed once more is known of the widths.
         let is_error = refusal.kind == RefusalKind::Error;
-        if !(is_error && (merge_equal(machine, &mut vars) || fix_first(&environment, &mut vars))) {
+        if !(is_error
+            && (merge_equal(machine, &mut vars)
+                || fix_one(&environment, &mut vars, refusal.needed_var)))
+        {
             return Err(Box::new(NoPlan { refusal, vars, root }));
         }
     }
@@ -90,9 +93,12 @@ fn merge_equal(machine: Machine<'_>, vars: &mut [Scalar]) -> bool {
     has_merged
 }
 
-/// Puts its value in the place of the first open width. Says whether there is one.
-fn fix_first(environment: &AtWidths<'_>, vars: &mut [Scalar]) -> bool {
-    let Some(&open) = open_widths(vars).first() else { return false };
+/// Puts its value in the place of an open width: that of `needed`, or else the first. Says whether there is one.
+fn fix_one(environment: &AtWidths<'_>, vars: &mut [Scalar], needed: Option<usize>) -> bool {
+    let (widths, needed) = (open_widths(vars), needed.map(plumb_ir::OpenWidth::of_var));
+    let Some(&open) = widths.iter().find(|it| Some(**it) == needed).or(widths.first()) else {
+        return false;
+    };
     let (mut low, mut high) = (1, MAX_OPEN_WIDTH);
     while low < high {
         let middle = low.midpoint(high);

@@ -11,6 +11,9 @@ use plumb_ir::{PatternKind, Reach, Registry, Rule, RuleVar, Scalar, Shape, TypeS
 /// A rule that needs more instances than this to cover all widths is proved for the default ones.
 const MAX_AT_ALL_WIDTHS: usize = 2000;
 
+/// After a fault, this many more tries may go to finding instances that refute the rule.
+const MAX_TRIES_AFTER_FAULT: usize = 2000;
+
 /// A rule at one choice of element types and features, in the simplest shape that it admits. Its integer
 /// types may have open widths, and it then stands for each member of [`Answers::widths`].
 #[derive(Clone, Debug)]
@@ -26,6 +29,8 @@ pub struct Instances {
     pub reach: Reach,
     /// Why the reach is only the default widths, if it is.
     pub obstacle: Option<String>,
+    /// Those at all widths that were found in spite of the obstacle. They never fire, but may refute the rule.
+    pub beyond: Vec<Instance>,
 }
 
 impl Instance {
@@ -48,12 +53,16 @@ impl Instances {
     /// An error if one is ill typed, or there is none.
     pub fn of(registry: &Registry, rule: &Rule) -> Result<Instances> {
         let limit = if rule.has_default_widths() { MAX_AT_ALL_WIDTHS } else { MAX_TYPE_CHOICES };
-        match explore_all(registry, rule, |var| &var.proved, limit) {
-            Ok(list) => Ok(Instances { list, reach: Reach::AllWidths, obstacle: None }),
-            Err(refusal) if rule.has_default_widths() => {
-                Instances::at_default_widths(registry, rule, refusal.message)
+        let (list, fault) = explore_all(registry, rule, |var| &var.proved, limit);
+        match fault {
+            None => {
+                Ok(Instances { list, reach: Reach::AllWidths, obstacle: None, beyond: Vec::new() })
             }
-            Err(refusal) => Err(refusal),
+            Some(fault) if rule.has_default_widths() => {
+                let fewer = Instances::at_default_widths(registry, rule, fault.message)?;
+                Ok(Instances { beyond: list, ..fewer })
+            }
+            Some(fault) => Err(fault),
         }
     }
 
@@ -62,8 +71,9 @@ impl Instances {
         rule: &Rule,
         obstacle: String,
     ) -> Result<Instances> {
-        let list = explore_all(registry, rule, |var| &var.default, MAX_TYPE_CHOICES)?;
-        Ok(Instances { list, reach: Reach::DefaultWidths, obstacle: Some(obstacle) })
+        let (list, fault) = explore_all(registry, rule, |var| &var.default, MAX_TYPE_CHOICES);
+        let (reach, obstacle) = (Reach::DefaultWidths, Some(obstacle));
+        fault.map_or(Ok(Instances { list, reach, obstacle, beyond: Vec::new() }), Err)
     }
 
     /// Checks that the right side is well typed and legal in every kind of shape, at a spread of the instances.
@@ -78,7 +88,9 @@ impl Instances {
         for vars in assignments.iter().rev().step_by(assignments.len().div_ceil(6).max(1)) {
             for shape in sample_shapes(registry, rule) {
                 let choice = (vars.clone(), Widths::default());
-                explore(registry, rule, choice, &[shape], usize::MAX, |_, _, _| ())?;
+                let mut found = Found::default();
+                found.explore(registry, rule, choice, &[shape], usize::MAX, |_, _, _| None);
+                found.fault.map_or(Ok(()), Err)?;
             }
         }
         Ok(())
@@ -91,12 +103,13 @@ fn too_many(rule: &Rule, limit: usize) -> Refusal {
     Refusal::error(rule.span, message)
 }
 
+/// The instances at each variable's `set`, and the first fault, if they are not all.
 fn explore_all(
     registry: &Registry,
     rule: &Rule,
     set: impl Fn(&RuleVar) -> &TypeSet,
     limit: usize,
-) -> Result<Vec<Instance>> {
+) -> (Vec<Instance>, Option<Refusal>) {
     // A container's entry means nothing.
     let members = |var: &RuleVar| match var.is_container {
         true => vec![Scalar::BOOL],
@@ -104,56 +117,77 @@ fn explore_all(
     };
     let lists: Vec<_> = rule.type_vars.iter().map(members).collect();
     let target = registry.target(&rule.target);
-    let choices = choices(&lists, |var, scalar| stays_open(rule, target, var, scalar));
-    let (shapes, mut found, mut skipped) = (sample_shapes(registry, rule), Vec::new(), None);
-    for choice in choices.ok_or_else(|| too_many(rule, MAX_TYPE_CHOICES))? {
-        let is_open = choice.1.is_open();
-        let limit = if is_open { limit } else { usize::MAX };
-        let add = |machine: Machine<'_>, explorer: &Explorer<'_>, plan| {
+    let Some(choices) = choices(&lists, |var, scalar| stays_open(rule, target, var, scalar)) else {
+        return (Vec::new(), Some(too_many(rule, MAX_TYPE_CHOICES)));
+    };
+    let (shapes, mut found) = (sample_shapes(registry, rule), Found::default());
+    for choice in choices {
+        let limit = if choice.1.is_open() { limit } else { usize::MAX };
+        found.explore(registry, rule, choice, &shapes, limit, |machine, explorer, plan| {
             ask_what_meanings_ask(machine, rule, &plan);
-            found.push(Instance { answers: explorer.answers(), plan });
-        };
-        skipped = explore(registry, rule, choice, &shapes, limit, add)?.or(skipped);
+            Some(Instance { answers: explorer.answers(), plan })
+        });
+        if found.is_over() {
+            break;
+        }
     }
-    if found.is_empty() {
+    let Found { mut list, mut fault, skipped, .. } = found;
+    if list.is_empty() && fault.is_none() {
         let (span, reason) = skipped
             .map_or((rule.span, "no type is in all of its sets".into()), |refusal| {
                 (refusal.span, refusal.message)
             });
-        return Err(Refusal::error(span, format!("this rule can never match: {reason}")));
+        fault = Some(Refusal::error(span, format!("this rule can never match: {reason}")));
     }
-    found.sort_by_cached_key(|it| total_width(&it.plan.vars, &it.answers.widths.narrowest()));
-    Ok(found)
+    list.sort_by_cached_key(|it| total_width(&it.plan.vars, &it.answers.widths.narrowest()));
+    (list, fault)
 }
 
-/// Visits the plans at one choice of types in one of `shapes`, in at most `limit` tries.
-/// Returns why the last of the other tries does not apply.
-fn explore(
-    registry: &Registry,
-    rule: &Rule,
-    (vars, widths): (Vec<Scalar>, Widths),
-    shapes: &[Shape],
-    limit: usize,
-    mut visit: impl FnMut(Machine<'_>, &Explorer<'_>, Plan),
-) -> Result<Option<Refusal>> {
-    let target = registry.target(&rule.target);
-    let (mut explorer, mut skipped) = (Explorer::new(target, widths), None);
-    for _ in 0..limit {
-        let machine = Machine { registry, target, environment: &explorer };
-        match generic_plan(machine, rule, &vars, shapes) {
-            Ok((_, plan)) => visit(machine, &explorer, plan),
-            Err(failure) if failure.refusal.kind == RefusalKind::Error => {
-                return Err(locate(*failure, rule, &explorer.answers()));
-            }
-            Err(failure) => {
-                skipped = Some(failure.refusal.at_widths(&explorer.answers().widths.narrowest()));
-            }
-        }
-        if !explorer.advance() {
-            return Ok(skipped);
-        }
+#[derive(Default)]
+struct Found {
+    list: Vec<Instance>,
+    fault: Option<Refusal>,
+    tries_since_fault: usize,
+    /// Why the last try that gave neither does not apply.
+    skipped: Option<Refusal>,
+}
+
+impl Found {
+    fn is_over(&self) -> bool {
+        self.tries_since_fault >= MAX_TRIES_AFTER_FAULT
     }
-    Err(too_many(rule, limit))
+
+    /// Adds the instances at one choice of types in one of `shapes`, in at most `limit` tries.
+    fn explore(
+        &mut self,
+        registry: &Registry,
+        rule: &Rule,
+        (vars, widths): (Vec<Scalar>, Widths),
+        shapes: &[Shape],
+        limit: usize,
+        keep: impl Fn(Machine<'_>, &Explorer<'_>, Plan) -> Option<Instance>,
+    ) {
+        let target = registry.target(&rule.target);
+        let mut explorer = Explorer::new(target, widths);
+        for _ in 0..limit {
+            let machine = Machine { registry, target, environment: &explorer };
+            match generic_plan(machine, rule, &vars, shapes) {
+                Ok((_, plan)) => self.list.extend(keep(machine, &explorer, plan)),
+                Err(failure) if failure.refusal.kind == RefusalKind::Error => {
+                    self.fault.get_or_insert_with(|| locate(*failure, rule, &explorer.answers()));
+                }
+                Err(failure) => {
+                    let widths = explorer.answers().widths.narrowest();
+                    self.skipped = Some(failure.refusal.at_widths(&widths));
+                }
+            }
+            self.tries_since_fault += usize::from(self.fault.is_some());
+            if !explorer.advance() || self.is_over() {
+                return;
+            }
+        }
+        self.fault.get_or_insert_with(|| too_many(rule, limit));
+    }
 }
 
 /// Says at which types and features a fault was found.

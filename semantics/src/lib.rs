@@ -7,10 +7,12 @@ mod builtin;
 mod cast;
 mod choices;
 mod clauses;
+mod evaluated;
 mod explorer;
 mod expr;
 mod generic;
 mod instances;
+mod lane;
 mod lane_plan;
 mod licence;
 mod licensed;
@@ -32,9 +34,11 @@ mod widths;
 
 pub use cast::{cast_lane, facts_hold, has_meaning as cast_has_meaning};
 pub use choices::{MAX_TYPE_CHOICES, total_width};
+pub use evaluated::{Evaluated, Side};
 pub use explorer::Answers;
 pub use generic::{proved_lane_plan, proved_plan};
 pub use instances::{Instance, Instances};
+pub use lane::Lane;
 pub use lane_plan::LanePlan;
 pub use licence::{
     APPROXIMATE_FUNCTIONS, LICENCES, Roundings, granting_value, grants, is_real_arithmetic,
@@ -43,14 +47,14 @@ pub use licence::{
 pub use licensed::Licences;
 pub use machine::{Environment, Machine, Setting};
 pub use matched::MatchedTypes;
-pub use meaning::{Behaviour, Lane, behaviour, mode_terms, symbolic_modes};
+pub use meaning::{Behaviour, behaviour, mode_terms, symbolic_modes};
 pub use moves::{LaneSource, lane_sources, leaf_types, part_type};
 pub use number::Number;
 pub use obligations::{Breach, Obligation, OpInstance, is_proved_at, op_instances};
 pub use plan::{Immediate, Input, Operand, Plan, Step, StepKind};
 pub use refinement::{Violation, where_defined};
 pub use same_definition::{Definitions, Form};
-pub use sides::{Evaluated, Side, Sides, sides};
+pub use sides::{Sides, sides};
 pub use typing::{
     TypeError, complete_types, constant_op, param_at, requirements_hold, uniform_types, verify_op,
 };
@@ -69,6 +73,8 @@ pub struct Refusal {
     pub callers: Vec<Span>,
     /// Whether the rule might apply in another shape.
     is_for_shape: bool,
+    /// A variable whose width must be known, if that is the fault.
+    needed_var: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +93,7 @@ impl Refusal {
             message: message.into(),
             callers: Vec::new(),
             is_for_shape: false,
+            needed_var: None,
         }
     }
 

@@ -126,7 +126,9 @@ fn bind_types(
         if !(machine.contains(proved, *scalar)
             || var.admitted.contains(*scalar) && is_for_all_types())
         {
-            let message = format!("it is proved for {proved}, not for {scalar}");
+            let others =
+                if reach == Reach::AllTypes { " and where every type is native" } else { "" };
+            let message = format!("it is proved for {proved}{others}, not for {scalar}");
             return Err(Refusal::inapplicable(rule.span, message));
         }
     }

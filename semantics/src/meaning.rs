@@ -1,29 +1,10 @@
 //! What an op does to one lane, as terms.
 
 use crate::clauses::Clauses;
-use crate::{Elaborator, Machine, Refusal, Result};
+use crate::{Elaborator, Lane, Machine, Refusal, Result};
 use plumb_ir::{
     FloatKind, FloatPrim, Meaning, Modes, OpBody, OpDef, Prim, Term, TermKind, Terms, Type, Word,
 };
-
-/// One lane of a value. The bits of a poison lane mean nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Lane {
-    pub bits: Term,
-    pub poison: Term,
-}
-
-impl Lane {
-    /// A lane that is not poison.
-    pub fn defined(terms: &mut Terms, bits: Term) -> Lane {
-        Lane { bits, poison: terms.bool(false) }
-    }
-
-    /// Any value, or poison.
-    pub fn free(terms: &mut Terms, width: u32) -> Lane {
-        Lane { bits: terms.var(width), poison: terms.var(1) }
-    }
-}
 
 /// All that an op may do on given operands.
 #[derive(Clone, Debug)]

@@ -9,9 +9,6 @@ use plumb_ir::{
     TypeClass, TypeVar,
 };
 
-/// With more choices of types than this, `int` and its like stand for the common widths alone.
-const MAX_CHOICES_AT_EVERY_WIDTH: usize = 2000;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Obligation {
     /// Its first two operands may be swapped, as merging equal ops does.
@@ -121,11 +118,9 @@ impl Obligation {
 
 /// The types of each of an op's variables at which its obligations are proved.
 fn proved_types(def: &OpDef) -> Vec<Vec<Scalar>> {
-    let members = |var: &TypeVar, every_width: bool| {
+    let members = |var: &TypeVar| {
         let classes = var.set.0.iter().flat_map(|class| match *class {
-            TypeClass::Ints(sign) if every_width => {
-                vec![TypeClass::Widths(1, MAX_OPEN_WIDTH, sign)]
-            }
+            TypeClass::Ints(sign) => vec![TypeClass::Widths(1, MAX_OPEN_WIDTH, sign)],
             TypeClass::Floats => {
                 FloatKind::ALL.iter().map(|kind| TypeClass::One(Scalar::Float(*kind))).collect()
             }
@@ -133,13 +128,7 @@ fn proved_types(def: &OpDef) -> Vec<Vec<Scalar>> {
         });
         plumb_ir::TypeSet(classes.collect()).members(false)
     };
-    let all = |every_width| def.type_vars.iter().map(|var| members(var, every_width)).collect();
-    let every: Vec<Vec<_>> = all(true);
-    if count(&every) <= MAX_CHOICES_AT_EVERY_WIDTH { every } else { all(false) }
-}
-
-fn count(lists: &[Vec<Scalar>]) -> usize {
-    lists.iter().map(Vec::len).fold(1, usize::saturating_mul)
+    def.type_vars.iter().map(members).collect()
 }
 
 /// Whether the obligations of an op with these types are proved, given that it has a meaning there.
@@ -159,8 +148,7 @@ pub fn op_instances(registry: &Registry, def: &OpDef) -> Result<Vec<OpInstance>>
     let proved = proved_types(def);
     let is_in_run =
         |var: usize, scalar| !def.type_vars[var].set.0.contains(&TypeClass::One(scalar));
-    let choices = choices(&proved, is_in_run).filter(|_| count(&proved) <= MAX_TYPE_CHOICES);
-    let choices = choices.ok_or_else(|| {
+    let choices = choices(&proved, is_in_run).ok_or_else(|| {
         let message =
             format!("this op has more than {MAX_TYPE_CHOICES} choices of types: narrow its sets");
         Refusal::error(def.span, message)

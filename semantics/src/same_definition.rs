@@ -30,7 +30,7 @@ pub enum Form {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Shape {
+enum Expansion {
     Form(Form),
     Case(String),
     Tuple(Vec<Id>),
@@ -56,8 +56,8 @@ struct Summary {
 
 struct Expander<'a> {
     registry: &'a Registry,
-    shapes: Vec<Shape>,
-    numbers: FxHashMap<Shape, Id>,
+    expansions: Vec<Expansion>,
+    numbers: FxHashMap<Expansion, Id>,
     operands: Vec<Id>,
     /// What `is_poison` has been asked of.
     observed: Vec<Id>,
@@ -68,17 +68,17 @@ struct Expander<'a> {
 impl Definitions {
     /// `None` unless the rule admits more types than it is proved for, and has the form of one op for another.
     pub fn of(registry: &Registry, rule: &Rule) -> Option<Definitions> {
-        let (shapes, numbers, operands, observed) = Default::default();
+        let (expansions, numbers, operands, observed) = Default::default();
         let mut expander =
-            Expander { registry, shapes, numbers, operands, observed, built: None, fuel: FUEL };
+            Expander { registry, expansions, numbers, operands, observed, built: None, fuel: FUEL };
         let differ = expander.compare(rule)?;
-        let form = |shape| match shape {
-            Shape::Form(form) => form,
-            Shape::Case(name) => Form::Call(format!("case {name}"), Vec::new()),
-            Shape::Tuple(parts) => Form::Call("tuple".into(), parts),
-            Shape::Modes(_) => Form::Call("modes".into(), Vec::new()),
+        let form = |expansion| match expansion {
+            Expansion::Form(form) => form,
+            Expansion::Case(name) => Form::Call(format!("case {name}"), Vec::new()),
+            Expansion::Tuple(parts) => Form::Call("tuple".into(), parts),
+            Expansion::Modes(_) => Form::Call("modes".into(), Vec::new()),
         };
-        Some(Definitions { forms: expander.shapes.into_iter().map(form).collect(), differ })
+        Some(Definitions { forms: expander.expansions.into_iter().map(form).collect(), differ })
     }
 }
 
@@ -117,7 +117,7 @@ impl Expander<'_> {
             .map(|var| self.symbol(format!("type {var}")))
             .chain(values)
             .collect();
-        let modes = self.intern(Shape::Modes(
+        let modes = self.intern(Expansion::Modes(
             def.fields.iter().map(|field| field.name.clone()).zip(fields).collect(),
         ));
         env.extend(vec![modes; rule.pattern.len()]);
@@ -141,7 +141,7 @@ impl Expander<'_> {
     }
 
     fn form(&mut self, form: Form) -> Id {
-        self.intern(Shape::Form(form))
+        self.intern(Expansion::Form(form))
     }
 
     fn call(&mut self, label: impl Into<String>, parts: Vec<Id>) -> Id {
@@ -153,10 +153,10 @@ impl Expander<'_> {
         conditions.into_iter().fold(never, |any, next| self.form(Form::Or([any, next])))
     }
 
-    fn intern(&mut self, shape: Shape) -> Id {
-        *self.numbers.entry(shape).or_insert_with_key(|shape| {
-            self.shapes.push(shape.clone());
-            self.shapes.len() - 1
+    fn intern(&mut self, expansion: Expansion) -> Id {
+        *self.numbers.entry(expansion).or_insert_with_key(|expansion| {
+            self.expansions.push(expansion.clone());
+            self.expansions.len() - 1
         })
     }
 
@@ -172,13 +172,13 @@ impl Expander<'_> {
     fn results(&mut self, count: usize) -> Id {
         match &self.result_symbols(count)[..] {
             [only] => *only,
-            several => self.intern(Shape::Tuple(several.to_vec())),
+            several => self.intern(Expansion::Tuple(several.to_vec())),
         }
     }
 
     fn fixed(&mut self, field: &Field, value: u32) -> Id {
         match field.cases.get(value.saturating_sub(1) as usize) {
-            Some(case) => self.intern(Shape::Case(case.clone())),
+            Some(case) => self.intern(Expansion::Case(case.clone())),
             None => self.form(Form::Bool(value != 0)),
         }
     }
@@ -236,9 +236,9 @@ impl Expander<'_> {
     fn bind(&mut self, bindings: &[Binding], env: &mut Vec<Id>) -> Option<()> {
         for binding in bindings {
             let value = self.expand(&binding.value, env)?;
-            match (binding.parts, &self.shapes[value]) {
+            match (binding.parts, &self.expansions[value]) {
                 (None, _) => env.push(value),
-                (Some(count), Shape::Tuple(parts)) if parts.len() == count => env.extend(parts),
+                (Some(count), Expansion::Tuple(parts)) if parts.len() == count => env.extend(parts),
                 _ => return None,
             }
         }
@@ -254,7 +254,7 @@ impl Expander<'_> {
         let (label, parts) = match &expr.kind {
             ExprKind::Local(slot) => return Some(env[*slot]),
             ExprKind::Bool(value) => return Some(self.form(Form::Bool(*value))),
-            ExprKind::Case(name) => return Some(self.intern(Shape::Case(name.clone()))),
+            ExprKind::Case(name) => return Some(self.intern(Expansion::Case(name.clone()))),
             ExprKind::Int(_)
             | ExprKind::Real(_)
             | ExprKind::Text(_)
@@ -271,11 +271,11 @@ impl Expander<'_> {
             }
             ExprKind::Tuple(parts) => {
                 let parts = self.expand_all(parts, env)?;
-                return Some(self.intern(Shape::Tuple(parts)));
+                return Some(self.intern(Expansion::Tuple(parts)));
             }
             ExprKind::Project(tuple, index) => {
                 let tuple = self.expand(tuple, env)?;
-                return if let Shape::Tuple(parts) = &self.shapes[tuple] {
+                return if let Expansion::Tuple(parts) = &self.expansions[tuple] {
                     parts.get(*index).copied()
                 } else {
                     None
@@ -292,8 +292,9 @@ impl Expander<'_> {
             ExprKind::Builtin(builtin, args) => {
                 let mut parts = self.expand_all(args, env)?;
                 self.observed.extend(parts.first().filter(|_| *builtin == Builtin::IsPoison));
-                let default_rounding = Shape::Case(plumb_ir::Rounding::NearestEven.name().into());
-                parts.pop_if(|last| self.shapes[*last] == default_rounding);
+                let default_rounding =
+                    Expansion::Case(plumb_ir::Rounding::NearestEven.name().into());
+                parts.pop_if(|last| self.expansions[*last] == default_rounding);
                 (builtin.name().into(), parts)
             }
             ExprKind::Ascribe(pair) => ("ascribe".into(), self.expand_all(&pair[..], env)?),
@@ -323,7 +324,9 @@ impl Expander<'_> {
             (ExprKind::Binary(BinaryOp::And, _), &[a, b]) => Form::And([a, b]),
             (ExprKind::Binary(BinaryOp::Or, _), &[a, b]) => Form::Or([a, b]),
             (ExprKind::If(_), &[condition, a, b]) => Form::If([condition, arm(a), arm(b)]),
-            (ExprKind::Match(_, arms), _) if let Shape::Case(name) = &self.shapes[parts[0]] => {
+            (ExprKind::Match(_, arms), _)
+                if let Expansion::Case(name) = &self.expansions[parts[0]] =>
+            {
                 let taken =
                     arms.iter().position(|(cases, _)| cases.is_empty() || cases.contains(name));
                 return taken.map_or(unknown, |taken| arm(parts[taken + 1]));
@@ -336,10 +339,10 @@ impl Expander<'_> {
     /// Whether it surely has a type of its own. A number takes its type from the other branches of a choice,
     /// so the choice is not the same as that number alone.
     fn is_typed(&self, form: Id) -> bool {
-        let (label, parts) = match &self.shapes[form] {
-            Shape::Form(Form::Call(label, parts)) => (label, parts),
-            Shape::Form(Form::If([_, a, b])) => {
-                let is_unknown = |arm: &Id| matches!(&self.shapes[*arm], Shape::Form(Form::Call(label, _)) if label == "if");
+        let (label, parts) = match &self.expansions[form] {
+            Expansion::Form(Form::Call(label, parts)) => (label, parts),
+            Expansion::Form(Form::If([_, a, b])) => {
+                let is_unknown = |arm: &Id| matches!(&self.expansions[*arm], Expansion::Form(Form::Call(label, _)) if label == "if");
                 return !is_unknown(a) && !is_unknown(b);
             }
             _ => return true,
@@ -354,7 +357,7 @@ impl Expander<'_> {
     }
 
     fn mode(&self, modes: Id, name: &str) -> Option<Id> {
-        let Shape::Modes(fields) = &self.shapes[modes] else { return None };
+        let Expansion::Modes(fields) = &self.expansions[modes] else { return None };
         fields.iter().find(|(field, _)| field == name).map(|(_, form)| *form)
     }
 

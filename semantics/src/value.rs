@@ -60,8 +60,9 @@ pub(crate) fn expected(span: Span, wanted: &str, found: &Val<'_>) -> Refusal {
 }
 
 /// No one sees this: the definition is elaborated again with fewer open widths.
-pub(crate) fn needs_widths(span: Span) -> Refusal {
-    Refusal::error(span, "this needs the value of a width that is open")
+pub(crate) fn needs_widths(span: Span, number: &Number) -> Refusal {
+    let needed_var = number.vars().first().copied();
+    Refusal { needed_var, ..Refusal::error(span, "this needs the value of a width that is open") }
 }
 
 impl<'a> Elaborator<'a, '_> {
@@ -97,7 +98,7 @@ impl<'a> Elaborator<'a, '_> {
                 if self.machine.ask(&number.clone().fits(width)) {
                     return Ok(Val::Bits(self.low_bits(number, width, span)?, scalar));
                 }
-                let number = number.fixed().ok_or_else(|| needs_widths(span))?;
+                let number = number.fixed().ok_or_else(|| needs_widths(span, number))?;
                 let advice = format!("leave that type out with `for`, or write `wrap({number})`");
                 return Err(Refusal::error(
                     span,
@@ -138,7 +139,9 @@ impl<'a> Elaborator<'a, '_> {
                     },
                 );
             }
-            Number::Binary(op, pair) => (op.prim().ok_or_else(|| needs_widths(span))?, &**pair),
+            Number::Binary(op, pair) => {
+                (op.prim().ok_or_else(|| needs_widths(span, number))?, &**pair)
+            }
             Number::Fits(_) => unreachable!("only a question asks what fits"),
         };
         let args = [self.low_bits(left, width, span)?, self.low_bits(right, width, span)?];

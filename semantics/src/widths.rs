@@ -2,7 +2,7 @@
 
 use crate::Number;
 use plumb_ir::{MAX_OPEN_WIDTH, OpenWidth, Word, low_mask, width_at};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 /// The widths that one variable may have. Bit `w - 1` stands for `w`.
@@ -95,6 +95,10 @@ impl Widths {
 
     /// Each member, in lexicographic order, as widths by variable.
     pub fn members(&self) -> impl Iterator<Item = Vec<u32>> + use<> {
+        self.walk(Widths::has_member)
+    }
+
+    fn walk(&self, is_worthwhile: fn(&Widths) -> bool) -> impl Iterator<Item = Vec<u32>> + use<> {
         let mut pending = vec![self.clone()];
         std::iter::from_fn(move || {
             loop {
@@ -105,7 +109,11 @@ impl Widths {
                 };
                 let least = domain & domain.wrapping_neg();
                 pending.extend(
-                    [!least, least].map(|part| set.clone().cut(var, part)).into_iter().flatten(),
+                    [!least, least]
+                        .map(|part| set.clone().cut(var, part))
+                        .into_iter()
+                        .flatten()
+                        .filter(is_worthwhile),
                 );
             }
         })
@@ -129,8 +137,29 @@ impl Widths {
         self.pick(|domain| domain.ilog2() + 1).unwrap_or_else(|| self.narrowest())
     }
 
+    /// Only a cycle of gaps can leave a tightened set empty. Walking anything else too would take exponential time.
     fn has_member(&self) -> bool {
-        self.members().next().is_some()
+        let mut cycles = self.clone();
+        while let Some(leaf) =
+            cycles.domains.keys().copied().find(|var| cycles.neighbours(*var).nth(1).is_none())
+        {
+            cycles = cycles.only(|var| var != leaf);
+        }
+        while let Some(&first) = cycles.domains.keys().next() {
+            let (mut related, mut pending) = (BTreeSet::from([first]), vec![first]);
+            while let Some(var) = pending.pop() {
+                pending.extend(cycles.neighbours(var).filter(|it| related.insert(*it)));
+            }
+            if cycles.only(|var| related.contains(&var)).walk(|_| true).next().is_none() {
+                return false;
+            }
+            cycles = cycles.only(|var| !related.contains(&var));
+        }
+        true
+    }
+
+    fn neighbours(&self, var: usize) -> impl Iterator<Item = usize> {
+        self.gaps.keys().filter(move |(a, b)| var == *a || var == *b).map(move |(a, b)| a + b - var)
     }
 
     fn least_of_each(&self) -> Vec<u32> {
@@ -234,6 +263,17 @@ fn partners(gaps: Word, width: u32) -> Domain {
 mod tests {
     use super::*;
     use plumb_ir::BinaryOp::{Add, Equal, Less, Multiply, Remainder};
+
+    #[test]
+    fn a_cycle_that_nothing_meets_is_seen_past_other_variables() {
+        let mut widths = Widths::new((0..8).map(|var| (var, Domain::MAX)));
+        let gaps = |gaps: &[u32]| gaps.iter().map(|gap| Word::ONE << (GAP_ZERO + gap - 1)).sum();
+        // Each differs from the others by one, and only the parity of the three rules that out.
+        widths.gaps.extend([(5, 6), (6, 7), (5, 7)].map(|pair| (pair, gaps(&[0, 2]))));
+        assert!(!widths.clone().tightened().unwrap().has_member());
+        widths.gaps.insert((5, 7), gaps(&[1]));
+        assert_eq!(widths.narrowest(), [1, 1, 1, 1, 1, 1, 2, 1]);
+    }
 
     /// A choice that is lost here would be fired at, and never proved.
     #[test]

@@ -34,10 +34,10 @@ pub(crate) struct Replacement {
 
 /// That a [`Replacement`] holds.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Proof {
+pub(crate) struct Holds {
     /// Whether the new ops are also undefined only where the old one is.
     pub is_as_defined: bool,
 }
 
 /// A proof, `None` if the claim is false, or why neither is known.
-pub(crate) type Decision = Result<Option<Proof>, String>;
+pub(crate) type Decision = Result<Option<Holds>, String>;

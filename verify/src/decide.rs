@@ -5,15 +5,15 @@
 mod schedule;
 
 use crate::encode::{Hidden, Script, closed};
+use crate::lemmas::LEMMAS;
 use crate::query::digest;
 use crate::solver::{MissingSolver, Reply, Solver};
 use crate::transcript::Transcript;
-use crate::{Query, Sampler};
+use crate::{Answer, Model, Query, Sampler, Undecided};
 use plumb_ir::{Term, Terms, Word};
 use plumb_semantics::Widths;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::hash::Hash;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -51,109 +51,6 @@ pub enum Effort {
     Full,
 }
 
-/// The form in which Z3 was asked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Method {
-    BitVectors,
-    Integers,
-    /// Some primitives were unknown functions.
-    Abstraction,
-    /// Of those, it was told lemmas that it had proved.
-    Lemmas,
-    /// It was asked once for each amount of a shift, or each power of two.
-    Cases,
-    /// Each open width was a variable.
-    OpenWidths,
-    SameDefinition,
-}
-
-impl Method {
-    pub fn name(self) -> &'static str {
-        [
-            "bit-vectors",
-            "integers",
-            "abstraction",
-            "lemmas",
-            "cases",
-            "open-widths",
-            "same-definition",
-        ][self as usize]
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Proof {
-    pub methods: BTreeSet<Method>,
-    /// The names of the [`THEOREMS`](crate::THEOREMS) that it rests on.
-    pub theorems: BTreeSet<&'static str>,
-}
-
-impl Proof {
-    /// The proof of two things.
-    pub fn and(mut self, other: Proof) -> Proof {
-        self.methods.extend(other.methods);
-        self.theorems.extend(other.theorems);
-        self
-    }
-}
-
-/// Why there is no answer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Undecided {
-    Budget,
-    Timeout,
-    /// The only solutions found need a library function to give what the real one does not.
-    Uninterpreted,
-    Solver(String),
-}
-
-impl Display for Undecided {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Undecided::Budget => f.write_str("the solver ran out of budget (see `--budget`)"),
-            Undecided::Timeout => f.write_str("the solver ran out of time (see `--timeout`)"),
-            Undecided::Uninterpreted => f.write_str(
-                "it rests on the values of an uninterpreted function, and real evaluation finds no difference",
-            ),
-            Undecided::Solver(message) => write!(f, "the solver failed: {message}"),
-        }
-    }
-}
-
-/// A value for each variable, by its number.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Model(pub Vec<Word>);
-
-impl Model {
-    /// The value of each of `roots`. A variable that was made after the model is zero.
-    pub fn eval(&self, terms: &Terms, roots: &[Term]) -> Vec<Word> {
-        let mut values = vec![Word::ZERO; terms.len()];
-        for (var, value) in terms.vars().iter().zip(&self.0) {
-            values[var.index()] = *value;
-        }
-        terms.eval(&terms.reachable(roots), &mut values);
-        roots.iter().map(|root| values[root.index()]).collect()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer<T = Model> {
-    Impossible(Proof),
-    /// What the evaluator finds the goal true of.
-    Possible(T),
-    Undecided(Undecided),
-}
-
-impl<T> Answer<T> {
-    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Answer<U> {
-        match self {
-            Answer::Impossible(proof) => Answer::Impossible(proof),
-            Answer::Possible(solution) => Answer::Possible(convert(solution)),
-            Answer::Undecided(reason) => Answer::Undecided(reason),
-        }
-    }
-}
-
 /// A member of a query's widths, and values of its variables.
 #[derive(Clone)]
 pub(crate) struct Solution {
@@ -177,7 +74,7 @@ impl<T: Clone> Cache<T> {
 /// Decides goals, from any number of threads. An answer depends on the goal and the limits alone.
 pub struct Prover {
     solver: &'static Solver,
-    limits: Limits,
+    pub(crate) limits: Limits,
     transcript: Option<Transcript>,
     answers: Cache<Answer<Solution>>,
     replies: Cache<Result<Reply, Undecided>>,
@@ -254,15 +151,10 @@ impl Prover {
 }
 
 impl Attempt<'_> {
-    /// The terms for the proof of the lemma at position `at`.
-    pub fn of_lemma<'a>(&'a self, at: usize, label: &'a dyn Display) -> Attempt<'a> {
-        Attempt {
-            prover: self.prover,
-            effort: Effort::Full,
-            lemmas: at,
-            label,
-            deadline: self.deadline,
-        }
+    /// Decides the denial of the lemma at position `at`.
+    pub fn decide_lemma(self, at: usize, denial: &Query) -> Answer<()> {
+        let label = &format!("lemma {}", LEMMAS[at].name);
+        Attempt { effort: Effort::Full, lemmas: at, label, ..self }.decide(denial).map(drop)
     }
 
     pub fn decide(self, query: &Query) -> Answer<Solution> {

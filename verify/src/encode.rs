@@ -10,9 +10,6 @@ mod softfloat;
 
 pub(crate) use {cases::Split, masks::closed};
 
-#[cfg(test)]
-pub(crate) use expand::expand;
-
 use crate::Query;
 use plumb_ir::{FloatPrim, Prim, Term, TermKind, Terms};
 
@@ -87,3 +84,6 @@ fn function_name(terms: &Terms, term: Term) -> String {
         name.split(|c: char| !c.is_ascii_alphanumeric()).skip(1).filter(|word| !word.is_empty());
     Vec::from_iter(words).join("_")
 }
+
+#[cfg(test)]
+pub(crate) use expand::expand;

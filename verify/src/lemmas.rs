@@ -11,7 +11,6 @@ mod theorems;
 pub(crate) use library::LEMMAS;
 pub use theorems::{THEOREMS, Theorem};
 
-use crate::decide::Attempt;
 use crate::{Answer, Method, Proof, Query, Undecided};
 use plumb_ir::{Arena, Bits, Prim, Rounding, Term, Terms};
 use rustc_hash::FxHashSet;
@@ -37,7 +36,7 @@ pub(crate) enum Ground {
 }
 
 #[derive(Clone)]
-struct Fact {
+struct Statement {
     ground: Ground,
     instance: Term,
     /// That the statement is false.
@@ -48,7 +47,7 @@ struct Fact {
 pub(crate) struct Statements<'a> {
     query: &'a Query,
     ground: Ground,
-    facts: Vec<Fact>,
+    facts: Vec<Statement>,
     /// The terms of the goal, and of the facts of earlier rounds.
     pub terms: Vec<Bits<'a>>,
 }
@@ -92,7 +91,7 @@ impl<'a> Statements<'a> {
         let (mut denial, _) = Query::copy(&general, fails, &self.query.widths);
         let vars = denial.open_vars();
         denial.widths = denial.widths.only(|var| vars.contains(&var));
-        self.facts.push(Fact { ground: self.ground, instance, denial });
+        self.facts.push(Statement { ground: self.ground, instance, denial });
     }
 }
 
@@ -100,7 +99,7 @@ impl<'a> Statements<'a> {
 pub(crate) struct Facts<'q> {
     query: &'q Query,
     terms: Terms,
-    list: Vec<Fact>,
+    list: Vec<Statement>,
 }
 
 impl<'q> Facts<'q> {
@@ -161,16 +160,20 @@ impl<'q> Facts<'q> {
     }
 
     /// What the facts rest on, if Z3 proves each lemma. Otherwise those that it does not prove are dropped.
-    pub fn justify(&mut self, attempt: Attempt<'_>) -> Result<Option<Proof>, Undecided> {
+    pub fn justify(
+        &mut self,
+        decide: impl Fn(usize, &Query) -> Answer<()>,
+    ) -> Result<Option<Proof>, Undecided> {
         let (mut proof, count) = (Proof::default(), self.list.len());
         for fact in std::mem::take(&mut self.list) {
             match fact.ground {
                 Ground::Theorem(name) => drop(proof.theorems.insert(name)),
-                Ground::Lemma(lemmas) => {
-                    let label = format!("lemma {}", LEMMAS[lemmas].name);
-                    match attempt.of_lemma(lemmas, &label).decide(&fact.denial) {
+                Ground::Lemma(at) => {
+                    match decide(at, &fact.denial) {
                         Answer::Impossible(part) => proof.theorems.extend(part.theorems),
-                        Answer::Undecided(Undecided::Timeout) => return Err(Undecided::Timeout),
+                        Answer::Undecided(reason) if reason.is_interruption() => {
+                            return Err(reason);
+                        }
                         _ => continue,
                     }
                     proof.methods.insert(Method::Lemmas);

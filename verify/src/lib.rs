@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to Plumb; its API may change in any release.
 
+mod answer;
 mod decide;
 mod encode;
 mod examples;
@@ -22,7 +23,8 @@ mod tests;
 mod transcript;
 mod widths;
 
-pub use decide::{Answer, Effort, Limits, Method, Model, Proof, Prover, Undecided};
+pub use answer::{Answer, Method, Model, Proof, Undecided};
+pub use decide::{Effort, Limits, Prover};
 pub use examples::spread_of;
 pub use lemmas::{THEOREMS, Theorem};
 pub use pool::in_pool;

@@ -1,9 +1,10 @@
 //! Proves what the engine relies on about an op.
 
 use crate::report::{Counterexample, Difference, Row, Value, Verdict, written_op};
+use crate::widths::{TOO_MANY, has_more_than};
 use crate::{Answer, Effort, Model, Proof, Prover};
 use plumb_ir::{OpDef, Registry, Scalar, Term};
-use plumb_semantics::{Breach, Lane, Obligation, OpInstance};
+use plumb_semantics::{Breach, Lane, MAX_TYPE_CHOICES, Obligation, OpInstance};
 use rayon::prelude::*;
 
 impl Prover {
@@ -47,6 +48,9 @@ impl Prover {
                 } else if !known.settled.is_empty() {
                     return Ok(known.proof);
                 }
+            }
+            if has_more_than(widths, MAX_TYPE_CHOICES) {
+                return Err(Verdict::Undecided(TOO_MANY.into()));
             }
             in_order(&Vec::from_iter(widths.members()), |member| {
                 at_member(&instance.at_widths(member))

@@ -4,6 +4,7 @@
 //! that rules out every wrong one and keeps the most right ones is written into the source, and that text goes
 //! to the prover. A counterexample joins the samples, and the search goes round again.
 
+mod clause;
 mod conditions;
 mod edits;
 mod guards;
@@ -74,7 +75,7 @@ impl Prover {
                 Some(Judgement::Holds(..)) => return repair,
                 Some(Judgement::Refuted(refutation)) => samples.add_counterexample(&refutation),
                 // Another try would most likely spend the whole budget again.
-                Some(Judgement::Undecided(_)) => return None,
+                Some(Judgement::Undecided(_) | Judgement::Interrupted(_)) => return None,
                 Some(Judgement::Invalid(_)) | None => {}
             }
             tried.push(restriction);

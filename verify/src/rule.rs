@@ -13,8 +13,8 @@ pub use evaluate::Evaluation;
 use crate::encode::Script;
 use crate::report::{Counterexample, Verdict};
 use crate::solver::Reply;
-use crate::widths::{AtOnce, SOME, has_more_than};
-use crate::{Effort, Method, Model, Proof, Prover, Undecided};
+use crate::widths::{AtOnce, SOME, TOO_MANY, has_more_than};
+use crate::{Effort, Limits, Method, Model, Proof, Prover, Undecided};
 use case::Case;
 use plumb_ir::{Claim, Reach, Registry, Relation, Rule};
 use plumb_semantics::{
@@ -30,6 +30,8 @@ pub enum Judgement {
     Holds(Held),
     Refuted(Box<Refutation>),
     Undecided(String),
+    /// Undecided for a reason that another run might not meet.
+    Interrupted(String),
     /// The rule is ill typed, can never match, or uses an op whose definition contradicts itself.
     Invalid(String),
 }
@@ -60,8 +62,25 @@ impl From<Judgement> for Verdict {
             }
             Judgement::Holds(_) => Verdict::Proved,
             Judgement::Refuted(refutation) => Verdict::Refuted(Box::new(refutation.counterexample)),
-            Judgement::Undecided(reason) => Verdict::Undecided(reason),
+            Judgement::Undecided(reason) | Judgement::Interrupted(reason) => {
+                Verdict::Undecided(reason)
+            }
             Judgement::Invalid(reason) => Verdict::Invalid(reason),
+        }
+    }
+}
+
+impl From<Undecided> for Judgement {
+    fn from(reason: Undecided) -> Judgement {
+        Judgement::open(&reason, reason.to_string())
+    }
+}
+
+impl Judgement {
+    fn open(reason: &Undecided, message: String) -> Judgement {
+        match reason.is_interruption() {
+            true => Judgement::Interrupted(message),
+            false => Judgement::Undecided(message),
         }
     }
 }
@@ -88,14 +107,15 @@ impl Prover {
         rule: &Rule,
         instances: &Instances,
     ) -> Judgement {
-        let has_fallback = instances.reach == Reach::AllWidths && rule.has_default_widths();
+        // A low budget must not narrow what the lock says.
+        let has_fallback = instances.reach == Reach::AllWidths
+            && rule.has_default_widths()
+            && self.limits.budget >= Limits::BUDGET;
         let (reverses, proofs) = (rule.approximate.is_none().into(), Mutex::default());
         let proving = Proving { prover: self, registry, rule, has_fallback, reverses, proofs };
-        let timeout = Undecided::Timeout.to_string();
         match proving.all(instances) {
             Ok(held) => Judgement::Holds(held),
-            // What the lock says must not depend on the clock.
-            Err(Judgement::Undecided(reason)) if has_fallback && !reason.starts_with(&timeout) => {
+            Err(Judgement::Undecided(reason)) if has_fallback => {
                 match Instances::at_default_widths(registry, rule, reason.clone()) {
                     Ok(fewer) => self.prove_instances(registry, rule, &fewer),
                     Err(_) => Judgement::Undecided(reason),
@@ -139,7 +159,12 @@ impl Proving<'_> {
 
     fn all(self, instances: &Instances) -> Result<Held, Judgement> {
         first_failure(&instances.list, |instance| self.instance(instance))
-            .map_err(|failure| self.best_failure(failure, instances))?;
+            .map_err(|failure| self.best_failure(failure, &instances.list))?;
+        if let refuted @ Judgement::Refuted(_) =
+            self.best_failure(Judgement::Undecided(String::new()), &instances.beyond)
+        {
+            return Err(refuted);
+        }
         self.check_vacuity(&instances.list)?;
         let mut reach = instances.reach;
         if reach == Reach::AllWidths && self.has_one_definition()? {
@@ -171,8 +196,8 @@ impl Proving<'_> {
         {
             let questions = case.questions();
             let label = format!("{} any-width", self.rule.name);
-            known = (self.prover.decide_at_once(&mut case.sides.terms, &questions, widths, &label))
-                .map_err(|reason| Judgement::Undecided(reason.to_string()))?;
+            known =
+                self.prover.decide_at_once(&mut case.sides.terms, &questions, widths, &label)?;
             self.record(0, known.proof.clone());
             if let Some(member) = &known.fails_at {
                 self.member(instance, member, &AtOnce::default())?;
@@ -182,8 +207,7 @@ impl Proving<'_> {
         }
         let limit = if self.has_fallback { SOME } else { MAX_TYPE_CHOICES };
         if has_more_than(widths, limit) {
-            let reason = "the solver has no answer for all widths at once, and they are too many to take one by one";
-            return Err(Judgement::Undecided(reason.into()));
+            return Err(Judgement::Undecided(TOO_MANY.into()));
         }
         let mut members = Vec::from_iter(widths.members());
         members.sort_by_key(|member| member.iter().sum::<u32>());
@@ -218,7 +242,7 @@ impl Proving<'_> {
     }
 
     /// A counterexample outranks an open question, and a narrow one a wide one.
-    fn best_failure(&self, mut failure: Judgement, instances: &Instances) -> Judgement {
+    fn best_failure(&self, mut failure: Judgement, instances: &[Instance]) -> Judgement {
         if self.rule.approximate.is_some() || matches!(failure, Judgement::Invalid(_)) {
             return failure;
         }
@@ -226,7 +250,7 @@ impl Proving<'_> {
             Judgement::Refuted(refutation) => total_width(&refutation.instance.plan.vars, &[]),
             _ => u32::MAX,
         };
-        for instance in &instances.list {
+        for instance in instances {
             let widths = &instance.answers.widths;
             if total_width(&instance.plan.vars, &widths.narrowest()) >= width(&failure) {
                 break;
@@ -248,13 +272,7 @@ impl Proving<'_> {
     fn has_one_definition(&self) -> Result<bool, Judgement> {
         let Some(definitions) = Definitions::of(self.registry, self.rule) else { return Ok(false) };
         let label = format!("{} definitions", self.rule.name);
-        match self
-            .prover
-            .attempt(Effort::Quick, &label)
-            .solve(&Script::definitions(&definitions), 1)
-        {
-            Ok(reply) => Ok(matches!(reply, Reply::Unsat)),
-            Err(reason) => Err(Judgement::Undecided(reason.to_string())),
-        }
+        let attempt = self.prover.attempt(Effort::Quick, &label);
+        Ok(matches!(attempt.solve(&Script::definitions(&definitions), 1)?, Reply::Unsat))
     }
 }

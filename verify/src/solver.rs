@@ -85,22 +85,19 @@ impl Solver {
         budget: u32,
         deadline: Option<Instant>,
     ) -> Result<Reply, Undecided> {
-        let failed = |error: io::Error| Undecided::Solver(error.to_string());
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let ready = idle().pop();
         let mut worker = match ready {
             Some(worker) => worker,
-            None => Worker::start(&self.program, &self.library).map_err(failed)?.0,
+            None => Worker::start(&self.program, &self.library).map_err(|_| Undecided::Crash)?.0,
         };
         let request = format!("{budget} {} {}\n{}", script.text.len(), script.tactic, script.text);
-        worker.input.write_all(request.as_bytes()).map_err(failed)?;
+        worker.input.write_all(request.as_bytes()).map_err(|_| Undecided::Crash)?;
         let time =
             deadline.map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
         let line = worker.lines.recv_timeout(time).map_err(|error| match error {
             RecvTimeoutError::Timeout => Undecided::Timeout,
-            RecvTimeoutError::Disconnected => {
-                Undecided::Solver("it crashed, or ran out of memory".into())
-            }
+            RecvTimeoutError::Disconnected => Undecided::Crash,
         })?;
         idle().push(worker);
         match Vec::from_iter(line.split(' '))[..] {

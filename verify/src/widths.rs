@@ -12,6 +12,9 @@ const FEW: usize = 4;
 /// Up to this many may be decided one by one where that try fails.
 pub(crate) const SOME: usize = 256;
 
+pub(crate) const TOO_MANY: &str =
+    "the solver has no answer for all widths at once, and they are too many to take one by one";
+
 /// What is known of some goals at all of their widths.
 #[derive(Default)]
 pub(crate) struct AtOnce {
@@ -27,7 +30,7 @@ pub(crate) fn has_more_than(widths: &Widths, count: usize) -> bool {
 }
 
 impl Prover {
-    /// Settles those of `goals` that it can. The only failure is a timeout.
+    /// Settles those of `goals` that it can. The only failure is an interruption.
     pub(crate) fn decide_at_once(
         &self,
         terms: &mut Terms,
@@ -55,7 +58,7 @@ impl Prover {
                         Some(self.narrowest((terms, any), widths.clone(), found, label));
                     break;
                 }
-                Answer::Undecided(Undecided::Timeout) => return Err(Undecided::Timeout),
+                Answer::Undecided(reason) if reason.is_interruption() => return Err(reason),
                 Answer::Undecided(_) => {}
             }
         }

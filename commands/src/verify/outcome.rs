@@ -24,7 +24,12 @@ pub(super) fn summary(rule: &Rule, proof: &Proof) -> ProofSummary {
         };
         if var.name.starts_with('_') { set.to_string() } else { format!("{}: {set}", var.name) }
     };
-    let types: Vec<_> = rule.type_vars.iter().filter(|var| !var.is_container).map(types).collect();
+    let mut types: Vec<_> =
+        rule.type_vars.iter().filter(|var| !var.is_container).map(types).collect();
+    types.dedup();
+    if proof.claim.reach == Reach::AllTypes && rule.type_vars.iter().any(|var| var.is_container) {
+        types.push("in a container only up to 128 bits".into());
+    }
     ProofSummary {
         relation: proof.claim.relation.name(),
         widths: proof.claim.reach.name(),

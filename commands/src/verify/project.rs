@@ -120,11 +120,12 @@ impl Project {
 
         let (shard, shards) = options.shard.unwrap_or((1, 1));
         let is_afresh = options.locked || options.limits.emit_smt.is_some();
-        let stale: BTreeSet<usize> = chosen
-            .iter()
-            .copied()
-            .filter(|index| is_afresh || recorded(*index).is_none())
-            .collect();
+        let may_widen = |proof: &plumb_dsl::Proof| {
+            proof.claim.reach == Reach::DefaultWidths
+                && options.limits.budget > plumb_verify::Limits::BUDGET
+        };
+        let is_stale = |index: &usize| is_afresh || recorded(*index).is_none_or(may_widen);
+        let stale: BTreeSet<usize> = chosen.iter().copied().filter(is_stale).collect();
         let obligations = program.obligations();
         let ledger = Ledger::new(self.lock.as_deref().filter(|_| self.records));
         let named = obligations.iter().filter(|it| options.is_named(&it.name));
@@ -192,8 +193,8 @@ impl Project {
                 if is_narrow {
                     let why = outcome.obstacle.map_or(String::new(), |why| format!(": {why}"));
                     let message = format!(
-                        "`{}` is proved only for the default widths ({}), and fires at no other{why}",
-                        rule.name, summary.types
+                        "`{}` is proved only for the default widths, and fires at no other{why}",
+                        rule.name
                     );
                     report.warnings.push(Warning { place: outcome.entry.place.clone(), message });
                 }

@@ -77,7 +77,7 @@ fn fate(prover: &Prover, program: &Program, mutant: &Rule) -> Fate {
     match prover.prove_instances(&program.registry, mutant, &instances) {
         Judgement::Refuted(_) => Fate::Refuted,
         Judgement::Invalid(_) => Fate::Rejected,
-        Judgement::Undecided(_) => Fate::Undecided,
+        Judgement::Undecided(_) | Judgement::Interrupted(_) => Fate::Undecided,
         Judgement::Holds(..) => match prover.evaluate(&program.registry, mutant, &instances, STEPS)
         {
             Ok(Evaluation::Agrees(1..)) => Fate::Confirmed,

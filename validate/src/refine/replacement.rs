@@ -4,7 +4,7 @@
 
 use super::fault::violation;
 use super::solver::Solver;
-use crate::replacement::{Decision, Proof, Replacement, Value};
+use crate::replacement::{Decision, Holds, Replacement, Value};
 use crate::template::Template;
 use plumb_ir::{FloatKind, FloatPrim, Prim, Scalar, Term, Terms, low_mask};
 use plumb_semantics::{Lane, Violation, where_defined};
@@ -35,7 +35,7 @@ impl Replacement {
 
     /// A lowering that ignores flags is proved once, for the op without them.
     fn through_unflagged(&self, solver: Solver) -> Option<Decision> {
-        const HOLDS: Decision = Ok(Some(Proof { is_as_defined: true }));
+        const HOLDS: Decision = Ok(Some(Holds { is_as_defined: true }));
         let unflagged = self.op.unflagged.as_ref()?;
         let (args, result): (Vec<_>, _) = ((0..self.args.len()).collect(), self.result);
         let same = |elem: &Scalar| solver.validator.cast(solver.setting, *elem, *elem).ok();
@@ -83,7 +83,7 @@ impl Replacement {
             let goal = where_defined(terms, ub, applied.ub);
             solver.is_impossible(terms, goal, |_| false) == Ok(true)
         });
-        Ok(Some(Proof { is_as_defined }))
+        Ok(Some(Holds { is_as_defined }))
     }
 
     /// With `given`, one value is that lane instead.

@@ -1,10 +1,10 @@
 //! The ways to decide a query, in the order that they are tried. Each is bounded by a count, never by the clock.
 
-use super::{Answer, Attempt, Effort, Method, Proof, Solution, Undecided};
+use super::{Attempt, Effort, Solution};
 use crate::encode::{Hidden, Script, Split, closed};
 use crate::lemmas::{Facts, Knowledge};
 use crate::solver::Reply;
-use crate::{Query, search};
+use crate::{Answer, Method, Proof, Query, Undecided, search};
 use plumb_ir::{FloatPrim, Prim};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,9 +21,9 @@ enum Row {
     Sample(usize),
     /// Asks Z3, with the budget divided by the last.
     Ask(Encoding, Knowledge, u32),
-    /// Decides a case for each amount of a shift, if the goal shifts by at least this many.
+    /// Decides a case for each amount of a shift, if the goal shifts by at least this many, or has nothing else that is hard.
     EachAmount(usize),
-    /// Decides a case for each power of two, if a factor or a divisor can be nothing else.
+    /// Decides a case for each power of two, or its like, if a factor or a divisor can be nothing else.
     EachPower,
 }
 
@@ -148,7 +148,10 @@ pub(super) fn run(attempt: Attempt<'_>, query: &Query) -> Answer<Solution> {
                 let splits = Split::by_amounts(&query.terms, query.goal);
                 splits
                     .first()
-                    .filter(|_| splits.len() >= count)
+                    .filter(|_| {
+                        splits.len() >= count
+                            || !query.prims().any(|it| Hidden::Arithmetic.hides(it))
+                    })
                     .and_then(|split| run.each_case(split))
             }
             Row::EachPower if may_split => {
@@ -188,7 +191,7 @@ impl Run<'_> {
         for case in split.cases(self.query) {
             match run(Attempt { effort: Effort::Quick, ..self.attempt }, &case) {
                 Answer::Impossible(part) => proof = proof.and(part),
-                Answer::Undecided(reason) if reason != Undecided::Timeout => return None,
+                Answer::Undecided(reason) if !reason.is_interruption() => return None,
                 answer => return Some(answer),
             }
         }
@@ -226,10 +229,9 @@ impl Run<'_> {
             self.tried.push((script, if matches!(reply, Ok(Reply::Unknown)) { share } else { 0 }));
             match reply {
                 // Lemmas are proved only once they have been of use. Without any that fail, it is asked again.
-                Ok(Reply::Unsat) => match self
-                    .keep_needed(encoding, &mut facts)
-                    .and_then(|()| facts.justify(self.attempt))
-                {
+                Ok(Reply::Unsat) => match self.keep_needed(encoding, &mut facts).and_then(|()| {
+                    facts.justify(|at, denial| self.attempt.decide_lemma(at, denial))
+                }) {
                     Ok(Some(mut proof)) => {
                         proof.methods.insert(method);
                         proof
@@ -248,7 +250,7 @@ impl Run<'_> {
                     return solution;
                 }
                 Ok(Reply::Unknown) => return None,
-                Err(Undecided::Timeout) => return Some(Answer::Undecided(Undecided::Timeout)),
+                Err(reason) if reason.is_interruption() => return Some(Answer::Undecided(reason)),
                 Err(failure) => {
                     self.failure = failure;
                     return None;

@@ -2,7 +2,7 @@
 
 use crate::Query;
 use crate::encode::Hidden;
-use plumb_ir::{Prim, Term, Terms, Word};
+use plumb_ir::{Prim, Term, Terms, Word, low_mask};
 
 /// A term of a query with no open width, and the values of it that get a case of their own.
 pub(crate) struct Split {
@@ -37,14 +37,24 @@ impl Split {
         operands(terms, goal, is_shift).into_iter().map(split).collect()
     }
 
-    /// One for each variable that is a factor or a divisor, by its powers of two.
+    /// Some for each variable that is a factor or a divisor: by the powers of two, and by what multiplying
+    /// turns into one shift and one sum.
     pub fn by_powers(terms: &Terms, goal: Term) -> Vec<Split> {
-        let split = |term| Split {
-            term,
-            values: (0..terms.width(term)).map(|it| Word::ONE << it).collect(),
+        let families: [fn(Word) -> Word; 4] =
+            [|it| it, Word::wrapping_neg, |it| it - 1, |it| it + 1];
+        let mut factors = operands(terms, goal, |prim| Hidden::Arithmetic.hides(prim));
+        factors.retain(|term| terms.is_var(*term));
+        let shifts = !Split::by_amounts(terms, goal).is_empty();
+        let families = families.into_iter().take(if shifts { usize::MAX } else { 1 });
+        let split = |(family, term): (fn(Word) -> Word, Term)| {
+            let width = terms.width(term);
+            let values = (0..width).map(|it| family(Word::ONE << it) & low_mask(width));
+            Split { term, values: values.collect() }
         };
-        let factors = operands(terms, goal, |prim| Hidden::Arithmetic.hides(prim));
-        factors.into_iter().filter(|term| terms.is_var(*term)).map(split).collect()
+        families
+            .flat_map(|family| factors.iter().map(move |term| (family, *term)))
+            .map(split)
+            .collect()
     }
 
     /// `goal` where the term has none of the values, and then where it has each.
@@ -65,6 +75,8 @@ impl Split {
     pub fn cases(&self, query: &Query) -> impl Iterator<Item = Query> {
         (0..=self.values.len()).map(|at| {
             let mut terms = query.terms.clone();
+            // What the value makes a constant must be one, for the encoding in integers.
+            terms.is_verbatim = false;
             let mut goal = self.case(&mut terms, query.goal, at);
             if let Some(inner) =
                 Split::by_amounts(&terms, goal).first().filter(|it| at > 0 && terms.is_var(it.term))

@@ -23,7 +23,7 @@ pub(crate) fn closed(query: &Query) -> Query {
     let sizes = widths.vars().map(|var| (var, arena.var(WIDTH_BITS))).collect();
     let masks = Masks { arena: &arena, widths, sizes };
 
-    let mut held = BTreeMap::<Term, Held>::new();
+    let mut held = BTreeMap::<Term, Masked>::new();
     for &term in &query.order {
         let width = source.width(term);
         let bits = match source.kind(term) {
@@ -33,7 +33,7 @@ pub(crate) fn closed(query: &Query) -> Query {
                 masks.apply(*prim, &Vec::from_iter(args.iter().map(|arg| held[arg])), width)
             }
         };
-        held.insert(term, Held { bits, mask: masks.mask(width), width });
+        held.insert(term, Masked { bits, mask: masks.mask(width), width });
     }
     let goal = (masks.is_member() & held[&query.goal].bits).term;
     Query::within(arena.into_terms(), goal)
@@ -53,13 +53,13 @@ struct Masks<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Held<'a> {
+struct Masked<'a> {
     bits: Bits<'a>,
     mask: Bits<'a>,
     width: u32,
 }
 
-impl<'a> Held<'a> {
+impl<'a> Masked<'a> {
     /// With copies of its sign above it.
     fn signed(self) -> Bits<'a> {
         let is_negative = !(self.bits & !self.mask.down(1)).is_zero();
@@ -102,7 +102,7 @@ impl<'a> Masks<'a> {
         self.arena.all(in_domains.chain(in_gaps))
     }
 
-    fn apply(&self, prim: Prim, args: &[Held<'a>], width: u32) -> Bits<'a> {
+    fn apply(&self, prim: Prim, args: &[Masked<'a>], width: u32) -> Bits<'a> {
         let (a, b, mask) = (args[0], args[args.len() - 1], self.mask(width));
         let bits = Vec::from_iter(args.iter().map(|arg| arg.bits));
         let plain = || self.arena.apply(prim.with_result_width(mask.width()), &bits);
@@ -121,7 +121,7 @@ impl<'a> Masks<'a> {
             Prim::UMulOverflows => plain() | !((a.bits * b.bits) & !a.mask).is_zero(),
             Prim::SMulOverflows => {
                 let product = a.signed() * b.signed();
-                let kept = Held { bits: product & a.mask, ..a }.signed();
+                let kept = Masked { bits: product & a.mask, ..a }.signed();
                 a.signed().with(prim, b.signed()) | !kept.equals(product)
             }
             Prim::ZExt(_) | Prim::Trunc(_) => a.bits.resize(mask.width()) & mask,

@@ -15,6 +15,29 @@ pub(super) fn bitwise_sign<'a>(facts: &mut Statements<'a>, site: Bits<'a>) {
     }
 }
 
+/// Only equal operands have an exclusive or of zero.
+pub(super) fn zero_xor<'a>(facts: &mut Statements<'a>, site: Bits<'a>) {
+    if let Some((a, b)) = site.operands_of(Prim::Xor).filter(|_| site.width() > 1) {
+        facts.state([a, b], |[a, b]| (a ^ b).is_zero().equals(a.equals(b)));
+    }
+}
+
+/// `a * b / b` is `a` if nothing overflows, which leaves no remainder.
+pub(super) fn exact_quotient<'a>(facts: &mut Statements<'a>, site: Bits<'a>) {
+    let (quotient, overflows) = match site.prim() {
+        Some(Prim::URem) => (Prim::UDiv, Prim::UMulOverflows),
+        Some(Prim::SRem) => (Prim::SDiv, Prim::SMulOverflows),
+        _ => return,
+    };
+    let Some((a, b)) = site.arg(0).operands_of(Prim::Mul) else { return };
+    for at in (0..2).filter(|at| [a, b][*at] == site.arg(1)) {
+        facts.state([a, b], |args @ [a, b]| {
+            let is_exact = (a * b).with(quotient, args[at]).equals(args[1 - at]);
+            args[at].is_zero() | a.with(overflows, b) | is_exact
+        });
+    }
+}
+
 pub(super) fn commuted_product<'a>(facts: &mut Statements<'a>, site: Bits<'a>) {
     if let Some(prim @ (Prim::Mul | Prim::UMulOverflows | Prim::SMulOverflows)) = site.prim() {
         facts.state([site.arg(0), site.arg(1)], |[a, b]| a.with(prim, b).equals(b.with(prim, a)));

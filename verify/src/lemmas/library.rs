@@ -17,6 +17,8 @@ macro_rules! lemmas {
 
 pub(crate) const LEMMAS: &[Lemma] = lemmas! {
     integers::bitwise_sign true,
+    integers::zero_xor true,
+    integers::exact_quotient true,
     integers::regrouped_overflow true,
     integers::small_factor false,
     integers::commuted_product false,

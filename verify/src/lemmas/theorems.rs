@@ -23,7 +23,8 @@ pub const THEOREMS: &[Theorem] = &[
     Theorem {
         name: "double_rounding",
         statement: "One add, subtract, multiply, divide or square root, done in at least 2p + 2 bits and rounded to the \
-        nearest value of p bits, equals the direct one (Figueroa 1995; Roux 2014 for subnormals).",
+        nearest value of p bits, equals the direct one (Figueroa 1995; Roux 2014 for subnormals). Roux leaves out a `bf16` \
+        product in `f32`, which is either exact there or rounds to zero both ways.",
         is_for_integers: false,
         suggest: double_rounding,
     },
@@ -36,8 +37,20 @@ pub const THEOREMS: &[Theorem] = &[
     },
 ];
 
-fn rounds_twice_alike(kind: FloatKind, wide: FloatKind) -> bool {
-    wide.precision() >= 2 * kind.precision() + 2 && wide.max_exponent() >= kind.max_exponent()
+/// Whether the theorem covers `prim`. The bounds are those of Flocq's `round_round_*_FLT`, but for a product's:
+/// that has 2p bits, so it is exact in `wide` unless it is below half of `kind`'s least subnormal, and then
+/// both ways give zero.
+fn rounds_twice_alike(prim: FloatPrim, kind: FloatKind, wide: FloatKind) -> bool {
+    // The least subnormal is 2 to the power of minus this.
+    let depth = |kind: FloatKind| kind.max_exponent() + kind.precision() - 2;
+    let margin = match prim {
+        FloatPrim::Add | FloatPrim::Sub => 0,
+        FloatPrim::Mul => 2 * kind.precision(),
+        _ => kind.precision() + 2,
+    };
+    wide.precision() >= 2 * kind.precision() + 2
+        && wide.max_exponent() >= kind.max_exponent()
+        && depth(wide) >= depth(kind) + margin
 }
 
 fn double_rounding<'a>(facts: &mut Statements<'a>, site: Bits<'a>) {
@@ -45,7 +58,7 @@ fn double_rounding<'a>(facts: &mut Statements<'a>, site: Bits<'a>) {
     let Some(Prim::Float(prim @ (Add | Sub | Mul | Div | Sqrt), kind)) = site.prim() else {
         return;
     };
-    for wide in COMMON_FLOATS.into_iter().filter(|wide| rounds_twice_alike(kind, *wide)) {
+    for wide in COMMON_FLOATS.into_iter().filter(|wide| rounds_twice_alike(prim, kind, *wide)) {
         if facts.terms.iter().any(|other| other.prim() == Some(Prim::Float(prim, wide))) {
             facts.state([site.arg(0), site.arg(usize::from(prim != Sqrt))], |[a, b]| {
                 let [direct, widened] = [kind, wide].map(|to| {

@@ -1,6 +1,6 @@
 //! The conditions that a repair may add.
 
-use super::edits::add_clause;
+use super::clause::add_clause;
 use super::guards::{Guard, guards};
 use plumb_dsl::Program;
 use plumb_ir::{Expr, ExprKind, PatternKind, Rule, Scalar};

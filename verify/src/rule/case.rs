@@ -56,10 +56,13 @@ impl<'a> Case<'a> {
     }
 
     pub fn undecided(&self, reason: &Undecided) -> Judgement {
-        Judgement::Undecided(match self.instance.answers.widths.is_open() {
-            true => reason.to_string(),
-            false => format!("{reason}, where {}", explain::setting(self)),
-        })
+        Judgement::open(
+            reason,
+            match self.instance.answers.widths.is_open() {
+                true => reason.to_string(),
+                false => format!("{reason}, where {}", explain::setting(self)),
+            },
+        )
     }
 
     /// Every goal that must be impossible for the rule to hold, by name.
@@ -127,9 +130,8 @@ impl<'a> Case<'a> {
         for (_, what, goal) in goals {
             match self.decide(goal, Effort::Quick, &format!("reverse {what}")) {
                 Answer::Impossible(part) => proof = proof.and(part),
-                // What the lock says must not depend on the clock.
-                Answer::Undecided(Undecided::Timeout) => {
-                    return Err(self.undecided(&Undecided::Timeout));
+                Answer::Undecided(reason) if reason.is_interruption() => {
+                    return Err(self.undecided(&reason));
                 }
                 _ => return Ok(None),
             }

@@ -33,7 +33,7 @@ impl Proving<'_> {
         }
         Err(match (open, matches) {
             (Some(reason), _) => {
-                Judgement::Undecided(format!("cannot tell whether it can match: {reason}"))
+                Judgement::open(&reason, format!("cannot tell whether it can match: {reason}"))
             }
             (None, true) => {
                 Judgement::Invalid("its left side is always undefined or poison".into())

@@ -20,7 +20,7 @@ fn goals() -> Vec<Query> {
     let [a, b, c] = [5; 3].map(|width| arena.var(width));
     let mut terms =
         vec![a & b, a << c, a.sext(8).with(SDiv, b.sext(8)), (a * b).with(SMulOverflows, c)];
-    terms.push(a.sext(10) * b.sext(10));
+    terms.extend([a.sext(10) * b.sext(10), a ^ b, (a * b) % b, (a * b).with(SRem, a)]);
     terms.extend([UDiv, URem, SDiv, UMulOverflows, Mul].map(|prim| (a * b).with(prim, c)));
     let mut goals = vec![mentioning(&terms)];
     for (kind, wide) in
@@ -74,7 +74,8 @@ fn a_lemma_that_z3_does_not_prove_is_not_used() {
     for (budget, is_proved) in [(Limits::BUDGET, true), (1, false)] {
         let prover = Prover::new(Limits { budget, ..Limits::default() }).unwrap();
         let mut facts = Facts::about(&query, Knowledge::Lemmas, false, usize::MAX);
-        let proof = facts.justify(prover.attempt(Effort::Full, &"test")).unwrap();
+        let attempt = prover.attempt(Effort::Full, &"test");
+        let proof = facts.justify(|at, denial| attempt.decide_lemma(at, denial)).unwrap();
         assert_eq!((proof.is_some(), !facts.grounds().is_empty()), (is_proved, is_proved));
     }
 }

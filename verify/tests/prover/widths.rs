@@ -2,7 +2,7 @@
 
 use crate::{counterexample, judge, judge_file};
 use plumb_ir::Reach;
-use plumb_verify::{Held, Judgement, Method};
+use plumb_verify::{Held, Judgement, Limits, Method, Prover};
 
 #[track_caller]
 fn held(judgement: Judgement) -> Held {
@@ -32,6 +32,19 @@ fn a_rule_that_fails_at_one_width_is_refuted_there() {
         (
             "arith.shrui(arith.shli(x: T, const n), n) => x  if ugt(n, wrap(99)) && bits(T) > 7",
             "T is i101",
+        ),
+        (
+            "arith.extui(arith.trunci(x: T): S): T => arith.andi(x, wrap(pow2(bits(S) % 126) - 1))",
+            "S is i126, T is i127",
+        ),
+        // These two are also ill typed at other widths.
+        (
+            "arith.subi(x: T, 0) => if bits(T) == 77 { 0 } else { if bits(T) == 100 { arith.trunci(x) } else { x } }  for T: int",
+            "T is i77",
+        ),
+        (
+            "arith.trunci(arith.extsi(arith.trunci(x: A): B): C): D => arith.trunci(x)  if bits(D) <= bits(B) || bits(B) == 33 && bits(D) == 35",
+            "A is i36, B is i33, C is i36, D is i35",
         ),
     ] {
         let mut found: Vec<_> =
@@ -76,6 +89,38 @@ fn a_rule_that_is_ill_typed_only_at_another_width_keeps_the_default_ones() {
     let held = held(judge(rule));
     assert_eq!(held.claim.reach, Reach::DefaultWidths);
     assert!(held.obstacle.unwrap().contains("T is i77"));
+}
+
+#[test]
+fn products_by_what_is_near_a_power_of_two_and_exact_remainders_are_proved() {
+    for rule in [
+        "arith.remui(arith.muli[nuw](x: T, y), y) => 0",
+        "arith.remsi(arith.muli[nsw](x: T, y), y) => 0",
+        "arith.muli(x: T, const c) => arith.subi(0, arith.shli(x, log2(-c)))  for T: i32  if is_pow2(-c)",
+        "arith.muli(x: T, const c) => arith.subi(arith.shli(x, log2(c + 1)), x)  for T: i32  if is_pow2(c + 1)",
+        "arith.muli(x: T, const c) => arith.addi(arith.shli(x, log2(c - 1)), x)  for T: i64  if is_pow2(c - 1)",
+    ] {
+        assert_eq!(held(judge(rule)).claim.reach, Reach::AllWidths, "{rule}");
+    }
+}
+
+#[test]
+fn a_low_budget_does_not_narrow_a_proof() {
+    let text = "import arith pass p { rule r { arith.subi(arith.addi(x: T, y), y) => x } }";
+    let program = plumb_dsl::load_text("test.rules", text);
+    for budget in [1, 100, 300, 1000, 3000] {
+        let prover = Prover::new(Limits { budget, ..Limits::default() }).unwrap();
+        match prover.prove(&program.registry, program.rule(0)) {
+            Judgement::Undecided(_) => {}
+            other => assert_eq!(held(other).claim.reach, Reach::AllWidths),
+        }
+    }
+}
+
+#[test]
+fn a_width_of_zero_is_never_left_open() {
+    let rule = "arith.subi(x: T, x) => 0  for T: i0 | i1 | i2";
+    assert!(matches!(judge(rule), Judgement::Invalid(_)));
 }
 
 /// The condition is a constant at some widths only, which must not change the type of the literal.

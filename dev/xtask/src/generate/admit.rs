@@ -116,7 +116,9 @@ fn prove(
     match prover.prove_instances(&program.registry, rule, &instances) {
         Judgement::Holds(held) => Ok((held.claim, plumb_verify::spread_of(&instances))),
         Judgement::Refuted(it) => Err(Verdict::Refuted(it.counterexample.into())),
-        Judgement::Undecided(reason) => Err(Verdict::Undecided(reason)),
+        Judgement::Undecided(reason) | Judgement::Interrupted(reason) => {
+            Err(Verdict::Undecided(reason))
+        }
         Judgement::Invalid(reason) => Err(Verdict::Invalid(reason)),
     }
 }

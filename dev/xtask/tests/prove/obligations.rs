@@ -46,6 +46,14 @@ fn commuting_is_proved_of_every_clause_type_and_machine() {
 }
 
 #[test]
+fn an_op_of_two_variables_is_proved_at_every_pair_of_widths() {
+    let op = "(a: T, b: T) -> R for T: int, R: int {
+        value resize_unsigned(if bits(T) == 5 && bits(R) == 9 { a - b } else { a + b }, R)  commutative }";
+    prove_op(op).1.exits(1).says("T is i5, R is i9");
+    prove_op(&op.replace("a - b", "a | b")).1.exits(0);
+}
+
+#[test]
 fn an_op_may_not_tell_poison_from_a_value() {
     for clauses in [
         "value if is_poison(a) { 0 } else { a }",

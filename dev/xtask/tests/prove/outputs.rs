@@ -134,7 +134,7 @@ fn each_proof_names_its_widths_and_methods_whether_new_or_recorded() {
     prove(&folder, &["-v"])
         .exits(0)
         .says("p/every: refinement for T: i1..i128, by Z3 (")
-        .says("`p/some` is proved only for the default widths (T: i1..i64 | i128), and fires at no other: ");
+        .says("`p/some` is proved only for the default widths, and fires at no other: ");
     assert!(folder.read("rules.lock").contains(" refinement default-widths by="));
     let report: Value =
         serde_json::from_str(&prove(&folder, &["--format", "json"]).exits(0).stdout).unwrap();
@@ -145,6 +145,9 @@ fn each_proof_names_its_widths_and_methods_whether_new_or_recorded() {
         (&some["widths"], report["warnings"].as_array().unwrap().len()),
         (&json!("default-widths"), 1)
     );
+
+    assert!(!prove(&folder, &["-v"]).exits(0).stderr.contains("p/some: "));
+    prove(&folder, &["-v", "--budget", "200000000"]).exits(0).says("p/some: ");
 
     folder.write("rules.lock", &folder.read("rules.lock").replace("default-widths", "all-widths"));
     prove(&folder, &["--locked"]).exits(2).says("records another result");
@@ -157,14 +160,15 @@ fn z3_is_asked_of_each_rule_even_where_its_sides_are_one_term() {
     );
     prove(&folder, &["--emit-smt", "smt"]).exits(0);
     let solved = folder.list("smt/solved");
-    for name in ["p-first-i8-value-", "p-second-i8-value-"] {
-        let file = solved
+    for name in ["p-first-value-", "p-second-value-"] {
+        let named = solved
             .iter()
-            .find(|path| path.file_name().unwrap().to_str().unwrap().starts_with(name));
-        let text = std::fs::read_to_string(file.unwrap()).unwrap();
+            .filter(|path| path.file_name().unwrap().to_str().unwrap().starts_with(name));
+        let mut texts = named.map(|path| std::fs::read_to_string(path).unwrap());
         assert!(
-            text.contains("(declare-const v1 ") && text.ends_with("; answer: unsat\n"),
-            "{text}"
+            texts
+                .any(|text| text.contains("(declare-const v1 ")
+                    && text.ends_with("; answer: unsat\n"))
         );
     }
 }

@@ -1,6 +1,6 @@
 //! `plumb check`.
 
-use super::common::{BAD_INPUT, Outcome, or_project_rules};
+use super::common::{BAD_INPUT, Exit, or_project_rules};
 use super::coverage;
 use plumb::__private::Example;
 use plumb_commands::terminal;
@@ -23,7 +23,7 @@ pub struct Args {
     coverage: bool,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> Exit {
     let (mut rules, mut examples, mut errors) = (0, 0, 0);
     for (lock, paths) in &plumb_dsl::group_by_lock(or_project_rules(&args.paths)?) {
         let program = plumb_dsl::load(paths);

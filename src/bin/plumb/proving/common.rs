@@ -6,7 +6,7 @@ use std::path::PathBuf;
 pub const BAD_INPUT: u8 = Status::BadInput as u8;
 
 /// A command's exit status, or why it could not do its work.
-pub type Outcome = Result<u8, String>;
+pub type Exit = Result<u8, String>;
 
 /// `paths`, or else the project's `rules` folder.
 pub fn or_project_rules(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {

@@ -1,6 +1,6 @@
 //! `plumb fmt`.
 
-use super::common::{BAD_INPUT, Outcome, or_project_rules};
+use super::common::{BAD_INPUT, Exit, or_project_rules};
 use plumb_commands::terminal;
 use plumb_dsl::{SourceFile, Sources};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ pub struct Args {
     check: bool,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> Exit {
     if args.paths == [Path::new("-")] {
         let text = plumb_dsl::read_text(std::io::stdin())
             .map_err(|cause| format!("cannot read standard input: {cause}"))?;

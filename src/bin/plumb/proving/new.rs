@@ -1,6 +1,6 @@
 //! `plumb new`.
 
-use super::common::Outcome;
+use super::common::Exit;
 use plumb_commands::Verify;
 use plumb_commands::{Status, terminal};
 use std::path::{Path, PathBuf};
@@ -92,7 +92,7 @@ fn fill(template: &str, values: &[(&str, String)]) -> String {
     })
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> Exit {
     let (folder, name, source) = (&args.folder, crate_name(args)?, source(args)?);
     // A workflow would expand `${{`, and neither file can hold a control character.
     let is_unsafe = |text: &str| text.contains("${{") || text.contains(char::is_control);

@@ -139,6 +139,8 @@ impl Engine {
             def.illegal.extend_from_slice(&part.illegal);
             def.legal.extend_from_slice(&part.legal);
             def.fold.extend_from_slice(&part.fold);
+            def.legal_types.extend_from_slice(&part.legal_types);
+            def.converts_fully |= part.converts_fully;
             def.cleanup |= part.cleanup;
             def.reconcile |= part.reconcile;
             parts.push((set, position));

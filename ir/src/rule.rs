@@ -224,6 +224,10 @@ pub struct PassDef {
     pub target: String,
     pub illegal: Vec<OpFilter>,
     pub legal: Vec<OpFilter>,
+    /// Dialects or names of types. An op that has such a type may remain, though it is `illegal`.
+    pub legal_types: Vec<OpFilter>,
+    /// Whether the types of each op that [converts](crate::Structure::converts) are converted too.
+    pub converts_fully: bool,
     pub fold: Vec<OpFilter>,
     pub cleanup: bool,
     pub reconcile: bool,

@@ -16,6 +16,8 @@ pub struct Structure {
     pub sealed: bool,
     /// Its `index` operands may be affine symbols, which a constant is and a cast of one is not.
     pub affine: bool,
+    /// It only hands values on, so a full conversion may give it the converted types.
+    pub converts: bool,
 }
 
 /// The `is` of a structure: what the op does when it is validated.

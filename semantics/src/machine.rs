@@ -3,7 +3,7 @@
 use crate::{Elaborator, Number};
 use plumb_ir::{
     BinaryOp, Container, Dim, Expr, Features, Layout, Registry, Scalar, Shape, ShapeForm,
-    TargetDef, Terms, TypeSet,
+    TargetDef, Terms, Type, TypeSet,
 };
 
 /// Answers what a definition asks of the machine. Noting the questions shows what it depends on.
@@ -129,6 +129,13 @@ impl<'a> Machine<'a> {
 
     pub fn is_native(&self, scalar: Scalar) -> bool {
         self.container(scalar) == Some(scalar)
+    }
+
+    /// The type that holds a value of `ty`: itself if it is native, and none if the target has no such type.
+    pub fn converted(&self, ty: Type) -> Option<Type> {
+        let (held, container) =
+            (self.layout(ty.shape(), false, false)?.held, self.container(ty.elem())?);
+        Some(ty.with_shape(&held).with_elem(container))
     }
 
     fn form(&self, shape: &Shape) -> Option<ShapeForm> {

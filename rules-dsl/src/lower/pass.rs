@@ -31,6 +31,8 @@ impl<'s> Lowerer<'_, 's> {
         match node.children[0].kind {
             Kind::PASS if pass.summary.is_empty() => pass.summary = doc,
             Kind::ILLEGAL => pass.illegal.extend(filters),
+            Kind::LEGAL if node.has(Kind::TYPE) => return pass.legal_types.extend(filters),
+            Kind::CONVERSION => pass.converts_fully = true,
             Kind::LEGAL => pass.legal.extend(filters),
             Kind::CLEANUP => pass.cleanup = true,
             Kind::RECONCILE => pass.reconcile = true,

@@ -41,10 +41,11 @@ impl<'s> Lowerer<'_, 's> {
                 "pure" => structure.pure = true,
                 "sealed" => structure.sealed = true,
                 "affine" => structure.affine = true,
+                "converts" => structure.converts = true,
                 "exit" => role = role.or(Some(word)),
                 _ => self.fail(
                     word.span,
-                    "expected `symbol_table`, `isolated`, `captures`, `graph`, `function`, `pure`, `sealed`, `affine` or `exit`",
+                    "expected `symbol_table`, `isolated`, `captures`, `graph`, `function`, `pure`, `sealed`, `affine`, `converts` or `exit`",
                 )?,
             }
         }

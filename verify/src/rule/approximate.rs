@@ -11,6 +11,9 @@ const SAMPLES: usize = 2000;
 const TOO_FEW: usize = 50;
 const DRAWS: usize = 20 * SAMPLES;
 
+/// How many values are tried, to find that the range leaves a variable only one.
+const PROBES: usize = 200;
+
 impl Case<'_> {
     pub(super) fn test(&mut self) -> Result<Proof, Judgement> {
         let (rule, plan) = (self.rule, &self.instance.plan);
@@ -60,11 +63,20 @@ impl Case<'_> {
         let range = Query::within(terms, in_range);
         let mut sampler = Sampler::new(&Query { order: order.clone(), ..range.clone() });
         let (mut scratch, mut tested) = (Vec::new(), 0);
+        // A variable that leaves the range whenever it changes is fixed by the pattern, as a literal is.
+        let is_fixed = |number: usize| {
+            (0..PROBES).all(|_| {
+                let mut values = start.0.clone();
+                values[number] = sampler.draw()[number];
+                values == start.0 || !range.holds(&values, &mut scratch)
+            })
+        };
+        let fixed: Vec<bool> = (0..start.0.len()).map(is_fixed).collect();
         for draw in 0..DRAWS {
-            // In half the draws flags and poison stay as they were found, and most of those are in range.
+            // In half the draws those, flags and poison stay as they were found, and most of those are in range.
             let mut values = sampler.draw();
             for (number, width) in range.var_widths().enumerate() {
-                if draw % 2 == 0 && width <= plumb_ir::Rounding::BITS {
+                if draw % 2 == 0 && (fixed[number] || width <= plumb_ir::Rounding::BITS) {
                     values[number] = start.0[number];
                 }
             }

@@ -3,7 +3,7 @@
 use crate::{assert_none, lower};
 use plumb_ir::{FloatKind, Rounding, Scalar, Shape, Type, Word, low_mask};
 use plumb_testkit::programs::Programs;
-use plumb_testkit::{Job, functions, runner, source_of, tool, values};
+use plumb_testkit::{Job, as_lanes, runner, source_of, tool, with_functions_of};
 
 const PASS: &str = "--convert-arith-to-llvm";
 
@@ -18,18 +18,7 @@ fn shapes() -> [Shape; 3] {
 fn run_lowered(jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
     let lowered = lower(&[PASS], &source_of(jobs));
     assert_none("arith.", &lowered);
-    let with_function = |(job, function): (&Job, String)| Job { function, ..job.clone() };
-    let lowered: Vec<Job> = jobs.iter().zip(functions(&lowered)).map(with_function).collect();
-    assert_eq!(lowered.len(), jobs.len());
-    runner::run(&lowered)
-}
-
-/// Makes each group of `lanes` rows of scalars one row of vectors.
-fn as_lanes(rows: &[Vec<Word>], lanes: usize) -> Vec<Vec<Word>> {
-    let of_group = |group: &[Vec<Word>]| {
-        (0..group[0].len()).flat_map(|column| group.iter().map(move |row| row[column])).collect()
-    };
-    rows.chunks(lanes).map(of_group).collect()
+    runner::run(&with_functions_of(&lowered, jobs))
 }
 
 /// Compares Plumb's lowering of `jobs(shape)` with MLIR's own of the scalar ones, lane by lane.
@@ -37,12 +26,11 @@ fn check(shapes: &[Shape], jobs: impl Fn(&Shape) -> Vec<Job>) {
     let scalar = jobs(&Shape::Scalar);
     let expected = runner::run(&scalar);
     for shape in shapes {
-        let lanes = shape.lanes().unwrap() as usize;
         let with_rows =
-            |(job, scalar): (Job, &Job)| Job { rows: as_lanes(&scalar.rows, lanes), ..job };
+            |(job, scalar): (Job, &Job)| Job { rows: as_lanes(&scalar.rows, shape), ..job };
         let shaped: Vec<Job> = jobs(shape).into_iter().zip(&scalar).map(with_rows).collect();
         for ((job, expected), actual) in shaped.iter().zip(&expected).zip(run_lowered(&shaped)) {
-            job.assert_same_results(&as_lanes(expected, lanes), &actual);
+            job.assert_same_results(&as_lanes(expected, shape), &actual);
         }
         println!("{} functions of {ROWS} lanes in {shape:?}", shaped.len());
     }
@@ -61,7 +49,7 @@ fn each_op_does_so_on_wide_integers() {
     check(&[Shape::Scalar], |shape| programs.single_ops(shape, ROWS));
 
     let wide = Type::scalar(Scalar::int(128));
-    let job = job("%r = arith.floordivsi %a0, %a1 : i128", &[wide; 2], &[wide]);
+    let job = Job::of("%r = arith.floordivsi %a0, %a1 : i128", &[wide; 2], &[wide]);
     let rows = vec![vec![Word::ONE, low_mask(128) - 1]];
     assert_eq!(run_lowered(&[Job { rows, ..job }]), [[[low_mask(128)]]]);
 }
@@ -83,24 +71,6 @@ fn random_programs_compute_what_their_sources_do() {
     check_in(&[Shape::Scalar, vector, grid], "i1 i8 i13 i32 i64 index f16 f32 f64");
     // LLVM 22's x86 back end zero-extends a `<1 x i13>` constant for signed ops, such as `smin` and `srem`.
     check_in(&[one_lane], "i1 i8 i16 i32 i64 index f16 f32 f64");
-}
-
-/// A function of one op, which takes `%a0` and so on, and defines `%r`.
-fn job(op: &str, arguments: &[Type], results: &[Type]) -> Job {
-    let list = |types: &[Type], spell: fn(usize, &Type) -> String| {
-        types.iter().enumerate().map(|(at, ty)| spell(at, ty)).collect::<Vec<_>>().join(", ")
-    };
-    let parameters = list(arguments, |at, ty| format!("%a{at}: {ty}"));
-    let (returned, types) =
-        (list(results, |at, _| format!("%r#{at}")), list(results, |_, ty| ty.to_string()));
-    Job {
-        function: format!(
-            "func.func @f({parameters}) -> ({types}) {{\n  {op}\n  return {returned} : {types}\n}}\n"
-        ),
-        rows: values::rows(arguments, 500, &mut fastrand::Rng::with_seed(0)),
-        arguments: arguments.to_vec(),
-        results: results.to_vec(),
-    }
 }
 
 fn float(kind: FloatKind) -> Type {
@@ -127,7 +97,7 @@ fn conversions_round_in_the_mode_that_they_name() {
                 from.name(),
                 to.name()
             );
-            let mut job = job(&op, &[float(from)], &[float(to)]);
+            let mut job = Job::of(&op, &[float(from)], &[float(to)]);
             let ties = [1.0, -1.0].map(|sign| sign * (1.0 + 0.5f64.powi(to.precision() as i32)));
             job.rows.extend(ties.map(|tie| vec![from.round_f64(tie, Rounding::NearestEven)]));
             let round = |row: &Vec<Word>| vec![to.round_f64(from.to_f64(row[0]), rounding)];
@@ -146,15 +116,15 @@ fn ops_that_mlir_22_cannot_lower_compute_what_they_document() {
         (float(FloatKind::F32), Type::scalar(Scalar::Index), Type::scalar(Scalar::BOOL));
     type Reference = fn(u64, u64) -> Vec<u64>;
     let cases: [(Job, Reference); 3] = [
-        (job("%r = arith.flush_denormals %a0 : f32", &[single; 2], &[single]), |a, _| {
+        (Job::of("%r = arith.flush_denormals %a0 : f32", &[single; 2], &[single]), |a, _| {
             vec![if f32::from_bits(a as u32).is_subnormal() { a & 1 << 31 } else { a }]
         }),
         (
-            job("%r:2 = arith.subui_extended %a0, %a1 : index, i1", &[index; 2], &[index, bit]),
+            Job::of("%r:2 = arith.subui_extended %a0, %a1 : index, i1", &[index; 2], &[index, bit]),
             |a, b| vec![a.wrapping_sub(b), (a < b).into()],
         ),
         (
-            job("%r:2 = arith.addui_extended %a0, %a1 : index, i1", &[index; 2], &[index, bit]),
+            Job::of("%r:2 = arith.addui_extended %a0, %a1 : index, i1", &[index; 2], &[index, bit]),
             |a, b| vec![a.wrapping_add(b), a.checked_add(b).is_none().into()],
         ),
     ];

@@ -1,6 +1,8 @@
-//! The two lowerings to the llvm dialect, against `mlir-runner`, libdevice and `ptxas`.
+//! The lowerings to the llvm dialect, against `mlir-runner`, libdevice and `ptxas`.
 
 mod arith;
+mod index;
+mod math;
 mod nvvm;
 
 use plumb_testkit::tool;

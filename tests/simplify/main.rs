@@ -1,9 +1,10 @@
-//! The passes from arith to arith, against `mlir-runner-22` and `mlir-opt-22`.
+//! The passes that end in arith, against `mlir-runner-22` and `mlir-opt-22`.
 
 mod canonicalize;
 mod expand;
+mod math;
 
-use plumb_testkit::{Job, functions, runner, source_of, tool};
+use plumb_testkit::{Job, runner, source_of, tool, with_functions_of};
 
 fn opt(passes: &[&str], source: &str) -> String {
     tool::output_of(env!("CARGO_BIN_EXE_plumb"), &[&["opt"], passes].concat(), source)
@@ -13,13 +14,9 @@ const PROGRAMS: u64 = 40;
 
 /// Runs each job before and after `passes`, expects the same results, and returns the new functions.
 fn assert_preserved(passes: &[&str], jobs: &[Job]) -> Vec<String> {
-    let rewritten = functions(&opt(passes, &source_of(jobs)));
-    assert_eq!(rewritten.len(), jobs.len());
-    let with_function =
-        |(job, function): (&Job, &String)| Job { function: function.clone(), ..job.clone() };
-    let after: Vec<_> = jobs.iter().zip(&rewritten).map(with_function).collect();
+    let after = with_functions_of(&opt(passes, &source_of(jobs)), jobs);
     for ((job, expected), actual) in after.iter().zip(runner::run(jobs)).zip(runner::run(&after)) {
         job.assert_same_results(&expected, &actual);
     }
-    rewritten
+    after.into_iter().map(|job| job.function).collect()
 }

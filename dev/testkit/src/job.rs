@@ -1,6 +1,8 @@
 //! A function and its inputs, which the CPU runner and the Vulkan driver both take.
 
-use plumb_ir::{Scalar, Type, Word};
+use crate::values;
+use itertools::Itertools;
+use plumb_ir::{Scalar, Shape, Type, Word};
 
 /// A function and the inputs to run it on.
 #[derive(Clone, Debug)]
@@ -16,6 +18,22 @@ pub struct Job {
 }
 
 impl Job {
+    /// A function whose `body` takes `%a0` and so on and defines `%r`, with seeded rows.
+    pub fn of(body: &str, arguments: &[Type], results: &[Type]) -> Job {
+        let parameters =
+            arguments.iter().enumerate().map(|(at, ty)| format!("%a{at}: {ty}")).join(", ");
+        let returned = (0..results.len()).map(|at| format!("%r#{at}")).join(", ");
+        let types = results.iter().join(", ");
+        Job {
+            function: format!(
+                "func.func @f({parameters}) -> ({types}) {{\n  {body}\n  return {returned} : {types}\n}}\n"
+            ),
+            rows: values::rows(arguments, 500, &mut fastrand::Rng::with_seed(0)),
+            arguments: arguments.to_vec(),
+            results: results.to_vec(),
+        }
+    }
+
     /// Panics at the first row whose results differ.
     pub fn assert_same_results(&self, expected: &[Vec<Word>], actual: &[Vec<Word>]) {
         if let Some(difference) = self.first_difference(expected, actual) {
@@ -60,6 +78,24 @@ pub fn functions(module: &str) -> Vec<String> {
         text
     };
     module.split("func.func ").skip(1).map(whole).collect()
+}
+
+/// The jobs with the functions of `module` in place of their own. The first also declares what they call.
+pub fn with_functions_of(module: &str, jobs: &[Job]) -> Vec<Job> {
+    let mut functions = functions(module);
+    assert_eq!(functions.len(), jobs.len());
+    functions[0].extend(
+        module.split_inclusive('\n').filter(|line| line.trim_start().starts_with("llvm.func ")),
+    );
+    jobs.iter().zip(functions).map(|(job, function)| Job { function, ..job.clone() }).collect()
+}
+
+/// Makes each group of rows of scalars one row of values of `shape`.
+pub fn as_lanes(rows: &[Vec<Word>], shape: &Shape) -> Vec<Vec<Word>> {
+    let of_group = |group: &[Vec<Word>]| {
+        (0..group[0].len()).flat_map(|column| group.iter().map(move |row| row[column])).collect()
+    };
+    rows.chunks(shape.lanes().expect("a fixed shape") as usize).map(of_group).collect()
 }
 
 /// `function` under a name that no other number gives.

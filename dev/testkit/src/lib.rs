@@ -8,12 +8,13 @@ pub mod page;
 pub mod programs;
 mod run;
 pub mod runner;
+pub mod sketch;
 pub mod tool;
 pub mod values;
 pub mod vulkan;
 
 pub use folder::Folder;
-pub use job::{Job, functions, lanes, numbered, source_of};
+pub use job::{Job, as_lanes, functions, lanes, numbered, source_of, with_functions_of};
 pub use run::Run;
 
 use plumb_ir::{OpDef, Registry};

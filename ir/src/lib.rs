@@ -47,7 +47,7 @@ pub use rule::{
 };
 pub use sets::{COMMON_FLOATS, COMMON_WIDTHS, ShapeClass, ShapeSet, TypeClass, TypeSet};
 pub use span::Span;
-pub use structure::{Role, RoleDef, Structure};
+pub use structure::{Carried, Role, RoleDef, Structure};
 pub use target::{
     Container, DEFAULT_TARGET, Features, Layout, MoveOps, ShapeForm, ShapeLine, TargetDef, TypeLine,
 };

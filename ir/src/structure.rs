@@ -18,6 +18,27 @@ pub struct Structure {
     pub affine: bool,
     /// It only hands values on, so a full conversion may give it the converted types.
     pub converts: bool,
+    /// What it does with each of its first operands. The last entry holds for the rest.
+    pub takes: [Carried; 3],
+    pub gives: Carried,
+}
+
+/// What an op that [converts](Structure::converts) does with an operand or a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Carried {
+    /// Hands it on as it is.
+    #[default]
+    Whole,
+    /// Moves its elements.
+    Container,
+    /// Moves it into or out of the first container.
+    Element,
+    /// It is a function of the type that the op is written with.
+    Callee,
+    /// Computes with it, as with a condition or an index, so it keeps its type.
+    Fixed,
+    /// The last operands, one for each result, are handed to the last arguments. The others are fixed.
+    IterArgs,
 }
 
 /// The `is` of a structure: what the op does when it is validated.

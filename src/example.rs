@@ -2,6 +2,7 @@
 
 mod text;
 
+use crate::foreign::Foreign;
 use plumb_engine::{Engine, Report, Rewriter, Settings};
 use plumb_ir::{Op, Region};
 use plumb_mlir::{Lines, Mlir, Module, ParseOptions, PrintOptions};
@@ -40,7 +41,9 @@ impl Example<'_> {
             return Err(Failure { message, details: "check the spelling, and the imports".into() });
         }
         let settings = Settings { count_firings: true, explain: true, ..Settings::default() };
-        let report = Rewriter::new(engine, &pass, &settings).run(&mut module.body, &[]);
+        let report = Foreign::with(mlir, &mut module, |body, foreign| {
+            Rewriter::new(engine, &pass, &settings).run_with(body, &[], Some(foreign))
+        });
         let undeclared = mlir.declare_externs(&mut module).err().unwrap_or_default();
 
         let fail = |message: String, notes: String| {

@@ -7,6 +7,7 @@ extern crate self as plumb;
 mod builder;
 mod error;
 mod example;
+mod foreign;
 mod module;
 mod pass;
 mod rules;
@@ -27,6 +28,7 @@ pub use value::Value;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::example::Example;
+    pub use crate::foreign::Foreign;
     pub use crate::rules::{compiled, engine};
     pub use plumb_engine::{Graph, Id, Matches};
     pub use plumb_ir::{Claim, Reach, Relation};

@@ -1,9 +1,10 @@
 //! A program, and what can be read from it.
 
+use crate::foreign::Foreign;
 use crate::{Diagnostic, Error, Outcome, Pass, Plumb};
 use plumb_engine::{Message, Rewriter};
 use plumb_ir::{Constant, KnownOp, OpDef, Region, Scalar, Signedness};
-use plumb_mlir::{Lines, Mlir, ParseOptions, PrintOptions, Severity};
+use plumb_mlir::{Lines, Mlir, ParseOptions, PrintOptions, Severity, without_unused_aliases};
 use std::fmt;
 use std::sync::Arc;
 
@@ -13,6 +14,8 @@ pub struct Module {
     plumb: Plumb,
     source: Arc<str>,
     inner: plumb_mlir::Module,
+    /// Whether a full conversion has run, which may leave type aliases without a use.
+    is_converted: bool,
 }
 
 impl Plumb {
@@ -23,7 +26,9 @@ impl Plumb {
     /// [`Error::Parse`] at the first fault in it.
     pub fn parse(&self, text: &str) -> Result<Module, Error> {
         match Mlir::new(text, self.engine.registry()).parse(ParseOptions::default()) {
-            Ok(inner) => Ok(Module { plumb: self.clone(), source: text.into(), inner }),
+            Ok(inner) => {
+                Ok(Module { plumb: self.clone(), source: text.into(), inner, is_converted: false })
+            }
             Err(fault) => {
                 Err(Error::Parse(Diagnostic::located(Some(&Lines::of(text)), fault, Vec::new())))
             }
@@ -33,7 +38,7 @@ impl Plumb {
 
 impl Module {
     pub(crate) fn built(plumb: Plumb, body: plumb_ir::Body) -> Module {
-        Module { plumb, source: "".into(), inner: body.into() }
+        Module { plumb, source: "".into(), inner: body.into(), is_converted: false }
     }
 
     /// Rewrites the module.
@@ -41,7 +46,7 @@ impl Module {
     /// # Errors
     ///
     /// [`Error::Pass`] if there is no such pass or option. [`Error::Rewrite`] if an illegal op is left;
-    /// the module is then partly rewritten, and means what it did.
+    /// the module is then partly rewritten, and means what it did. A full conversion that fails changes nothing.
     pub fn run(&mut self, pass: &Pass) -> Result<Outcome, Error> {
         let (engine, source) = (&self.plumb.engine, &*self.source);
         let found = engine
@@ -59,12 +64,17 @@ impl Module {
         let enclosing: Vec<_> = attributes
             .map(|(name, text)| (plumb_ir::symbol(name), plumb_ir::symbol(text)))
             .collect();
-        let report =
-            Rewriter::new(engine, &found, &pass.settings).run(&mut self.inner.body, &enclosing);
-        let undeclared = Mlir::new(source, engine.registry())
-            .declare_externs(&mut self.inner)
-            .err()
-            .unwrap_or_default();
+        let mlir = Mlir::new(source, engine.registry());
+        // Half of a full conversion may not be valid.
+        let original = found.converts_fully().then(|| self.inner.body.clone());
+        let report = Foreign::with(mlir, &mut self.inner, |body, foreign| {
+            Rewriter::new(engine, &found, &pass.settings).run_with(body, &enclosing, Some(foreign))
+        });
+        match original {
+            Some(original) if !report.errors.is_empty() => self.inner.body = original,
+            original => self.is_converted |= original.is_some(),
+        }
+        let undeclared = mlir.declare_externs(&mut self.inner).err().unwrap_or_default();
 
         let is_quiet =
             report.errors.is_empty() && report.warnings.is_empty() && undeclared.is_empty();
@@ -109,10 +119,9 @@ impl Module {
 
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            &Mlir::new(&self.source, self.plumb.engine.registry())
-                .print(&self.inner, PrintOptions::default()),
-        )
+        let mlir = Mlir::new(&self.source, self.plumb.engine.registry());
+        let text = mlir.print(&self.inner, PrintOptions::default());
+        f.write_str(&if self.is_converted { without_unused_aliases(text) } else { text })
     }
 }
 

@@ -9,7 +9,7 @@ pub use anchor::within_anchor;
 use plumb_ir::Text;
 use plumb_mlir::{
     Callees, Diagnostic, Enclosing, Frame, Mlir, Module, Outline, ParseOptions, Parser, PrintCache,
-    PrintOptions, Severity, Unit,
+    PrintOptions, Severity, Unit, without_unused_aliases,
 };
 use std::collections::BTreeMap;
 use std::io;
@@ -49,6 +49,8 @@ pub trait Rewrite {
 pub struct Settings {
     pub parse: ParseOptions,
     pub print: PrintOptions,
+    /// Whether the type aliases that nothing uses are dropped. The whole output is then held until its end.
+    pub drops_unused_aliases: bool,
     /// By default, one for each core.
     pub threads: Option<NonZero<usize>>,
 }
@@ -76,7 +78,25 @@ pub fn has_error(diagnostics: &[Diagnostic]) -> bool {
 pub type Sink<'a> = &'a mut (dyn FnMut(String) -> io::Result<()> + Send);
 
 /// Rewrites the file that is `range` of the source. Fails only if `sink` does.
-pub fn run<'s, R: Rewrite>(
+pub fn run<R: Rewrite>(
+    mlir: Mlir,
+    range: Text,
+    settings: Settings,
+    rewriter: impl Fn() -> R + Sync,
+    sink: Sink,
+) -> io::Result<Run<R::Summary>> {
+    if !settings.drops_unused_aliases {
+        return stream(mlir, range, settings, rewriter, sink);
+    }
+    let mut output = String::new();
+    let run = stream(mlir, range, settings, rewriter, &mut |text| {
+        output.push_str(&text);
+        Ok(())
+    })?;
+    sink(without_unused_aliases(output)).map(|()| run)
+}
+
+fn stream<'s, R: Rewrite>(
     mlir: Mlir<'s>,
     range: Text,
     settings: Settings,

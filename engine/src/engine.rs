@@ -185,6 +185,10 @@ impl Pass {
         &self.def.name
     }
 
+    pub fn converts_fully(&self) -> bool {
+        self.def.converts_fully
+    }
+
     /// The width of `index`, unless the pass holds at both.
     pub fn index_bits(&self) -> Option<u32> {
         self.index_bits

@@ -4,6 +4,7 @@ use crate::engine::Engine;
 use crate::graph::Provenance;
 use crate::greedy::Greedy;
 use crate::guards::Declined;
+use crate::legality::types_note;
 use crate::matches::{Matches, RuleId};
 use crate::report::Message;
 use egg::Id;
@@ -90,6 +91,9 @@ pub(crate) fn explain(driver: &mut Greedy<'_>, ops: &[Op], is_emitted: &[bool]) 
             }
             Some(id) => {
                 notes = why_not(driver, id, false);
+                let graph = &driver.builder.graph;
+                let operands = graph.node(id).children.iter().map(|child| graph.ty(*child));
+                notes.push(types_note(&Vec::from_iter(operands.chain([graph.head(id).ty]))));
                 format!("'{name}' stays")
             }
             None if !fired.is_empty() => {

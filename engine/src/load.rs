@@ -105,7 +105,10 @@ impl Loader<'_, '_, '_> {
         let usage = |result: &Value| self.values.survey.usage(*result);
         // A value that is used before it is defined could end up standing for itself.
         let could_loop = op.results.iter().zip(&classes).any(|(result, class)| {
-            usage(result).is_early && graph.head(graph.members(*class)[0]).def.is_none()
+            let oldest = graph.members(*class)[0];
+            usage(result).is_early
+                && graph.head(oldest).def.is_none()
+                && usage(&Value(graph.node(oldest).tag)).is_early
         });
         // An affine op takes a constant as a symbol, but not a cast of one.
         let is_symbol = matches!(meaning, Meaning::Constant)
@@ -120,6 +123,10 @@ impl Loader<'_, '_, '_> {
                 "this constant is not lowered, since an affine op takes it as a symbol".into();
             let notes = vec!["lower the affine ops first".into()];
             self.driver.report.warnings.push(Message { origin: op.origin, text, notes });
+        }
+        if could_loop && pass.is_illegal(&self.driver.builder.run.registry().op(op.op).name) {
+            let reason = "it equals a value that is used above its definition, as it is itself";
+            self.values.reasons.insert(op.results[0], vec![reason.to_owned()]);
         }
         if stays {
             self.loaded.pinned.push(position);

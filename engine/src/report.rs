@@ -1,5 +1,6 @@
 //! What a run of a pass has to say.
 
+use crate::EarlyUse;
 use plumb_ir::Text;
 use std::collections::BTreeMap;
 
@@ -25,4 +26,6 @@ pub struct Report {
     pub fired: BTreeMap<String, u64>,
     /// With [`Settings::dump_graphs`](crate::Settings): each e-graph, as a Graphviz `digraph`.
     pub graphs: Vec<String>,
+    /// For the validator, which cuts the same cycles.
+    pub early_uses: Vec<EarlyUse>,
 }

@@ -1,18 +1,33 @@
 //! Runs a pass over a body: region by region, block by block, and window by window.
 
+use crate::early::StandIns;
 use crate::emit::emit;
 use crate::engine::{Engine, Pass, Settings};
 use crate::explain::explain;
 use crate::graph::{Graph, Provenance};
 use crate::greedy::Greedy;
+use crate::legality::Legality;
 use crate::load::load;
 use crate::report::{Message, Report};
 use crate::run::PassRun;
 use crate::usage::{Survey, WINDOW};
 use crate::values::{Finished, Values};
 use crate::{dot, sweep};
-use plumb_ir::{Body, Op, Piece, Region, Symbol};
+use plumb_ir::{Body, ForeignOp, Op, Piece, Region, Scalar, Symbol, Type};
+use plumb_semantics::Machine;
 use std::vec::IntoIter;
+
+/// What only the text of foreign ops can tell, or do.
+pub trait ForeignOps {
+    /// The types that `op` is written with.
+    fn types(&mut self, op: &ForeignOp) -> Vec<Type>;
+
+    /// Gives each op that converts the `converted` types, and says why not where it cannot.
+    fn convert(&mut self, body: &mut Body, converted: &mut Converted) -> Vec<Message>;
+}
+
+/// The type that holds a type, inside ops that add these target attributes.
+type Converted<'a> = dyn FnMut(&[(Symbol, Symbol)], Type) -> Type + 'a;
 
 /// Runs one pass, on one thread. It remembers the rules' instances from one body to the next.
 pub struct Rewriter<'e> {
@@ -27,23 +42,60 @@ impl<'e> Rewriter<'e> {
     }
 
     /// Rewrites `body`, which stands in ops that have these target attributes, outermost first.
+    /// Its foreign ops keep their types, even in a full conversion.
     pub fn run(&mut self, body: &mut Body, enclosing: &[(Symbol, Symbol)]) -> Report {
+        self.run_with(body, enclosing, None)
+    }
+
+    /// The same, with the text of its foreign ops.
+    pub fn run_with(
+        &mut self,
+        body: &mut Body,
+        enclosing: &[(Symbol, Symbol)],
+        mut foreign: Option<&mut dyn ForeignOps>,
+    ) -> Report {
         let survey = Survey::of(body);
         let mut values = Values::new(&mut body.values, survey);
         let context = self.driver.contexts.inside(self.run, None, enclosing);
+        let mut stand_ins = values.survey.has_early_uses.then(StandIns::default);
+        if let Some(stand_ins) = &mut stand_ins {
+            stand_ins.insert(&mut body.region, &mut values);
+        }
         self.region(&mut body.region, &mut values, context);
 
         if !values.replacements.is_empty() {
             sweep::replace_uses(&mut body.region, &values);
         }
-        let cleans = self.run.pass.def.cleanup;
-        if values.survey.spans_windows || cleans && values.survey.has_pure_foreign_ops {
-            sweep::remove_dead_ops(&mut body.region, &values, cleans);
+        if let Some(stand_ins) = stand_ins {
+            stand_ins.remove(&mut body.region, &values, &mut self.driver.report.early_uses);
         }
-        if !self.run.pass.def.illegal.is_empty() {
-            self.check_legal(&body.region, &mut values);
+        let def = &self.run.pass.def;
+        if values.survey.spans_windows || def.cleanup && values.survey.has_pure_foreign_ops {
+            sweep::remove_dead_ops(&mut body.region, &values, def.cleanup);
         }
-        self.driver.take_report()
+        let (reasons, mut report) = (values.reasons, self.driver.take_report());
+        if let Some(foreign) = foreign.as_mut().filter(|_| def.converts_fully) {
+            let converted = &mut |attributes: &[_], ty| self.converted(context, attributes, ty);
+            report.errors.extend(foreign.convert(body, converted));
+        }
+        if !def.illegal.is_empty() || self.run.settings.explain {
+            let (run, values, report) = (self.run, &body.values, &mut report);
+            Legality { run, values, reasons, foreign, report }.check(&body.region);
+        }
+        report
+    }
+
+    /// The type that holds `ty` inside ops that have these attributes, and stand in the context `outer`.
+    fn converted(&mut self, outer: usize, attributes: &[(Symbol, Symbol)], ty: Type) -> Type {
+        let (contexts, PassRun { engine, pass, .. }) = (&mut self.driver.contexts, self.run);
+        contexts.number = contexts.inside(self.run, Some(outer), attributes);
+        let platform = &contexts.current().platform;
+        if platform.unproved_index.is_some() && ty.elem() == Scalar::Index {
+            return ty;
+        }
+        let environment = &platform.seen_by(pass.parts[0].0, platform.index_bits.unwrap_or(64));
+        let (registry, target) = (engine.registry(), engine.registry().target(&pass.def.target));
+        Machine { registry, target, environment }.converted(ty).unwrap_or(ty)
     }
 
     /// The e-graph of the last stretch of ops that was rewritten.
@@ -113,33 +165,5 @@ impl<'e> Rewriter<'e> {
         }
         emit(&mut self.driver, rest.take(WINDOW), &loaded, &is_emitted, values, finished);
         values.classes.end_window();
-    }
-
-    fn check_legal(&mut self, region: &Region, values: &mut Values<'_>) {
-        for op in region.blocks.iter().flat_map(|block| &block.ops) {
-            let (name, origin, notes) = match op {
-                Op::Known(_) if values.reasons.is_empty() => continue,
-                Op::Known(op) => match values.reasons.remove(&op.results[0]) {
-                    Some(reasons) => {
-                        (self.run.engine.registry().op(op.op).name.as_str(), op.origin, reasons)
-                    }
-                    None => continue,
-                },
-                Op::Foreign(op) => {
-                    op.regions().for_each(|inner| self.check_legal(inner, values));
-                    if !self.run.pass.def.is_illegal(&op.name) {
-                        continue;
-                    }
-                    (
-                        op.name.as_str(),
-                        op.origin,
-                        vec!["no rule file defines this op, or this form of it".to_owned()],
-                    )
-                }
-            };
-            let text =
-                format!("failed to legalize operation '{name}' that was explicitly marked illegal");
-            self.driver.report.errors.push(Message { origin, text, notes });
-        }
     }
 }

@@ -1,9 +1,11 @@
 //! Declaring the externs that rewrites call, once in each symbol table.
 
 use crate::made::foreign;
+use crate::symbols::Symbols;
 use crate::{Diagnostic, Mlir, Module, Severity, Signature};
-use plumb_ir::{Aggregate, Elem, Op, OpDef, OpKey, Param, Piece, Region, Symbol, Text, Type};
-use rustc_hash::{FxHashMap, FxHashSet};
+use plumb_ir::{Aggregate, Elem, Op, OpDef, OpKey, Param, Piece, Region, Text, Type};
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
 
 pub(crate) const CALL: &str = "llvm.call";
 const FUNCTION: &str = "llvm.func";
@@ -15,32 +17,21 @@ pub(crate) struct Call {
     origin: Text,
 }
 
-/// The ops in one symbol table.
-#[derive(Default)]
-pub(crate) struct SymbolTable<'s> {
-    /// Each op's name and text. Their symbols are read only if an extern is called.
-    pub ops: Vec<(Symbol, Text)>,
-    symbols: Option<FxHashMap<&'s str, (Symbol, Text)>>,
+/// A symbol table, and the externs that it is known to declare.
+pub(crate) struct SymbolTable {
+    symbols: Arc<Symbols>,
     settled: FxHashSet<OpKey>,
 }
 
-impl<'s> SymbolTable<'s> {
-    pub fn of(region: &Region) -> SymbolTable<'s> {
-        let ops = region.blocks.iter().flat_map(|block| &block.ops).filter_map(|op| match op {
-            Op::Foreign(op) => Some((op.name, op.origin)),
-            Op::Known(_) => None,
-        });
-        SymbolTable::with(ops.collect())
-    }
-
-    pub fn with(ops: Vec<(Symbol, Text)>) -> SymbolTable<'s> {
-        SymbolTable { ops, ..SymbolTable::default() }
+impl SymbolTable {
+    pub fn with(symbols: Arc<Symbols>) -> SymbolTable {
+        SymbolTable { symbols, settled: FxHashSet::default() }
     }
 
     /// The declaration that `call` needs, unless the table has it.
     pub fn declare(
         &mut self,
-        mlir: Mlir<'s>,
+        mlir: Mlir,
         module: &Module,
         call: Call,
     ) -> Result<Option<String>, Diagnostic> {
@@ -53,10 +44,7 @@ impl<'s> SymbolTable<'s> {
         let result = signature.results.first().map(|ty| format!(" -> {ty}")).unwrap_or_default();
         let declaration = format!("{FUNCTION} {}({}){result}", def.name, arguments.join(", "));
 
-        let symbols = self.symbols.get_or_insert_with(|| {
-            self.ops.iter().filter_map(|&op| Some((mlir.symbol_in(op.1)?, op))).collect()
-        });
-        let Some(&(name, origin)) = def.callee().and_then(|callee| symbols.get(callee)) else {
+        let Some((name, origin)) = def.callee().and_then(|it| self.symbols.find(mlir, it)) else {
             return Ok(Some(declaration));
         };
         if name.as_str() == FUNCTION && mlir.signature_in(module, origin) == Some(signature) {
@@ -96,7 +84,7 @@ pub(crate) struct Declarer<'a, 's> {
 impl Declarer<'_, '_> {
     /// Declares the externs of a region that is a symbol table.
     pub fn table(&mut self, region: &mut Region) {
-        let mut table = SymbolTable::of(region);
+        let mut table = SymbolTable::with(Symbols::of(region));
         for block in &mut region.blocks {
             let mut declarations = Vec::new();
             for (index, op) in block.ops.iter_mut().enumerate() {

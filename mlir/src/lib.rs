@@ -6,6 +6,7 @@
 //! This crate is internal to Plumb; its API may change in any release.
 
 mod attribute;
+mod convert;
 mod cursor;
 mod diagnostic;
 mod externs;
@@ -21,8 +22,10 @@ mod properties;
 mod reader;
 mod source;
 mod spelling;
+mod symbols;
 
 pub use attribute::{Attribute, Dictionary};
+pub use convert::{Converted, ForeignText, Refusal};
 pub use diagnostic::{Diagnostic, Lines, Severity};
 pub use header::Signature;
 pub use made::function;
@@ -30,7 +33,7 @@ pub use module::{Mlir, Module};
 pub use outline::{Callees, Enclosing, Frame, Outline, Unit};
 pub use parse::{ParseOptions, Parser, parse_type};
 pub use parts::{Parts, Token};
-pub use print::{Form, PrintCache, PrintOptions, print_constant};
+pub use print::{Form, PrintCache, PrintOptions, print_constant, without_unused_aliases};
 pub use properties::{MEMORY_MODEL, Owner, Properties};
 pub use reader::Reader;
 pub use source::{NotText, SPLIT_MARKER, decode, split};

@@ -20,7 +20,8 @@ pub fn function(
         pieces.extend([made(if index == 0 { " " } else { ", " }), Piece::Use(*value)]);
     }
     pieces.extend((!returned.is_empty()).then(|| made(&format!(" : {types}"))));
-    ops.push(foreign("func.return", Structure::default(), pieces));
+    let converts = Structure { converts: true, ..Structure::default() };
+    ops.push(foreign("func.return", converts, pieces));
 
     let mut pieces = vec![made(&format!("func.func @{}(", quote_if_needed(name)))];
     for (index, value) in arguments.iter().enumerate() {
@@ -33,11 +34,7 @@ pub fn function(
         _ => format!(") -> ({types}) "),
     }));
     pieces.push(Piece::Region(Region { blocks: vec![Block { ops, ..Block::default() }] }));
-    foreign(
-        "func.func",
-        Structure { isolated: true, function: true, ..Structure::default() },
-        pieces,
-    )
+    foreign("func.func", Structure { isolated: true, function: true, ..converts }, pieces)
 }
 
 /// An op that is not in the source.

@@ -1,6 +1,7 @@
 //! A file that has been read, and the source that it was read from.
 
 use crate::parse::Aliases;
+use crate::symbols::Symbols;
 use plumb_ir::{Body, Registry, Text, Value};
 use std::sync::Arc;
 
@@ -16,6 +17,8 @@ pub struct Module {
     pub(crate) aliases: Arc<Aliases>,
     /// Values that give up their names once a rewrite has changed the body.
     pub(crate) fragile: Vec<Value>,
+    /// The ops beside it, if it is a [`Unit`](crate::Unit).
+    pub(crate) neighbours: Option<Arc<Symbols>>,
 }
 
 impl Module {

@@ -3,6 +3,7 @@
 
 use crate::externs::{Call, Declarer, SymbolTable};
 use crate::print::Printer;
+use crate::symbols::Symbols;
 use crate::{Diagnostic, Mlir, Module, Parser, PrintCache, PrintOptions};
 use plumb_ir::{Body, Op, Region, Symbol, Text, symbol};
 use std::sync::Arc;
@@ -44,7 +45,7 @@ pub struct Outline<'s> {
     module: Module,
     units: Vec<Unit>,
     /// The ops of each module.
-    tables: Vec<Vec<(Symbol, Text)>>,
+    tables: Vec<Arc<Symbols>>,
 }
 
 impl<'s> Outline<'s> {
@@ -63,7 +64,7 @@ impl<'s> Outline<'s> {
 
     fn collect(&mut self, region: &Region, enclosing: Arc<[Enclosing]>, depth: usize) {
         let table = self.tables.len();
-        self.tables.push(SymbolTable::of(region).ops);
+        self.tables.push(Symbols::of(region));
         for op in region.blocks.iter().flat_map(|block| &block.ops) {
             let Op::Foreign(op) = op else { continue };
             if op.pieces.is_empty() {
@@ -89,7 +90,9 @@ impl<'s> Outline<'s> {
 
     /// Reads a unit, as a module that holds it alone.
     pub fn parse(&self, parser: &mut Parser<'s>, unit: &Unit) -> Result<Module, Diagnostic> {
-        parser.parse_unit(unit.range, &self.module.aliases)
+        let mut module = parser.parse_unit(unit.range, &self.module.aliases)?;
+        module.neighbours = Some(self.tables[unit.table].clone());
+        Ok(module)
     }
 
     /// Declares the externs that belong to a symbol table inside a rewritten unit, and gives the others.
@@ -119,7 +122,7 @@ impl<'s> Outline<'s> {
     pub fn frame(&self, options: PrintOptions) -> Frame<'_, 's> {
         let mut printer = Printer::new(self.mlir, &self.module.body, options);
         printer.module(&self.module, 0);
-        let tables = self.tables.iter().map(|ops| SymbolTable::with(ops.clone())).collect();
+        let tables = self.tables.iter().cloned().map(SymbolTable::with).collect();
         Frame { outline: self, text: printer.out, gaps: printer.gaps, tables }
     }
 }
@@ -129,7 +132,7 @@ pub struct Frame<'o, 's> {
     outline: &'o Outline<'s>,
     text: String,
     gaps: Vec<usize>,
-    tables: Vec<SymbolTable<'s>>,
+    tables: Vec<SymbolTable>,
 }
 
 impl Frame<'_, '_> {

@@ -1,6 +1,6 @@
 //! An example's MLIR: a bare list of ops is made a function, and results are compared but for names.
 
-use plumb_mlir::{Form, Mlir, Module, PrintOptions};
+use plumb_mlir::{Form, Mlir, Module, PrintOptions, without_unused_aliases};
 use std::collections::HashMap;
 
 /// The made-up ops that give a bare list of ops its inputs, and keep its results alive.
@@ -95,6 +95,7 @@ pub fn shown(printed: &str) -> String {
 /// The tokens of the generic form, with values and blocks numbered in the order of their definitions.
 pub fn normal_form(mlir: Mlir<'_>, module: &Module) -> Vec<String> {
     let text = mlir.print(module, PrintOptions { form: Form::Generic, ..PrintOptions::default() });
+    let text = without_unused_aliases(text);
     let (tokens, mut numbers) = (tokens(&text), HashMap::new());
     let normal = |(at, token): (usize, &&str)| {
         if token.trim_matches('"').ends_with(".func") {

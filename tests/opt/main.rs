@@ -1,6 +1,8 @@
 //! `plumb opt`, run as a user runs it.
 
 mod attributes;
+#[cfg(feature = "verify")]
+mod conversion;
 mod flags;
 mod names;
 mod output;

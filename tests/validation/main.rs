@@ -2,6 +2,7 @@
 
 mod audit;
 mod confirmed;
+mod graphs;
 mod opt;
 mod validate;
 

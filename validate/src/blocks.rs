@@ -3,15 +3,21 @@
 //! What an unknown op gives is a free input, and what it takes must be refined. Whether it returns, and
 //! whether each block is entered, is free too, so undefined behaviour may not move above it.
 
+mod correspondence;
+
+pub use correspondence::Rewritten;
+
 use crate::attributes::{Attributes, Influence, is_of_another_dialect};
 use crate::execute::{Code, Executor, Layout, Observed, Side, Stop, StopKind, Symbolic};
 use crate::functions::{INDEX_BITS, computes_floats, features, index_widths};
 use crate::refine::{self, Pair, PlacedVerdict};
 use crate::validator::Validator;
-use crate::walk::{each_op, each_op_of, foreign_uses, regions, uses};
+use crate::walk::{each_op, regions, uses};
+use correspondence::{Correspondence, Cut, order};
+use plumb_engine::Operand;
 use plumb_ir::{
-    Block, Body, ForeignOp, KnownOp, Modes, Op, OpKey, Region, Scalar, Symbol, Term, Text, Type,
-    Value, ValueInfo, post_order,
+    Body, ForeignOp, KnownOp, Meaning, Modes, Op, OpKey, Region, Scalar, Symbol, Term, Text, Type,
+    Value, ValueInfo,
 };
 use plumb_mlir::{Mlir, Reader};
 use plumb_semantics::Setting;
@@ -36,27 +42,30 @@ struct Rewrite<'a> {
     before: &'a Body,
     after: &'a Body,
     attributes: &'a [(Symbol, Symbol)],
-    /// The foreign ops that are left, and the first result of each known op that is left as it was.
-    foreign: FxHashSet<Text>,
+    correspondence: Correspondence,
+    /// When the original reaches the definition of each value that is cut.
+    cut_paths: RefCell<FxHashMap<Value, Term>>,
+    /// The first result of each known op that is left as it was.
     untouched: FxHashSet<Value>,
     /// Why the meaning of an op was left out, though the rewrite may rest on it.
     gap: RefCell<Option<Stop>>,
 }
 
 impl Validator {
-    /// Checks that `after` refines `before`, from which a pass made it. `attributes` name the target's
+    /// Checks that what a pass made refines what it was given. `attributes` name the target's
     /// features, outermost first, and `index_bits` is the width that the pass's target fixes.
     pub fn rewrite(
         &self,
         mlir: Mlir,
-        (before, after): (&Body, &Body),
+        bodies: Rewritten,
         attributes: &[(Symbol, Symbol)],
         index_bits: Option<u32>,
     ) -> Result<(), Rejection> {
-        let (mut foreign, mut untouched) = (FxHashSet::default(), FxHashSet::default());
-        each_op(&after.region, &mut |op| match op {
-            Op::Foreign(op) => drop(foreign.insert(op.origin)),
-            Op::Known(op) => untouched.extend(op.results.first().filter(|_| !op.is_new)),
+        let (Rewritten { before, after, .. }, mut untouched) = (bodies, FxHashSet::default());
+        each_op(&after.region, &mut |op| {
+            if let Op::Known(op) = op {
+                untouched.extend(op.results.first().filter(|_| !op.is_new));
+            }
         });
         let reader = &Reader::bare(mlir.source);
         let cast = || index_widths(Code { mlir, body: after, reader }, &after.region).pop_last();
@@ -66,8 +75,18 @@ impl Validator {
             None if before.values.iter().any(is_index) => vec![INDEX_BITS, 32],
             None => vec![INDEX_BITS],
         };
-        let gap = RefCell::default();
-        let rewrite = Rewrite { mlir, reader, before, after, attributes, foreign, untouched, gap };
+        let (correspondence, (cut_paths, gap)) = (Correspondence::of(bodies), Default::default());
+        let rewrite = Rewrite {
+            mlir,
+            reader,
+            before,
+            after,
+            attributes,
+            correspondence,
+            cut_paths,
+            untouched,
+            gap,
+        };
         let mut verdicts = widths.into_iter().map(|index_bits| {
             let setting = Setting { features: features(&self.registry, attributes), index_bits };
             refine::check(self, &rewrite, &setting).0
@@ -100,6 +119,7 @@ impl<'a> Pair<'a> for Rewrite<'a> {
         let (attributes, mode, unmodelled) = (self.attributes.to_vec(), None, FxHashMap::default());
         let mut walk = Walk { rewrite: self, executor, attributes, mode, unmodelled };
         walk.region(&body.region, always)?;
+        self.correspondence.cuts.iter().try_for_each(|cut| walk.observe_cut(*cut))?;
         executor.run.observed.sort_by_key(|observed| observed.origin);
         Ok(())
     }
@@ -123,24 +143,9 @@ struct Walk<'w, 'a, 'r> {
 type Unmodelled =
     (OpKey, Modes, Option<Arc<plumb_ir::Attributes>>, Vec<Symbolic>, Vec<Option<Type>>);
 
-/// The blocks of a region: the first, then each after those whose known ops it uses, where that can be.
-fn order(region: &Region) -> Vec<&Block> {
-    let mut homes = FxHashMap::default();
-    for (at, block) in region.blocks.iter().enumerate().skip(1) {
-        for op in &block.ops {
-            if let Op::Known(op) = op {
-                homes.extend(op.results.iter().map(|value| (*value, at)));
-            }
-        }
-    }
-    let order = post_order(0..region.blocks.len(), |at| {
-        let mut used = Vec::new();
-        if at > 0 {
-            each_op_of(&region.blocks[at], &mut |op| used.extend(uses(op)));
-        }
-        used.into_iter().rev().filter_map(|value| homes.get(&value).copied())
-    });
-    order.into_iter().map(|at| &region.blocks[at]).collect()
+/// A function type or a memref: a value that is only handed on.
+fn is_handle(ty: Type) -> bool {
+    ty.is_scalar() && matches!(ty.elem(), Scalar::Opaque(_)) && ty.fields().is_none()
 }
 
 impl<'a> Walk<'_, 'a, '_> {
@@ -151,20 +156,34 @@ impl<'a> Walk<'_, 'a, '_> {
     }
 
     fn region(&mut self, region: &'a Region, mut entered: Term) -> Result<(), Stop> {
+        let mut reached = Vec::new();
         for (number, block) in order(region).into_iter().enumerate() {
-            let mut path =
-                if number == 0 { entered } else { self.perhaps(entered, block.header, 0) };
+            // A conversion shortens a header to its label.
+            let label = Text { end: block.header.start, ..block.header };
+            let mut path = if number == 0 { entered } else { self.perhaps(entered, label, 0) };
             for op in &block.ops {
                 match op {
                     Op::Known(known) => self.known(op, known, path)?,
-                    Op::Foreign(foreign) => path = self.foreign(foreign, path)?,
+                    whole @ Op::Foreign(op) => {
+                        reached.push((&**op, Vec::from_iter(self.operands(whole)), path));
+                        path =
+                            if op.structure.pure { path } else { self.perhaps(path, op.origin, 0) };
+                    }
                 }
             }
             if number == 0 {
                 entered = path;
             }
         }
-        Ok(())
+        // What these ops and their regions use may be defined below them.
+        reached.into_iter().try_for_each(|(op, operands, path)| self.foreign(op, &operands, path))
+    }
+
+    /// The type of a value of the original. A conversion may have learned one that the parser did not.
+    fn original_type(&self, value: Value) -> Option<Type> {
+        let Rewrite { before, after, .. } = self.rewrite;
+        let known = |body: &&Body| body.values.get(value.0 as usize)?.ty;
+        known(before).or_else(|| known(after))
     }
 
     /// The value so far, or else a free input. One of a type that terms cannot hold is a mere handle.
@@ -172,26 +191,68 @@ impl<'a> Walk<'_, 'a, '_> {
         if let Some(known) = self.executor.values.get(&value) {
             return Ok(known.clone());
         }
-        let Executor { code, workspace, values, .. } = &mut *self.executor;
+        let original = *self.rewrite.correspondence.inputs.get(&value).unwrap_or(&value);
         let handle = Type::scalar(Scalar::Opaque(plumb_ir::symbol("unknown")));
-        let input =
-            (workspace.input(*code, value, code.body.type_of(value).unwrap_or(handle), true))
-                .or_else(|_| workspace.input(*code, value, handle, true))?;
-        Ok(values.entry(value).or_insert(input).clone())
+        let ty = self.original_type(original).unwrap_or(handle);
+        let Executor { code, workspace, .. } = &mut *self.executor;
+        let mut input = (workspace.input(*code, original, ty, true))
+            .or_else(|_| workspace.input(*code, original, handle, true))?;
+        if let Some(held) = code.body.type_of(value).filter(|_| original != value) {
+            input = self.cast(input, held)?;
+        }
+        Ok(self.executor.values.entry(value).or_insert(input).clone())
     }
 
+    /// The operands of `op`, with a stand-in for each that is the free input of a cut.
+    fn operands(&self, op: &Op) -> impl Iterator<Item = Value> {
+        let is_new = self.executor.side == Side::After;
+        uses(op).into_iter().enumerate().map(move |(at, operand)| {
+            let stand_in = self.rewrite.correspondence.stand_ins.get(&Operand::of(op, at));
+            *stand_in.filter(|_| is_new).unwrap_or(&operand)
+        })
+    }
+
+    fn cast(&mut self, input: Symbolic, ty: Type) -> Result<Symbolic, Stop> {
+        if is_handle(input.ty) && is_handle(ty) {
+            return Ok(Symbolic { ty, ..input });
+        }
+        let always = self.executor.terms().bool(true);
+        self.executor.cast(&input, ty, always)
+    }
+
+    /// Observes `value` at the type of the `original` that it stands for.
     fn observe(
         &mut self,
-        name: &str,
-        origin: Text,
-        values: &[Value],
+        (what, origin): (String, Text),
+        [value, original]: [Value; 2],
         path: Term,
     ) -> Result<(), Stop> {
-        for (at, &value) in values.iter().enumerate() {
-            let (what, symbolic) = (format!("operand {at} of `{name}`"), self.value(value)?);
-            self.executor.observe(Observed { what, origin, value, symbolic, path })?;
+        let mut symbolic = self.value(value)?;
+        if let Some(ty) = self.original_type(original)
+            && self.executor.code.body.type_of(value).is_some_and(|own| own != ty)
+        {
+            symbolic = self.cast(symbolic, ty)?;
         }
-        Ok(())
+        self.executor.observe(Observed { what, origin, value, symbolic, path })
+    }
+
+    fn observe_operands(
+        &mut self,
+        (name, origin): (&str, Text),
+        [values, originals]: [&[Value]; 2],
+        path: Term,
+    ) -> Result<(), Stop> {
+        values.iter().enumerate().try_for_each(|(at, value)| {
+            let original = *originals.get(at).unwrap_or(value);
+            self.observe((format!("operand {at} of `{name}`"), origin), [*value, original], path)
+        })
+    }
+
+    fn observe_cut(&mut self, Cut { origin, before, after }: Cut) -> Result<(), Stop> {
+        let path = self.rewrite.cut_paths.borrow()[&before];
+        let what = format!("the value of {}", self.rewrite.code(Side::Before).name(before));
+        let value = if self.executor.side == Side::Before { before } else { after };
+        self.observe((what, origin), [value, before], path)
     }
 
     /// An attribute that may change what `op` means.
@@ -208,14 +269,24 @@ impl<'a> Walk<'_, 'a, '_> {
     }
 
     fn known(&mut self, op: &'a Op, known: &KnownOp, path: Term) -> Result<(), Stop> {
+        let Rewrite { correspondence, cut_paths, .. } = self.rewrite;
+        if self.executor.side == Side::Before && !correspondence.cuts.is_empty() {
+            cut_paths.borrow_mut().extend(known.results.iter().map(|result| (*result, path)));
+        }
+        let known = &KnownOp { operands: self.operands(op).collect(), ..known.clone() };
         known.operands.iter().try_for_each(|operand| self.value(*operand).map(drop))?;
         let is_untouched =
             known.results.first().is_some_and(|it| self.rewrite.untouched.contains(it));
         self.executor.is_untouched = is_untouched;
-        // A result that was used above is a free input, and must stay one.
-        let is_used_above = known.results.iter().any(|it| self.executor.values.contains_key(it));
+        let code = self.executor.code;
+        if matches!(code.mlir.registry.op(known.op).meaning, Meaning::Cast)
+            && let Some(ty) = code.body.type_of(known.results[0]).filter(|ty| is_handle(*ty))
+            && let Some(input) = Some(self.value(known.operands[0])?).filter(|it| is_handle(it.ty))
+        {
+            self.executor.values.insert(known.results[0], Symbolic { ty, ..input });
+            return Ok(());
+        }
         let stop = match self.unknown_attribute(known) {
-            _ if is_used_above => Stop::unsupported("it is used above its definition"),
             Some(attribute) => Stop::unsupported(format!("{attribute} is not modelled")),
             None => match self.executor.known(op, known, path) {
                 Ok(()) => return Ok(()),
@@ -234,10 +305,10 @@ impl<'a> Walk<'_, 'a, '_> {
         let key = (known.op, known.modes, known.attributes.clone(), operands, types);
         if is_untouched {
             self.unmodelled.entry(key).or_insert_with(|| known.results.to_vec());
-            return self.observe(name, known.origin, &known.operands, path);
+            return self.observe_operands((name, known.origin), [&known.operands, &[]], path);
         }
         // Whatever an op means, it may give what an equal one gave.
-        match self.unmodelled.get(&key).filter(|_| !is_used_above).cloned() {
+        match self.unmodelled.get(&key).cloned() {
             Some(earlier) => {
                 for (result, earlier) in known.results.iter().zip(earlier) {
                     let symbolic = self.value(earlier)?;
@@ -249,18 +320,18 @@ impl<'a> Walk<'_, 'a, '_> {
         Ok(())
     }
 
-    /// Gives the path on which the next op is reached.
-    fn foreign(&mut self, op: &'a ForeignOp, path: Term) -> Result<Term, Stop> {
-        if !self.rewrite.foreign.contains(&op.origin) {
+    fn foreign(&mut self, op: &'a ForeignOp, operands: &[Value], path: Term) -> Result<(), Stop> {
+        let Some(originals) = self.rewrite.correspondence.operands.get(&op.origin) else {
             let stop = Stop::unsupported("it was removed, and may have an effect");
             return if op.structure.pure {
-                Ok(path)
+                Ok(())
             } else {
-                Err(stop.at(Side::Before, &op.name, op.origin))
+                Err(stop.at(self.executor.side, &op.name, op.origin))
             };
-        }
+        };
         self.executor.current = (&op.name, op.origin);
-        self.observe(&op.name, op.origin, &foreign_uses(op), path)?;
+        self.executor.is_untouched = false;
+        self.observe_operands((&op.name, op.origin), [operands, originals], path)?;
 
         let (outer, mode) = (self.attributes.len(), self.mode.clone());
         if op.structure.function {
@@ -284,7 +355,7 @@ impl<'a> Walk<'_, 'a, '_> {
         }
         self.set_attributes(outer, &[]);
         self.mode = mode;
-        Ok(if op.structure.pure { path } else { self.perhaps(path, op.origin, 0) })
+        Ok(())
     }
 
     fn set_attributes(&mut self, kept: usize, added: &[(Symbol, Symbol)]) {

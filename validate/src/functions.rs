@@ -54,7 +54,7 @@ impl<'a> Pair<'a> for FunctionPair<'a> {
         executor.workspace.setting.features = self.features[side as usize].clone();
         boundary.enter(executor, self.before.file.code()).map_err(|it| blame(it, side))?;
         let (mode, is_little_endian) = (boundary.mode.as_ref(), boundary.is_little_endian);
-        let exit = control::run(executor, function.region, mode, is_little_endian);
+        let exit = control::run(executor, (function.op, function.region), mode, is_little_endian);
         let exit = exit.map_err(|it| blame(it, side))?;
         boundary.leave(executor, exit).map_err(|it| blame(it, side))
     }

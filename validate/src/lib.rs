@@ -18,7 +18,7 @@ mod validator;
 mod walk;
 
 pub use audit::{Search, Searched};
-pub use blocks::Rejection;
+pub use blocks::{Rejection, Rewritten};
 pub use functions::{File, Options};
 pub use validator::Validator;
 

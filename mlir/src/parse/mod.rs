@@ -19,7 +19,7 @@ pub(crate) use aliases::Aliases;
 pub(crate) use constant::float_bits;
 pub use parser::{ParseOptions, Parser};
 pub use types::parse_type;
-pub(crate) use types::{Types, is_type_word};
+pub(crate) use types::{Types, is_type_word, may_be_one_type};
 
 use crate::cursor::{Cursor, Parsed, Stop, invalid};
 use crate::{Diagnostic, Mlir, Module, NotText, limits};

@@ -1,11 +1,13 @@
 //! A [`Module`] to MLIR text: one op to a line, foreign ops as they were written.
 
+mod aliases;
 mod cache;
 mod constant;
 mod known;
 mod names;
 mod syntax;
 
+pub use aliases::without_unused_aliases;
 pub use cache::PrintCache;
 pub use constant::print_constant;
 
@@ -48,6 +50,13 @@ fn origin_of(op: &Op) -> Text {
         Op::Known(op) => op.origin,
         Op::Foreign(op) => op.origin,
     }
+}
+
+/// Takes the next argument of a block's header, with the mark before it.
+fn argument_location(cursor: &mut Cursor) -> Option<Text> {
+    (cursor.eat(b'(') || cursor.eat(b',')).then(|| cursor.value_use().ok())??;
+    cursor.eat(b':').then(|| cursor.skip_type().ok())??;
+    cursor.location().ok()
 }
 
 impl<'a> Printer<'a> {
@@ -128,26 +137,38 @@ impl<'a> Printer<'a> {
     }
 
     fn block_header(&mut self, block: &Block, index: usize, depth: usize) {
-        if !block.header.is_empty() {
-            self.comments_before(block.header.start, depth + 1);
-            self.indent(depth);
-            self.line(block.header);
-        } else if index > 0 || !block.args.is_empty() {
-            self.indent(depth);
-            self.out.push_str("^bb");
-            write_number(&mut self.out, index as u64);
-            self.out.push('(');
-            for (index, &value) in block.args.iter().enumerate() {
-                self.out.push_str(if index > 0 { ", " } else { "" });
-                self.names.write(&mut self.out, value);
-                self.out.extend([": ", self.names.type_of(value).text()]);
-            }
-            self.out.push_str("):\n");
+        let source = self.mlir.source;
+        if block.header.is_empty() && index == 0 && block.args.is_empty() {
+            return;
         }
+        self.comments_before(block.header.start, depth + 1);
+        self.indent(depth);
+        match block.header.of(source) {
+            "" => {
+                self.out.push_str("^bb");
+                write_number(&mut self.out, index as u64);
+            }
+            whole if whole.ends_with(':') => return self.line(block.header),
+            label => self.out.push_str(label),
+        }
+        // A conversion leaves only the label, and the arguments' locations are read on from there.
+        let end = if block.header.is_empty() { 0 } else { source.len() as u32 };
+        let mut written = Cursor::over(source, Text { start: block.header.end, end });
+        self.out.push('(');
+        for (index, &value) in block.args.iter().enumerate() {
+            self.out.push_str(if index > 0 { ", " } else { "" });
+            self.names.write(&mut self.out, value);
+            self.out.extend([": ", self.names.type_of(value).text()]);
+            if let Some(location) = argument_location(&mut written).filter(|it| !it.is_empty()) {
+                self.out.push(' ');
+                push_code(&mut self.out, location.of(source));
+            }
+        }
+        self.out.push_str("):\n");
     }
 
     fn foreign_op(&mut self, op: &ForeignOp, depth: usize) {
-        if op.origin.is_empty() {
+        if matches!(op.pieces.first(), Some(Piece::Made(text)) if !text.starts_with('%')) {
             self.names.write_results(&mut self.out, &op.results);
         }
         for (index, piece) in op.pieces.iter().enumerate() {

@@ -4,7 +4,7 @@ use super::pinned::Pins;
 use super::{rearrange, retyped, syntax};
 use crate::attributes::Name;
 use crate::execute::{Executor, Source, Stop, Symbolic, TraceLine};
-use crate::walk::{EMPTY, foreign_uses, regions};
+use crate::walk::{EMPTY, by_dependence, foreign_uses, regions};
 use plumb_ir::{
     Block, ForeignOp, Op, Piece, Region, Role, RoleDef, Scalar, Term, Text, Value, Word, post_order,
 };
@@ -23,14 +23,14 @@ pub(super) struct Exit {
 /// `mode` is an attribute around it that may set a floating-point mode.
 pub(super) fn run<'a>(
     executor: &mut Executor<'a, '_>,
-    body: &'a Region,
+    (function, body): (&ForeignOp, &'a Region),
     mode: Option<&Name>,
     is_little_endian: bool,
 ) -> Result<Option<Exit>, Stop> {
     let always = executor.terms().bool(true);
     let pins = Pins::new(mode);
     let mut flow = Flow { executor, is_little_endian, pins, returns: Vec::new(), stops: 0 };
-    if !flow.region(body, always)?.is_empty() {
+    if !flow.region(function, body, always)?.is_empty() {
         return Err(Stop::invalid("a block of its body does not end in a return or a branch"));
     }
     let returns = std::mem::take(&mut flow.returns);
@@ -118,8 +118,31 @@ impl<'a> Flow<'_, 'a, '_> {
         Ok(order)
     }
 
+    /// The ops of a block in a region of `owner`, in the order to execute them.
+    fn ops_of(&self, owner: &ForeignOp, block: &'a Block) -> Result<Vec<&'a Op>, Stop> {
+        if !owner.structure.graph {
+            return Ok(block.ops.iter().collect());
+        }
+        by_dependence(block).map_err(|op| {
+            let stop =
+                Stop::unsupported("it depends on its own result, and cycles are not modelled");
+            match op {
+                Op::Foreign(op) => self.blame(op, stop),
+                Op::Known(op) => {
+                    let name = &self.executor.validator.registry.op(op.op).name;
+                    stop.at(self.executor.side, name, op.origin)
+                }
+            }
+        })
+    }
+
     /// Executes a region, and gives the exits that yield. A block that just ends yields nothing.
-    fn region(&mut self, region: &'a Region, path: Term) -> Result<Vec<Exit>, Stop> {
+    fn region(
+        &mut self,
+        owner: &ForeignOp,
+        region: &'a Region,
+        path: Term,
+    ) -> Result<Vec<Exit>, Stop> {
         let nothing =
             |path| Exit { path, values: Vec::new(), results: Vec::new(), origin: Text::default() };
         if region.blocks.is_empty() {
@@ -135,7 +158,7 @@ impl<'a> Flow<'_, 'a, '_> {
             for (value, symbolic) in block.args.iter().zip(entry.results) {
                 self.executor.define(*value, symbolic, Source::Label("block argument"), path);
             }
-            for (position, op) in block.ops.iter().enumerate() {
+            for (position, op) in self.ops_of(owner, block)?.into_iter().enumerate() {
                 let foreign = match op {
                     Op::Foreign(foreign) => foreign,
                     Op::Known(known) => {
@@ -304,7 +327,7 @@ impl<'a> Flow<'_, 'a, '_> {
         }
         let (stops, mut yields) = (self.stops, Vec::new());
         for (path, region) in self.paths(op, parts, regions.len())?.into_iter().zip(regions) {
-            yields.extend(self.region(region, path)?);
+            yields.extend(self.region(foreign, region, path)?);
         }
         let paths: Vec<_> = yields.iter().map(|exit| exit.path).collect();
         let Some(exit) = self.merge(yields)? else { return Ok(None) };

@@ -3,6 +3,7 @@
 use crate::{registry, validator};
 use plumb_ir::{Op, OpKey, Piece};
 use plumb_mlir::{Mlir, ParseOptions};
+use plumb_validate::Rewritten;
 
 const SOURCE: &str = "func.func @f(%a: i8, %v: vector<[4]xi8>) -> i8 {
   %b = my.input : i8
@@ -26,7 +27,9 @@ fn verdict_on(source: &str, change: impl FnOnce(&mut Vec<Op>)) -> Option<String>
     let Op::Foreign(function) = &mut after.region.blocks[0].ops[0] else { panic!("a function") };
     let Some(Piece::Region(body)) = function.pieces.last_mut() else { panic!("its body") };
     change(&mut body.blocks[0].ops);
-    let rejection = validator().rewrite(mlir, (&before, &after), &[], None).err()?;
+    let rejection = validator()
+        .rewrite(mlir, Rewritten { before: &before, after: &after, early_uses: &[] }, &[], None)
+        .err()?;
     Some(rejection.message + &rejection.details.unwrap_or_default())
 }
 
@@ -111,4 +114,18 @@ fn a_pass_that_leaves_the_width_of_index_open_must_be_right_at_both() {
         op.operands[1] = constant.results[0];
     });
     assert!(signed.unwrap().contains("index has 32 bits"));
+}
+
+#[test]
+fn an_op_in_a_cycle_must_be_refined_whatever_comes_round() {
+    let source = "func.func @f(%a: i8) {
+      %first = arith.addi %second, %a : i8
+      %second = arith.maxui %first, %first : i8
+      my.output %first : i8
+    }";
+    assert_eq!(verdict_on(source, |ops| replace(&mut ops[1], "arith.minsi")), None);
+    let found = verdict_on(source, |ops| replace(&mut ops[1], "arith.addi")).unwrap();
+    assert!(found.contains("refuted") && found.contains("the value of %second"), "{found}");
+    let found = verdict_on(source, |ops| drop(ops.remove(1))).unwrap();
+    assert!(found.contains("refuted"), "{found}");
 }

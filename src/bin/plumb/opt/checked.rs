@@ -1,8 +1,8 @@
 //! `--validate`: what a pass makes is proved to refine what it was given.
 
-use plumb_ir::{Body, Registry, Symbol};
+use plumb_ir::{Registry, Symbol};
 use plumb_mlir::{Diagnostic, Mlir, Severity};
-use plumb_validate::{Rejection, Validator};
+use plumb_validate::{Rejection, Rewritten, Validator};
 use plumb_verify::{Effort, Limits, Prover};
 
 pub struct Checker(Validator);
@@ -13,12 +13,12 @@ impl Checker {
         Ok(Checker(Validator::new(registry.clone(), prover, Effort::Full)))
     }
 
-    /// The error, unless `pass` is proved to have refined the first of `bodies` into the second.
+    /// The error, unless `pass` is proved to have refined the body that it was given.
     pub fn check(
         &self,
         mlir: Mlir,
         pass: &plumb_engine::Pass,
-        bodies: (&Body, &Body),
+        bodies: Rewritten,
         targets: &[(Symbol, Symbol)],
     ) -> Option<Diagnostic> {
         let Rejection { origin, message, details } = self

@@ -82,7 +82,8 @@ fn rewrite(args: &Args, passes: &Passes, started: Instant) -> Result<bool, Strin
             }
         };
         let mlir = Mlir::new(source, passes.registry());
-        let outcome = pipeline::run(mlir, chunk, settings(args), || passes.rewriter(), &mut sink);
+        let outcome =
+            pipeline::run(mlir, chunk, settings(args, passes), || passes.rewriter(), &mut sink);
         let outcome = outcome.map_err(failed_output)?;
         totals.add(outcome.timing, outcome.summaries);
         let mut diagnostics = outcome.diagnostics;
@@ -128,10 +129,11 @@ fn cannot_write(path: Option<&Path>, error: io::Error) -> String {
     )
 }
 
-fn settings(args: &Args) -> Settings {
+fn settings(args: &Args, passes: &Passes) -> Settings {
     let form = if args.mlir_print_op_generic { Form::Generic } else { Form::AsWritten };
     Settings {
         print: PrintOptions { form, keep_comments: args.keep_comments },
+        drops_unused_aliases: passes.convert_fully(),
         threads: if args.mlir_disable_threading {
             Some(NonZero::<usize>::MIN)
         } else {

@@ -5,10 +5,13 @@ use super::Args;
 use super::checked::Checker;
 use super::schedule::{self, Request};
 use super::totals::Tally;
+use plumb::__private::Foreign;
 use plumb::pipeline::{Rewrite, has_error, within_anchor};
 use plumb_engine::{Engine, Message, Pass, PassError, Settings};
-use plumb_ir::Registry;
+use plumb_ir::{Body, Registry};
 use plumb_mlir::{Diagnostic, Enclosing, Mlir, Module, Severity};
+#[cfg(feature = "verify")]
+use plumb_validate::Rewritten;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -124,6 +127,11 @@ impl Passes {
         self.steps.iter().map(|(pass, _)| pass.name()).collect()
     }
 
+    /// Whether any of them is a full conversion.
+    pub fn convert_fully(&self) -> bool {
+        self.steps.iter().any(|(pass, _)| pass.converts_fully())
+    }
+
     /// Every pass that could be run, one to a line.
     pub fn listing(&self) -> String {
         let line = |(name, summary): (&str, &str)| {
@@ -187,18 +195,27 @@ impl Rewrite for Rewriter<'_> {
             tally,
         } in &mut self.steps
         {
-            within_anchor(&mut module.body, enclosing, anchor, &mut |body, targets| {
+            let mut run = |body: &mut Body, targets: &[_], foreign: &mut Foreign| {
                 #[cfg(feature = "verify")]
                 let original = check.map(|check| (check, body.clone()));
                 let started = Instant::now();
-                let report = rewriter.run(body, targets);
+                let report = rewriter.run_with(body, targets, Some(foreign));
                 let graphs = report.graphs.into_iter().map(|graph| (start, graph)).collect();
                 tally.add(Tally { time: started.elapsed(), fired: report.fired, graphs });
                 #[cfg(feature = "verify")]
                 if let Some(((checker, pass), original)) =
                     original.filter(|_| report.errors.is_empty())
                 {
-                    diagnostics.extend(checker.check(mlir, pass, (&original, body), targets));
+                    diagnostics.extend(checker.check(
+                        mlir,
+                        pass,
+                        Rewritten {
+                            before: &original,
+                            after: body,
+                            early_uses: &report.early_uses,
+                        },
+                        targets,
+                    ));
                 }
                 for (severity, messages) in [
                     (Severity::Remark, report.explanations),
@@ -212,6 +229,11 @@ impl Rewrite for Rewriter<'_> {
                         },
                     ));
                 }
+            };
+            Foreign::with(mlir, module, |body, foreign| {
+                within_anchor(body, enclosing, anchor, &mut |body, targets| {
+                    run(body, targets, foreign)
+                });
             });
             if has_error(&diagnostics[earlier..]) {
                 break;

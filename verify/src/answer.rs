@@ -9,6 +9,10 @@ use std::fmt::{self, Display};
 pub enum Method {
     BitVectors,
     Integers,
+    /// In integers, without the wraps that it had proved not to happen.
+    Algebra,
+    /// About one bit, at any position.
+    Positions,
     /// Some primitives were unknown functions.
     Abstraction,
     /// Of those, it was told lemmas that it had proved.
@@ -25,6 +29,8 @@ impl Method {
         [
             "bit-vectors",
             "integers",
+            "algebra",
+            "positions",
             "abstraction",
             "lemmas",
             "cases",

@@ -1,17 +1,26 @@
 //! Goals as SMT-LIB. An encoding may gain solutions, and loses none, so its being `unsat` is a proof.
 
+mod algebra;
 mod bit_vectors;
 mod cases;
 mod definitions;
 mod expand;
 mod integers;
 mod masks;
+mod positions;
+mod sizes;
 mod softfloat;
 
-pub(crate) use {cases::Split, masks::closed};
+pub(crate) use {
+    cases::{Split, is_shift},
+    masks::closed,
+};
 
 use crate::Query;
-use plumb_ir::{FloatPrim, Prim, Term, TermKind, Terms};
+use plumb_ir::{FloatPrim, Prim, Term, TermKind, Terms, Word, low_mask};
+
+/// The tactics for a script in integers.
+const IN_INTEGERS: &str = "simplify propagate-values solve-eqs smt";
 
 /// A standalone query. Its names are all made here, so no text of a user's is in it.
 ///
@@ -83,6 +92,16 @@ fn function_name(terms: &Terms, term: Term) -> String {
     let words =
         name.split(|c: char| !c.is_ascii_alphanumeric()).skip(1).filter(|word| !word.is_empty());
     Vec::from_iter(words).join("_")
+}
+
+/// Where each run of ones starts, and where it has ended.
+fn runs_of_ones(mut word: Word) -> impl Iterator<Item = (u32, u32)> {
+    std::iter::from_fn(move || {
+        let start = (word != 0).then(|| word.trailing_zeros())?;
+        let end = start + (word >> start).trailing_ones();
+        word &= !low_mask(end);
+        Some((start, end))
+    })
 }
 
 #[cfg(test)]

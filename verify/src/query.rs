@@ -57,6 +57,41 @@ impl Query {
         Arena::of(self.terms.clone())
     }
 
+    /// The terms that the goal is a conjunction of, each with the value that it needs.
+    pub fn conjuncts(&self) -> BTreeSet<(Term, bool)> {
+        let mut seen = BTreeSet::from([(self.goal, true)]);
+        for &term in self.order.iter().rev() {
+            for value in [false, true] {
+                let parts = match (self.terms.prim(term), value) {
+                    (Some(Prim::Not), _) => !value,
+                    (Some(Prim::And), true) | (Some(Prim::Or), false) => value,
+                    _ => continue,
+                };
+                if seen.remove(&(term, value)) {
+                    seen.extend(self.terms.args(term).iter().map(|arg| (*arg, parts)));
+                }
+            }
+        }
+        seen
+    }
+
+    /// The query with each variable that it equates to a term replaced by that term. It has a solution if this has.
+    pub fn without_equated_variables(&self) -> Query {
+        let equated = self.conjuncts().into_iter().find_map(|(term, is_true)| {
+            let &[a, b] = self.terms.args(term) else { return None };
+            let is_solved = |(var, value): &(Term, Term)| {
+                self.terms.is_var(*var) && !self.terms.reachable(&[*value]).contains(var)
+            };
+            let is_equation = is_true && self.terms.prim(term) == Some(Prim::Eq);
+            [(b, a), (a, b)].into_iter().find(|pair| is_equation && is_solved(pair))
+        });
+        let Some(pair) = equated else { return self.clone() };
+        let mut terms = self.terms.clone();
+        let goal = terms.substitute(self.goal, &[pair]);
+        Query { widths: self.widths.clone(), ..Query::within(terms, goal) }
+            .without_equated_variables()
+    }
+
     pub fn prims(&self) -> impl Iterator<Item = Prim> {
         self.order.iter().filter_map(|term| self.terms.prim(*term))
     }

@@ -19,6 +19,22 @@ fn solve(script: &Script) -> Reply {
     Solver::get().unwrap().run(script, 400_000_000, None).unwrap()
 }
 
+/// The encoding in algebra, with Z3 as the judge of what does not wrap.
+fn algebra(query: &Query) -> Script {
+    let solver = Solver::get().unwrap();
+    Script::algebra(query, &mut |it| matches!(solver.run(it, 30_000, None).unwrap(), Reply::Unsat))
+}
+
+/// The same, where everything may wrap.
+fn algebra_unjudged(query: &Query) -> Script {
+    Script::algebra(query, &mut |_| false)
+}
+
+/// That `term` is `value`, in a form that no encoding solves for a variable.
+fn pinned<'a>(term: Bits<'a>, value: Word) -> Bits<'a> {
+    term.ule(term.like(value)) & term.like(value).ule(term)
+}
+
 /// A corner or a random value, of a float format if one is given.
 fn draw(rng: &mut Rng, width: u32, kind: Option<FloatKind>) -> Word {
     let random = Word::from_words(rng.u128(..), rng.u128(..));

@@ -1,7 +1,7 @@
 //! The ways to decide a query, in the order that they are tried. Each is bounded by a count, never by the clock.
 
 use super::{Attempt, Effort, Solution};
-use crate::encode::{Hidden, Script, Split, closed};
+use crate::encode::{Hidden, Script, Split, closed, is_shift};
 use crate::lemmas::{Facts, Knowledge};
 use crate::solver::Reply;
 use crate::{Answer, Method, Proof, Query, Undecided, search};
@@ -13,6 +13,8 @@ enum Encoding {
     /// [`EXACT`], of a goal with a product, which Z3 may settle by multiplying it out.
     Polynomials,
     Integers,
+    Algebra,
+    Positions,
 }
 
 #[derive(Clone, Copy)]
@@ -33,7 +35,7 @@ const OUTLINE: Encoding = Encoding::BitVectors(Hidden::Conversions);
 
 const SCHEDULE: &[Row] = {
     use {
-        Encoding::{Integers, Polynomials},
+        Encoding::{Algebra, Integers, Polynomials, Positions},
         Knowledge::*,
         Row::*,
     };
@@ -41,8 +43,10 @@ const SCHEDULE: &[Row] = {
         Sample(32),
         Ask(Polynomials, Nothing, 8192),
         Ask(Integers, Lemmas, 1024),
+        Ask(Positions, Nothing, 128),
         Ask(OUTLINE, Nothing, 128),
         Sample(500),
+        Ask(Algebra, Nothing, 128),
         EachAmount(2),
         Ask(ABSTRACT, Nothing, 32),
         Ask(ABSTRACT, Lemmas, 32),
@@ -54,6 +58,8 @@ const SCHEDULE: &[Row] = {
         Ask(ABSTRACT, Both, 32),
         Ask(Integers, Lemmas, 32),
         Ask(Integers, Both, 32),
+        Ask(Positions, Nothing, 8),
+        Ask(Algebra, Nothing, 16),
         Ask(ABSTRACT, Lemmas, 1),
         Ask(ABSTRACT, Both, 1),
         Sample(20_000),
@@ -64,6 +70,9 @@ const SCHEDULE: &[Row] = {
 
 /// The share of the budget for a question that only guides the search.
 const QUICK_SHARE: u32 = 256;
+
+/// How many of the questions that an encoding asks on its way get as much of the budget as its script.
+const SIDE_QUESTIONS: u32 = 16;
 
 /// The most inputs that an effort evaluates in one row.
 fn max_samples(effort: Effort) -> usize {
@@ -97,6 +106,17 @@ impl Encoding {
                     }),
                 }
             }
+            Encoding::Algebra => {
+                let divides =
+                    |prim| matches!(prim, Prim::UDiv | Prim::URem | Prim::SDiv | Prim::SRem);
+                let scales = |prim| matches!(prim, Prim::Mul | Prim::Add | Prim::Sub);
+                !has_floats(query)
+                    && (query.prims().any(divides)
+                        || query.prims().any(scales) && query.prims().any(is_shift))
+            }
+            Encoding::Positions => {
+                !has_floats(query) && query.widths.is_open() && query.prims().any(is_shift)
+            }
             Encoding::Polynomials => {
                 !query.widths.is_open()
                     && !has_floats(query)
@@ -116,8 +136,25 @@ impl Encoding {
         matches!(self, Encoding::BitVectors(hidden) if is_exact(hidden))
     }
 
-    fn encode(self, query: &Query) -> (Script, Method) {
-        match self {
+    /// What the encoding asks Z3 on its way gets a small part of `share`.
+    fn encode(
+        self,
+        attempt: Attempt<'_>,
+        query: &Query,
+        share: u32,
+    ) -> Result<(Script, Method), Undecided> {
+        Ok(match self {
+            Encoding::Algebra => {
+                let mut failure = None;
+                let script = Script::algebra(query, &mut |question| {
+                    failure.is_none() && {
+                        let reply = attempt.solve(question, share * SIDE_QUESTIONS);
+                        matches!(reply.map_err(|reason| failure = Some(reason)), Ok(Reply::Unsat))
+                    }
+                });
+                failure.map_or(Ok((script, Method::Algebra)), Err)?
+            }
+            Encoding::Positions => (Script::positions(query), Method::Positions),
             Encoding::Integers => (Script::integers(query), Method::Integers),
             Encoding::Polynomials => (Script::polynomials(query), Method::BitVectors),
             Encoding::BitVectors(hidden) => {
@@ -127,7 +164,7 @@ impl Encoding {
                     if hides { Method::Abstraction } else { Method::BitVectors },
                 )
             }
-        }
+        })
     }
 }
 
@@ -180,7 +217,10 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn has_no_other_case(&self, split: &Split) -> bool {
-        let others = split.cases(self.query).next().map(|case| ABSTRACT.encode(&case).0);
+        let others = split
+            .cases(self.query)
+            .next()
+            .map(|case| Script::bit_vectors(&case, Hidden::Arithmetic));
         others.is_some_and(|script| {
             matches!(self.attempt.solve(&script, QUICK_SHARE), Ok(Reply::Unsat))
         })
@@ -202,9 +242,8 @@ impl Run<'_> {
     fn keep_needed(&self, encoding: Encoding, facts: &mut Facts<'_>) -> Result<(), Undecided> {
         for ground in facts.grounds().into_iter().rev() {
             let fewer = facts.without(ground);
-            if let Reply::Unsat =
-                self.attempt.solve(&encoding.encode(&fewer.goal()).0, QUICK_SHARE)?
-            {
+            let (script, _) = encoding.encode(self.attempt, &fewer.goal(), QUICK_SHARE)?;
+            if let Reply::Unsat = self.attempt.solve(&script, QUICK_SHARE)? {
                 *facts = fewer;
             }
         }
@@ -217,11 +256,15 @@ impl Run<'_> {
         knowledge: Knowledge,
         share: u32,
     ) -> Option<Answer<Solution>> {
-        let in_integers = encoding == Encoding::Integers;
+        let in_integers =
+            matches!(encoding, Encoding::Integers | Encoding::Algebra | Encoding::Positions);
         let query = if in_integers { self.query } else { &closed(self.query) };
         let mut facts = Facts::about(query, knowledge, in_integers, self.attempt.lemmas);
         loop {
-            let (script, method) = encoding.encode(&facts.goal());
+            let (script, method) = match encoding.encode(self.attempt, &facts.goal(), share) {
+                Ok(encoded) => encoded,
+                Err(reason) => return self.fail(reason),
+            };
             if self.tried.iter().any(|(old, least)| *old == script && share >= *least) {
                 return None;
             }
@@ -250,13 +293,15 @@ impl Run<'_> {
                     return solution;
                 }
                 Ok(Reply::Unknown) => return None,
-                Err(reason) if reason.is_interruption() => return Some(Answer::Undecided(reason)),
-                Err(failure) => {
-                    self.failure = failure;
-                    return None;
-                }
+                Err(reason) => return self.fail(reason),
             }
         }
+    }
+
+    /// Only an interruption ends the run.
+    fn fail(&mut self, reason: Undecided) -> Option<Answer<Solution>> {
+        self.failure = reason.clone();
+        reason.is_interruption().then_some(Answer::Undecided(reason))
     }
 }
 

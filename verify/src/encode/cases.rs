@@ -10,7 +10,7 @@ pub(crate) struct Split {
     values: Vec<Word>,
 }
 
-fn is_shift(prim: Prim) -> bool {
+pub(crate) fn is_shift(prim: Prim) -> bool {
     matches!(prim, Prim::Shl | Prim::LShr | Prim::AShr)
 }
 

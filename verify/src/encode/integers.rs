@@ -4,7 +4,7 @@
 //! as a bitwise op, is an unknown function.
 
 use super::expand::expand;
-use super::{Hidden, Script, function_name, symbol};
+use super::{Hidden, IN_INTEGERS, Script, function_name, runs_of_ones, symbol};
 use crate::Query;
 use plumb_ir::{FloatPrim, OpenWidth, Prim, Term, TermKind, Terms, Word, is_open, low_mask};
 use plumb_semantics::Widths;
@@ -45,7 +45,7 @@ impl Script {
         let (declarations, body) = (String::from_iter(encoder.declarations), encoder.body);
         let text =
             format!("(set-logic QF_UFNIA)\n{declarations}{body}(assert {goal})\n(check-sat)\n");
-        Script { text, tactic: "simplify propagate-values solve-eqs smt" }
+        Script { text, tactic: IN_INTEGERS }
     }
 }
 
@@ -226,13 +226,10 @@ impl Encoder<'_> {
 }
 
 /// The bits of `number` that are in `mask`, as a sum over its runs of ones.
-fn masked(number: &str, mut mask: Word) -> String {
+fn masked(number: &str, mask: Word) -> String {
     let mut sum = String::from("(+ 0 0");
-    while mask != 0 {
-        let start = mask.trailing_zeros();
-        let end = start + (mask >> start).trailing_ones();
+    for (start, end) in runs_of_ones(mask) {
         let _ = write!(sum, " (- (mod {number} {}) (mod {number} {}))", power(end), power(start));
-        mask &= !low_mask(end);
     }
     sum + ")"
 }

@@ -5,6 +5,7 @@ use super::*;
 use crate::encode::closed;
 use plumb_ir::{OpenWidth, Rounding, Term, Terms, width_at};
 use plumb_semantics::{Widths, domain_of};
+use rayon::prelude::*;
 
 const WIDTHS: [u32; 8] = [1, 2, 3, 7, 33, 77, 127, 128];
 
@@ -126,4 +127,41 @@ fn the_integer_encoding_admits_the_evaluators_value() {
             Vec::from_iter(query.prims())
         );
     }
+}
+
+#[test]
+fn algebra_and_positions_admit_the_evaluators_value() {
+    let has_no_floats = |query: &Query| !query.prims().any(|prim| matches!(prim, Prim::Float(..)));
+    let cases = Vec::from_iter(cases(scaled(4)).filter(|case| has_no_floats(&case.0)));
+    let solved = cases.par_iter().filter(|(query, widths, values)| {
+        let with_pins = |pin: fn(Bits<'_>, Word) -> Bits<'_>| {
+            let arena = query.arena();
+            let vars = query.terms.vars().iter().zip(values);
+            let pins = arena.all(vars.map(|(var, value)| pin(arena.get(*var), *value)));
+            let goal = (pins & arena.get(query.goal)).term;
+            Query { widths: query.widths.clone(), ..Query::within(arena.into_terms(), goal) }
+        };
+        let sizes =
+            (values.len()..).zip(widths).map(|(var, it)| format!("(assert (= v{var} {it}))"));
+        let sizes = String::from_iter(sizes);
+        // The first powers are half of the modulus of each open variable.
+        let halves = query
+            .open_vars()
+            .into_iter()
+            .enumerate()
+            .map(|(at, var)| format!("(assert (= p{at} {}))", Word::ONE << (widths[var] - 1)));
+        let scripts = [
+            (algebra(&with_pins(pinned)), sizes.clone() + &String::from_iter(halves)),
+            (Script::positions(&with_pins(|var, value| var.is(value))), sizes),
+        ];
+        let replies = scripts.map(|(Script { text, tactic }, pins)| {
+            let script = Script { text: text.replace("(check-sat)", &pins), tactic };
+            Solver::get().unwrap().run(&script, 100_000, None).unwrap()
+        });
+        let prims = Vec::from_iter(query.prims());
+        let is_lost = replies.iter().any(|reply| matches!(reply, Reply::Unsat));
+        assert!(!is_lost, "{prims:?} at {widths:?} of {values:x?}");
+        replies.iter().all(|reply| matches!(reply, Reply::Sat(_)))
+    });
+    assert!(solved.count() * 10 > cases.len() * 9);
 }

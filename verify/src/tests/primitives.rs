@@ -94,11 +94,21 @@ fn check_encoding(
     is_exact: bool,
     encode: fn(&Query) -> Script,
 ) {
+    check_pinned(signature, count, is_exact, encode, |var, value| var.is(value));
+}
+
+fn check_pinned(
+    signature: &Signature,
+    count: usize,
+    is_exact: bool,
+    encode: fn(&Query) -> Script,
+    pin: fn(Bits<'_>, Word) -> Bits<'_>,
+) {
     let (arena, mut rng) = (Arena::default(), Rng::with_seed(2));
-    let (mut pinned, mut wrong) = (arena.bool(true), arena.bool(false));
+    let (mut given, mut wrong) = (arena.bool(true), arena.bool(false));
     for _ in 0..count {
         let ((mut vars, term), values) = (applied(&arena, signature), inputs(&mut rng, signature));
-        pinned = pinned & arena.all(vars.iter().zip(&values).map(|(var, value)| var.is(*value)));
+        given = given & arena.all(vars.iter().zip(&values).map(|(var, value)| pin(*var, *value)));
         let result = signature.0.eval(vars[0].width(), &values);
         // A constant as the last operand may take another path through an encoder.
         let last = vars.len() - 1;
@@ -109,11 +119,11 @@ fn check_encoding(
         wrong = wrong | !term.is(result) | !term.with_args(&vars).is(result);
     }
     assert!(
-        matches!(solve(&encode(&query_of(pinned & !wrong))), Reply::Sat(_)),
+        matches!(solve(&encode(&query_of(given & !wrong))), Reply::Sat(_)),
         "{signature:?} loses a solution"
     );
     assert!(
-        !is_exact || matches!(solve(&encode(&query_of(pinned & wrong))), Reply::Unsat),
+        !is_exact || matches!(solve(&encode(&query_of(given & wrong))), Reply::Unsat),
         "{signature:?} is not exact"
     );
 }
@@ -161,6 +171,30 @@ fn the_integer_encoding_loses_nothing_and_is_exact_for_arithmetic() {
             is_exact,
             Script::integers,
         );
+    });
+}
+
+#[test]
+fn the_encoding_in_algebra_loses_nothing_and_is_exact_for_arithmetic() {
+    use Prim::*;
+    let signatures = Vec::from_iter([1, 4, 64].into_iter().flat_map(integer_signatures));
+    signatures.par_iter().for_each(|signature| {
+        let is_bitwise = matches!(signature.0, And | Or | Xor | Shl | LShr | AShr | ReverseBits);
+        let is_exact = !is_bitwise && !matches!(signature.0, Pow | Clz | Ctz | Popcount);
+        check_pinned(signature, scaled(3), is_exact, algebra, pinned);
+        check_pinned(signature, scaled(6), is_exact, algebra_unjudged, pinned);
+    });
+}
+
+#[test]
+fn the_encoding_in_positions_loses_nothing_and_is_exact_for_moves() {
+    use Prim::*;
+    let signatures = Vec::from_iter([1, 4, 64].into_iter().flat_map(integer_signatures));
+    signatures.par_iter().for_each(|signature| {
+        let moves =
+            matches!(signature.0, Shl | LShr | AShr | ReverseBits | ZExt(_) | SExt(_) | Trunc(_));
+        let is_exact = moves || matches!(signature.0, Not | And | Or | Xor | Eq | Ult | Ite);
+        check_encoding(signature, scaled(8), is_exact, Script::positions);
     });
 }
 

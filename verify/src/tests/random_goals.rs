@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::encode::Split;
+use rayon::prelude::*;
 
 struct Generator<'a> {
     arena: &'a Arena,
@@ -79,6 +80,38 @@ fn the_schedule_agrees_with_trying_every_input() {
         }
     }
     assert!(counts.iter().all(|count| *count > 60), "{counts:?}");
+}
+
+/// Equalities that hold of some values, which the goal only bounds. So Z3 can drop some wraps, and must keep others.
+#[test]
+fn what_is_proved_or_spelled_out_on_the_way_loses_no_solution() {
+    let is_solved = |seed: usize| {
+        let arena = Arena::default();
+        let mut generator = Generator::new(&arena, seed, &[4, 5]);
+        let vars = generator.made.clone();
+        let terms = [4, 4, 5, 5, 8, 8].map(|width| generator.integer(width, 2));
+        let values =
+            Vec::from_iter(vars.iter().map(|it| draw(&mut generator.rng, it.width(), None)));
+        let results = eval(&arena, &values, &terms);
+        let bounds = vars.iter().zip(&values).map(|(var, value)| match generator.rng.bool() {
+            true => var.ule(var.like(*value)),
+            false => pinned(*var, *value),
+        });
+        let pairs = terms.chunks(2).zip(results.chunks(2));
+        let equal = pairs.map(|(terms, results)| {
+            terms[0].equals(terms[1] + terms[1].like(results[0].wrapping_sub(results[1])))
+        });
+        let query = query_of(arena.all(bounds.chain(equal)));
+        assert!(query.holds(&values, &mut Vec::new()));
+        [algebra(&query), Script::positions(&query)].map(|script| {
+            let reply = Solver::get().unwrap().run(&script, 200_000, None).unwrap();
+            assert!(!matches!(reply, Reply::Unsat), "seed {seed}");
+            matches!(reply, Reply::Sat(_))
+        })
+    };
+    let solved =
+        (0..scaled(100)).into_par_iter().filter(|seed| is_solved(*seed) == [true; 2]).count();
+    assert!(solved > scaled(80), "{solved}");
 }
 
 /// Random values find most solutions before Z3 is asked, so here it is asked for one that is known.

@@ -9,7 +9,8 @@ pub const SOURCES: [&str; 4] = ["ir/src", "rules-dsl/src/check.rs", "semantics/s
 
 /// The modules of the prover that cannot make a proof wrong. They test, or suggest what Z3 then checks, or speak
 /// of a verdict once it is given.
-const BYSTANDERS: [&str; 16] = [
+const BYSTANDERS: [&str; 17] = [
+    "encode/algebra/polynomial",
     "examples",
     "files",
     "lemmas/floats",

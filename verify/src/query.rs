@@ -62,13 +62,21 @@ impl Query {
         let mut seen = BTreeSet::from([(self.goal, true)]);
         for &term in self.order.iter().rev() {
             for value in [false, true] {
+                let mut args = self.terms.args(term);
                 let parts = match (self.terms.prim(term), value) {
                     (Some(Prim::Not), _) => !value,
                     (Some(Prim::And), true) | (Some(Prim::Or), false) => value,
+                    // It is its other operand.
+                    (Some(Prim::And | Prim::Or), _)
+                        if self.terms.as_bool(args[0]) == Some(!value) =>
+                    {
+                        args = &args[1..];
+                        value
+                    }
                     _ => continue,
                 };
                 if seen.remove(&(term, value)) {
-                    seen.extend(self.terms.args(term).iter().map(|arg| (*arg, parts)));
+                    seen.extend(args.iter().map(|arg| (*arg, parts)));
                 }
             }
         }

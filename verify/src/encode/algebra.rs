@@ -39,7 +39,7 @@ impl Script {
         conjuncts.sort_by_key(|(order, _)| order.len());
         for (order, (conjunct, is_true)) in conjuncts {
             order.into_iter().for_each(|term| encoder.define(term));
-            encoder.theory.assert(&format!("(= {} {is_true})", symbol(terms, conjunct)));
+            encoder.theory.assume(&symbol(terms, conjunct), is_true);
         }
         encoder.theory.script("true")
     }
@@ -100,7 +100,7 @@ impl Encoder<'_, '_> {
             }
             TermKind::Const(word) => Some(self.constant(term, *word)),
             TermKind::Apply(prim, args) => {
-                Some(self.apply(*prim, args, width).unwrap_or_else(|| self.unknown(term)))
+                Some(self.apply(term, *prim, args).unwrap_or_else(|| self.unknown(term)))
             }
         };
         let truth = match meaning {
@@ -190,10 +190,10 @@ impl Encoder<'_, '_> {
         value
     }
 
-    fn apply(&mut self, prim: Prim, args: &[Term], width: u32) -> Option<Meaning> {
+    fn apply(&mut self, term: Term, prim: Prim, args: &[Term]) -> Option<Meaning> {
         use Meaning::{Congruent, Truth, Unsigned};
         let (first, last) = (args[0], args[args.len() - 1]);
-        let (from, zero) = (self.terms.width(first), Number::constant(0));
+        let [from, width] = [first, term].map(|it| self.terms.width(it));
         let (a, b) = (self.congruent[&first].clone(), self.congruent[&last].clone());
         let names = Vec::from_iter(args.iter().map(|arg| symbol(self.terms, *arg))).join(" ");
         Some(match prim {
@@ -205,7 +205,7 @@ impl Encoder<'_, '_> {
             Prim::Eq if from == 1 => Truth(format!("(= {names})")),
             Prim::Eq => {
                 let [a, b] = [first, last].map(|it| self.unsigned(it));
-                Truth(self.theory.equals(&a, &b))
+                Truth(self.theory.equals(symbol(self.terms, term), &a, &b))
             }
             Prim::Ult => Truth(format!("(< {} {})", self.unsigned(first), self.unsigned(last))),
             Prim::Slt => Truth(format!("(< {} {})", self.signed(first), self.signed(last))),
@@ -267,13 +267,7 @@ impl Encoder<'_, '_> {
             }
             Prim::Clz => {
                 let (value, size) = (self.unsigned(first), self.size(width));
-                let top = self.theory.call("highest_bit", &[&value]);
-                self.theory.assert(&top.is_in(&zero, &size));
-                let power = self.theory.power(&top);
-                let is_positive = format!("(< 0 {value})");
-                let is_highest = value.is_in(&power, &power.clone().times(2));
-                self.theory.assert(&format!("(=> {is_positive} {is_highest})"));
-                Unsigned(self.theory.usually(&is_positive, size.clone().plus(-1) - &top, &size))
+                Unsigned(size.clone() - &self.theory.length(&value, &size))
             }
             _ => return None,
         })

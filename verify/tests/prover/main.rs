@@ -1,5 +1,6 @@
 //! The prover: rules in, judgements out.
 
+mod arithmetic;
 mod founding_bugs;
 mod licences;
 mod same_definition;

@@ -16,8 +16,8 @@ pub(super) struct Theory<'a> {
     lines: BTreeSet<String>,
     judge: Judge<'a>,
     divisors: Vec<Number>,
-    /// The difference of the sides of each equality so far.
-    equations: Vec<Number>,
+    /// The difference of the sides of each equality that may hold, with its name.
+    equations: Vec<(String, Number)>,
     /// Exponents that are never negative, each with 2 to that power.
     powers: Vec<[Number; 2]>,
 }
@@ -25,7 +25,7 @@ pub(super) struct Theory<'a> {
 impl<'a> Theory<'a> {
     pub fn new(declarations: &str, judge: Judge<'a>) -> Theory<'a> {
         let widths = format!("(set-logic QF_UFNIA)\n{declarations}");
-        let [divisors, equations] = [Vec::new(), Vec::new()];
+        let (divisors, equations) = (Vec::new(), Vec::new());
         Theory {
             text: widths.clone(),
             widths,
@@ -90,12 +90,20 @@ impl<'a> Theory<'a> {
         if self.always(condition) { usual } else { Number::select(condition, &usual, otherwise) }
     }
 
-    pub fn equals(&mut self, a: &Number, b: &Number) -> String {
+    /// Gives the condition `name` a value.
+    pub fn assume(&mut self, name: &str, value: bool) {
+        self.assert(&format!("(= {name} {value})"));
+        self.equations.retain(|(other, _)| value || other != name);
+    }
+
+    /// The definition of the condition `name`.
+    pub fn equals(&mut self, name: String, a: &Number, b: &Number) -> String {
         let difference = a.clone() - b;
+        let equations = Vec::from_iter(self.equations.iter().map(|(_, it)| it.clone()));
         let facts =
-            self.divisors.iter().flat_map(|it| multiples::facts(&difference, it, &self.equations));
+            self.divisors.iter().flat_map(|it| multiples::facts(&difference, it, &equations));
         Vec::from_iter(facts).iter().for_each(|fact| self.assert(fact));
-        self.equations.push(difference);
+        self.equations.push((name, difference));
         format!("(= {a} {b})")
     }
 
@@ -129,6 +137,23 @@ impl<'a> Theory<'a> {
         if self.divisors.iter().all(|known| known.form != divisor.form) {
             self.divisors.push(divisor.clone());
         }
+    }
+
+    /// How many bits `value` has up to its highest one. It is an unsigned value of `size` bits.
+    pub fn length(&mut self, value: &Number, size: &Number) -> Number {
+        let is_positive = format!("(< 0 {value})");
+        // Either form has an exponent that is never negative, and no choice in it.
+        let has_one = self.always(&is_positive);
+        let exponent = self.call(if has_one { "highest_bit" } else { "length" }, &[value]);
+        let length = exponent.clone().plus(has_one.into());
+        self.assert(&format!(
+            "(and (<= 0 {exponent}) (<= {length} {size}) (= {is_positive} (< 0 {length})))"
+        ));
+        let above = self.power(&exponent).times(1 + i32::from(has_one));
+        self.assert(&format!(
+            "(and (< {value} {above}) (=> {is_positive} (<= {above} (* 2 {value}))))"
+        ));
+        length
     }
 
     /// Lets the powers of two be compared with this one.

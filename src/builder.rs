@@ -135,7 +135,7 @@ impl FunctionBuilder {
         let results = (0..def.results.len()).map(|index| stated.get(index).copied());
         let mut types: Vec<_> = operands.iter().map(|operand| operand.ty).chain(results).collect();
         let values = self.own(operands)?;
-        plumb_semantics::complete_types(def, &[], &mut types);
+        plumb_semantics::complete_types(self.plumb.engine.registry(), def, &[], &mut types);
         let types: Vec<_> = types
             .into_iter()
             .collect::<Option<_>>()

@@ -1,6 +1,7 @@
 //! Makes e-nodes, and inserts those that no rule is to rewrite.
 
 use crate::graph::{Graph, Provenance};
+use crate::matches::Matches;
 use crate::node::{AttrsId, Head, HeadId, Ids, Node};
 use crate::run::PassRun;
 use egg::Id;
@@ -16,6 +17,8 @@ pub(crate) struct Builder<'e> {
     pub position: u32,
     /// The parts, of a given type, that a class of this graph was joined from.
     pub parts: FxHashMap<(Id, Type), Rc<[Id]>>,
+    /// The result of a step of a chain on operands of two types, and whether its obligations are proved there.
+    pub chain_steps: FxHashMap<(OpKey, Type, Type), Option<(Type, bool)>>,
     heads: FxHashMap<(OpKey, Modes, u32, Type), HeadId>,
     constant_ops: FxHashMap<(usize, Type), Option<OpKey>>,
     /// By its head, and that of a leaf of its first operand's type.
@@ -24,8 +27,24 @@ pub(crate) struct Builder<'e> {
 
 impl<'e> Builder<'e> {
     pub fn new(run: PassRun<'e>) -> Builder<'e> {
-        let (graph, parts, heads, constant_ops, well_typed_moves) = Default::default();
-        Builder { run, graph, position: 0, parts, heads, constant_ops, well_typed_moves }
+        let (graph, parts, chain_steps, heads, constant_ops, well_typed_moves) = Default::default();
+        Builder {
+            run,
+            graph,
+            position: 0,
+            parts,
+            chain_steps,
+            heads,
+            constant_ops,
+            well_typed_moves,
+        }
+    }
+
+    /// Replaces `found` by the matches of the pass's rules at an e-node.
+    #[inline]
+    pub fn find_rules(&mut self, id: Id, found: &mut Matches) {
+        self.run.find_rules(&self.graph, id, found);
+        self.bind_groups(found);
     }
 
     /// Starts on a new graph.

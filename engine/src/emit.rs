@@ -176,15 +176,18 @@ impl Emitter<'_, '_, '_> {
         let results = match self.shared.iter().find(|(other, _)| is_twin(*other)) {
             Some((_, results)) => results.clone(),
             None => {
-                let results = match (packed, graph.result_types(node)) {
-                    _ if graph.notes(id).provenance == Provenance::Input && !is_pinned => {
-                        old.results.clone()
-                    }
-                    (Some((kind, _)), types) => {
-                        Results::one(self.values.fresh(Type::aggregate(kind, types)))
-                    }
-                    (None, types) => types.into_iter().map(|ty| self.values.fresh(ty)).collect(),
-                };
+                let results =
+                    match (packed, graph.result_types(self.driver.builder.run.registry(), node)) {
+                        _ if graph.notes(id).provenance == Provenance::Input && !is_pinned => {
+                            old.results.clone()
+                        }
+                        (Some((kind, _)), types) => {
+                            Results::one(self.values.fresh(Type::aggregate(kind, types)))
+                        }
+                        (None, types) => {
+                            types.into_iter().map(|ty| self.values.fresh(ty)).collect()
+                        }
+                    };
                 let results = self.push(id, old, results);
                 self.shared.push((id, results.clone()));
                 results

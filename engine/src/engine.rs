@@ -4,7 +4,8 @@ use crate::graph::Graph;
 use crate::matches::{Matches, RuleId};
 use egg::Id;
 use plumb_ir::{
-    Claim, Conflict, DEFAULT_TARGET, Library, PassDef, Registry, Rule, Symbol, TargetDef,
+    Claim, Conflict, DEFAULT_TARGET, Library, OptionValue, PassDef, Registry, Rule, Symbol,
+    TargetDef,
 };
 use std::sync::Arc;
 
@@ -71,7 +72,8 @@ pub struct Pass {
     pub(crate) def: PassDef,
     /// Each set that has rules for it, and its position among that set's passes.
     pub(crate) parts: Vec<(usize, usize)>,
-    options: Vec<(String, bool)>,
+    /// Each option of the pass and of its target. A later value overrides an earlier one.
+    options: Vec<(String, OptionValue)>,
     index_bits: Option<u32>,
     /// Whether an option could set the width of `index`, and whether one did.
     has_index_option: bool,
@@ -85,7 +87,7 @@ pub enum PassError {
     #[error("the pass '{pass}' has no option '{option}'; it has {}", if known.is_empty() { "none".into() } else { known.join(", ") })]
     UnknownOption { pass: String, option: String, known: Vec<String> },
     #[error("the option '{option}' takes {expected}, not '{value}'")]
-    BadValue { option: String, value: String, expected: &'static str },
+    BadValue { option: String, value: String, expected: String },
     #[error("the pass '{0}' is given two different targets")]
     TwoTargets(String),
 }
@@ -141,6 +143,7 @@ impl Engine {
             def.fold.extend_from_slice(&part.fold);
             def.legal_types.extend_from_slice(&part.legal_types);
             def.converts_fully |= part.converts_fully;
+            def.options.extend_from_slice(&part.options);
             def.cleanup |= part.cleanup;
             def.reconcile |= part.reconcile;
             parts.push((set, position));
@@ -150,10 +153,13 @@ impl Engine {
             return Err(PassError::Unknown { name: name.to_owned(), known });
         }
         let target = self.registry.target(&def.target);
+        let declared = def.options.iter().chain(&target.options).rev();
+        let defaults =
+            declared.filter_map(|it| Some((it.name.clone(), it.parse(&it.default).ok()?)));
         let mut pass = Pass {
+            options: defaults.collect(),
             def,
             parts,
-            options: Vec::new(),
             index_bits: target.index_bits,
             has_index_option: target.index_option.is_some(),
             is_index_given: false,
@@ -216,36 +222,25 @@ impl Pass {
         option: &str,
         value: &str,
     ) -> Result<(), PassError> {
-        let bad = |expected| {
-            Err(PassError::BadValue {
-                option: option.to_owned(),
-                value: value.to_owned(),
-                expected,
-            })
+        let bad = |expected| PassError::BadValue {
+            option: option.to_owned(),
+            value: value.to_owned(),
+            expected,
         };
+        let declared = || self.def.options.iter().chain(&target.options);
         if target.index_option.as_deref() == Some(option) {
             self.is_index_given = value != "0";
             self.index_bits = match value {
                 "0" => target.index_bits,
                 "32" => Some(32),
                 "64" => Some(64),
-                _ => return bad("32 or 64"),
+                _ => return Err(bad("32 or 64".into())),
             };
-        } else if target.options.iter().any(|(known, _)| known == option) {
-            let is_on = match value.to_lowercase().as_str() {
-                "" | "true" | "1" => true,
-                "false" | "0" => false,
-                _ => return bad("true or false"),
-            };
-            self.options.push((option.to_owned(), is_on));
+        } else if let Some(def) = declared().find(|known| known.name == option) {
+            self.options.push((option.to_owned(), def.parse(value).map_err(bad)?));
         } else {
-            let known = target
-                .options
-                .iter()
-                .map(|(name, _)| name)
-                .chain(&target.index_option)
-                .cloned()
-                .collect();
+            let known =
+                declared().map(|it| &it.name).chain(&target.index_option).cloned().collect();
             return Err(PassError::UnknownOption {
                 pass: self.def.name.clone(),
                 option: option.to_owned(),
@@ -255,8 +250,13 @@ impl Pass {
         Ok(())
     }
 
-    /// The value that a flag of the pass was given.
-    pub(crate) fn option(&self, name: &str) -> Option<bool> {
-        self.options.iter().rev().find(|(given, _)| given == name).map(|(_, is_on)| *is_on)
+    /// The value that an option of the pass has.
+    pub(crate) fn option(&self, name: &str) -> Option<OptionValue> {
+        self.options.iter().rev().find(|(given, _)| given == name).map(|(_, value)| value.clone())
+    }
+
+    /// Each of those, by name.
+    pub(crate) fn options(&self) -> impl Iterator<Item = (&str, OptionValue)> {
+        self.options.iter().filter_map(|(name, _)| Some((name.as_str(), self.option(name)?)))
     }
 }

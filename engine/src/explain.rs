@@ -15,7 +15,7 @@ use plumb_ir::Op;
 pub(crate) fn why_not(driver: &mut Greedy<'_>, id: Id, briefly: bool) -> Vec<String> {
     let (engine, head) = (driver.builder.run.engine, *driver.builder.graph.head(id));
     let mut found = Matches::default();
-    driver.builder.run.find_rules(&driver.builder.graph, id, &mut found);
+    driver.builder.find_rules(id, &mut found);
     let mut reasons = Vec::new();
     for &(set, position) in &driver.builder.run.pass.parts {
         let library = &engine.sets[set].library;

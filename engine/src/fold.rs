@@ -118,6 +118,9 @@ impl<'e> Folder<'e> {
         let words = match def.meaning {
             Meaning::Lanewise(_) if all_constant => self.fold_lanes(graph, id, def)?,
             Meaning::Move(kind) if all_constant => self.fold_move(graph, id, def, kind)?,
+            Meaning::Reduce(ref step) if all_constant => {
+                vec![self.fold_reduction(graph, id, step)?]
+            }
             _ => return None,
         };
         builder.constant(def, head.ty, words)
@@ -127,7 +130,9 @@ impl<'e> Folder<'e> {
     fn is_poison(&self, graph: &Graph<'_>, id: Id) -> Option<bool> {
         let (registry, head, node) = (self.run.registry(), graph.head(id), graph.node(id));
         let (def, mut terms) = (head.def?, Terms::default());
-        let types = [&graph.param_types(node, def)[..], &graph.result_types(node)].concat();
+        let types =
+            [&graph.param_types(node, def)[..], &graph.result_types(self.run.registry(), node)]
+                .concat();
         let widths = self.platform.index_bits.map_or([32, 64], |bits| [bits; 2]);
         widths.into_iter().try_fold(true, |all, index_bits| {
             let asked = self.platform.seen_by(registry.library_of(def.key()), index_bits);
@@ -155,7 +160,7 @@ impl<'e> Folder<'e> {
         if let Some(known) = self.commuting.get(&key) {
             return *known;
         }
-        let mut types = [&key.1[..], &graph.result_types(node)].concat();
+        let mut types = [&key.1[..], &graph.result_types(self.run.registry(), node)].concat();
         types.swap(0, 1);
         let commutes = plumb_semantics::is_proved_at(def, &types)
             && plumb_semantics::verify_op(self.run.registry(), def, &[], &types).is_ok()
@@ -174,12 +179,12 @@ impl<'e> Folder<'e> {
         let modes = plumb_semantics::mode_terms(&mut terms, def, head.modes);
         let behaviour =
             plumb_semantics::behaviour(machine, &mut terms, def, types, &modes, &args).ok()?;
-        let unwitnessed = terms.not(behaviour.witnessed);
-        let outputs = [
-            terms.or(behaviour.ub, unwitnessed),
-            behaviour.poison,
-            behaviour.values[head.result as usize],
-        ];
+        // A host may reject a constant that breaks its type's invariant.
+        let value = behaviour.values[head.result as usize];
+        let is_valid =
+            plumb_semantics::invariant(machine, &mut terms, head.ty.elem(), value).ok()?;
+        let is_usable = terms.and(is_valid, behaviour.witnessed);
+        let outputs = [terms.implies(is_usable, behaviour.ub), behaviour.poison, value];
         let order = terms.reachable(&outputs);
         Some(Evaluator {
             is_exact: terms.are_exact(&order),
@@ -202,7 +207,7 @@ impl<'e> Folder<'e> {
         if let Some(known) = self.evaluators.get(&key) {
             return known.clone();
         }
-        let types = [&key.1[..], &graph.result_types(node)].concat();
+        let types = [&key.1[..], &graph.result_types(self.run.registry(), node)].concat();
         let head = graph.head_by_id(node.head);
         let main = self.evaluator(head, &types, self.platform.index_bits.unwrap_or(64));
         let evaluators = main.and_then(|main| {
@@ -241,6 +246,21 @@ impl<'e> Folder<'e> {
             (0..lanes)
                 .map(|lane| evaluators.lane(&args, lane, ty.elem(), &mut self.scratch))
                 .collect()
+        })
+    }
+
+    fn fold_reduction(&mut self, graph: &Graph<'_>, id: Id, step: &OpDef) -> Option<Word> {
+        let (head, vector) = (Head { def: Some(step), ..*graph.head(id) }, graph.operand(id, 0));
+        let at = |index_bits| self.evaluator(&head, &[head.ty; 3], index_bits);
+        let main = at(self.platform.index_bits.unwrap_or(64))?;
+        let is_open = self.platform.index_bits.is_none() && main.asks_index;
+        let evaluators = Evaluators(main, if is_open { Some(at(32)?) } else { None });
+        let lanes =
+            graph.ty(vector).shape().lanes().filter(|it| *it <= self.run.settings.max_lanes)?;
+        let constant = graph.constant(vector)?;
+        (1..lanes as usize).try_fold(constant.lane(0)?, |so_far, lane| {
+            let args = [so_far, constant.lane(lane)?].map(|word| Cow::Owned(vec![word]));
+            evaluators.lane(&args, 0, head.ty.elem(), &mut self.scratch)
         })
     }
 

@@ -49,6 +49,7 @@ impl<'e> Driver<'e> for Greedy<'e> {
         let head = *self.builder.graph.head_by_id(node.head);
         if self.builder.run.pass.def.cleanup
             && head.def.is_some_and(|def| def.commutative)
+            && node.children.len() > 1
             && self.reorder(&mut node, head.folds)
             && provenance == Provenance::Input
         {
@@ -176,6 +177,8 @@ impl<'e> Greedy<'e> {
                 self.builder.graph.before_casts(self.builder.graph.operand(id, 0), head.ty)
             });
             self.builder.graph.notes_mut(id).replacement = source.flatten();
+        } else if head.def.is_some_and(|def| def.is_chain()) && self.unchain(id, head.folds) {
+            // It was one operand, or only constants.
         } else if head.folds && head.has_rules && self.try_written_folds(id) {
             // A fold that is written as a rule comes before the one that the definition gives.
         } else if let Some(class) = head.folds.then(|| self.fold(id)).flatten() {
@@ -186,9 +189,53 @@ impl<'e> Greedy<'e> {
             );
         } else if head.has_rules {
             let mut found = self.spare_matches.pop().unwrap_or_default();
-            self.builder.run.find_rules(&self.builder.graph, id, &mut found);
+            self.builder.find_rules(id, &mut found);
             self.try_rules(id, &found);
             self.spare_matches.push(found);
+            if head.is_illegal
+                && head.def.is_some_and(|def| def.is_chain())
+                && !self.is_replaced(id)
+            {
+                self.split(id, Provenance::Engine);
+            }
+        }
+    }
+
+    fn is_replaced(&self, id: Id) -> bool {
+        let notes = self.builder.graph.notes(id);
+        notes.is_superseded || notes.replacement.is_some()
+    }
+
+    /// Folds a chain of one operand, or of more than two constants, and returns whether it did.
+    fn unchain(&mut self, id: Id, folds: bool) -> bool {
+        let graph = &self.builder.graph;
+        let operands = &graph.node(id).children;
+        if folds && (operands.len() == 1 || operands.iter().all(|it| graph.is_constant(*it))) {
+            self.split(id, Provenance::Fold);
+        }
+        self.is_replaced(id)
+    }
+
+    /// Replaces a chain by its steps, which is what it means. Each is rewritten in turn, so a rule for two
+    /// operands serves any number. A fold is kept only if it comes to an operand or a constant.
+    fn split(&mut self, id: Id, provenance: Provenance) {
+        let Node { head, children, .. } = self.builder.graph.node(id).clone();
+        if children.len() == 2 {
+            return;
+        }
+        let fuel = self.fuel;
+        let last = children[1..].iter().try_fold(children[0], |so_far, next| {
+            self.fuel = fuel;
+            let step = self.builder.chain_like(head, [so_far, *next].into_iter().collect())?;
+            self.add(step, provenance)
+        });
+        let is_kept = |class: &Id| {
+            provenance != Provenance::Fold
+                || children.len() == 1
+                || self.builder.graph.is_constant(*class)
+        };
+        if let Some(class) = last.filter(is_kept) {
+            self.commit(id, Candidate { class, provenance, is_equal: false }, true);
         }
     }
 
@@ -205,15 +252,14 @@ impl<'e> Greedy<'e> {
             return false;
         }
         let mut found = self.spare_matches.pop().unwrap_or_default();
-        self.builder.run.find_rules(&self.builder.graph, id, &mut found);
+        self.builder.find_rules(id, &mut found);
         found.list.retain(|found| {
             let operands = &self.builder.run.engine.rule(found.rule).pattern[1..];
             operands.iter().all(|node| matches!(node.kind, PatternKind::Constant(_)))
         });
         self.try_rules(id, &found);
         self.spare_matches.push(found);
-        let notes = self.builder.graph.notes(id);
-        notes.is_superseded || notes.replacement.is_some()
+        self.is_replaced(id)
     }
 
     fn try_rules(&mut self, id: Id, found: &Matches) {
@@ -235,7 +281,9 @@ impl<'e> Greedy<'e> {
             let rival = best.map(|best| best.class).or(is_optional.then_some(id));
             if rival.is_none_or(|rival| self.extractor().is_preferred(class, rival, id)) {
                 best = Some(candidate);
-                if class < id && !self.builder.run.settings.worst_cost {
+                // A chain matches in many ways, which all lead on to the same few results.
+                let is_final = class < id || !found.rests.is_empty();
+                if is_final && !self.builder.run.settings.worst_cost {
                     break;
                 }
             } else if is_equal && class > id {

@@ -72,6 +72,8 @@ pub(crate) struct Instance {
     pub is_for_any_value: bool,
     pub is_approximate: bool,
     pub is_optional: bool,
+    /// Whether either side has a chain.
+    pub has_chains: bool,
 }
 
 impl Instance {
@@ -88,9 +90,10 @@ fn same_ops(one: &Plan, other: &Plan) -> bool {
             let matched = attrs
                 .iter()
                 .map(|attr| if let Immediate::Matched(node) = attr { Some(*node) } else { None });
-            Some((*op, matched.collect::<Vec<_>>()))
+            (Some(*op), matched.collect::<Vec<_>>())
         }
-        _ => None,
+        StepKind::Part(index) => (None, vec![Some(*index as usize)]),
+        other => (other.op(), Vec::new()),
     };
     let same = |(one, other): (&Step, &Step)| {
         (outline(one), &one.operands, &one.types) == (outline(other), &other.operands, &other.types)
@@ -192,7 +195,7 @@ impl<'e> Instances<'e> {
         let root = graph.ty(bound[0]).elem();
         let modes: Vec<_> = bound.iter().map(|id| graph.head(*id).modes).collect();
         if rule.root().result.is_none() {
-            types[0] = graph.result_types(graph.node(bound[0]))[0];
+            types[0] = graph.result_types(self.run.registry(), graph.node(bound[0]))[0];
         }
         let index_bits = self.platform.index_bits.unwrap_or(64);
         let (plan, uses_index) = self.proved_plan((id, reach), &types, &modes, index_bits)?;
@@ -208,9 +211,9 @@ impl<'e> Instances<'e> {
             if !same_ops(&plan, &other) {
                 return Err("its result depends on the width of index".into());
             }
-            narrow = Some(Variant::new(other, 32, &attrs, false)?);
+            narrow = Some(Variant::new(other, 32, (rule, &attrs), false)?);
         }
-        let main = Variant::new(plan, index_bits, &attrs, narrow.is_none())?;
+        let main = Variant::new(plan, index_bits, (rule, &attrs), narrow.is_none())?;
         let plan = &main.plan;
         let fixed = plan
             .steps
@@ -238,7 +241,10 @@ impl<'e> Instances<'e> {
         let container = machine.container(root).filter(|_| !is_whole);
         let is_in_proved_sets =
             rule.type_vars.iter().zip(&plan.vars).all(|(var, scalar)| var.proved.contains(*scalar));
+        let mut built = plan.steps.iter().filter_map(|step| step.kind.op());
         Ok(Instance {
+            has_chains: rule.pattern.iter().any(|node| node.is_group)
+                || built.any(|op| registry.op(op).is_chain()),
             is_trivial: main.is_trivial() && narrow.is_none(),
             is_equal: relation == Relation::Equivalence && is_in_proved_sets,
             may_swap: plan.may_swap(registry, rule),

@@ -1,33 +1,54 @@
 //! The reference matcher, which walks the rule IR. A native matcher finds exactly what it does.
 
+use crate::chains::MAX_OPERANDS;
 use crate::graph::Graph;
-use crate::matches::{Bound, Matches};
+use crate::matches::{Bound, Match, Matches, RuleId};
+use crate::node::Ids;
 use egg::Id;
-use plumb_ir::{OpPattern, PatternKind, Registry, Rule};
+use plumb_ir::{OpDef, OpPattern, PatternKind, Registry, Rule};
+
+/// For one rule at one e-node: how many operands of chains are tried, and how many ways to match are kept.
+const MAX_TRIES: u32 = 200_000;
+const MAX_CHAIN_MATCHES: usize = 256;
 
 pub(crate) struct Interpreter<'a, 'e> {
-    pub registry: &'a Registry,
-    pub graph: &'a Graph<'e>,
-    pub rule: &'a Rule,
-    pub index: u32,
+    registry: &'a Registry,
+    graph: &'a Graph<'e>,
+    rule: &'a Rule,
+    found: &'a mut Matches,
+    tries: u32,
+    /// How many matches `found` may come to have.
+    room: usize,
+}
+
+/// The operands of a chain, as they are handed out to the nodes of its pattern.
+struct Chain<'a> {
+    node: usize,
+    wanted: &'a [usize],
+    is_any_order: bool,
 }
 
 impl Interpreter<'_, '_> {
-    pub fn search(&self, root: Id, found: &mut Matches) {
-        let mut bound = Bound::from_elem(root, self.rule.pattern.len());
-        self.enter(self.rule.root(), 0, root, 0, &mut bound, found);
+    pub fn search(
+        registry: &Registry,
+        graph: &Graph<'_>,
+        (id, rule): (RuleId, &Rule),
+        root: Id,
+        found: &mut Matches,
+    ) {
+        let room = found.list.len() + MAX_CHAIN_MATCHES;
+        let bound = Bound::from_elem(root, rule.pattern.len());
+        let partial = Match { rule: id, swaps: 0, bound, rests: Vec::new() };
+        Interpreter { registry, graph, rule, found, tries: 0, room }.enter(
+            rule.root(),
+            0,
+            root,
+            partial,
+        );
     }
 
     /// Matches the op at pattern node `node` against one e-node, and goes on with the nodes after it.
-    fn enter(
-        &self,
-        pattern: &OpPattern,
-        node: usize,
-        id: Id,
-        swaps: u64,
-        bound: &mut Bound,
-        found: &mut Matches,
-    ) {
+    fn enter(&mut self, pattern: &OpPattern, node: usize, id: Id, mut partial: Match) {
         let head = self.graph.head(id);
         if head.op != pattern.op
             || head.modes & pattern.mask != pattern.value
@@ -35,40 +56,111 @@ impl Interpreter<'_, '_> {
         {
             return;
         }
-        bound[node] = id;
+        partial.bound[node] = id;
+        let def = self.registry.op(pattern.op);
+        if def.is_chain() {
+            return self.enter_chain(def, node, &partial);
+        }
         for swap in 0..=usize::from(pattern.commutes) {
-            for (&param, operand) in
-                pattern.params.iter().zip(self.registry.op(pattern.op).operand_positions(swap == 1))
-            {
-                bound[param] = operand.map_or(id, |operand| self.graph.operand(id, operand));
+            let mut partial =
+                Match { swaps: partial.swaps | (swap as u64) << node, ..partial.clone() };
+            for (&param, operand) in pattern.params.iter().zip(def.operand_positions(swap == 1)) {
+                partial.bound[param] =
+                    operand.map_or(id, |operand| self.graph.operand(id, operand));
             }
-            self.visit(node + 1, swaps | (swap as u64) << node, &mut bound.clone(), found);
+            self.visit(node + 1, partial);
         }
     }
 
-    fn visit(&self, node: usize, swaps: u64, bound: &mut Bound, found: &mut Matches) {
+    fn visit(&mut self, node: usize, mut partial: Match) {
         let Some(pattern) = self.rule.pattern.get(node) else {
-            return found.push(self.index, swaps, bound);
+            return self.found.list.push(partial);
         };
-        let class = bound[node];
+        let class = partial.bound[node];
         match &pattern.kind {
+            _ if pattern.is_group => {}
             PatternKind::Op(op) => {
-                return self
-                    .graph
-                    .members(class)
-                    .iter()
-                    .for_each(|member| self.enter(op, node, *member, swaps, bound, found));
+                let members = self.graph.members(class).iter();
+                return members.for_each(|member| self.enter(op, node, *member, partial.clone()));
             }
-            PatternKind::Same(first) if !self.graph.same(class, bound[*first]) => return,
+            PatternKind::Same(first) if !self.graph.same(class, partial.bound[*first]) => return,
             PatternKind::Constant(_)
                 if self.rule.attr_at(self.registry, node).is_none()
                     && !self.graph.is_constant(class) =>
             {
                 return;
             }
-            PatternKind::Narrow(container) => bound[*container] = class,
+            PatternKind::Narrow(container) => partial.bound[*container] = class,
             _ => {}
         }
-        self.visit(node + 1, swaps, bound, found);
+        self.visit(node + 1, partial);
+    }
+
+    fn enter_chain(&mut self, def: &OpDef, node: usize, partial: &Match) {
+        let (wanted, operands) =
+            (self.rule.operands_of(node), &self.graph.node(partial.bound[node]).children);
+        let has_rest = wanted.iter().any(|it| self.rule.pattern[*it].is_group);
+        if operands.len() == wanted.len()
+            || has_rest && (wanted.len()..=MAX_OPERANDS).contains(&operands.len())
+        {
+            let is_any_order = def.commutative && (def.associative || operands.len() == 2);
+            self.found.has_chains = true;
+            self.hand_out(&Chain { node, wanted: &wanted, is_any_order }, 0, operands, partial);
+        }
+    }
+
+    /// Gives the node at `place` among a chain's some of the operands that are `left`, in each way.
+    fn hand_out(&mut self, chain: &Chain<'_>, place: usize, left: &[Id], partial: &Match) {
+        let Some(&node) = chain.wanted.get(place) else {
+            return if left.is_empty() {
+                self.visit(chain.node + 1, partial.clone())
+            };
+        };
+        let (is_rest, after) = (self.rule.pattern[node].is_group, chain.wanted.len() - place - 1);
+        let most = left.len().saturating_sub(after);
+        let choices = match (is_rest, chain.is_any_order) {
+            (true, _) if after == 0 => most.saturating_sub(1)..most,
+            (true, _) => 0..most,
+            (false, true) => 0..left.len(),
+            (false, false) => 0..most.min(1),
+        };
+        for last in choices {
+            self.tries += 1;
+            if self.tries > MAX_TRIES || self.found.list.len() >= self.room {
+                return;
+            }
+            let taken = if is_rest { 0 } else { last }..last + 1;
+            if !self.may_match(chain, place, left[taken.start], partial) {
+                continue;
+            }
+            let mut partial = partial.clone();
+            partial.bound[node] = left[taken.start];
+            partial.rests.extend(is_rest.then(|| (node, Ids::from(&left[taken.clone()]))));
+            partial.swaps |=
+                u64::from(taken.start > 0 || place > 0 && taken.len() > 1) << chain.node;
+            self.hand_out(
+                chain,
+                place + 1,
+                &[&left[..taken.start], &left[taken.end..]].concat(),
+                &partial,
+            );
+        }
+    }
+
+    /// False only if `class` cannot match the node at `place`. It spares trying each way to go on.
+    fn may_match(&self, chain: &Chain<'_>, place: usize, class: Id, partial: &Match) -> bool {
+        let pattern = &self.rule.pattern[chain.wanted[place]];
+        match &pattern.kind {
+            PatternKind::Op(op) => {
+                self.graph.members(class).iter().any(|it| self.graph.op(*it) == op.op)
+            }
+            PatternKind::Constant(_) => self.graph.is_constant(class),
+            PatternKind::Same(first)
+                if *first < chain.node || chain.wanted[..place].contains(first) =>
+            {
+                self.graph.same(class, partial.bound[*first])
+            }
+            _ => true,
+        }
     }
 }

@@ -100,6 +100,7 @@ impl Analysis<'_, '_> {
         }
         let mut found = self.known.spare_matches.pop().unwrap_or_default();
         self.builder.run.find_transfers(&self.builder.graph, id, &mut found);
+        self.builder.bind_groups(&mut found);
         for found in &found.list {
             let Ok(instance) = self.instances.of(self.builder, found) else { continue };
             self.builder.graph.has_index |= instance.narrow.is_some();

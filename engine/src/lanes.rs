@@ -1,4 +1,4 @@
-//! Takes values apart into rows and lanes and puts them together again, with a target's ops.
+//! Takes values apart into rows, lanes and parts and puts them together again, with a target's ops.
 
 use crate::builder::Driver;
 use crate::graph::Provenance;
@@ -62,6 +62,73 @@ impl<'e, D: Driver<'e>> Mover<'_, D> {
             false => 1,
         };
         self.add(op, &vec![scalar; copies as usize], &[], ty)
+    }
+
+    /// The shape of a container in `count` parts of `shape`, that of its lanes in one row, and that of a part's.
+    fn part_shapes(&mut self, shape: &Shape, count: u64) -> Option<[Shape; 3]> {
+        let lanes = shape
+            .lanes()
+            .filter(|it| it * count <= self.driver.builder().run.settings.max_lanes)?;
+        Some([
+            shape.with_parts(count as u32)?,
+            Shape::vector(&[lanes * count]),
+            Shape::vector(&[lanes]),
+        ])
+    }
+
+    fn reshaped(&mut self, value: Id, shape: &Shape) -> Option<Id> {
+        let ty = self.ty(value);
+        if ty.shape() == shape {
+            Some(value)
+        } else {
+            self.add(self.target.parts?.reshape, &[value], &[], ty.with_shape(shape))
+        }
+    }
+
+    /// One part, of the type `part`, of the container that holds `value`.
+    pub fn part(&mut self, value: Id, part: Type, index: u32) -> Option<Id> {
+        let (ops, count) =
+            (self.target.parts?, self.ty(value).elem().bits(0) / part.elem().bits(0));
+        let [held, all, one] = self.part_shapes(part.shape(), count.into())?;
+        let builder = self.driver.builder();
+        let container = builder.cast_to(value, part.with_shape(&held));
+        if let Some(known) = builder.parts.get(&(container, part)) {
+            return Some(builder.graph.find(known[index as usize]));
+        }
+        if part.is_scalar() {
+            return self.add(ops.extract, &[container], &[index.into()], part);
+        }
+        let row = self.reshaped(container, &all)?;
+        let mask = Vec::from_iter((index.into()..all.lanes()? as i64).step_by(count as usize));
+        let lanes = self.add(ops.shuffle, &[row, row], &mask, part.with_shape(&one))?;
+        self.reshaped(lanes, part.shape())
+    }
+
+    /// The value of the type `ty` whose container has these parts.
+    pub fn join_parts(&mut self, parts: &[Id], ty: Type) -> Option<Id> {
+        let (ops, part) = (self.target.parts?, self.ty(parts[0]));
+        let [held, _, one] = self.part_shapes(part.shape(), parts.len() as u64)?;
+        let container = if part.is_scalar() {
+            self.add(ops.construct, parts, &[], part.with_shape(&held))?
+        } else {
+            let (lanes, mut row) = (one.lanes()? as i64, self.reshaped(parts[0], &one)?);
+            for (count, next) in (1..).zip(&parts[1..]) {
+                let (next, shape) =
+                    (self.reshaped(*next, &one)?, Shape::vector(&[(lanes * (count + 1)) as u64]));
+                let sources =
+                    |lane| (lane * count..(lane + 1) * count).chain([lanes * count + lane]);
+                row = self.add(
+                    ops.shuffle,
+                    &[row, next],
+                    &Vec::from_iter((0..lanes).flat_map(sources)),
+                    part.with_shape(&shape),
+                )?;
+            }
+            self.reshaped(row, &held)?
+        };
+        let builder = self.driver.builder();
+        builder.parts.insert((container, part), parts.into());
+        Some(builder.add_cast(container, ty))
     }
 
     /// How many pieces a value of the type `root` is split into, unless that is too many.

@@ -5,6 +5,7 @@
 mod approximate;
 mod available;
 mod builder;
+mod chains;
 mod context;
 mod dot;
 mod early;

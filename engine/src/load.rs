@@ -249,6 +249,7 @@ impl Loader<'_, '_, '_> {
             self.driver.builder.graph.union(leaf, imported);
         }
         let graph = &mut self.driver.builder.graph;
+        graph.class_mut(leaf).uses = self.values.survey.usage(value).count;
         if let Some(attrs) = constant.and_then(|op| op.attributes.as_ref()) {
             graph.class_mut(leaf).constant = Some(graph.add_attrs(attrs));
         }

@@ -1,5 +1,6 @@
 //! What a matcher finds.
 
+use crate::node::Ids;
 use egg::Id;
 use smallvec::SmallVec;
 
@@ -17,9 +18,11 @@ pub(crate) type Bound = SmallVec<[Id; 8]>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Match {
     pub rule: RuleId,
-    /// A bit for each pattern node whose operands were swapped.
+    /// A bit for each pattern node whose operands were swapped or regrouped.
     pub swaps: u64,
     pub bound: Bound,
+    /// The operands that each rest stands for.
+    pub rests: Vec<(usize, Ids)>,
 }
 
 /// The matches at one e-node.
@@ -28,6 +31,8 @@ pub struct Matches {
     /// The set whose rules are being matched.
     pub(crate) set: u32,
     pub(crate) list: Vec<Match>,
+    /// Whether any of them may have a chain, whose groups are still to be made.
+    pub(crate) has_chains: bool,
 }
 
 impl Matches {
@@ -37,6 +42,7 @@ impl Matches {
             rule: RuleId { set: self.set, index: rule },
             swaps,
             bound: Bound::from_slice(bound),
+            rests: Vec::new(),
         });
     }
 

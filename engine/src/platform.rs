@@ -1,7 +1,7 @@
 //! The features, and the width of `index`, at a place in the program.
 
 use crate::run::PassRun;
-use plumb_ir::{Features, Symbol, TargetDef};
+use plumb_ir::{Features, OptionValue, Symbol, TargetDef, Word};
 use plumb_semantics::Environment;
 use std::cell::Cell;
 
@@ -11,6 +11,8 @@ pub(crate) type TargetAttributes = Vec<(Symbol, Symbol)>;
 pub(crate) struct Platform {
     /// What `has` answers in each of the engine's rule sets.
     features: Vec<Features>,
+    /// The options that are no features.
+    options: Vec<(String, Word)>,
     /// The width of `index`, unless rewrites must hold at both.
     pub index_bits: Option<u32>,
     /// A width that the data layout gives `index`, and the pass does not have.
@@ -21,12 +23,26 @@ impl Platform {
     pub fn new(run: PassRun<'_>, attributes: &[(Symbol, Symbol)]) -> Platform {
         let stated = run.pass.index_bits_in(attributes);
         let index_bits = stated.unwrap_or(run.pass.index_bits());
-        Platform { features: features(run, attributes), index_bits, unproved_index: stated.err() }
+        let options = run.pass.options().filter_map(|(name, value)| match value {
+            OptionValue::Value(word) => Some((name.to_owned(), word)),
+            OptionValue::Features(_) => None,
+        });
+        Platform {
+            features: features(run, attributes),
+            options: options.collect(),
+            index_bits,
+            unproved_index: stated.err(),
+        }
     }
 
     /// What the definitions of one rule set see, with `index` at this width.
     pub fn seen_by(&self, set: usize, index_bits: u32) -> Asked<'_> {
-        Asked { features: &self.features[set], index_bits, is_index_asked: Cell::new(false) }
+        Asked {
+            features: &self.features[set],
+            options: &self.options,
+            index_bits,
+            is_index_asked: Cell::new(false),
+        }
     }
 }
 
@@ -42,6 +58,11 @@ fn features(run: PassRun<'_>, attributes: &[(Symbol, Symbol)]) -> Vec<Features> 
     let features = engine.sets.iter().map(|set| {
         let is_known = |name: &str| set.library.targets.iter().any(|it| it.key == name);
         let mut features = own.features(text(own), |option| pass.option(option));
+        for (_, value) in pass.options() {
+            if let OptionValue::Features(on) = value {
+                features.0.extend(on);
+            }
+        }
         for other in engine.registry().targets().filter(|other| other.name != own.name) {
             let is_replaced = other.attribute.is_some() && other.attribute == own.attribute;
             if !is_replaced && (text(other).is_some() || is_known(&other.name)) {
@@ -67,6 +88,7 @@ pub(crate) fn overlaid(outer: &[(Symbol, Symbol)], inner: &[(Symbol, Symbol)]) -
 /// Features and a width of `index`. It notes whether that width was asked for.
 pub(crate) struct Asked<'a> {
     features: &'a Features,
+    options: &'a [(String, Word)],
     index_bits: u32,
     pub is_index_asked: Cell<bool>,
 }
@@ -74,6 +96,10 @@ pub(crate) struct Asked<'a> {
 impl Environment for Asked<'_> {
     fn has(&self, feature: &str) -> bool {
         self.features.0.contains(feature)
+    }
+
+    fn option(&self, name: &str) -> Option<Word> {
+        self.options.iter().find(|(known, _)| known == name).map(|(_, word)| *word)
     }
 
     fn index_bits(&self) -> u32 {

@@ -3,7 +3,7 @@
 use crate::graph::Graph;
 use crate::node::{AttrsId, Head, Node};
 use egg::Id;
-use plumb_ir::{Constant, OpDef, Type};
+use plumb_ir::{Constant, Meaning, OpDef, Registry, Type};
 use smallvec::SmallVec;
 
 /// How many casts in a row are looked through.
@@ -42,7 +42,7 @@ impl Graph<'_> {
     }
 
     /// The types of all the results of an e-node's op.
-    pub(crate) fn result_types(&self, node: &Node) -> Vec<Type> {
+    pub(crate) fn result_types(&self, registry: &Registry, node: &Node) -> Vec<Type> {
         let head = self.head_by_id(node.head);
         let Some(def) = head.def.filter(|def| def.results.len() > 1) else {
             return vec![head.ty];
@@ -55,8 +55,16 @@ impl Graph<'_> {
             (0..def.results.len())
                 .map(|result| (result == head.result as usize).then_some(head.ty)),
         );
-        plumb_semantics::complete_types(def, &[], &mut types);
+        plumb_semantics::complete_types(registry, def, &[], &mut types);
         types[def.params.len()..].iter().map(|ty| ty.unwrap_or(head.ty)).collect()
+    }
+
+    /// See [`plumb_semantics::flat_position`].
+    pub(crate) fn flat_position(&self, id: Id) -> Option<Vec<i64>> {
+        let (head, node) = (self.head(id), self.node(id));
+        let Meaning::Move(kind) = head.def?.meaning else { return None };
+        let types = [&self.param_types(node, head.def?)[..], &[head.ty]].concat();
+        plumb_semantics::flat_position(kind, self.position(id), &types)
     }
 
     /// The attributes that hold the constant at a pattern node: its op's for an `attr`, or else its class's.

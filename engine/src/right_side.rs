@@ -1,6 +1,7 @@
 //! Builds a rule's right side in the graph.
 
 use crate::builder::{Builder, Driver};
+use crate::chains;
 use crate::graph::{Graph, Provenance};
 use crate::guards::Admitted;
 use crate::instance::Instance;
@@ -9,7 +10,9 @@ use crate::matches::Match;
 use crate::node::{AttrsId, HeadId, Ids, Node};
 use crate::variant::{Column, stored};
 use egg::Id;
-use plumb_ir::{Attributes, Constant, Lanes, ShortList, Type, Word, low_mask};
+use plumb_ir::{
+    Attributes, Constant, Lanes, Meaning, Modes, OpDef, ShortList, Type, Word, low_mask,
+};
 use plumb_semantics::{Immediate, Operand, Step, StepKind};
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -63,8 +66,31 @@ impl Piece<'_> {
             for operand in &step.operands {
                 children.push(self.operand(driver, &built, *operand)?);
             }
+            let is_chain = instance.has_chains
+                && step
+                    .kind
+                    .op()
+                    .is_some_and(|op| driver.builder().run.registry().op(op).is_chain());
+            if instance.has_chains && !is_chain && step.kind != StepKind::Spread {
+                for child in children.iter_mut() {
+                    *child = chains::realise(driver, *child, provenance)?;
+                }
+            }
             let (builder, mut results) = (driver.builder(), Ids::default());
             match &step.kind {
+                StepKind::Spread => results = children,
+                StepKind::Part(index) => {
+                    results.push(self.mover(driver).part(children[0], step.types[1], *index)?)
+                }
+                StepKind::Narrow if children.len() > 1 => results
+                    .push(self.mover(driver).join_parts(&children, step.types[children.len()])?),
+                StepKind::Element(_) => {
+                    results.push(self.element(&builder.graph, step, columns.next()?)?)
+                }
+                StepKind::Move { .. } => {
+                    let node = moved(builder, step, children, &mut columns)?;
+                    results.push(driver.add(node, provenance)?);
+                }
                 StepKind::Narrow => results.push(builder.add_cast(children[0], step.types[1])),
                 StepKind::Splat => {
                     results.push(self.mover(driver).splat(children[0], step.types[1])?)
@@ -77,10 +103,19 @@ impl Piece<'_> {
                         ),
                         None => self.varying_step(builder, step, &mut columns)?,
                     };
+                    let is_spread = |at: usize| matches!(step.operands[at], Operand::Step(it, _) if plan.steps[it].kind == StepKind::Spread);
                     for head in &heads {
-                        results.push(
-                            driver.add(Node::new(*head, attrs, children.clone()), provenance)?,
-                        );
+                        results.push(match is_chain {
+                            true => chains::step(
+                                driver,
+                                *head,
+                                [0, 1].map(|at| (children[at], is_spread(at))),
+                                provenance,
+                            )?,
+                            false => {
+                                driver.add(Node::new(*head, attrs, children.clone()), provenance)?
+                            }
+                        });
                     }
                 }
             }
@@ -90,7 +125,20 @@ impl Piece<'_> {
             1 => 0,
             _ => driver.builder().graph.head(self.found.bound[0]).result as usize,
         };
-        self.operand(driver, &built, plan.results[result])
+        let result = self.operand(driver, &built, plan.results[result])?;
+        if instance.has_chains { chains::realise(driver, result, provenance) } else { Some(result) }
+    }
+
+    /// The operand at one lane of a matched op that `is construct`, if each of its operands is one lane.
+    fn element(&self, graph: &Graph<'_>, step: &Step, place: &Column) -> Option<Id> {
+        let (Operand::Matched(node), [place]) = (step.operands[0], &place[..]) else { return None };
+        let whole = self.found.bound[node];
+        let (parts, is_construct) = (
+            &graph.node(whole).children,
+            matches!(graph.head(whole).meaning(), Some(Meaning::Move(plumb_ir::Move::Construct))),
+        );
+        let are_lanes = is_construct && parts.iter().all(|part| graph.ty(*part).is_scalar());
+        parts.get(place.as_usize()).filter(|_| are_lanes).map(|part| graph.find(*part))
     }
 
     #[inline]
@@ -110,6 +158,7 @@ impl Piece<'_> {
             return Some(builder.graph.find(value));
         }
         if self.parts[node].is_none() {
+            let value = chains::realise(driver, value, Provenance::Rule(self.found.rule))?;
             self.parts[node] = Some(self.mover(driver).split(value, &plan.layout)?);
         }
         Some(self.parts[node].as_ref()?[self.index])
@@ -124,12 +173,7 @@ impl Piece<'_> {
     ) -> Option<(ShortList<HeadId>, Option<AttrsId>)> {
         let StepKind::Op { op, attrs, .. } = &step.kind else { return None };
         let (def, variant) = (builder.run.registry().op(*op), &self.instance.main);
-        let mut modes = 0;
-        for field in &def.fields {
-            let column = columns.next()?;
-            // Each lane was proved with its own modes, and an op has one set for all.
-            modes = field.set(modes, (column.len() == 1).then(|| column[0].as_u32())?);
-        }
+        let modes = modes(def, columns)?;
         let heads = builder.result_heads(*op, modes, &step.types[def.params.len()..]);
         let types = def.params.iter().zip(&step.types).filter(|(param, _)| param.is_attr);
         if let ([Immediate::Matched(node)], Some((_, ty))) = (&attrs[..], types.clone().next())
@@ -190,4 +234,41 @@ impl Piece<'_> {
             )
         })
     }
+}
+
+fn modes(def: &OpDef, columns: &mut std::slice::Iter<'_, Column>) -> Option<Modes> {
+    def.fields.iter().try_fold(0, |modes, field| {
+        // Each lane was proved with its own modes, and an op has one set for all.
+        let [value] = &columns.next()?[..] else { return None };
+        Some(field.set(modes, value.as_u32()))
+    })
+}
+
+/// The e-node of a step that moves lanes, if an op of its types can have the position that the rule gives.
+fn moved(
+    builder: &mut Builder<'_>,
+    step: &Step,
+    children: Ids,
+    columns: &mut std::slice::Iter<'_, Column>,
+) -> Option<Node> {
+    let StepKind::Move { op, position, .. } = step.kind else { return None };
+    let (registry, ty) = (builder.run.registry(), step.types[children.len()]);
+    let (def, mut written) = (registry.op(op), Vec::new());
+    let modes = modes(def, columns)?;
+    if let (Some(_), Meaning::Move(kind)) = (position, &def.meaning) {
+        let lanes = if let plumb_ir::Move::Shuffle { .. } = kind {
+            ty.shape().lanes()? as usize
+        } else {
+            1
+        };
+        let column = columns.next().filter(|column| column.len() == 1 || column.len() == lanes)?;
+        let flat = column.iter().cycle().take(lanes).map(|word| word.as_i32().into());
+        written = plumb_semantics::written_position(*kind, &Vec::from_iter(flat), &step.types)?;
+    }
+    // A move of a scalar to a scalar is no op of MLIR's.
+    (!step.types.iter().all(|ty| ty.is_scalar())).then_some(())?;
+    plumb_semantics::verify_op(registry, def, &written, &step.types).ok()?;
+    let attrs =
+        position.map(|_| builder.attrs(Attributes { position: written, ..Attributes::default() }));
+    Some(Node::new(builder.head(op, modes, 0, ty), attrs, children))
 }

@@ -3,7 +3,7 @@
 use crate::engine::{Engine, Pass, Settings};
 use crate::graph::Graph;
 use crate::interpret::Interpreter;
-use crate::matches::Matches;
+use crate::matches::{Matches, RuleId};
 use egg::Id;
 use plumb_ir::{OpKey, Registry};
 
@@ -54,14 +54,21 @@ impl<'e> PassRun<'e> {
     fn find(self, set: usize, position: usize, graph: &Graph<'_>, id: Id, found: &mut Matches) {
         let (rules, registry) = (&self.engine.sets[set], self.registry());
         found.set = set as u32;
-        if let Some(matcher) = rules.matcher.filter(|_| !self.settings.interpret) {
-            return matcher(position, graph, id, found);
+        let (library, matcher) =
+            (&rules.library, rules.matcher.filter(|_| !self.settings.interpret));
+        if let Some(matcher) = matcher {
+            matcher(position, graph, id, found);
+            if library.chain_rules.is_empty() {
+                return;
+            }
         }
-        let (library, op) = (&rules.library, graph.head(id).op);
         let indices = library.passes.get(position).map_or(&library.transfers, |pass| &pass.rules);
-        for &index in indices.iter().filter(|index| library.rules[**index].key == op) {
-            let rule = &library.rules[index].def;
-            Interpreter { registry, graph, rule, index: index as u32 }.search(id, found);
+        for &index in indices.iter().filter(|index| library.rules[**index].key == graph.op(id)) {
+            if matcher.is_none() || library.chain_rules.binary_search(&index).is_ok() {
+                let rule =
+                    (RuleId { set: set as u32, index: index as u32 }, &*library.rules[index].def);
+                Interpreter::search(registry, graph, rule, id, found);
+            }
         }
     }
 }

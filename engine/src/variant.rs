@@ -2,7 +2,7 @@
 
 use crate::graph::Graph;
 use egg::Id;
-use plumb_ir::{Fact, Routine, Scalar, Stage, Term, Word, low_mask, signed};
+use plumb_ir::{Fact, PatternKind, Routine, Rule, Scalar, Stage, Term, Word, low_mask, signed};
 use plumb_semantics::{Immediate, Input, Plan, Step, StepKind};
 use smallvec::SmallVec;
 use std::cell::RefCell;
@@ -30,7 +30,11 @@ pub(crate) struct Variant {
     pub facts: Vec<Read<Fact>>,
     /// Each with the `attr` that it is, if it is one.
     constants: Vec<Read<Option<usize>>>,
-    /// The modes and `attr`s of each step that is not fixed, or a transfer function's masks; and for each,
+    /// Those that count something, each with what must be computed before it is read.
+    counts: Vec<(Input, Term, Stage)>,
+    /// In a rule that moves lanes, the constants, each of which must have one value in all lanes.
+    splats: Vec<(usize, Option<usize>)>,
+    /// The modes and `attr`s or position of each step that is not fixed, or a transfer function's masks; and for each,
     /// whether it is an `index`.
     pub outputs: Vec<(Term, bool)>,
 }
@@ -39,12 +43,16 @@ impl Variant {
     pub fn new(
         plan: Plan,
         index_bits: u32,
-        attrs: &[Option<usize>],
+        (rule, attrs): (&Rule, &[Option<usize>]),
         fixes_steps: bool,
     ) -> Result<Variant, Rc<str>> {
         let mut outputs: Vec<_> = plan.facts.iter().map(|(_, mask)| (*mask, false)).collect();
         for step in plan.steps.iter().filter(|step| !(fixes_steps && is_fixed(&plan, step))) {
-            if let StepKind::Op { modes, attrs, .. } = &step.kind {
+            if let StepKind::Move { modes, position, .. } = &step.kind {
+                outputs.extend(modes.iter().chain(position).map(|term| (*term, false)));
+            } else if let StepKind::Element(place) = step.kind {
+                outputs.push((place, false));
+            } else if let StepKind::Op { modes, attrs, .. } = &step.kind {
                 outputs.extend(modes.iter().map(|mode| (*mode, false)));
                 let is_index = step.types.iter().any(|ty| ty.elem() == Scalar::Index);
                 let computed = attrs.iter().filter_map(|attr| {
@@ -56,7 +64,10 @@ impl Variant {
             }
         }
         let terms = &plan.terms;
-        let for_guard = terms.reachable(&[plan.guard]);
+        let places = plan.inputs.iter().filter_map(|(it, _)| {
+            if let Input::Entry(_, place) = it { Some(*place) } else { None }
+        });
+        let for_guard = terms.reachable(&Vec::from_iter(places.chain([plan.guard])));
         let mut for_outputs =
             terms.reachable(&outputs.iter().map(|(term, _)| *term).collect::<Vec<_>>());
         for_outputs.retain(|term| for_guard.binary_search(term).is_err());
@@ -65,24 +76,45 @@ impl Variant {
                 "it computes a function whose value differs from one library to another".into()
             );
         }
-        let (mut facts, mut constants) = (Vec::new(), Vec::new());
+        let (mut routine, (mut facts, mut constants, mut counts)) =
+            (Routine::new(terms), <(Vec<_>, Vec<_>, Vec<_>)>::default());
         for &(input, var) in &plan.inputs {
             let width = terms.width(var);
             match input {
                 _ if !for_guard.contains(&var) && !for_outputs.contains(&var) => {}
                 Input::Fact(node, what) => facts.push(Read { node, what, var, width }),
                 Input::Bits(node) => constants.push(Read { node, what: attrs[node], var, width }),
+                Input::Entry(_, place) => {
+                    counts.push((input, var, routine.add_stage(terms, &terms.reachable(&[place]))))
+                }
+                _ => counts.push((input, var, routine.add_stage(terms, &[]))),
             }
         }
-        let mut routine = Routine::new(terms);
+        let is_constant = |node: &usize| {
+            rule.moves_lanes && matches!(rule.pattern[*node].kind, PatternKind::Constant(_))
+        };
+        let splats = (0..attrs.len()).filter(is_constant).map(|node| (node, attrs[node])).collect();
         let [guard, rest] = [for_guard, for_outputs].map(|order| routine.add_stage(terms, &order));
         let routine = routine.into();
-        Ok(Variant { plan, index_bits, routine, guard, rest, facts, constants, outputs })
+        Ok(Variant {
+            plan,
+            index_bits,
+            routine,
+            guard,
+            rest,
+            facts,
+            constants,
+            counts,
+            splats,
+            outputs,
+        })
     }
 
     /// Whether it fires on every match, with nothing to compute.
     pub fn is_trivial(&self) -> bool {
-        self.outputs.is_empty() && self.plan.terms.as_bool(self.plan.guard) == Some(true)
+        self.outputs.is_empty()
+            && self.splats.is_empty()
+            && self.plan.terms.as_bool(self.plan.guard) == Some(true)
     }
 
     /// Shows `visit` the values of the terms in each lane, or in one that stands for all, until the guard fails.
@@ -109,8 +141,37 @@ impl Variant {
                 _ => return None,
             }
         }
-        for lane in 0..varying.first().map_or(1, |(_, words)| words.len()) {
+        for &(node, attr) in &self.splats {
+            graph.matched_constant(bound[node], attr)?.as_splat()?;
+        }
+        let (mut lanes, mut positions) =
+            (varying.first().map_or(1, |(_, words)| words.len()), Vec::new());
+        for (input, ..) in &self.counts {
+            positions.push(match input {
+                Input::Position(node) | Input::Entry(node, _) => {
+                    graph.flat_position(bound[*node])?
+                }
+                _ => Vec::new(),
+            });
+            if *input == Input::Lane {
+                lanes = types[0].shape().lanes()? as usize;
+            }
+        }
+        for lane in 0..lanes {
             varying.iter().for_each(|(read, words)| routine.set(read.var, read.width, words[lane]));
+            for ((input, var, before), position) in self.counts.iter().zip(&positions) {
+                routine.run(before);
+                let count = match *input {
+                    Input::Uses(node) => graph.class(bound[node]).uses.max(1).into(),
+                    Input::Lanes(node) => types[node].shape().lanes()? as i64,
+                    Input::Position(_) => position[0],
+                    Input::Entry(_, place) => {
+                        position.get(routine.get(place).as_usize()).copied().unwrap_or(-1)
+                    }
+                    _ => lane as i64,
+                };
+                routine.set(*var, self.plan.terms.width(*var), count.cast_unsigned().into());
+            }
             routine.run(&self.guard);
             (routine.get(self.plan.guard) != 0).then_some(())?;
             routine.run(&self.rest);

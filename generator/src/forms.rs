@@ -180,7 +180,7 @@ fn move_forms<'r>(
             (is_lane || rng.bool()).then(|| Type::new(shape.clone(), elem))
         };
         let mut types: Vec<_> = (0..count).map(guess).collect();
-        complete_types(def, &position, &mut types);
+        complete_types(registry, def, &position, &mut types);
         if let Some(types) = types.into_iter().collect::<Option<Vec<_>>>()
             && !forms.iter().any(|known| known.types == types && known.position == position)
             && let form = (Form { def, types, position })

@@ -25,6 +25,14 @@ pub fn signed(word: Word, width: u32) -> ethnum::I256 {
     (word << unused).as_i256() >> unused
 }
 
+/// Whether `number` is a signed or an unsigned value of `width` bits.
+pub fn fits(number: ethnum::I256, width: u32) -> bool {
+    match number < 0 {
+        true => signed(number.as_u256(), width) == number,
+        false => number.as_u256() <= low_mask(width),
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Lanes {
     /// One word for a scalar or a splat; otherwise one for each lane, in row-major order.
@@ -40,8 +48,10 @@ pub struct Constant {
     pub lanes: Lanes,
 }
 
-/// The type of the attribute that gives a value of `ty`. An attribute cannot have an array's type.
+/// The type of the attribute that gives a value of `ty`. An attribute cannot have an array's type, and has
+/// the storage of a declared one.
 pub fn literal_type(ty: Type) -> Type {
+    let ty = ty.with_elem(ty.elem().storage());
     match ty.shape() {
         Shape::SpirvArray(lanes) => ty.with_shape(&Shape::tensor(&[*lanes])),
         array @ Shape::LlvmArray(..) => {

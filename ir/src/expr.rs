@@ -2,7 +2,7 @@
 //!
 //! They carry no types: each is checked when it is elaborated at concrete types.
 
-use crate::{Scalar, Span};
+use crate::{Intern, Scalar, Span, TypeDef};
 use serde::{Deserialize, Serialize};
 
 /// An op's identity: the hash of its name, so that separately compiled matchers agree on it.
@@ -31,6 +31,8 @@ pub struct FnDef {
     pub arity: usize,
     pub body: Expr,
     pub assumes: Vec<String>,
+    /// A lemma's body is a tuple: its statement, then its calls of other lemmas.
+    pub is_lemma: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,6 +54,10 @@ pub enum ExprKind {
     /// A slot of the enclosing definition's environment, counted from its start.
     Local(usize),
     Has(String),
+    /// A pass option that may be any value of this type.
+    Option(String, Scalar),
+    /// A declared type, from its type parameters and then its values.
+    Construct(Intern<TypeDef>, Vec<Expr>),
     Unary(UnaryOp, Box<Expr>),
     Binary(BinaryOp, Box<[Expr; 2]>),
     If(Box<[Expr; 3]>),
@@ -60,13 +66,16 @@ pub enum ExprKind {
     Let(Box<Binding>, Box<Expr>),
     Tuple(Vec<Expr>),
     Project(Box<Expr>, usize),
-    /// `f.nsw`: one mode of a matched op.
-    Mode(Box<Expr>, String),
+    /// One mode of a matched op, as in `f.nsw`, one parameter of a type, or one part of a value.
+    Member(Box<Expr>, String),
     /// A value and its stated type.
     Ascribe(Box<[Expr; 2]>),
     Builtin(Builtin, Vec<Expr>),
     Call(FnKey, Vec<Expr>),
+    /// The position of a lane move follows its operands.
     Op(OpKey, Vec<ModeSetting>, Vec<Expr>),
+    /// `..rest`, among the operands of a chain.
+    Spread(Box<Expr>),
 }
 
 /// Adds one slot to the environment, or one for each part of a tuple.
@@ -152,7 +161,8 @@ builtins! {
     RoundIntegral "round_integral" 1..=2, Sqrt "sqrt" 1..=1,
     FEq "feq" 2..=2, FLt "flt" 2..=2, IsNan "is_nan" 1..=1, IsInf "is_inf" 1..=1,
     Libm "libm" 2..=3,
-    Narrow "narrow" 1..=1, Splat "splat" 1..=1,
+    Narrow "narrow" 1..=1, Splat "splat" 1..=1, Storage "storage" 1..=1, Uses "uses" 1..=1,
+    Lane "lane" 0..=0, Lanes "lanes" 0..=1, Element "element" 2..=2,
 }
 
 impl Expr {
@@ -179,9 +189,10 @@ impl Expr {
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
         match &self.kind {
-            ExprKind::Unary(_, inner) | ExprKind::Project(inner, _) | ExprKind::Mode(inner, _) => {
-                inner.walk(visit)
-            }
+            ExprKind::Unary(_, inner)
+            | ExprKind::Spread(inner)
+            | ExprKind::Project(inner, _)
+            | ExprKind::Member(inner, _) => inner.walk(visit),
             ExprKind::Binary(_, pair) | ExprKind::Ascribe(pair) => {
                 pair.iter().for_each(|part| part.walk(visit))
             }
@@ -194,7 +205,10 @@ impl Expr {
                 binding.value.walk(visit);
                 body.walk(visit);
             }
-            ExprKind::Tuple(args) | ExprKind::Builtin(_, args) | ExprKind::Call(_, args) => {
+            ExprKind::Tuple(args)
+            | ExprKind::Construct(_, args)
+            | ExprKind::Builtin(_, args)
+            | ExprKind::Call(_, args) => {
                 args.iter().for_each(|arg| arg.walk(visit));
             }
             ExprKind::Op(_, settings, args) => {

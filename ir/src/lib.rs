@@ -4,12 +4,14 @@
 
 mod bits;
 mod constant;
+mod declared;
 mod expr;
 mod float;
 mod library;
 mod list;
 mod module;
 mod op;
+mod options;
 mod order;
 mod prim;
 mod routine;
@@ -23,7 +25,8 @@ mod types;
 mod width;
 
 pub use bits::{Arena, Bits, Operands};
-pub use constant::{Constant, Lanes, WORD_BITS, Word, literal_type, low_mask, signed};
+pub use constant::{Constant, Lanes, WORD_BITS, Word, fits, literal_type, low_mask, signed};
+pub use declared::{Declared, Parameters, TypeDef, TypePiece};
 pub use expr::{
     BinaryOp, Binding, Builtin, Expr, ExprKind, FnDef, FnKey, ModeSetting, OpKey, UnaryOp,
 };
@@ -38,6 +41,7 @@ pub use op::{
     Elem, Extent, Field, Meaning, ModeDef, ModeKind, Modes, Move, OpBody, OpDef, Param, Spelling,
     SyntaxPiece, TypeVar,
 };
+pub use options::{OptionDef, OptionKind, OptionValue};
 pub use order::post_order;
 pub use prim::{FloatPrim, Prim};
 pub use routine::{Routine, Stage};
@@ -49,11 +53,14 @@ pub use sets::{COMMON_FLOATS, COMMON_WIDTHS, ShapeClass, ShapeSet, TypeClass, Ty
 pub use span::Span;
 pub use structure::{Carried, Role, RoleDef, Structure};
 pub use target::{
-    Container, DEFAULT_TARGET, Features, Layout, MoveOps, ShapeForm, ShapeLine, TargetDef, TypeLine,
+    Container, DEFAULT_TARGET, Features, Layout, MoveOps, PartOps, ShapeForm, ShapeLine, TargetDef,
+    TypeLine,
 };
-pub use term::{Term, TermKind, Terms, Values};
+pub use term::{Parameter, Term, TermKind, Terms, Values};
 pub use types::{Aggregate, Dim, Scalar, Shape, Signedness, Type};
-pub use width::{MAX_OPEN_WIDTH, OpenWidth, is_open, width_at};
+pub use width::{MAX_OPEN_VARS, MAX_OPEN_WIDTH, OpenWidth, is_open, try_width_at, width_at};
+
+pub use internment::Intern;
 
 /// An interned string: `Copy`, and compared by address.
 pub type Symbol = internment::Intern<String>;

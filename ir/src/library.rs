@@ -1,6 +1,8 @@
 //! Sets of definitions, and the registry that joins them at run time.
 
-use crate::{Expr, FnDef, FnKey, OpDef, OpKey, PassDef, RoleDef, Rule, Structure, TargetDef};
+use crate::{
+    Expr, FnDef, FnKey, Intern, OpDef, OpKey, PassDef, RoleDef, Rule, Structure, TargetDef, TypeDef,
+};
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -81,6 +83,9 @@ pub struct Library {
     pub rules: Vec<Entry<OpKey, Rule>>,
     /// Which of `rules` are transfer functions.
     pub transfers: Vec<usize>,
+    /// Which of `rules` have a [chain](OpDef::is_chain) in their pattern, and so no compiled matcher.
+    pub chain_rules: Vec<usize>,
+    pub types: Vec<Intern<TypeDef>>,
     pub passes: Vec<PassDef>,
     pub structures: Vec<(OpKey, Structure)>,
     pub roles: Vec<(OpKey, RoleDef)>,
@@ -130,6 +135,11 @@ impl Registry {
         for entry in &library.targets {
             if self.target_entry(&entry.key).is_some_and(|known| known.digest != entry.digest) {
                 return Err(Conflict(entry.key.clone()));
+            }
+        }
+        for def in &library.types {
+            if self.types().any(|known| known.name == def.name && known != *def) {
+                return Err(Conflict(def.name.clone()));
             }
         }
         self.insert(library);
@@ -197,6 +207,11 @@ impl Registry {
     /// The target that a pass or rule of this registry names.
     pub fn target(&self, name: &str) -> &TargetDef {
         &self.target_entry(name).expect("the target is registered").def
+    }
+
+    /// The declared types. One that several libraries have comes once for each.
+    pub fn types(&self) -> impl Iterator<Item = Intern<TypeDef>> {
+        self.libraries.iter().flat_map(|library| &library.types).copied()
     }
 
     pub fn targets(&self) -> impl Iterator<Item = &TargetDef> {

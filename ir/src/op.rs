@@ -12,7 +12,7 @@ pub struct OpDef {
     /// Operands and `attr`s, as declared. A list of an op's "types" is these, then the results.
     pub params: Vec<Param>,
     pub results: Vec<Param>,
-    /// Whether the last operand repeats.
+    /// Whether the last operand repeats. See [`OpDef::is_chain`].
     pub variadic: bool,
     pub shapes: ShapeSet,
     pub modes: Vec<ModeDef>,
@@ -25,6 +25,7 @@ pub struct OpDef {
     pub requires: Vec<Expr>,
     pub meaning: Meaning,
     pub commutative: bool,
+    pub associative: bool,
     /// Whether a lane out of range is undefined behaviour, and not poison.
     pub in_bounds: bool,
     pub partial: bool,
@@ -50,6 +51,17 @@ impl OpDef {
         self.name.split_once('.').map_or("", |(dialect, _)| dialect)
     }
 
+    /// Whether it takes any number of operands, and combines them two at a time from the left. Its params
+    /// and its meaning are those of one such step, and a lone operand is its result.
+    pub fn is_chain(&self) -> bool {
+        self.variadic && matches!(self.meaning, Meaning::Lanewise(_))
+    }
+
+    /// Whether a lane of its result depends on other lanes.
+    pub fn moves_lanes(&self) -> bool {
+        matches!(self.meaning, Meaning::Move(_) | Meaning::Reduce(_))
+    }
+
     pub fn operands(&self) -> impl Iterator<Item = &Param> {
         self.params.iter().filter(|param| !param.is_attr)
     }
@@ -58,10 +70,13 @@ impl OpDef {
         self.params.iter().filter(|param| param.is_attr)
     }
 
-    /// For each param, which operand it is, with the first two swapped if `swap`; `None` for an `attr`.
+    /// For each param, which operand it is, with the first two swapped if `swap`; `None` for an `attr`, and for the
+    /// operands of an op that `is construct`, which a pattern takes as one.
     pub fn operand_positions(&self, swap: bool) -> impl Iterator<Item = Option<usize>> {
+        let is_whole = matches!(self.meaning, Meaning::Move(Move::Construct));
         self.params.iter().scan(0, move |next, param| {
-            let position = (!param.is_attr).then_some(*next ^ usize::from(swap && *next < 2));
+            let position =
+                (!param.is_attr && !is_whole).then_some(*next ^ usize::from(swap && *next < 2));
             *next += usize::from(!param.is_attr);
             Some(position)
         })
@@ -110,10 +125,12 @@ pub struct TypeVar {
     pub set: TypeSet,
     /// How the verifier describes the set.
     pub description: Option<String>,
+    /// Its type, where that follows from the variables that are not computed. It sees what `where` does.
+    pub computed: Option<Expr>,
 }
 
 /// An element type in a signature or a pattern.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Elem {
     Var(usize),
     Fixed(Scalar),
@@ -146,6 +163,8 @@ pub struct Param {
     pub elem: Elem,
     pub extent: Extent,
     pub is_attr: bool,
+    /// For an `attr` that is a static number, the type that MLIR gives it.
+    pub number: Option<Scalar>,
     pub span: Span,
 }
 
@@ -241,6 +260,9 @@ pub enum SyntaxPiece {
     Space,
     /// An operand (all the rest, if it repeats), or an `attr` with its type; by position in `params`.
     Param(usize),
+    /// All the operands of a chain, and their types.
+    Operands,
+    OperandTypes,
     /// An `attr` without its type.
     Bare(usize),
     /// The type of an entry of [`OpDef::signature`].
@@ -262,6 +284,8 @@ pub enum Meaning {
     Undef,
     Cast,
     Move(Move),
+    /// The lanes of a vector, combined from the first on by this op of two operands, which has the same modes.
+    Reduce(Box<OpDef>),
 }
 
 /// The ways to move lanes and fields without changing them.
@@ -303,4 +327,6 @@ pub struct OpBody {
     /// Whether it names the type `index`, and so may depend on its width whatever the op's types are.
     pub names_index: bool,
     pub observes_poison: bool,
+    /// The bits of the fields that it reads.
+    pub read_modes: Modes,
 }

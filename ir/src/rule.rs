@@ -1,11 +1,12 @@
 //! The rule IR: the one checked form that is proved, compiled and interpreted.
 
-use crate::{Binding, Elem, Expr, Modes, OpKey, ShapeSet, Span, TypeSet};
+use crate::{Binding, Elem, Expr, Modes, OpKey, OptionDef, ShapeSet, Span, TypeSet};
 use serde::{Deserialize, Serialize};
 
 /// A rewrite rule or a transfer function.
 ///
-/// Its environment holds the type variables, each pattern node's value, each pattern node's modes, then `lets`.
+/// Its environment holds the type variables, each pattern node's value, each pattern node's modes or
+/// position, then `lets`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rule {
     /// `pass/rule`, `pass/rule[row]`, or `known/name` for a transfer function.
@@ -18,6 +19,10 @@ pub struct Rule {
     pub shapes: Option<ShapeSet>,
     pub lets: Vec<Binding>,
     pub guards: Vec<Expr>,
+    /// Calls of lemmas.
+    pub using: Vec<Expr>,
+    /// Whether either side has an op that [moves lanes](crate::OpDef::moves_lanes).
+    pub moves_lanes: bool,
     pub outcome: Outcome,
     pub lanewise: bool,
     pub optional: bool,
@@ -38,6 +43,16 @@ impl Rule {
     /// The pattern node that stands for the same value as `node`.
     pub fn original(&self, node: usize) -> usize {
         if let PatternKind::Same(first) = self.pattern[node].kind { first } else { node }
+    }
+
+    /// The nodes of the operands of the op at `node`. Those of a chain are in its prefixes too.
+    pub fn operands_of(&self, node: usize) -> Vec<usize> {
+        let PatternKind::Op(op) = &self.pattern[node].kind else { return vec![node] };
+        let flat = |param: &usize| match self.pattern[*param].is_group {
+            true => self.operands_of(*param),
+            false => vec![*param],
+        };
+        op.params.iter().flat_map(flat).collect()
     }
 
     /// Whether the default widths are fewer than all.
@@ -73,6 +88,9 @@ pub struct PatternNode {
     pub name: Option<String>,
     /// Its element type; for a root that stands for all results, that of the first.
     pub elem: Elem,
+    /// Whether it stands for several operands of its parent: those before the last if it is an op, and
+    /// otherwise a rest. In a chain it is their value, combined. In an op that `is construct`, it is that op's value.
+    pub is_group: bool,
     pub span: Span,
 }
 
@@ -229,6 +247,7 @@ pub struct PassDef {
     /// Whether the types of each op that [converts](crate::Structure::converts) are converted too.
     pub converts_fully: bool,
     pub fold: Vec<OpFilter>,
+    pub options: Vec<OptionDef>,
     pub cleanup: bool,
     pub reconcile: bool,
     /// Its rules in [`Library::rules`](crate::Library::rules), in the order written.

@@ -1,16 +1,21 @@
 //! Sets of element types and of shapes.
 
-use crate::{Dim, FloatKind, Scalar, Shape, Signedness};
+use crate::{Dim, FloatKind, Intern, MAX_OPEN_WIDTH, Scalar, Shape, Signedness, TypeDef};
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum TypeClass {
     One(Scalar),
     Widths(u32, u32, Signedness),
     Ints(Signedness),
     Floats,
+    /// It has the declared types too, as values that are only passed along.
     Opaque,
+    /// A declared type, with any parameters.
+    Declared(Intern<TypeDef>),
+    /// The static numbers below this one.
+    Numbers(u32),
 }
 
 impl TypeClass {
@@ -21,7 +26,10 @@ impl TypeClass {
                 wanted == signedness && (low..=high).contains(&width)
             }
             (TypeClass::Ints(wanted), Scalar::Int(_, signedness)) => wanted == signedness,
-            (TypeClass::Floats, Scalar::Float(_)) | (TypeClass::Opaque, Scalar::Opaque(_)) => true,
+            (TypeClass::Floats, Scalar::Float(_)) => true,
+            (TypeClass::Opaque, Scalar::Opaque(_) | Scalar::Declared(_)) => true,
+            (TypeClass::Declared(def), Scalar::Declared(declared)) => def == declared.def,
+            (TypeClass::Numbers(count), Scalar::Number(width)) => (1..=count).contains(&width),
             _ => false,
         }
     }
@@ -39,11 +47,13 @@ impl Display for TypeClass {
             TypeClass::Ints(Signedness::Unsigned) => f.write_str("uint"),
             TypeClass::Floats => f.write_str("float"),
             TypeClass::Opaque => f.write_str("opaque"),
+            TypeClass::Declared(def) => f.write_str(&def.name),
+            TypeClass::Numbers(count) => write!(f, "a number below {count}"),
         }
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TypeSet(pub Vec<TypeClass>);
 
 /// The default widths of a rule with several integer variables.
@@ -70,6 +80,11 @@ impl TypeSet {
         self.0.iter().any(|class| class.contains(scalar))
     }
 
+    /// Whether `scalar` is a declared type that this set does not name, and so has at most as an opaque one.
+    pub fn hides(&self, scalar: Scalar) -> bool {
+        scalar.declared().is_some_and(|it| !self.0.contains(&TypeClass::Declared(it.def)))
+    }
+
     /// The members, with each unbounded class cut down to its default. One type stands for all opaque ones.
     pub fn members(&self, every_width: bool) -> Vec<Scalar> {
         let mut members = Vec::new();
@@ -87,6 +102,10 @@ impl TypeSet {
                 }
                 TypeClass::Floats => members.extend(COMMON_FLOATS.map(Scalar::Float)),
                 TypeClass::Opaque => members.push(Scalar::Opaque(crate::symbol("memref<f32>"))),
+                TypeClass::Declared(def) => members.extend(TypeDef::members(def)),
+                TypeClass::Numbers(count) => {
+                    members.extend((1..=count.min(MAX_OPEN_WIDTH)).map(Scalar::Number))
+                }
             }
         }
         members.sort_by_key(|scalar| (scalar.bits(64), *scalar));
@@ -97,13 +116,14 @@ impl TypeSet {
     /// This set, with each unbounded class of integers cut down to the widths that a proof can leave open.
     pub fn up_to_open_widths(&self) -> TypeSet {
         let bounded = self.0.iter().map(|class| match *class {
-            TypeClass::Ints(sign) => TypeClass::Widths(1, crate::MAX_OPEN_WIDTH, sign),
+            TypeClass::Ints(sign) => TypeClass::Widths(1, MAX_OPEN_WIDTH, sign),
             class => class,
         });
         TypeSet(bounded.collect())
     }
 
-    /// The set of exactly `members`, with runs of widths joined. An opaque member stands for them all.
+    /// The set of exactly `members`, with runs of widths joined. An opaque member stands for them all, a
+    /// declared one for its declaration, and a number for all that can be open.
     pub fn of(members: &[Scalar]) -> TypeSet {
         let mut sorted = members.to_vec();
         sorted.sort_by_key(|scalar| match scalar {
@@ -120,9 +140,12 @@ impl TypeSet {
                     *last = TypeClass::Widths(low, width, sign);
                 }
                 (_, Scalar::Opaque(_)) => classes.push(TypeClass::Opaque),
+                (_, Scalar::Declared(it)) => classes.push(TypeClass::Declared(it.def)),
+                (_, Scalar::Number(_)) => classes.push(TypeClass::Numbers(MAX_OPEN_WIDTH)),
                 _ => classes.push(TypeClass::One(scalar)),
             }
         }
+        classes.dedup();
         TypeSet(classes)
     }
 }

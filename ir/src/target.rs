@@ -1,6 +1,6 @@
 //! Targets: which types and shapes are native, and what holds the others.
 
-use crate::{Expr, OpKey, Scalar, Shape, ShapeSet, TypeSet};
+use crate::{Expr, OpKey, OptionDef, OptionValue, Scalar, Shape, ShapeSet, TypeSet};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -14,8 +14,7 @@ pub struct TargetDef {
     pub attribute: Option<String>,
     pub default_features: Vec<String>,
     pub implications: Vec<(String, String)>,
-    /// Features that a pass option sets, with their defaults. `-` in a name is `_` in the feature.
-    pub options: Vec<(String, bool)>,
+    pub options: Vec<OptionDef>,
     /// `None` leaves the width open: rules must then hold at both 32 and 64 bits.
     pub index_bits: Option<u32>,
     pub index_option: Option<String>,
@@ -24,6 +23,7 @@ pub struct TargetDef {
     pub lanes: Option<MoveOps>,
     pub rows: Option<MoveOps>,
     pub splat: Option<OpKey>,
+    pub parts: Option<PartOps>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,6 +39,10 @@ pub enum Container {
     Fixed(Scalar),
     /// The signless integer of the same width.
     Int,
+    /// What a declared type is stored in. Several parts are held as [`Container::Parts`] are.
+    Storage,
+    /// So many of this type, lowest first, along a new last dimension of a vector.
+    Parts(Scalar, u32),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,6 +68,15 @@ pub struct MoveOps {
     pub insert: OpKey,
     /// Makes the value that the first part is inserted into.
     pub start: OpKey,
+}
+
+/// The ops that take the parts out of a container, and put them into one.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct PartOps {
+    pub extract: OpKey,
+    pub construct: OpKey,
+    pub shuffle: OpKey,
+    pub reshape: OpKey,
 }
 
 /// How a rule's result is applied to values of the root's shape. Scalar operands are never split.
@@ -96,20 +109,22 @@ fn affirmed_words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl TargetDef {
-    /// The features that the text of [`TargetDef::attribute`] names, or the defaults, with the options
-    /// that `option` leaves on and all that they imply.
+    /// The features that the text of [`TargetDef::attribute`] names, or the defaults, with those of the
+    /// options, whose values `given` may have, and all that they imply.
     pub fn features(
         &self,
         attribute: Option<&str>,
-        option: impl Fn(&str) -> Option<bool>,
+        given: impl Fn(&str) -> Option<OptionValue>,
     ) -> Features {
         let mut features: BTreeSet<String> = match attribute {
             Some(text) => affirmed_words(text).map(|word| word.replace('.', "_")).collect(),
             None => self.default_features.iter().cloned().collect(),
         };
-        for (name, default) in &self.options {
-            if option(name).unwrap_or(*default) {
-                features.insert(name.replace('-', "_"));
+        for option in &self.options {
+            if let Some(OptionValue::Features(on)) =
+                given(&option.name).or_else(|| option.parse(&option.default).ok())
+            {
+                features.extend(on);
             }
         }
         self.close(&mut features);

@@ -5,7 +5,7 @@ mod eval;
 
 pub use eval::Values;
 
-use crate::{FloatPrim, Prim, Word, is_open, low_mask};
+use crate::{FloatPrim, Prim, Symbol, Word, is_open, low_mask};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -27,6 +27,14 @@ pub enum TermKind {
     Apply(Prim, SmallVec<[Term; 4]>),
 }
 
+/// What is fixed before a rule fires, and is a variable in its proof.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    /// A type variable, and which of its type's value parameters.
+    OfType(usize, usize),
+    Option(Symbol),
+}
+
 /// An arena in which equal terms are one term.
 ///
 /// A width may be [open](crate::OpenWidth). A constant of such a width is the low bits of its word, and a
@@ -36,6 +44,8 @@ pub struct Terms {
     nodes: Vec<(TermKind, u32)>,
     shared: FxHashMap<(TermKind, u32), Term>,
     vars: Vec<Term>,
+    /// The number of each variable that is a parameter.
+    parameters: Vec<(Parameter, usize)>,
     /// Whether to leave it to the solver that a term equals itself, or that two operands may be swapped.
     pub is_verbatim: bool,
 }
@@ -108,6 +118,19 @@ impl Terms {
         let term = self.intern(TermKind::Var(self.vars.len()), width);
         self.vars.push(term);
         term
+    }
+
+    /// The one variable that stands for `parameter`.
+    pub fn parameter(&mut self, parameter: Parameter, width: u32) -> Term {
+        let known = self.parameters().find(|(known, _)| *known == parameter);
+        known.map(|(_, var)| var).unwrap_or_else(|| {
+            self.parameters.push((parameter, self.vars.len()));
+            self.var(width)
+        })
+    }
+
+    pub fn parameters(&self) -> impl Iterator<Item = (Parameter, Term)> {
+        self.parameters.iter().map(|(parameter, number)| (*parameter, self.vars[*number]))
     }
 
     pub fn constant(&mut self, width: u32, word: impl Into<Word>) -> Term {

@@ -1,6 +1,6 @@
 //! MLIR types, as an element type in a shape.
 
-use crate::{FloatKind, OpenWidth, Symbol};
+use crate::{Declared, FloatKind, OpenWidth, Parameters, Symbol};
 use internment::Intern;
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display, Write};
@@ -21,6 +21,10 @@ pub enum Scalar {
     Float(FloatKind),
     /// A type that is only moved around, by its canonical text.
     Opaque(Symbol),
+    Declared(Intern<Declared>),
+    /// The type of an `attr` that is one static number. It holds one more than the number, as a width, so
+    /// that the number can be left open as a width is.
+    Number(u32),
 }
 
 impl Scalar {
@@ -49,16 +53,67 @@ impl Scalar {
     /// The width of a value. An opaque value is modelled as a 64-bit handle.
     pub fn bits(self, index_bits: u32) -> u32 {
         match self {
-            Scalar::Int(width, _) => width,
+            Scalar::Int(width, _) | Scalar::Number(width) => width,
+            Scalar::Declared(declared) => declared.parts().map(|part| part.bits(index_bits)).sum(),
             Scalar::Index => index_bits,
             Scalar::Float(kind) => kind.bits(),
             Scalar::Opaque(_) => 64,
         }
     }
 
-    /// An integer type of this signedness and that width. Any other type stays.
+    /// The same type with another width, if it [has one that varies](Scalar::varying_width).
     pub fn with_width(self, width: u32) -> Scalar {
-        if let Scalar::Int(_, signedness) = self { Scalar::Int(width, signedness) } else { self }
+        match self {
+            Scalar::Int(_, signedness) => Scalar::Int(width, signedness),
+            Scalar::Number(_) => Scalar::Number(width),
+            Scalar::Declared(declared) if let Some(param) = declared.def.storage_param() => {
+                let mut declared = Declared::clone(&declared);
+                declared.types[param] = declared.types[param].with_width(width);
+                declared.scalar()
+            }
+            _ => self,
+        }
+    }
+
+    /// The width of an integer, a number, or a declared type whose storage is an integer parameter.
+    pub fn varying_width(self) -> Option<u32> {
+        match self {
+            Scalar::Int(width, _) | Scalar::Number(width) => Some(width),
+            Scalar::Declared(declared) => {
+                declared.types[declared.def.storage_param()?].varying_width()
+            }
+            _ => None,
+        }
+    }
+
+    pub fn declared(self) -> Option<&'static Declared> {
+        if let Scalar::Declared(declared) = self { Some(declared.as_ref()) } else { None }
+    }
+
+    /// The one type that stores a declared type. Any other type, and one in parts, stays.
+    pub fn storage(self) -> Scalar {
+        let declared = self.declared().filter(|declared| declared.def.storage.len() == 1);
+        declared.and_then(|declared| declared.parts().next()).unwrap_or(self)
+    }
+
+    /// The types of its parts, if it has several.
+    pub fn parts(self) -> Option<Vec<Scalar>> {
+        Some(Vec::from_iter(self.declared()?.parts())).filter(|parts| parts.len() > 1)
+    }
+
+    /// A declared type whose value parameters are those of the variable `var`. Any other type stays.
+    pub fn with_open_values(self, var: usize) -> Scalar {
+        match self.declared().filter(|declared| !declared.def.values.is_empty()) {
+            Some(declared) => {
+                Declared { values: Parameters::Open(var), ..declared.clone() }.scalar()
+            }
+            None => self,
+        }
+    }
+
+    /// The type of an `attr` that is `number`.
+    pub fn of_number(number: u32) -> Option<Scalar> {
+        (number < Scalar::MAX_WIDTH).then(|| Scalar::Number(number + 1))
     }
 
     /// This type with the open width of the variable `var`.
@@ -101,6 +156,11 @@ impl Display for Scalar {
             Scalar::Index => f.write_str("index"),
             Scalar::Float(kind) => f.write_str(kind.name()),
             Scalar::Opaque(text) => f.write_str(text),
+            Scalar::Declared(declared) => declared.fmt(f),
+            Scalar::Number(width) => match OpenWidth::unpack(*width) {
+                Some(_) => f.write_str("a number"),
+                None => write!(f, "{}", i64::from(*width) - 1),
+            },
         }
     }
 }
@@ -161,6 +221,13 @@ impl Shape {
     /// The number of lanes, if it is known and fits.
     pub fn lanes(&self) -> Option<u64> {
         self.dims()?.iter().try_fold(1u64, |lanes, dim| lanes.checked_mul(dim.fixed()?))
+    }
+
+    /// The vector that holds `count` parts for each lane of a scalar, or of a vector of a fixed length.
+    pub fn with_parts(&self, count: u32) -> Option<Shape> {
+        let is_plain = matches!(self, Shape::Scalar | Shape::Vector(_)) && self.lanes().is_some();
+        let dims = self.dims().filter(|_| is_plain)?;
+        Some(Shape::Vector([dims, vec![Dim::Fixed(count.into())]].concat()))
     }
 
     /// Whether MLIR has constants of this shape. Those of a scalable vector are splats.

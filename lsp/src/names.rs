@@ -66,8 +66,8 @@ pub fn complete(program: &Program, text: &str, offset: usize) -> Vec<lsp::Comple
         for definition in &program.definitions {
             let kind = match definition.kind {
                 DefinitionKind::Op => ItemKind::OPERATOR,
-                DefinitionKind::Helper => ItemKind::FUNCTION,
-                DefinitionKind::TypeSet => ItemKind::CLASS,
+                DefinitionKind::Helper | DefinitionKind::Lemma => ItemKind::FUNCTION,
+                DefinitionKind::Type | DefinitionKind::TypeSet => ItemKind::CLASS,
                 DefinitionKind::Assumption | DefinitionKind::Target => ItemKind::CONSTANT,
                 DefinitionKind::Mode | DefinitionKind::Rule => continue,
             };

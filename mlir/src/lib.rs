@@ -31,7 +31,7 @@ pub use header::Signature;
 pub use made::function;
 pub use module::{Mlir, Module};
 pub use outline::{Callees, Enclosing, Frame, Outline, Unit};
-pub use parse::{ParseOptions, Parser, parse_type};
+pub use parse::{ParseOptions, Parser, parse_declared_type, parse_type};
 pub use parts::{Parts, Token};
 pub use print::{Form, PrintCache, PrintOptions, print_constant, without_unused_aliases};
 pub use properties::{MEMORY_MODEL, Owner, Properties};

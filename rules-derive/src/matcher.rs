@@ -12,7 +12,8 @@ pub fn generate(program: &Program) -> TokenStream {
     let (mut arms, mut functions) = (Vec::new(), Vec::new());
     for (group, rules) in groups.enumerate() {
         let mut tree = Tree::default();
-        rules.iter().for_each(|index| tree.add(&program.registry, program.rule(*index), *index));
+        let compiled = rules.iter().filter(|index| !library.chain_rules.contains(index));
+        compiled.for_each(|index| tree.add(&program.registry, program.rule(*index), *index));
         for (test, below) in &tree.branches {
             let Test::Op(_, plumb_ir::OpKey(op)) = test else {
                 unreachable!("a pattern starts with an op")

@@ -1,7 +1,7 @@
 //! Type checking, by elaborating every instance.
 
 use crate::{Diagnostic, Program};
-use plumb_ir::{Meaning, OpDef, Rule, Scalar, Terms};
+use plumb_ir::{Intern, Meaning, OpDef, Rule, Scalar, Terms, TypeDef, TypeVar, WORD_BITS};
 use plumb_semantics::{Instances, Lane, Machine, Refusal, Setting};
 
 /// How many choices of an op's type variables are checked. The rest are checked when they are used.
@@ -36,28 +36,56 @@ impl Program {
         Ok(instances)
     }
 
-    /// The type errors in the ops of files that are not embedded.
+    /// The type errors in the declared types, and in the ops of files that are not embedded.
     pub fn check_ops(&self) -> Vec<Diagnostic> {
-        self.own_ops().filter_map(|def| self.check_op(def).err()).collect()
+        let types = self.library.types.iter().filter_map(|def| self.check_type(*def).err());
+        types.chain(self.own_ops().filter_map(|def| self.check_op(def).err())).collect()
+    }
+
+    fn check_type(&self, def: Intern<TypeDef>) -> Result<(), Diagnostic> {
+        let (setting, members) = (Setting::plain(64), TypeDef::members(def));
+        members.iter().step_by(members.len().div_ceil(OP_SAMPLES).max(1)).try_for_each(|member| {
+            let checked =
+                plumb_semantics::check_clauses(Machine::plain(&self.registry, &setting), *member);
+            checked.map_err(|mut refusal| {
+                refusal.message += &format!(" (in {member})");
+                refusal.into()
+            })
+        })
     }
 
     pub fn check_op(&self, def: &OpDef) -> Result<(), Diagnostic> {
+        if let Meaning::Reduce(step) = &def.meaning {
+            return self.check_op(step);
+        }
         let (Meaning::Lanewise(_), Some(shape)) =
             (&def.meaning, def.shapes.samples().into_iter().next())
         else {
             return Ok(());
         };
-        let members: Vec<_> = def.type_vars.iter().map(|var| var.set.members(false)).collect();
+        let members = |var: &TypeVar| match var.computed {
+            Some(_) => vec![Scalar::BOOL],
+            None => var.set.members(false),
+        };
+        let members: Vec<_> = def.type_vars.iter().map(members).collect();
         let count =
             members.iter().fold(1usize, |count, members| count.saturating_mul(members.len()));
-        let mut is_usable = count > OP_SAMPLES;
+        // A computed type need not exist for every choice, as a difference of widths does not.
+        let (mut is_usable, mut is_computed, mut uncomputed) = (count > OP_SAMPLES, false, None);
         for mut choice in (0..count).step_by(count.div_ceil(OP_SAMPLES).max(1) | 1) {
             let mut pick = |members: &Vec<Scalar>| {
                 let member = members[choice % members.len()];
                 choice /= members.len();
                 member
             };
-            let vars: Vec<_> = members.iter().map(&mut pick).collect();
+            let vars = members.iter().map(&mut pick).enumerate();
+            let mut vars = Vec::from_iter(vars.map(|(var, scalar)| scalar.with_open_values(var)));
+            if let Err(refusal) = plumb_semantics::compute_variables(&self.registry, def, &mut vars)
+            {
+                uncomputed.get_or_insert(refusal);
+                continue;
+            }
+            is_computed = true;
             let types = plumb_semantics::uniform_types(def, &vars, &shape);
             let checked = match plumb_semantics::verify_op(&self.registry, def, &[], &types) {
                 Ok(()) => self.check_body(def, &types).map(|()| is_usable = true),
@@ -76,7 +104,9 @@ impl Program {
                 refusal
             })?;
         }
-        if is_usable {
+        if let Some(refusal) = uncomputed.filter(|_| !is_computed) {
+            Err(refusal.into())
+        } else if is_usable {
             Ok(())
         } else {
             Err(Diagnostic::error(
@@ -87,7 +117,13 @@ impl Program {
     }
 
     fn check_body(&self, def: &OpDef, types: &[plumb_ir::Type]) -> Result<(), Refusal> {
-        if types.iter().any(|ty| ty.elem().float().is_some_and(|kind| !kind.is_modelled())) {
+        let is_too_wide = |at: usize| {
+            matches!(def.signature().nth(at).map(|it| it.elem), Some(plumb_ir::Elem::Var(var)) if def.type_vars[var].computed.is_some())
+                && types[at].elem().bits(0) > WORD_BITS
+        };
+        if types.iter().any(|ty| ty.elem().float().is_some_and(|kind| !kind.is_modelled()))
+            || (0..types.len()).any(is_too_wide)
+        {
             return Ok(());
         }
         let (setting, mut terms) = (Setting::plain(64), Terms::default());

@@ -22,7 +22,7 @@ impl Fingerprint {
     }
 
     pub(crate) fn of_op(def: &OpDef) -> Fingerprint {
-        let vars: Vec<_> = def.type_vars.iter().map(|var| &var.set).collect();
+        let vars: Vec<_> = def.type_vars.iter().map(|var| (&var.set, &var.computed)).collect();
         let conditions: Vec<_> = def.conditions.iter().map(|(condition, _)| condition).collect();
         let signature =
             (&def.name, vars, &def.params, &def.results, &def.shapes, &def.fields, conditions);
@@ -30,7 +30,7 @@ impl Fingerprint {
             signature,
             &def.requires,
             &def.meaning,
-            def.commutative,
+            (def.commutative, def.associative, def.variadic),
             def.in_bounds,
             &def.constants,
             &def.assumes,

@@ -68,7 +68,10 @@ fn assign_roles(node: &Node<'_>, text: &str, roles: &mut FxHashMap<usize, Role>)
     }
     let is_item =
         matches!(node.kind, dialect | pass | target | op | extern_op | rule | transfer | mode)
-            || matches!(node.kind, structure | top_table | dialect_table | pass_table);
+            || matches!(
+                node.kind,
+                structure | type_def | lemma | top_table | dialect_table | pass_table
+            );
     // The marks between the children are no nodes, so they are found in the text.
     let ends = [start].into_iter().chain(node.children.iter().map(|it| it.span.end as usize));
     let starts = node.children.iter().map(|it| it.span.start as usize).chain([end]);
@@ -78,11 +81,10 @@ fn assign_roles(node: &Node<'_>, text: &str, roles: &mut FxHashMap<usize, Role>)
             let role = roles.entry(at).or_default();
             match mark {
                 "{" => (body, role.owner) = (Some(at), is_item.then_some(start)),
+                "(" if node.kind == op_clause => role.is_attached = true,
                 "(" => {
-                    role.is_attached |= matches!(
-                        node.kind,
-                        function | structure | shape_class | param_type | op_pattern
-                    )
+                    role.is_attached |=
+                        matches!(node.kind, function | lemma | structure | shape_class | op_pattern)
                 }
                 _ => {}
             }

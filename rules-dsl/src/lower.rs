@@ -2,6 +2,7 @@
 
 mod call;
 mod classes;
+mod declared;
 mod expr;
 mod helper;
 mod inspect;
@@ -10,8 +11,10 @@ mod mode;
 mod names;
 mod op;
 mod op_syntax;
+mod options;
 mod pass;
 mod pattern;
+mod rests;
 mod rule;
 mod sets;
 mod signature;
@@ -23,7 +26,7 @@ use crate::syntax::{self, Kind, Node};
 use crate::{Assumption, DefinitionKind, Diagnostic, Example, Program, Sources};
 use library::Defined;
 use names::Names;
-use plumb_ir::{FnKey, OpKey, Registry, Span};
+use plumb_ir::{FnKey, OpKey, OptionDef, Registry, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use table::Item;
 
@@ -38,10 +41,12 @@ struct Lowerer<'t, 's> {
     diagnostics: Vec<Diagnostic>,
     /// Each helper that has been begun, by the span of its name: its key and depth, once it is done.
     helpers: FxHashMap<Span, Option<Result<(FnKey, usize)>>>,
-    /// The ops whose definitions have faults, which their users need not report again.
+    /// The ops, and the types after a `!`, whose definitions have faults, which their users need not report again.
     faulty_ops: FxHashSet<String>,
     /// The cases of every enum.
     cases: FxHashSet<String>,
+    /// The options that the expression being lowered can name.
+    options: Vec<OptionDef>,
     defined: Defined,
     examples: Vec<Example>,
 }
@@ -65,6 +70,7 @@ pub(crate) fn lower(
         helpers: FxHashMap::default(),
         faulty_ops: FxHashSet::default(),
         cases: FxHashSet::default(),
+        options: Vec::new(),
         defined: Defined::default(),
         examples: Vec::new(),
     };
@@ -150,11 +156,12 @@ impl<'t, 's> Lowerer<'t, 's> {
             items.iter().filter(move |item| kinds.contains(&item.node.kind))
         };
         items.iter().for_each(|item| self.declare(item));
+        of_kind(&[Kind::type_def]).for_each(|item| self.define_type(item));
         let ops: Vec<_> = of_kind(&[Kind::op, Kind::extern_op])
             .filter(|item| self.declare_op(item, items))
             .collect();
         ops.iter().for_each(|item| self.define_op(item, items));
-        for item in of_kind(&[Kind::function]) {
+        for item in of_kind(&[Kind::function, Kind::lemma]) {
             let _ = self.helper(&item.node);
         }
         self.drop_users_of_faulty_ops();
@@ -175,6 +182,8 @@ impl<'t, 's> Lowerer<'t, 's> {
     fn declare(&mut self, item: &'t Item<'s>) {
         let kind = match item.node.kind {
             Kind::function => DefinitionKind::Helper,
+            Kind::lemma => DefinitionKind::Lemma,
+            Kind::type_def => DefinitionKind::Type,
             Kind::type_alias => DefinitionKind::TypeSet,
             Kind::assumption => DefinitionKind::Assumption,
             Kind::mode => DefinitionKind::Mode,
@@ -182,10 +191,10 @@ impl<'t, 's> Lowerer<'t, 's> {
             _ => return,
         };
         let name = item.node.get(Kind::name).text;
-        let name = if kind == DefinitionKind::Mode {
-            format!("{}.{name}", item.owner)
-        } else {
-            name.to_owned()
+        let name = match kind {
+            DefinitionKind::Mode => format!("{}.{name}", item.owner),
+            DefinitionKind::Type => declared::type_name(item),
+            _ => name.to_owned(),
         };
         if item.node.has(Kind::ENUM) {
             let cases = item.node.find(Kind::cases).into_iter().flat_map(|cases| &cases.children);

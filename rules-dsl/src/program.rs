@@ -73,6 +73,8 @@ pub struct Definition {
 pub enum DefinitionKind {
     Op,
     Helper,
+    Lemma,
+    Type,
     TypeSet,
     Assumption,
     Mode,

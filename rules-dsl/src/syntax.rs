@@ -77,10 +77,10 @@ impl<'s> Node<'s> {
         self.children.iter().skip_while(|child| child.kind != keyword).nth(1)
     }
 
-    /// The clauses of an op or a rule that start with `keyword`.
+    /// The clauses of an op, a type or a rule that start with `keyword`.
     pub fn clauses(&self, keyword: Kind) -> impl Iterator<Item = &Node<'s>> {
         self.children.iter().filter(move |clause| {
-            matches!(clause.kind, Kind::op_clause | Kind::rule_clause)
+            matches!(clause.kind, Kind::op_clause | Kind::rule_clause | Kind::type_clause)
                 && clause.children[0].kind == keyword
         })
     }

@@ -2,6 +2,7 @@
 
 use plumb_ir::{
     Builtin, Expr, ExprKind, FnKey, Meaning, OpDef, OpKey, Outcome, PatternKind, Registry, Rule,
+    TypeClass,
 };
 use std::collections::BTreeSet;
 
@@ -17,8 +18,13 @@ impl Uses {
     pub fn of(registry: &Registry, rule: &Rule) -> Uses {
         let mut uses =
             Uses { assumptions: rule.assumes.iter().cloned().collect(), ..Uses::default() };
-        let mut exprs: Vec<&Expr> =
-            rule.lets.iter().map(|binding| &binding.value).chain(&rule.guards).collect();
+        let mut exprs: Vec<&Expr> = rule
+            .lets
+            .iter()
+            .map(|binding| &binding.value)
+            .chain(&rule.guards)
+            .chain(&rule.using)
+            .collect();
         exprs.extend(rule.approximate.iter().flat_map(|approximation| &approximation.range));
         match &rule.outcome {
             Outcome::Rewrite(result) => exprs.push(result),
@@ -41,6 +47,20 @@ impl Uses {
             self.assumptions.extend(def.assumes.iter().cloned());
             def.constants.iter().for_each(|constant| self.add_op(registry, *constant));
             exprs_of(def).for_each(|expr| self.add_expr(registry, expr));
+            for class in def.type_vars.iter().flat_map(|var| &var.set.0) {
+                if let TypeClass::Declared(ty) = class {
+                    let clauses = ty.conditions.iter().map(|(key, _)| *key).chain(ty.invariant);
+                    clauses.for_each(|key| self.add_function(registry, key));
+                }
+            }
+        }
+    }
+
+    fn add_function(&mut self, registry: &Registry, key: FnKey) {
+        if self.functions.insert(key) {
+            let function = registry.function(key);
+            self.assumptions.extend(function.assumes.iter().cloned());
+            self.add_expr(registry, &function.body);
         }
     }
 
@@ -51,23 +71,26 @@ impl Uses {
                 Builtin::KnownZeros | Builtin::KnownOnes | Builtin::SignCopies,
                 _,
             ) => self.reads_known_bits = true,
-            ExprKind::Call(key, _) if self.functions.insert(*key) => {
-                let function = registry.function(*key);
-                self.assumptions.extend(function.assumes.iter().cloned());
-                self.add_expr(registry, &function.body);
-            }
+            ExprKind::Call(key, _) => self.add_function(registry, *key),
             _ => {}
         });
     }
 }
 
 fn exprs_of(def: &OpDef) -> impl Iterator<Item = &Expr> {
-    let body = if let Meaning::Lanewise(body) = &def.meaning { Some(body) } else { None };
+    let step = if let Meaning::Reduce(step) = &def.meaning { step } else { def };
+    let body = if let Meaning::Lanewise(body) = &step.meaning { Some(body) } else { None };
     let meaning = body.into_iter().flat_map(|body| {
         let clauses = [&body.ub, &body.poison, &body.values, &body.allow, &body.ensures]
             .into_iter()
             .flatten();
         body.lets.iter().map(|binding| &binding.value).chain(clauses)
     });
-    def.conditions.iter().map(|(condition, _)| condition).chain(&def.requires).chain(meaning)
+    let computed = def.type_vars.iter().flat_map(|var| &var.computed);
+    def.conditions
+        .iter()
+        .map(|(condition, _)| condition)
+        .chain(&def.requires)
+        .chain(computed)
+        .chain(meaning)
 }

@@ -2,9 +2,14 @@
 
 use crate::lane_plan::{Argument, LaneStep};
 use crate::matched::{excuse_emulation, replaced_elems};
-use crate::value::{Val, expected};
-use crate::{Elaborator, Immediate, Input, Operand, Refusal, Result, StepKind, cast};
-use plumb_ir::{Elem, Expr, Field, ModeSetting, OpDef, OpKey, Scalar, Span, Term};
+use crate::value::{Val, expected, needs_widths};
+use crate::{
+    Elaborator, Immediate, Input, Number, Operand, Refusal, Result, StepKind, cast, typing,
+};
+use plumb_ir::{
+    BinaryOp, Elem, Expr, Field, ModeSetting, OpDef, OpKey, Scalar, Span, Term, TypeClass,
+    WORD_BITS,
+};
 
 impl<'a> Elaborator<'a, '_> {
     /// What replaces each of the root's results.
@@ -51,7 +56,7 @@ impl<'a> Elaborator<'a, '_> {
         })
     }
 
-    fn in_rule(&self, what: &str, span: Span) -> Result<()> {
+    pub(crate) fn in_rule(&self, what: &str, span: Span) -> Result<()> {
         self.draft
             .as_ref()
             .map(|_| ())
@@ -59,7 +64,7 @@ impl<'a> Elaborator<'a, '_> {
     }
 
     /// Equal steps are one step, so an op that may choose its result chooses once.
-    fn push(
+    pub(crate) fn push(
         &mut self,
         kind: StepKind,
         operands: Vec<Argument>,
@@ -89,7 +94,8 @@ impl<'a> Elaborator<'a, '_> {
     }
 
     fn immediate(&mut self, value: Val<'a>, span: Span) -> Result<(Immediate, Scalar)> {
-        let (term, elem) = self.bits_of(value, span)?;
+        let (own, (term, stored)) = (value.elem(), self.bits_of(value, span)?);
+        let elem = own.unwrap_or(stored);
         let draft = self.draft();
         let matched = draft.inputs.iter().find_map(|(input, known)| match input {
             Input::Bits(node) if *known == term && draft.elems[*node] == elem => {
@@ -112,7 +118,126 @@ impl<'a> Elaborator<'a, '_> {
         let def = self.machine.registry.op(op);
         self.in_rule(&def.name, span)?;
         let args = self.eval_all(args, env)?;
-        let Some(vars) = infer_variables(def, &args, want) else {
+        if def.moves_lanes() {
+            return self.build_move(def, settings, &args, env, span).map(Some);
+        }
+        if !def.is_chain() {
+            return self.apply(def, (settings, env), args, want, span);
+        }
+        let is_uniform = def.signature().all(|param| param.elem == def.results[0].elem);
+        let inner = args.iter().find_map(|(arg, _)| arg.elem()).or(want).filter(|_| is_uniform);
+        let (mut so_far, last) = (args[0].clone(), args.len() - 1);
+        for (index, next) in args.into_iter().enumerate().skip(1) {
+            let want = if index == last { want } else { inner };
+            let Some(step) = self.apply(def, (settings, env), vec![so_far, next], want, span)?
+            else {
+                return Ok(None);
+            };
+            so_far = (if index == last { step } else { self.spread(step, span) }, span);
+        }
+        Ok(Some(so_far.0))
+    }
+
+    pub(crate) fn spread(&mut self, value: Val<'a>, span: Span) -> Val<'a> {
+        let Val::Value(operand, elem) = value else { return value };
+        let step =
+            self.push(StepKind::Spread, vec![Argument::Value(operand)], vec![elem; 2], &[], span);
+        Val::Value(Operand::Step(step, 0), elem)
+    }
+
+    /// An argument as its param sees it: a static number as a value of its own type, and a constant of a
+    /// declared type as its storage, unless the op takes that type.
+    fn as_taken(
+        &mut self,
+        def: &OpDef,
+        index: usize,
+        (value, at): (Val<'a>, Span),
+    ) -> Result<Val<'a>> {
+        let param = &def.params[index];
+        if param.number.is_some() {
+            let Val::Int(number) = value else {
+                return Err(expected(at, "a static number", &value));
+            };
+            if !self.machine.ask(&number.clone().within(0, WORD_BITS - 1)) {
+                return Err(Refusal::error(
+                    at,
+                    format!("this must be from 0 to {}: add a guard", WORD_BITS - 1),
+                ));
+            }
+            let width = number.clone().with(BinaryOp::Add, 1.into()).as_width();
+            let width = width.ok_or_else(|| needs_widths(at, &number))?;
+            return Ok(Val::Bits(self.terms.constant(width, 0u8), Scalar::Number(width)));
+        }
+        let is_taken =
+            |elem| matches!(param.elem, Elem::Var(var) if def.type_vars[var].set.contains(elem));
+        match value.elem() {
+            Some(elem) if elem.storage() != elem && !is_taken(elem) && !self.is_dynamic(&value) => {
+                self.coerce(value, elem.storage(), at)
+            }
+            _ => Ok(value),
+        }
+    }
+
+    /// An op's type variables, from its operands, its place, a set with one member, or the other variables.
+    fn infer_variables(
+        &self,
+        def: &OpDef,
+        args: &[(Val<'_>, Span)],
+        want: Option<Scalar>,
+        span: Span,
+    ) -> Result<Option<Vec<Scalar>>> {
+        let wanted = |index| want.filter(|_| def.results[0].elem == Elem::Var(index));
+        let infer = |(index, var): (usize, &plumb_ir::TypeVar)| {
+            let users =
+                def.params.iter().zip(args).filter(|(param, _)| param.elem == Elem::Var(index));
+            let given = Vec::from_iter(users.filter_map(|(_, (value, _))| value.elem()));
+            // A constant that is computed from those of a declared type has the type of their storage.
+            let takes_declared =
+                var.set.0.iter().any(|class| matches!(class, TypeClass::Declared(_)));
+            let mut declared = given.iter().copied().chain(wanted(index));
+            let only = if let [TypeClass::One(only)] = var.set.0[..] { Some(only) } else { None };
+            (declared.find(|it| takes_declared && it.declared().is_some()))
+                .or(given.first().copied())
+                .or(only)
+                .or(wanted(index).filter(|_| var.computed.is_none()))
+        };
+        let mut vars = Vec::from_iter(def.type_vars.iter().enumerate().map(infer));
+        let is_computed = |var: &usize| def.type_vars[*var].computed.is_some();
+        if (0..vars.len()).any(|var| vars[var].is_none() && !is_computed(&var)) {
+            return Ok(None);
+        }
+        for var in (0..vars.len()).filter(is_computed) {
+            let Some(computed) =
+                typing::computed(self.machine, def, var, &vars).filter(|_| vars[var].is_none())
+            else {
+                continue;
+            };
+            let computed = computed.map_err(|refusal| refusal.called_from(span))?;
+            if !self.machine.ask(&Number::of_width(computed.bits(1)).within(1, WORD_BITS)) {
+                return Err(Refusal::inapplicable(
+                    span,
+                    format!("this would have more than {WORD_BITS} bits"),
+                ));
+            }
+            vars[var] =
+                wanted(var).filter(|it| self.machine.same(*it, computed)).or(Some(computed));
+        }
+        Ok(vars.into_iter().collect())
+    }
+
+    /// Builds an op, or one step of a chain.
+    fn apply(
+        &mut self,
+        def: &'a OpDef,
+        (settings, env): (&'a [ModeSetting], &[Val<'a>]),
+        mut args: Vec<(Val<'a>, Span)>,
+        want: Option<Scalar>,
+        span: Span,
+    ) -> Result<Option<Val<'a>>> {
+        for (index, arg) in args.iter_mut().enumerate() {
+            arg.0 = self.as_taken(def, index, arg.clone())?;
+        }
+        let (op, Some(vars)) = (def.key(), self.infer_variables(def, &args, want, span)?) else {
             return Ok(None);
         };
         let mut elems: Vec<_> = def.signature().map(|param| param.elem.resolve(&vars)).collect();
@@ -126,7 +251,8 @@ impl<'a> Elaborator<'a, '_> {
                 return Err(Refusal::inapplicable(*at, message));
             }
             // An operand of the wrong type is left for the op's verifier, whose words are MLIR's.
-            *elem = value.elem().unwrap_or(*elem);
+            let is_stored = |given: &Scalar| *given == elem.storage() && !self.is_dynamic(value);
+            *elem = value.elem().filter(|given| !is_stored(given)).unwrap_or(*elem);
             let value = self.coerce(value.clone(), *elem, *at)?;
             if param.is_attr {
                 attrs.push(self.immediate(value, *at)?.0);
@@ -148,7 +274,7 @@ impl<'a> Elaborator<'a, '_> {
         })
     }
 
-    fn build_modes(
+    pub(crate) fn build_modes(
         &mut self,
         def: &'a OpDef,
         settings: &'a [ModeSetting],
@@ -242,6 +368,9 @@ impl<'a> Elaborator<'a, '_> {
             return Ok(None);
         };
         let container = self.container(held, span)?;
+        if let Some((_, count @ 2..)) = self.machine.holder(held) {
+            return self.join_parts((value, *at), (held, container, count), span).map(Some);
+        }
         let value = self.coerce(value.clone(), container, *at)?;
         if held == container {
             return Ok(Some(value));
@@ -252,6 +381,9 @@ impl<'a> Elaborator<'a, '_> {
                 "a container is made by an op: write the target's constant op here",
             ));
         };
+        if self.draft().rule.moves_lanes {
+            return Err(Refusal::error(span, "a rule that moves lanes cannot convert types"));
+        }
         if !cast::has_meaning(self.machine, container, held) {
             return Err(Refusal::error(
                 span,
@@ -263,8 +395,59 @@ impl<'a> Elaborator<'a, '_> {
         Ok(Some(Val::Value(Operand::Step(step, 0), held)))
     }
 
+    /// The parts of the container of the value at the `narrow` node `held`, if it has several.
+    pub(crate) fn parts_of(&mut self, held: usize, span: Span) -> Result<Option<Val<'a>>> {
+        let elem = self.draft().elems[held];
+        let Some((part, count @ 2..)) = self.machine.holder(elem) else { return Ok(None) };
+        if elem.is_open() {
+            return Err(needs_widths(span, &Number::of_width(elem.bits(0))));
+        }
+        let parts = (0..count).map(|index| {
+            let whole = vec![Argument::Value(Operand::Matched(held))];
+            let step = self.push(StepKind::Part(index), whole, vec![elem, part], &[], span);
+            Val::Value(Operand::Step(step, 0), part)
+        });
+        Ok(Some(Val::Tuple(parts.collect())))
+    }
+
+    /// The value of the type `held` whose container has `count` parts of the type `part`.
+    fn join_parts(
+        &mut self,
+        (value, at): (&Val<'a>, Span),
+        (held, part, count): (Scalar, Scalar, u32),
+        span: Span,
+    ) -> Result<Val<'a>> {
+        let parts = match value {
+            Val::Untyped(expr, env) => {
+                let value = self.eval(expr, env, Some(part))?;
+                if let Val::Tuple(parts) = value { parts } else { [].into() }
+            }
+            Val::Tuple(parts) => parts.clone(),
+            _ => [].into(),
+        };
+        if parts.len() != count as usize {
+            return Err(expected(at, &format!("a tuple of the {count} parts of {held}"), value));
+        }
+        if held.is_open() {
+            return Err(needs_widths(span, &Number::of_width(held.bits(0))));
+        }
+        let mut operands = Vec::new();
+        for value in parts.iter() {
+            let value = self.coerce(value.clone(), part, at)?;
+            operands.push(self.argument(value, at)?);
+        }
+        let elems = [vec![part; operands.len()], vec![held]].concat();
+        Ok(Val::Value(
+            Operand::Step(self.push(StepKind::Narrow, operands, elems, &[], span), 0),
+            held,
+        ))
+    }
+
     pub(crate) fn splat(&mut self, (value, _): &(Val<'a>, Span), span: Span) -> Result<Val<'a>> {
         self.in_rule("splat", span)?;
+        if self.draft().rule.moves_lanes {
+            return Err(Refusal::error(span, "a rule that moves lanes builds its own broadcast"));
+        }
         match *value {
             Val::Value(operand, elem) if self.is_dynamic(value) => {
                 let operands = vec![Argument::Value(operand)];
@@ -274,23 +457,4 @@ impl<'a> Elaborator<'a, '_> {
             _ => Ok(value.clone()),
         }
     }
-}
-
-/// An op's type variables, from its operands, its place, or a set with one member.
-fn infer_variables(
-    def: &OpDef,
-    args: &[(Val<'_>, Span)],
-    want: Option<Scalar>,
-) -> Option<Vec<Scalar>> {
-    let infer = |(index, var): (usize, &plumb_ir::TypeVar)| {
-        let mut users =
-            def.params.iter().zip(args).filter(|(param, _)| param.elem == Elem::Var(index));
-        let only =
-            if let [plumb_ir::TypeClass::One(only)] = var.set.0[..] { Some(only) } else { None };
-        users
-            .find_map(|(_, (value, _))| value.elem())
-            .or(only)
-            .or(want.filter(|_| def.results[0].elem == Elem::Var(index)))
-    };
-    def.type_vars.iter().enumerate().map(infer).collect()
 }

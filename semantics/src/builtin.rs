@@ -19,14 +19,22 @@ impl<'a> Elaborator<'a, '_> {
         span: Span,
     ) -> Result<Option<Val<'a>>> {
         use Builtin::*;
+        if let Uses | Lane | Lanes | Element = builtin {
+            return self.about_match(builtin, args, span).map(Some);
+        }
         let (first, at) = (&args[0].0, args[0].1);
+        let (held, want) = (want, want.map(Scalar::storage));
         match builtin {
+            Uses | Lane | Lanes | Element => unreachable!("these were taken above"),
             Bits | TypeOf | IsInt | IsFloat | IsIndex | IsUnsigned | IsSigned | Precision
-            | MaxExponent | Container | IsNative => {
+            | MaxExponent | Container | IsNative | Storage => {
                 self.of_type(builtin, self.type_in(first, at)?, span).map(Some)
             }
             IntType => {
-                let number = self.small_number(&args[0], 1, WORD_BITS)?;
+                let number = match self.is_deciding {
+                    true => self.small_number(&args[0], 0, Scalar::MAX_WIDTH)?,
+                    false => self.small_number(&args[0], 1, WORD_BITS)?,
+                };
                 let width = number.as_width().ok_or_else(|| needs_widths(span, &number))?;
                 Ok(Some(Val::Type(Scalar::int(width))))
             }
@@ -96,7 +104,7 @@ impl<'a> Elaborator<'a, '_> {
             IsNan => self.float_prim(FloatPrim::IsNan, 1, args, None),
             IsInf => self.float_prim(FloatPrim::IsInf, 1, args, None),
             Libm => self.libm(args, want, span),
-            Narrow => self.narrow(&args[0], want, span),
+            Narrow => self.narrow(&args[0], held, span),
             Splat => self.splat(&args[0], span).map(Some),
         }
     }
@@ -123,6 +131,14 @@ impl<'a> Elaborator<'a, '_> {
             Builtin::MaxExponent => Val::Int(Number::Fixed(float()?.max_exponent().into())),
             Builtin::Container => Val::Type(self.container(scalar, span)?),
             Builtin::IsNative => self.truth(self.machine.is_native(scalar)),
+            Builtin::Storage if scalar.storage() == scalar => {
+                return Err(expected(
+                    span,
+                    "a declared type with one storage type",
+                    &Val::Type(scalar),
+                ));
+            }
+            Builtin::Storage => Val::Type(scalar.storage()),
             _ => Val::Type(scalar),
         })
     }
@@ -173,7 +189,7 @@ impl<'a> Elaborator<'a, '_> {
         span: Span,
     ) -> Result<Option<Val<'a>>> {
         let to = match (args.get(1), want) {
-            (Some((stated, at)), _) => self.type_in(stated, *at)?,
+            (Some((stated, at)), _) => self.type_in(stated, *at)?.storage(),
             (None, Some(wanted)) => wanted,
             (None, None) => return Ok(None),
         };

@@ -20,6 +20,10 @@ pub fn cast_lane(
     let bits = match (from, to) {
         _ if from == to => lane.bits,
         _ if !has_meaning(machine, from, to) => return None,
+        _ if (from, to) != (from.storage(), to.storage()) => {
+            let stored = cast_lane(machine, terms, lane, from.storage(), to.storage())?;
+            return stored.of_type(machine, terms, to).ok();
+        }
         (Scalar::Float(narrow), Scalar::Float(wide)) if holds(wide, narrow) => {
             widen_float(terms, lane.bits, narrow, wide)
         }
@@ -41,6 +45,11 @@ pub fn has_meaning(machine: Machine<'_>, from: Scalar, to: Scalar) -> bool {
     let widths = [from, to].map(|scalar| machine.bits(scalar));
     match (from, to) {
         _ if from == to => true,
+        (Scalar::Declared(_), Scalar::Declared(_)) => false,
+        (Scalar::Declared(_), _) | (_, Scalar::Declared(_)) => {
+            let stored = (from.storage(), to.storage());
+            stored != (from, to) && has_meaning(machine, stored.0, stored.1)
+        }
         _ if from.is_open() || to.is_open() => widths[0] == widths[1],
         _ if widths.iter().any(|bits| !(1..=WORD_BITS).contains(bits)) => false,
         (Scalar::Opaque(_), _) | (_, Scalar::Opaque(_)) => false,

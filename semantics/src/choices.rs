@@ -2,7 +2,7 @@
 
 use crate::Widths;
 use crate::widths::{Domain, domain_of};
-use plumb_ir::{MAX_OPEN_WIDTH, Scalar};
+use plumb_ir::{MAX_OPEN_VARS, MAX_OPEN_WIDTH, Scalar};
 use std::collections::BTreeMap;
 
 /// The most choices of types at which a rule or an obligation is proved one by one.
@@ -20,9 +20,9 @@ pub(crate) fn choices(
     let mut choices: Vec<Vec<Member>> = vec![Vec::new()];
     for (var, list) in lists.iter().enumerate() {
         let mut members = BTreeMap::<Scalar, Option<Domain>>::new();
-        for &scalar in list {
-            match scalar {
-                Scalar::Int(width @ 1..=MAX_OPEN_WIDTH, _) if is_open(var, scalar) => {
+        for scalar in list.iter().map(|scalar| scalar.with_open_values(var)) {
+            match scalar.varying_width().filter(|_| var < MAX_OPEN_VARS) {
+                Some(width @ 1..=MAX_OPEN_WIDTH) if is_open(var, scalar) => {
                     let domain = members.entry(scalar.opened(var)).or_default();
                     *domain.get_or_insert(0) |= domain_of([width]);
                 }

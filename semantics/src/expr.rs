@@ -2,7 +2,7 @@
 
 use crate::value::{Val, expected, field_value, needs_widths};
 use crate::{Elaborator, Number, Refusal, Result};
-use plumb_ir::{BinaryOp, Binding, Expr, ExprKind, Prim, Scalar, Span, Term, UnaryOp};
+use plumb_ir::{BinaryOp, Binding, Expr, ExprKind, Parameter, Prim, Scalar, Span, Term, UnaryOp};
 
 /// The most operations in a number that depends on open widths.
 const MAX_NUMBER_SIZE: usize = 64;
@@ -29,6 +29,18 @@ impl<'a> Elaborator<'a, '_> {
             ExprKind::Case(name) => Some(Val::Case(name)),
             ExprKind::Local(slot) => Some(env[*slot].clone()),
             ExprKind::Has(feature) => Some(self.truth(self.machine.environment.has(feature))),
+            ExprKind::Option(name, scalar) => {
+                let option = Parameter::Option(plumb_ir::symbol(name));
+                Some(Val::Bits(self.terms.parameter(option, scalar.bits(0)), *scalar))
+            }
+            ExprKind::Construct(def, args) => {
+                let args = self.eval_all(args, env)?;
+                Some(self.construct(*def, &args, span)?)
+            }
+            ExprKind::Spread(rest) => {
+                let rest = self.eval(rest, env, None)?;
+                Some(self.spread(rest, span))
+            }
             ExprKind::Unary(op, inner) => self.unary(*op, inner, env, want)?,
             ExprKind::Binary(op, pair) => self.binary(*op, pair, env, want, span)?,
             ExprKind::If(parts) => {
@@ -51,7 +63,7 @@ impl<'a> Elaborator<'a, '_> {
                     return Err(expected(span, &format!("at least {} results", index + 1), &other));
                 }
             },
-            ExprKind::Mode(modes, name) => match self.eval(modes, env, None)? {
+            ExprKind::Member(modes, name) => match self.eval(modes, env, None)? {
                 Val::Modes(def, terms) => {
                     match def.fields.iter().position(|field| field.name == *name) {
                         Some(at) => Some(field_value(terms[at], &def.fields[at])),
@@ -63,13 +75,7 @@ impl<'a> Elaborator<'a, '_> {
                         }
                     }
                 }
-                other => {
-                    return Err(expected(
-                        modes.span,
-                        "an op's modes, named with `[..NAME]`",
-                        &other,
-                    ));
-                }
+                other => Some(self.member_of_declared(other, name, span)?),
             },
             ExprKind::Ascribe(pair) => {
                 let stated = self.eval(&pair[1], env, None)?;
@@ -80,6 +86,10 @@ impl<'a> Elaborator<'a, '_> {
             ExprKind::Builtin(builtin, args) => {
                 let args = self.eval_all(args, env)?;
                 self.builtin(*builtin, &args, want, span)?
+            }
+            ExprKind::Call(key, args) if self.machine.registry.function(*key).is_lemma => {
+                let (def, args) = (self.machine.registry.function(*key), self.eval_all(args, env)?);
+                Some(self.lemma(def, &args).map_err(|refusal| refusal.called_from(span))?)
             }
             ExprKind::Call(key, args) => {
                 let args: Vec<_> =
@@ -239,12 +249,7 @@ impl<'a> Elaborator<'a, '_> {
             {
                 Err(Refusal::inapplicable(span, "it is not proved for two different opaque types"))
             }
-            (Val::Type(Scalar::Int(left, sign)), Val::Type(Scalar::Int(right, same)))
-                if sign == same =>
-            {
-                Ok(self.terms.bool(self.machine.compare(*left, BinaryOp::Equal, *right)))
-            }
-            (Val::Type(left), Val::Type(right)) => Ok(self.terms.bool(left == right)),
+            (Val::Type(left), Val::Type(right)) => Ok(self.same_type(*left, *right)),
             (Val::Case(left), Val::Case(right)) | (Val::Text(left), Val::Text(right)) => {
                 Ok(self.terms.bool(left == right))
             }

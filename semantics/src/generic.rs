@@ -3,12 +3,13 @@
 
 use crate::machine::AtWidths;
 use crate::{
-    LanePlan, Machine, MatchedTypes, Number, Plan, Refusal, RefusalKind, Result, StepKind, typing,
+    Input, LanePlan, Machine, MatchedTypes, Number, Plan, Refusal, RefusalKind, Result, typing,
 };
 use plumb_ir::{
-    BinaryOp, Container, MAX_OPEN_WIDTH, Modes, OpenWidth, PatternKind, Reach, Registry, Rule,
-    Scalar, Shape, TargetDef, Type, TypeClass,
+    BinaryOp, Container, MAX_OPEN_VARS, MAX_OPEN_WIDTH, Modes, OpenWidth, Parameter, Parameters,
+    PatternKind, Reach, Registry, Rule, Scalar, Shape, TargetDef, Type, TypeClass, try_width_at,
 };
+use std::collections::BTreeSet;
 
 /// Why a rule has no plan, with the types that it was tried at.
 pub(crate) struct NoPlan {
@@ -19,9 +20,10 @@ pub(crate) struct NoPlan {
 
 /// Whether the variable `var` is left open where it is `scalar`. A type that the rule or its target singles out is not.
 pub(crate) fn stays_open(rule: &Rule, target: &TargetDef, var: usize, scalar: Scalar) -> bool {
-    let (Scalar::Int(width, _), var) = (scalar, &rule.type_vars[var]) else { return false };
+    let Some(width) = scalar.varying_width().filter(|_| var < MAX_OPEN_VARS) else { return false };
+    let var = &rule.type_vars[var];
     let is_in_run =
-        |class: &TypeClass| matches!(class, TypeClass::Widths(..)) && class.contains(scalar);
+        |class: &TypeClass| !matches!(class, TypeClass::One(_)) && class.contains(scalar);
     let is_singled_out = target.types.iter().any(|line| match line.container {
         Container::Fixed(_) => line.set.contains(scalar),
         _ => line.set.0.contains(&TypeClass::One(scalar)),
@@ -42,7 +44,8 @@ pub(crate) fn generic_plan(
 ) -> Result<(LanePlan, Plan), Box<NoPlan>> {
     let environment = AtWidths::new(machine.environment, vars);
     let opened = |(var, scalar): (usize, &Scalar)| {
-        if stays_open(rule, machine.target, var, *scalar) { scalar.opened(var) } else { *scalar }
+        let scalar = scalar.with_open_values(var);
+        if stays_open(rule, machine.target, var, scalar) { scalar.opened(var) } else { scalar }
     };
     let mut vars: Vec<_> = vars.iter().enumerate().map(opened).collect();
     let machine = Machine { environment: &environment, ..machine };
@@ -54,7 +57,8 @@ pub(crate) fn generic_plan(
         // What is ill typed in general may be well typed once more is known of the widths.
         let is_error = refusal.kind == RefusalKind::Error;
         if !(is_error
-            && (merge_equal(machine, &mut vars)
+            && (solve_equations(environment.equations.take(), &mut vars)
+                || merge_equal(machine, &mut vars)
                 || fix_one(&environment, &mut vars, refusal.needed_var)))
         {
             return Err(Box::new(NoPlan { refusal, vars, root }));
@@ -62,53 +66,61 @@ pub(crate) fn generic_plan(
     }
 }
 
-fn open_widths(vars: &[Scalar]) -> Vec<u32> {
-    let mut widths: Vec<_> = vars.iter().map(|scalar| scalar.bits(0)).collect();
-    widths.retain(|width| plumb_ir::is_open(*width));
-    widths.sort_unstable();
-    widths.dedup();
-    widths
+/// The variables that the open widths of `vars` are made of.
+fn open_vars(vars: &[Scalar]) -> BTreeSet<usize> {
+    let open = vars.iter().filter_map(|scalar| OpenWidth::unpack(scalar.bits(0)));
+    open.flat_map(|width| Vec::from_iter(width.vars())).collect()
 }
 
-fn replace_width(vars: &mut [Scalar], old: u32, new: u32) {
-    for scalar in vars {
-        if let Scalar::Int(width, _) = scalar
-            && *width == old
-        {
-            *width = new;
-        }
-    }
+/// Puts `new` in the place of the open width of `var`. Says whether every width could be written so.
+fn replace_width(vars: &mut [Scalar], var: usize, new: u32) -> bool {
+    let mut widths = Vec::from_iter((0..vars.len().min(MAX_OPEN_VARS)).map(OpenWidth::of_var));
+    widths[var] = new;
+    let replaced = |it: &Scalar| Some(it.with_width(try_width_at(it.bits(0), &widths)?));
+    let replaced: Option<Vec<_>> = vars.iter().map(replaced).collect();
+    replaced.map(|replaced| vars.copy_from_slice(&replaced)).is_some()
+}
+
+/// Writes one open width in terms of the others, by one of the sums that are known to be zero. Says whether it could.
+fn solve_equations(equations: Vec<OpenWidth>, vars: &mut [Scalar]) -> bool {
+    let open = open_vars(vars);
+    equations.iter().filter(|sum| sum.vars().all(|var| open.contains(&var))).any(|sum| {
+        // A sum reads better than a difference, so the variable that is alone on its side goes first.
+        let mut solvable = Vec::from_iter(sum.factors.iter().rev().filter(|it| it.1.abs() == 1));
+        solvable.sort_by_key(|(_, own)| sum.factors.iter().filter(|it| it.1 * own > 0).count());
+        solvable.into_iter().any(|&(var, factor)| {
+            let solved = OpenWidth::var(var).plus(-factor, sum).pack();
+            solved.is_some_and(|solved| replace_width(vars, var, solved))
+        })
+    })
 }
 
 /// Gives the variables that have one width the same open width. Says whether there are any.
 fn merge_equal(machine: Machine<'_>, vars: &mut [Scalar]) -> bool {
-    let (widths, mut has_merged) = (open_widths(vars), false);
-    for (at, &width) in widths.iter().enumerate() {
-        let is_equal = |earlier: &&u32| machine.compare(**earlier, BinaryOp::Equal, width);
-        if let Some(&earlier) = widths[..at].iter().find(is_equal) {
-            replace_width(vars, width, earlier);
-            has_merged = true;
-        }
+    let mut has_merged = false;
+    for var in open_vars(vars) {
+        let mut earlier = open_vars(vars).into_iter().filter(|it| *it < var).map(OpenWidth::of_var);
+        let twin = earlier.find(|it| machine.compare(*it, BinaryOp::Equal, OpenWidth::of_var(var)));
+        has_merged |= twin.is_some_and(|twin| replace_width(vars, var, twin));
     }
     has_merged
 }
 
 /// Puts its value in the place of an open width: that of `needed`, or else the first. Says whether there is one.
 fn fix_one(environment: &AtWidths<'_>, vars: &mut [Scalar], needed: Option<usize>) -> bool {
-    let (widths, needed) = (open_widths(vars), needed.map(plumb_ir::OpenWidth::of_var));
-    let Some(&open) = widths.iter().find(|it| Some(**it) == needed).or(widths.first()) else {
+    let open = open_vars(vars);
+    let Some(var) = needed.filter(|it| open.contains(it)).or(open.first().copied()) else {
         return false;
     };
     let (mut low, mut high) = (1, MAX_OPEN_WIDTH);
     while low < high {
         let middle = low.midpoint(high);
-        match crate::Environment::holds(environment, &Number::of_width(open).within(1, middle)) {
+        match crate::Environment::holds(environment, &Number::Width(var).within(1, middle)) {
             true => high = middle,
             false => low = middle + 1,
         }
     }
-    replace_width(vars, open, low);
-    true
+    replace_width(vars, var, low)
 }
 
 /// The type of each pattern node where the root has `shape`.
@@ -142,6 +154,10 @@ fn node_types(machine: Machine<'_>, rule: &Rule, vars: &[Scalar], shape: &Shape)
 }
 
 pub(crate) fn sample_shapes(registry: &Registry, rule: &Rule) -> Vec<Shape> {
+    // Its proof has a number of lanes for each value, and looks at no shape.
+    if rule.moves_lanes {
+        return vec![Shape::Scalar];
+    }
     let admitted = &registry.op(rule.root().op).shapes;
     let mut samples = rule.shapes.as_ref().unwrap_or(admitted).samples();
     samples.retain(|shape| admitted.contains(shape));
@@ -188,7 +204,7 @@ impl Refusal {
     /// The same, with each open width in its message replaced by its entry in `widths`.
     pub(crate) fn at_widths(mut self, widths: &[u32]) -> Refusal {
         for (var, width) in widths.iter().enumerate() {
-            let open = OpenWidth { var, factor: 1, offset: 0 }.to_string();
+            let open = OpenWidth::var(var).to_string();
             if self.message.contains(&open) {
                 self.message = self.message.replace(&open, &width.to_string());
             }
@@ -200,34 +216,68 @@ impl Refusal {
 /// What the prover proved of a rule at these values of its type variables, if it had an instance there.
 pub fn proved_lane_plan(machine: Machine<'_>, rule: &Rule, vars: &[Scalar]) -> Result<LanePlan> {
     let widths: Vec<_> = vars.iter().map(|scalar| scalar.bits(0)).collect();
+    // A declared type that the rule does not name was proved as an opaque one.
+    let is_hidden = |var: usize| {
+        !rule.type_vars[var].is_container && rule.type_vars[var].proved.hides(vars[var])
+    };
+    let stand_in = |var: usize| match is_hidden(var) {
+        true => Scalar::Opaque(plumb_ir::symbol(&vars[var].to_string())),
+        false => vars[var],
+    };
+    let proved = Vec::from_iter((0..vars.len()).map(stand_in));
     let (mut lane, plan) =
-        generic_plan(machine, rule, vars, &sample_shapes(machine.registry, rule))
+        generic_plan(machine, rule, &proved, &sample_shapes(machine.registry, rule))
             .map_err(|failure| failure.refusal.at_widths(&widths))?;
-    if !open_widths(&plan.vars).is_empty() {
-        lane.fix_widths(&widths);
+    for var in (0..vars.len()).filter(|var| is_hidden(*var)) {
+        let is_read = |(input, _): &(Input, _)| matches!(input, Input::Bits(node) if plan.types[*node].elem() == proved[var]);
+        if !machine.is_native(vars[var]) || lane.inputs.iter().any(is_read) {
+            let message = format!("it only passes values along, and {} needs more", vars[var]);
+            return Err(Refusal::inapplicable(rule.span, message));
+        }
+    }
+    lane.fix_parameters(machine, vars, rule.span)?;
+    if !open_vars(&plan.vars).is_empty() {
+        lane.terms = std::mem::take(&mut lane.terms).at_widths(lane.roots(), &widths);
+    }
+    for elem in lane.elems() {
+        *elem = match elem.declared().map(|declared| &declared.values) {
+            Some(Parameters::Open(var)) => vars[*var],
+            _ => proved
+                .iter()
+                .position(|it| it == elem)
+                .map_or(elem.at_widths(&widths), |var| vars[var]),
+        };
     }
     Ok(lane)
 }
 
 impl LanePlan {
-    fn fix_widths(&mut self, widths: &[u32]) {
-        let mut roots = vec![&mut self.guard, &mut self.range];
-        roots.extend(self.inputs.iter_mut().map(|(_, var)| var));
-        roots.extend(self.modes.iter_mut().flatten());
-        roots.extend(self.facts.iter_mut().map(|(_, mask)| mask));
-        let mut arguments = Vec::from_iter(&mut self.results);
-        for step in &mut self.steps {
-            step.elems.iter_mut().for_each(|elem| *elem = elem.at_widths(widths));
-            arguments.extend(&mut step.operands);
-            roots.extend(StepKind::terms(&mut step.kind));
+    /// Puts the value parameters of `vars`, and the options, in the place of their variables.
+    fn fix_parameters(
+        &mut self,
+        machine: Machine<'_>,
+        vars: &[Scalar],
+        span: plumb_ir::Span,
+    ) -> Result<()> {
+        let (mut terms, mut pairs) = (std::mem::take(&mut self.terms), Vec::new());
+        for (parameter, var) in Vec::from_iter(terms.parameters()) {
+            let word = match parameter {
+                Parameter::Option(name) => machine.environment.option(&name),
+                Parameter::OfType(of, index) => {
+                    vars[of].declared().and_then(|it| match &it.values {
+                        Parameters::Known(words) => Some(words[index]),
+                        Parameters::Open(_) => None,
+                    })
+                }
+            };
+            let word = word.ok_or_else(|| Refusal::inapplicable(span, "an option has no value"))?;
+            pairs.push((var, terms.constant(terms.width(var), word)));
         }
-        for argument in arguments {
-            if let crate::lane_plan::Argument::Constant(immediate, elem) = argument {
-                *elem = elem.at_widths(widths);
-                roots.extend(immediate.term());
-            }
+        if !pairs.is_empty() {
+            self.roots().into_iter().for_each(|root| *root = terms.substitute(*root, &pairs));
         }
-        self.terms = self.terms.at_widths(roots, widths);
+        self.terms = terms;
+        Ok(())
     }
 
     /// The plan for a match in these shapes, whose ops have these modes.

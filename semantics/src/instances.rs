@@ -5,7 +5,7 @@ use crate::clauses::ask_what_meaning_asks;
 use crate::explorer::{Answers, Explorer};
 use crate::generic::{NoPlan, generic_plan, sample_shapes, stays_open};
 use crate::matched::op_types;
-use crate::{Machine, Plan, Refusal, RefusalKind, Result, StepKind, Widths};
+use crate::{Machine, Plan, Refusal, RefusalKind, Result, Widths};
 use plumb_ir::{PatternKind, Reach, Registry, Rule, RuleVar, Scalar, Shape, TypeSet};
 
 /// A rule that needs more instances than this to cover all widths is proved for the default ones.
@@ -211,8 +211,9 @@ fn ask_what_meanings_ask(machine: Machine<'_>, rule: &Rule, plan: &Plan) {
         }
     }
     for step in &plan.steps {
-        if let StepKind::Op { op, .. } = step.kind {
+        if let Some(op) = step.kind.op() {
             ask_what_meaning_asks(machine, machine.registry.op(op), &step.types);
         }
+        step.types.iter().for_each(|ty| _ = crate::check_clauses(machine, ty.elem()));
     }
 }

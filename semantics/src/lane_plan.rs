@@ -4,9 +4,12 @@
 use crate::matched::MatchedTypes;
 use crate::value::{Val, expected};
 use crate::{
-    Elaborator, Immediate, Input, Machine, Operand, Refusal, RefusalKind, Result, StepKind, meaning,
+    Elaborator, Immediate, Input, Lemma, Machine, Number, Operand, Refusal, RefusalKind, Result,
+    StepKind, meaning,
 };
-use plumb_ir::{Fact, Outcome, PatternKind, Rule, Scalar, Span, Term, Terms};
+use plumb_ir::{
+    BinaryOp, Fact, Meaning, Move, Outcome, PatternKind, Rule, Scalar, Span, Term, Terms,
+};
 
 pub(crate) const FALSE_GUARD: &str = "its guard is false for these types, flags and features";
 
@@ -21,6 +24,8 @@ pub struct LanePlan {
     pub(crate) results: Vec<Argument>,
     pub(crate) facts: Vec<(Fact, Term)>,
     pub(crate) range: Term,
+    pub(crate) lemmas: Vec<Lemma>,
+    pub(crate) hint: Term,
     pub(crate) has_narrowed: bool,
 }
 
@@ -51,6 +56,7 @@ pub(crate) struct Draft<'a> {
     pub elems: Vec<Scalar>,
     pub inputs: Vec<(Input, Term)>,
     pub steps: Vec<LaneStep>,
+    pub lemmas: Vec<Lemma>,
     /// Whether values that are not constants may be read.
     pub reads_all: bool,
     pub has_narrowed: bool,
@@ -63,15 +69,15 @@ impl LanePlan {
         matched: &MatchedTypes,
     ) -> Result<LanePlan> {
         let elems: Vec<_> = matched.types.iter().map(|ty| ty.elem()).collect();
-        let value = |(node, elem)| Val::Value(Operand::Matched(rule.original(node)), elem);
-        let mut env: Vec<_> = matched.vars.iter().copied().map(Val::Type).collect();
-        env.extend(elems.iter().copied().enumerate().map(value));
-
         let (root, mut terms) = (elems[0], Terms::default());
         let mut elaborator = Elaborator::new(machine, &mut terms);
-        let (inputs, steps) = (Vec::new(), Vec::new());
+        let (inputs, steps, lemmas, reads_all, has_narrowed) = Default::default();
         elaborator.draft =
-            Some(Draft { rule, elems, inputs, steps, reads_all: false, has_narrowed: false });
+            Some(Draft { rule, elems, inputs, steps, lemmas, reads_all, has_narrowed });
+        let mut env: Vec<_> = matched.vars.iter().copied().map(Val::Type).collect();
+        for node in 0..rule.pattern.len() {
+            env.push(elaborator.matched_value(rule.original(node))?);
+        }
         let (modes, valid) = elaborator.bind_modes(rule, &mut env);
         let guard = elaborator.guard(rule, valid, &mut env)?;
 
@@ -95,19 +101,67 @@ impl LanePlan {
             }
         }
         let mut range = elaborator.terms.bool(true);
+        elaborator.draft().reads_all = true;
         if let Some(approximation) = &rule.approximate {
             if root.float().is_none() {
                 let message = format!("a rule whose result is {root} cannot be approximate");
                 return Err(Refusal::error(rule.span, message));
             }
             if let Some(stated) = &approximation.range {
-                elaborator.draft().reads_all = true;
                 range = elaborator.condition(stated, &env)?;
             }
         }
-        let Draft { inputs, steps, has_narrowed, .. } =
+        let hint = elaborator.join(plumb_ir::Prim::And, &rule.using, &env)?;
+        let Draft { inputs, steps, lemmas, has_narrowed, .. } =
             elaborator.draft.take().expect("it was set above");
-        Ok(LanePlan { terms, inputs, modes, guard, steps, results, facts, range, has_narrowed })
+        Ok(LanePlan {
+            terms,
+            inputs,
+            modes,
+            guard,
+            steps,
+            results,
+            facts,
+            range,
+            lemmas,
+            hint,
+            has_narrowed,
+        })
+    }
+
+    /// Every term that the engine reads.
+    pub(crate) fn roots(&mut self) -> Vec<&mut Term> {
+        self.lemmas.clear();
+        let mut roots = vec![&mut self.guard, &mut self.range, &mut self.hint];
+        roots.extend(self.inputs.iter_mut().flat_map(Input::terms));
+        roots.extend(self.modes.iter_mut().flatten());
+        roots.extend(self.facts.iter_mut().map(|(_, mask)| mask));
+        let mut arguments = Vec::from_iter(&mut self.results);
+        for step in &mut self.steps {
+            arguments.extend(&mut step.operands);
+            roots.extend(step.kind.terms());
+        }
+        for argument in arguments {
+            if let Argument::Constant(immediate, _) = argument {
+                roots.extend(immediate.term());
+            }
+        }
+        roots
+    }
+
+    /// Every element type of the right side.
+    pub(crate) fn elems(&mut self) -> Vec<&mut Scalar> {
+        let (mut elems, mut arguments) = (Vec::new(), Vec::from_iter(&mut self.results));
+        for step in &mut self.steps {
+            elems.extend(&mut step.elems);
+            arguments.extend(&mut step.operands);
+        }
+        for argument in arguments {
+            if let Argument::Constant(_, elem) = argument {
+                elems.push(elem);
+            }
+        }
+        elems
     }
 }
 
@@ -116,9 +170,24 @@ impl<'a> Elaborator<'a, '_> {
         self.draft.as_mut().expect("only a rule has matched values")
     }
 
+    /// What the name of a pattern node stands for. A container in parts is a tuple of them.
+    fn matched_value(&mut self, node: usize) -> Result<Val<'a>> {
+        let (rule, elem) = (self.draft().rule, self.draft().elems[node]);
+        // A container follows its `narrow` node.
+        let held = node
+            .checked_sub(1)
+            .filter(|it| matches!(rule.pattern[*it].kind, PatternKind::Narrow(_)));
+        if let Some(held) = held
+            && let Some(parts) = self.parts_of(held, rule.pattern[node].span)?
+        {
+            return Ok(parts);
+        }
+        Ok(Number::of_attr(elem).map_or(Val::Value(Operand::Matched(node), elem), Val::Int))
+    }
+
     fn bind_modes(&mut self, rule: &'a Rule, env: &mut Vec<Val<'a>>) -> (Vec<Vec<Term>>, Term) {
         let (mut all, mut valid) = (Vec::new(), self.terms.bool(true));
-        for pattern in &rule.pattern {
+        for (node, pattern) in rule.pattern.iter().enumerate() {
             let PatternKind::Op(op) = &pattern.kind else {
                 env.push(Val::Tuple([].into()));
                 all.push(Vec::new());
@@ -127,7 +196,13 @@ impl<'a> Elaborator<'a, '_> {
             let def = self.machine.registry.op(op.op);
             let (fields, in_range) = meaning::symbolic_modes(self.terms, def, op.mask, op.value);
             valid = self.terms.and(valid, in_range);
-            env.push(Val::Modes(def, fields[..].into()));
+            env.push(match def.meaning {
+                Meaning::Move(Move::Shuffle { .. }) => Val::Mask(node),
+                Meaning::Move(Move::Extract | Move::Insert { .. }) => {
+                    self.index(Input::Position(node))
+                }
+                _ => Val::Modes(def, fields[..].into()),
+            });
             all.push(fields);
         }
         (all, valid)
@@ -137,6 +212,7 @@ impl<'a> Elaborator<'a, '_> {
     fn guard(&mut self, rule: &'a Rule, mut guard: Term, env: &mut Vec<Val<'a>>) -> Result<Term> {
         // A guard that is false may be what keeps a `let` well typed, so a fault in one waits for them.
         let fixed = env.len();
+        self.match_numbers(rule, env)?;
         let mut fault = rule.lets.iter().try_for_each(|binding| self.bind(binding, env)).err();
         for condition in &rule.guards {
             let mut needs_lets = false;
@@ -155,8 +231,10 @@ impl<'a> Elaborator<'a, '_> {
         }
         fault.map_or(Ok(()), Err)?;
         for (node, pattern) in rule.pattern.iter().enumerate() {
-            if let PatternKind::Constant(Some(literal)) = &pattern.kind {
-                let elem = self.draft().elems[node];
+            let elem = self.draft().elems[node].storage();
+            if let PatternKind::Constant(Some(literal)) = &pattern.kind
+                && !matches!(elem, Scalar::Number(_))
+            {
                 let value = self.eval(literal, &env[..fixed], Some(elem))?;
                 let is_too_wide = matches!(&value, Val::Int(number)
                     if elem.is_int() && self.width(elem, literal.span).map_or(true, |width| !self.machine.ask(&number.clone().fits(width))));
@@ -173,6 +251,28 @@ impl<'a> Elaborator<'a, '_> {
             }
         }
         Ok(guard)
+    }
+
+    /// Refuses the types at which an `attr` is another static number than its literal.
+    fn match_numbers(&mut self, rule: &'a Rule, env: &[Val<'a>]) -> Result<()> {
+        for (node, pattern) in rule.pattern.iter().enumerate() {
+            if let PatternKind::Constant(Some(literal)) = &pattern.kind
+                && let Some(found) = Number::of_attr(self.draft().elems[node])
+            {
+                match self.eval(literal, env, None)? {
+                    Val::Int(wanted)
+                        if self.machine.ask(&found.with(BinaryOp::Equal, wanted.clone())) => {}
+                    Val::Int(_) => {
+                        return Err(Refusal::inapplicable(
+                            literal.span,
+                            "an attribute has another value",
+                        ));
+                    }
+                    other => return Err(expected(literal.span, "a static number", &other)),
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Whether the bits of a matched value are known while rewriting.
@@ -195,11 +295,18 @@ impl<'a> Elaborator<'a, '_> {
         if let Some((_, term)) = self.draft().inputs.iter().find(|(known, _)| *known == input) {
             return *term;
         }
-        let (Input::Bits(node) | Input::Fact(node, _)) = input;
-        let elem = self.draft().elems[node];
+        let elem = match input {
+            Input::Bits(node) | Input::Fact(node, _) => self.draft().elems[node],
+            _ => Scalar::int(crate::moved::INDEX_BITS),
+        };
         let term = self.terms.var(self.machine.bits(elem));
         self.draft().inputs.push((input, term));
         term
+    }
+
+    /// An input that counts something.
+    pub(crate) fn index(&mut self, input: Input) -> Val<'a> {
+        Val::Bits(self.input(input), Scalar::int(crate::moved::INDEX_BITS))
     }
 
     pub(crate) fn fact(&mut self, value: &Val<'a>, fact: Fact, span: Span) -> Result<Val<'a>> {
@@ -209,6 +316,9 @@ impl<'a> Elaborator<'a, '_> {
             .ok_or_else(|| expected(span, "an integer", value))?;
         self.width(elem, span)?;
         let mask = match value {
+            _ if self.is_dynamic(value) && self.draft().rule.moves_lanes => {
+                return Err(Refusal::error(span, "a rule that moves lanes cannot use known bits"));
+            }
             Val::Value(Operand::Matched(node), _) if self.is_dynamic(value) => {
                 self.input(Input::Fact(*node, fact))
             }

@@ -3,10 +3,13 @@
 //! This crate is internal to Plumb; its API may change in any release.
 
 mod build;
+mod build_moves;
 mod builtin;
 mod cast;
+mod chain;
 mod choices;
 mod clauses;
+mod declared;
 mod evaluated;
 mod explorer;
 mod expr;
@@ -14,14 +17,17 @@ mod generic;
 mod instances;
 mod lane;
 mod lane_plan;
+mod lemma;
 mod licence;
 mod licensed;
 mod machine;
 mod matched;
 mod meaning;
+mod moved;
 mod moves;
 mod number;
 mod obligations;
+mod parts;
 mod plan;
 mod refinement;
 mod same_definition;
@@ -33,13 +39,16 @@ mod value;
 mod widths;
 
 pub use cast::{cast_lane, facts_hold, has_meaning as cast_has_meaning};
+pub use chain::combine;
 pub use choices::{MAX_TYPE_CHOICES, total_width};
+pub use declared::{check_clauses, invariant, type_fault};
 pub use evaluated::{Evaluated, Side};
 pub use explorer::Answers;
 pub use generic::{proved_lane_plan, proved_plan};
 pub use instances::{Instance, Instances};
 pub use lane::Lane;
 pub use lane_plan::LanePlan;
+pub use lemma::Lemma;
 pub use licence::{
     APPROXIMATE_FUNCTIONS, LICENCES, Roundings, granting_value, grants, is_real_arithmetic,
     may_grant,
@@ -48,15 +57,18 @@ pub use licensed::Licences;
 pub use machine::{Environment, Machine, Setting};
 pub use matched::MatchedTypes;
 pub use meaning::{Behaviour, behaviour, mode_terms, symbolic_modes};
-pub use moves::{LaneSource, lane_sources, leaf_types, part_type};
+pub use moved::{MAX_MOVED_LANES, MAX_REDUCED_LANES};
+pub use moves::{LaneSource, flat_position, lane_sources, leaf_types, part_type, written_position};
 pub use number::Number;
 pub use obligations::{Breach, Obligation, OpInstance, is_proved_at, op_instances};
+pub use parts::{join as join_parts, split as split_parts};
 pub use plan::{Immediate, Input, Operand, Plan, Step, StepKind};
 pub use refinement::{Violation, where_defined};
 pub use same_definition::{Definitions, Form};
 pub use sides::{Sides, sides};
 pub use typing::{
-    TypeError, complete_types, constant_op, param_at, requirements_hold, uniform_types, verify_op,
+    TypeError, chain_steps, complete_types, compute_variables, constant_op, infer_types, param_at,
+    requirements_hold, uniform_types, verify_op,
 };
 pub use widths::{Domain, Widths, domain_of, narrower_half, widths_in};
 

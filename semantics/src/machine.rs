@@ -2,14 +2,21 @@
 
 use crate::{Elaborator, Number};
 use plumb_ir::{
-    BinaryOp, Container, Dim, Expr, Features, Layout, Registry, Scalar, Shape, ShapeForm,
-    TargetDef, Terms, Type, TypeSet,
+    BinaryOp, Container, Dim, Expr, Features, Layout, OpenWidth, Registry, Scalar, Shape,
+    ShapeForm, TargetDef, Terms, Type, TypeSet, Word,
 };
+
+use std::cell::RefCell;
 
 /// Answers what a definition asks of the machine. Noting the questions shows what it depends on.
 pub trait Environment {
     fn has(&self, feature: &str) -> bool;
     fn index_bits(&self) -> u32;
+
+    /// The value of a pass option that is no feature. A proof leaves it open.
+    fn option(&self, _name: &str) -> Option<Word> {
+        None
+    }
 
     /// Only an environment that has left a width open is asked this.
     fn holds(&self, question: &Number) -> bool {
@@ -21,11 +28,22 @@ pub trait Environment {
 pub(crate) struct AtWidths<'a> {
     outer: &'a dyn Environment,
     pub widths: Vec<u32>,
+    /// The sums that it has said to be zero.
+    pub equations: RefCell<Vec<OpenWidth>>,
 }
 
 impl<'a> AtWidths<'a> {
     pub fn new(outer: &'a dyn Environment, vars: &[Scalar]) -> Self {
-        AtWidths { outer, widths: vars.iter().map(|scalar| scalar.bits(0)).collect() }
+        let widths = vars.iter().map(|scalar| scalar.bits(0)).collect();
+        AtWidths { outer, widths, equations: RefCell::default() }
+    }
+
+    fn answer(&self, question: &Number) -> bool {
+        if !self.widths.iter().copied().any(plumb_ir::is_open) {
+            return question.holds(&self.widths);
+        }
+        let question = question.at(&self.widths);
+        if question.vars().is_empty() { question.holds(&[]) } else { self.outer.holds(&question) }
     }
 }
 
@@ -39,11 +57,9 @@ impl Environment for AtWidths<'_> {
     }
 
     fn holds(&self, question: &Number) -> bool {
-        if !self.widths.iter().copied().any(plumb_ir::is_open) {
-            return question.holds(&self.widths);
-        }
-        let question = question.at(&self.widths);
-        if question.vars().is_empty() { question.holds(&[]) } else { self.outer.holds(&question) }
+        let holds = self.answer(question);
+        self.equations.borrow_mut().extend(question.as_equation().filter(|_| holds));
+        holds
     }
 }
 
@@ -101,8 +117,20 @@ impl<'a> Machine<'a> {
     /// [`TypeSet::contains`], for a type whose width may be open.
     pub(crate) fn contains(&self, set: &TypeSet, scalar: Scalar) -> bool {
         set.contains(scalar)
-            || matches!(scalar, Scalar::Int(width, signedness) if scalar.is_open()
-                && self.ask(&Number::of_width(width).is_width_in(set, signedness)))
+            || scalar.is_open()
+                && self.ask(&Number::of_width(scalar.bits(0)).is_width_in(set, scalar))
+    }
+
+    /// Whether two types, whose widths may be open, differ at most in their value parameters.
+    pub(crate) fn same_but_for_values(&self, one: Scalar, other: Scalar) -> bool {
+        let [outline, other_outline] = [one, other].map(|it| it.with_width(1).with_open_values(0));
+        let widths = one.varying_width().zip(other.varying_width());
+        outline == other_outline && widths.is_none_or(|(a, b)| self.compare(a, BinaryOp::Equal, b))
+    }
+
+    /// Whether two types are one, whatever their open value parameters are.
+    pub(crate) fn same(&self, one: Scalar, other: Scalar) -> bool {
+        one.with_width(1) == other.with_width(1) && self.same_but_for_values(one, other)
     }
 
     fn holds(&self, condition: &Option<Expr>) -> bool {
@@ -111,19 +139,33 @@ impl<'a> Machine<'a> {
         })
     }
 
-    /// The type that holds `scalar`: itself if it is native.
+    /// The type that holds `scalar`, or each of its parts: itself if it is native.
     pub fn container(&self, scalar: Scalar) -> Option<Scalar> {
+        self.holder(scalar).map(|(container, _)| container)
+    }
+
+    /// That type, and how many of it hold one `scalar`.
+    pub fn holder(&self, scalar: Scalar) -> Option<(Scalar, u32)> {
         let line = self
             .target
             .types
             .iter()
             .find(|line| self.contains(&line.set, scalar) && self.holds(&line.condition))?;
         match line.container {
-            Container::Itself => Some(scalar),
-            Container::Int => Some(Scalar::int(self.bits(scalar))),
+            Container::Itself => Some((scalar, 1)),
+            Container::Int => Some((Scalar::int(self.bits(scalar)), 1)),
             Container::Fixed(container) => self
                 .compare(self.bits(scalar), BinaryOp::LessEqual, self.bits(container))
-                .then_some(container),
+                .then_some((container, 1)),
+            Container::Parts(part, count) => (scalar.storage().is_int()
+                && self.compare(self.bits(scalar), BinaryOp::Equal, count * self.bits(part)))
+            .then_some((part, count)),
+            Container::Storage => match scalar.parts() {
+                None => Some((scalar.storage(), 1)),
+                Some(parts) => {
+                    parts.iter().all(|it| *it == parts[0]).then_some((parts[0], parts.len() as u32))
+                }
+            },
         }
     }
 
@@ -133,9 +175,12 @@ impl<'a> Machine<'a> {
 
     /// The type that holds a value of `ty`: itself if it is native, and none if the target has no such type.
     pub fn converted(&self, ty: Type) -> Option<Type> {
-        let (held, container) =
-            (self.layout(ty.shape(), false, false)?.held, self.container(ty.elem())?);
-        Some(ty.with_shape(&held).with_elem(container))
+        let (held, (container, count)) =
+            (self.layout(ty.shape(), false, false)?.held, self.holder(ty.elem())?);
+        Some(match count {
+            1 => ty.with_shape(&held).with_elem(container),
+            _ => Type::new(held.with_parts(count).filter(|_| held == *ty.shape())?, container),
+        })
     }
 
     fn form(&self, shape: &Shape) -> Option<ShapeForm> {

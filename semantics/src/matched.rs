@@ -133,7 +133,10 @@ fn bind_types(
         }
     }
     for (node, pattern) in rule.pattern.iter().enumerate() {
-        if let PatternKind::Op(op) = &pattern.kind {
+        // A lane move was verified when it was made, and a proof leaves its shapes open.
+        if let PatternKind::Op(op) = &pattern.kind
+            && !machine.registry.op(op.op).moves_lanes()
+        {
             let def = machine.registry.op(op.op);
             typing::verify_on(machine, def, &[], &op_types(op, node, types, &vars)).map_err(
                 |error| {

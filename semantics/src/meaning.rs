@@ -1,7 +1,7 @@
 //! What an op does to one lane, as terms.
 
 use crate::clauses::Clauses;
-use crate::{Elaborator, Lane, Machine, Refusal, Result};
+use crate::{Elaborator, Lane, Machine, Refusal, Result, invariant, parts, typing};
 use plumb_ir::{
     FloatKind, FloatPrim, Meaning, Modes, OpBody, OpDef, Prim, Term, TermKind, Terms, Type, Word,
 };
@@ -18,8 +18,8 @@ pub struct Behaviour {
     pub values: Vec<Term>,
     /// That `values` satisfies the op's `ensures`, which a proof that uses the op must show.
     pub witnessed: Term,
-    /// The format of each result whose NaNs have any sign and payload.
-    free_nans: Vec<Option<FloatKind>>,
+    /// For each part of each result: its width, and its format if its NaNs have any sign and payload.
+    parts: Vec<Vec<(u32, Option<FloatKind>)>>,
     /// A variable, and the condition under which the only result may be it instead.
     other: Option<(Term, Term)>,
 }
@@ -28,29 +28,25 @@ impl Behaviour {
     /// Exactly this lane, and never undefined.
     pub fn exactly(terms: &mut Terms, lane: Lane) -> Behaviour {
         let (never, witnessed) = (terms.bool(false), terms.bool(true));
-        let (values, free_nans) = (vec![lane.bits], vec![None]);
+        let (values, parts) = (vec![lane.bits], vec![vec![(terms.width(lane.bits), None)]]);
         Behaviour {
             ub: never,
             may_be_ub: never,
             poison: lane.poison,
             values,
             witnessed,
-            free_nans,
+            parts,
             other: None,
         }
     }
 
     /// The results, with new variables for whatever the op leaves open.
     pub fn choose(&self, terms: &mut Terms) -> Vec<Lane> {
-        let results = self.values.iter().zip(&self.free_nans).map(|(&value, free_nan)| {
-            let mut bits = value;
-            if let Some(kind) = *free_nan {
-                let is_nan = terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[value]);
-                if terms.as_bool(is_nan) != Some(false) {
-                    let payload = terms.var(kind.bits());
-                    bits = terms.apply(Prim::Float(FloatPrim::AnyNan, kind), &[value, payload]);
-                }
-            }
+        let results = self.values.iter().enumerate().map(|(index, &value)| {
+            let parts = self.split(terms, index, value).into_iter();
+            let parts =
+                Vec::from_iter(parts.map(|(part, kind)| with_any_payload(terms, part, kind)));
+            let mut bits = parts::join(terms, &parts);
             if let Some((probe, allowed)) = self.other {
                 // A bit that picks a named value is far cheaper to reason about than a whole free value.
                 let named = named_values(terms, probe, allowed);
@@ -72,21 +68,12 @@ impl Behaviour {
 
     /// Whether result `index` may be `candidate`, where it is not poison.
     pub fn admits(&self, terms: &mut Terms, index: usize, candidate: Term) -> Term {
-        let value = self.values[index];
-        let payload_aside = match (terms.kind(candidate), self.free_nans[index]) {
-            (TermKind::Apply(Prim::Float(FloatPrim::AnyNan, of), args), Some(kind))
-                if *of == kind =>
-            {
-                args[0]
-            }
-            _ => candidate,
-        };
-        let mut admitted = terms.eq(value, payload_aside);
-        if let Some(kind) = self.free_nans[index] {
-            let [value, candidate] = [value, candidate]
-                .map(|term| terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[term]));
-            let both = terms.and(value, candidate);
-            admitted = terms.or(admitted, both);
+        let [values, candidates] =
+            [self.values[index], candidate].map(|it| self.split(terms, index, it));
+        let mut admitted = terms.bool(true);
+        for ((value, free_nan), (candidate, _)) in values.into_iter().zip(candidates) {
+            let is_same = is_same_but_for_payload(terms, [value, candidate], free_nan);
+            admitted = terms.and(admitted, is_same);
         }
         if let Some((probe, allowed)) = self.other {
             let allowed = terms.substitute(allowed, &[(probe, candidate)]);
@@ -94,6 +81,58 @@ impl Behaviour {
         }
         admitted
     }
+
+    /// The parts of `bits` as those of result `index`, each with its format if its NaNs are free.
+    fn split(&self, terms: &mut Terms, index: usize, bits: Term) -> Vec<(Term, Option<FloatKind>)> {
+        let (widths, kinds): (Vec<_>, Vec<_>) = self.parts[index].iter().copied().unzip();
+        let parts = if widths.len() == 1 { vec![bits] } else { parts::split(terms, bits, &widths) };
+        parts.into_iter().zip(kinds).collect()
+    }
+
+    /// Makes each result poison where one breaks the invariant of its type, and allows no other that does.
+    fn keep_invariants(
+        &mut self,
+        machine: Machine<'_>,
+        terms: &mut Terms,
+        results: &[Type],
+    ) -> Result<()> {
+        for (value, ty) in self.values.iter().zip(results) {
+            let holds = invariant(machine, terms, ty.elem(), *value)?;
+            self.poison = terms.implies(holds, self.poison);
+        }
+        if let Some((probe, allowed)) = &mut self.other {
+            let holds = invariant(machine, terms, results[0].elem(), *probe)?;
+            *allowed = terms.and(*allowed, holds);
+        }
+        Ok(())
+    }
+}
+
+fn with_any_payload(terms: &mut Terms, value: Term, free_nan: Option<FloatKind>) -> Term {
+    let Some(kind) = free_nan else { return value };
+    let is_nan = terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[value]);
+    if terms.as_bool(is_nan) == Some(false) {
+        return value;
+    }
+    let payload = terms.var(kind.bits());
+    terms.apply(Prim::Float(FloatPrim::AnyNan, kind), &[value, payload])
+}
+
+fn is_same_but_for_payload(
+    terms: &mut Terms,
+    [value, candidate]: [Term; 2],
+    free_nan: Option<FloatKind>,
+) -> Term {
+    let Some(kind) = free_nan else { return terms.eq(value, candidate) };
+    let payload_aside = match terms.kind(candidate) {
+        TermKind::Apply(Prim::Float(FloatPrim::AnyNan, of), args) if *of == kind => args[0],
+        _ => candidate,
+    };
+    let is_same = terms.eq(value, payload_aside);
+    let [value, candidate] =
+        [value, candidate].map(|term| terms.apply(Prim::Float(FloatPrim::IsNan, kind), &[term]));
+    let both = terms.and(value, candidate);
+    terms.or(is_same, both)
 }
 
 /// The values that `allowed` compares `probe` with, if it is false of any other.
@@ -144,6 +183,7 @@ pub fn symbolic_modes(
 }
 
 /// The behaviour of a lanewise, constant or poison op. `types` are verified, and `args` has a lane for each param.
+/// For a chain, those are of one step.
 pub fn behaviour(
     machine: Machine<'_>,
     terms: &mut Terms,
@@ -152,13 +192,39 @@ pub fn behaviour(
     modes: &[Term],
     args: &[Lane],
 ) -> Result<Behaviour> {
+    let mut behaviour = as_defined(machine, terms, def, types, modes, args)?;
+    if types.iter().any(|ty| ty.elem().declared().is_some()) {
+        behaviour.keep_invariants(machine, terms, &types[args.len()..])?;
+        // No program has an op that fails its verifier, so a rule may do anything with one, and may not make one.
+        let is_well_formed = typing::well_formed(machine, terms, def, types)?;
+        behaviour.ub = terms.implies(is_well_formed, behaviour.ub);
+        behaviour.may_be_ub = terms.implies(is_well_formed, behaviour.may_be_ub);
+        behaviour.witnessed = terms.implies(is_well_formed, behaviour.witnessed);
+    }
+    Ok(behaviour)
+}
+
+fn as_defined(
+    machine: Machine<'_>,
+    terms: &mut Terms,
+    def: &OpDef,
+    types: &[Type],
+    modes: &[Term],
+    args: &[Lane],
+) -> Result<Behaviour> {
+    if types.len() != def.params.len() + def.results.len() && def.is_chain() {
+        return Err(Refusal::error(
+            def.span,
+            format!("`{}` is defined on two operands at a time", def.name),
+        ));
+    }
     for ty in types {
         Elaborator::new(machine, terms).width(ty.elem(), def.span)?;
     }
     let lane = match &def.meaning {
         Meaning::Lanewise(body) => {
             let clauses = Clauses::new(machine, def, body, types)?;
-            return Ok(on_operands(terms, &clauses, body, types, modes, args));
+            return Ok(on_operands(terms, &clauses, (def, body), types, modes, args));
         }
         Meaning::Constant => args[0],
         Meaning::Poison => Lane {
@@ -169,7 +235,7 @@ pub fn behaviour(
             let message = format!("`{}` may differ at each use, which no proof covers", def.name);
             return Err(Refusal::error(def.span, message));
         }
-        Meaning::Cast | Meaning::Move(_) => {
+        Meaning::Cast | Meaning::Move(_) | Meaning::Reduce(_) => {
             return Err(Refusal::error(
                 def.span,
                 format!("`{}` does not work lane by lane", def.name),
@@ -183,7 +249,7 @@ pub fn behaviour(
 fn on_operands(
     terms: &mut Terms,
     clauses: &Clauses,
-    body: &OpBody,
+    (def, body): (&OpDef, &OpBody),
     types: &[Type],
     modes: &[Term],
     args: &[Lane],
@@ -206,12 +272,16 @@ fn on_operands(
         witnessed = [by_one, ub, poison].into_iter().fold(by_zero, |any, term| terms.or(any, term));
         allowed = terms.or(allowed, ensures);
     }
-    let free_nans = types[args.len()..]
-        .iter()
-        .map(|ty| ty.elem().float().filter(|kind| !body.bitwise && kind.is_modelled()))
-        .collect();
+    let parts = def.results.iter().zip(&types[args.len()..]).map(|(result, ty)| {
+        let is_free = !body.bitwise && !typing::hides(def, result, ty.elem());
+        let parts = ty.elem().parts().unwrap_or_else(|| vec![ty.elem().storage()]);
+        let free_nan =
+            |part: plumb_ir::Scalar| part.float().filter(|kind| is_free && kind.is_modelled());
+        parts.into_iter().map(|part| (part.bits(0), free_nan(part))).collect()
+    });
+    let parts = parts.collect();
     let other = (terms.as_bool(allowed) != Some(false)).then_some((probe, allowed));
-    Behaviour { ub, may_be_ub, poison, values, witnessed, free_nans, other }
+    Behaviour { ub, may_be_ub, poison, values, witnessed, parts, other }
 }
 
 /// A `ub` condition that could hold for some value of a poison operand holds.

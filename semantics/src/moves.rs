@@ -67,6 +67,52 @@ fn part_offset(mut ty: Type, position: &[i64]) -> Option<usize> {
     Some(offset)
 }
 
+/// The position of a verified move in lanes: the first that an extract or an insert moves, or for a shuffle the
+/// lane of its operands that each lane of its result has, with -1 for none.
+pub fn flat_position(kind: Move, position: &[i64], types: &[Type]) -> Option<Vec<i64>> {
+    match kind {
+        Move::Extract => Some(vec![part_offset(types[0], position)? as i64]),
+        Move::Insert { part } => Some(vec![part_offset(types[1 - part], position)? as i64]),
+        Move::Shuffle { .. } => {
+            let first = leaf_count(types[0])?;
+            let flat = |(operand, leaf): (usize, usize)| (operand * first + leaf) as i64;
+            Some(
+                lane_sources(kind, position, types)?
+                    .into_iter()
+                    .map(|it| it.map_or(-1, flat))
+                    .collect(),
+            )
+        }
+        _ => Some(Vec::new()),
+    }
+}
+
+/// The position whose [`flat_position`] is `flat`, if a move of these types has one.
+pub fn written_position(kind: Move, flat: &[i64], types: &[Type]) -> Option<Vec<i64>> {
+    let result = *types.last()?;
+    let in_rows = |whole: Type, part: Type| {
+        let (mut position, mut left, mut ty) = (Vec::new(), flat[0], whole);
+        while ty.shape().dims()?.len() > part.shape().dims()?.len() {
+            ty = child_type(ty, 0)?;
+            let size = leaf_count(ty)? as i64;
+            position.push(left.checked_div(size)?);
+            left %= size;
+        }
+        Some(position)
+    };
+    let position = match kind {
+        Move::Extract => in_rows(types[0], result)?,
+        Move::Insert { part } => in_rows(result, types[part])?,
+        Move::Shuffle { .. } => {
+            let row = leaf_count(child_type(result, 0)?).filter(|row| *row > 0)?;
+            flat.iter().step_by(row).map(|lane| lane.div_euclid(row as i64)).collect()
+        }
+        _ => Vec::new(),
+    };
+    verify(kind, &position, types).ok()?;
+    (flat_position(kind, &position, types)? == flat).then_some(position)
+}
+
 /// An extract or insert whose last operand gives the lane has the types of one at lane 0.
 fn static_position(kind: Move, position: &[i64], count: usize) -> &[i64] {
     if matches!((kind, count), (Move::Extract, 3) | (Move::Insert { .. }, 4)) {

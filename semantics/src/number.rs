@@ -1,7 +1,7 @@
 //! Static numbers, which may depend on widths that are left open.
 
 use ethnum::I256;
-use plumb_ir::{BinaryOp, OpenWidth, TypeClass, TypeSet, low_mask, signed};
+use plumb_ir::{BinaryOp, OpenWidth, Scalar, TypeClass, TypeSet, fits};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -25,13 +25,19 @@ impl From<i32> for Number {
 
 impl Number {
     pub(crate) fn of_width(width: u32) -> Number {
-        match OpenWidth::unpack(width) {
-            None => Number::Fixed(width.into()),
-            Some(OpenWidth { var, factor: 1, offset: 0 }) => Number::Width(var),
-            Some(OpenWidth { var, factor, offset }) => Number::Width(var)
-                .with(BinaryOp::Multiply, Number::Fixed(factor.into()))
-                .with(BinaryOp::Add, offset.into()),
-        }
+        let OpenWidth { factors, offset } = OpenWidth::of(width);
+        let multiples = factors.into_iter().map(|(var, factor)| match factor {
+            1 => Number::Width(var),
+            _ => Number::Width(var).with(BinaryOp::Multiply, Number::Fixed(factor.into())),
+        });
+        let offset = (offset != 0).then(|| Number::Fixed(offset.into()));
+        multiples.chain(offset).reduce(|a, b| a.with(BinaryOp::Add, b)).unwrap_or(0.into())
+    }
+
+    /// The static number that an `attr` of the type `scalar` is.
+    pub(crate) fn of_attr(scalar: Scalar) -> Option<Number> {
+        let Scalar::Number(width) = scalar else { return None };
+        Some(Number::of_width(width).with(BinaryOp::Subtract, 1.into()))
     }
 
     pub(crate) fn with(self, op: BinaryOp, other: Number) -> Number {
@@ -57,14 +63,16 @@ impl Number {
         above.with(BinaryOp::And, self.with(BinaryOp::LessEqual, Number::of_width(high)))
     }
 
-    /// Whether `set` has the integer type of this width and signedness.
-    pub(crate) fn is_width_in(&self, set: &TypeSet, wanted: plumb_ir::Signedness) -> Number {
+    /// Whether `set` has a type like `model` of this width.
+    pub(crate) fn is_width_in(&self, set: &TypeSet, model: Scalar) -> Number {
         let ranges = set.0.iter().filter_map(|class| match *class {
-            TypeClass::One(plumb_ir::Scalar::Int(width, sign)) => Some((width, width, sign)),
-            TypeClass::Widths(low, high, sign) => Some((low, high, sign)),
+            TypeClass::One(one @ Scalar::Int(width, _)) => Some((width, width, one)),
+            TypeClass::Widths(low, high, sign) => Some((low, high, Scalar::Int(low, sign))),
+            TypeClass::Numbers(count) => Some((1, count, Scalar::Number(1))),
             _ => None,
         });
-        ranges.filter(|range| range.2 == wanted).fold(0.into(), |any, (low, high, _)| {
+        let alike = ranges.filter(|(low, _, least)| model.with_width(*low) == *least);
+        alike.fold(0.into(), |any, (low, high, _)| {
             any.with(BinaryOp::Or, self.clone().within(low, high))
         })
     }
@@ -125,41 +133,69 @@ impl Number {
 
     /// It as a real or an open width, if it has the form of one.
     pub(crate) fn as_width(&self) -> Option<u32> {
-        match (self.linear()?, &Vec::from_iter(self.vars())[..]) {
-            ((0, offset), _) => offset.try_into().ok(),
-            ((factor, offset), [var]) => OpenWidth::packed(*var, factor, offset),
-            _ => None,
-        }
-        .filter(|_| self.vars().len() < 2)
+        self.linear()?.pack()
     }
 
-    /// Its factor and its offset, if all of its variables were one.
-    fn linear(&self) -> Option<(i64, i64)> {
+    /// It as a sum of small multiples of widths.
+    pub(crate) fn linear(&self) -> Option<OpenWidth> {
+        let (op, [a, b]) = match self {
+            Number::Fixed(number) => {
+                return Some(OpenWidth::fixed(i32::try_from(*number).ok()?.into()));
+            }
+            Number::Width(var) => return Some(OpenWidth::var(*var)),
+            Number::Binary(op, pair) => (op, [pair[0].linear()?, pair[1].linear()?]),
+            _ => return None,
+        };
+        let sum = match op {
+            BinaryOp::Add => a.plus(1, &b),
+            BinaryOp::Subtract => a.plus(-1, &b),
+            BinaryOp::Multiply if a.factors.is_empty() => OpenWidth::fixed(0).plus(a.offset, &b),
+            BinaryOp::Multiply if b.factors.is_empty() => OpenWidth::fixed(0).plus(b.offset, &a),
+            _ => return None,
+        };
+        let is_small = sum.factors.iter().all(|(_, factor)| i16::try_from(*factor).is_ok());
+        (is_small && i32::try_from(sum.offset).is_ok()).then_some(sum)
+    }
+
+    /// The sum that is zero where this question holds, if it is an equation between sums.
+    pub(crate) fn as_equation(&self) -> Option<OpenWidth> {
+        let Number::Binary(BinaryOp::Equal, pair) = self else { return None };
+        Some(pair[0].linear()?.plus(-1, &pair[1].linear()?))
+    }
+
+    /// Sums whose signs decide this question, if it is made of comparisons between sums.
+    pub(crate) fn deciding_inequalities(&self) -> Option<Vec<OpenWidth>> {
+        use BinaryOp::*;
         let (op, pair) = match self {
-            Number::Fixed(number) => return Some((0, i16::try_from(*number).ok()?.into())),
-            Number::Width(_) => return Some((1, 0)),
+            Number::Fixed(_) => return Some(Vec::new()),
             Number::Binary(op, pair) => (op, pair),
             _ => return None,
         };
-        let (factor, offset) = match (op, pair[0].linear()?, pair[1].linear()?) {
-            (BinaryOp::Add, a, b) => (a.0 + b.0, a.1 + b.1),
-            (BinaryOp::Subtract, a, b) => (a.0 - b.0, a.1 - b.1),
-            (BinaryOp::Multiply, (0, k), a) | (BinaryOp::Multiply, a, (0, k)) => (k * a.0, k * a.1),
-            _ => return None,
-        };
-        Some((i16::try_from(factor).ok()?.into(), i16::try_from(offset).ok()?.into()))
+        if let And | Or = op {
+            return Some(
+                [pair[0].deciding_inequalities()?, pair[1].deciding_inequalities()?].concat(),
+            );
+        }
+        let at_least = pair[0].linear()?.plus(-1, &pair[1].linear()?);
+        let above = at_least.clone().plus(-1, &OpenWidth::fixed(1));
+        match op {
+            Less | GreaterEqual => Some(vec![at_least]),
+            LessEqual | Greater => Some(vec![above]),
+            Equal | NotEqual => Some(vec![at_least, above]),
+            _ => None,
+        }
+    }
+
+    /// Sums such that this question holds if none is negative: a number from 0 to a width fits in that width.
+    pub(crate) fn sufficient_inequalities(&self) -> Option<[OpenWidth; 2]> {
+        let Number::Fits(pair) = self else { return None };
+        let number = pair[0].linear()?;
+        Some([pair[1].linear()?.plus(-1, &number), number])
     }
 }
 
 fn pow2(exponent: I256) -> Option<I256> {
     (I256::ZERO..I256::new(255)).contains(&exponent).then(|| I256::ONE << exponent.as_u32())
-}
-
-fn fits(number: I256, width: u32) -> bool {
-    match number < 0 {
-        true => signed(number.as_u256(), width) == number,
-        false => number.as_u256() <= low_mask(width),
-    }
 }
 
 /// A comparison gives 0 or 1.

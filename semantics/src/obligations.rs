@@ -3,16 +3,18 @@
 use crate::choices::{MAX_TYPE_CHOICES, choices};
 use crate::clauses::ask_what_meaning_asks;
 use crate::explorer::{Answers, Explorer};
-use crate::{Evaluated, Lane, Machine, Refusal, Result, symbolic_modes, typing};
+use crate::{Evaluated, Lane, Machine, Refusal, Result, chain, symbolic_modes, typing};
 use plumb_ir::{
-    DEFAULT_TARGET, FloatKind, MAX_OPEN_WIDTH, Meaning, OpDef, Registry, Scalar, Term, Terms, Type,
-    TypeClass, TypeVar,
+    BinaryOp, DEFAULT_TARGET, Elem, FloatKind, MAX_OPEN_WIDTH, Meaning, OpDef, Registry, Scalar,
+    Shape, Term, Terms, Type, TypeClass, TypeVar,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Obligation {
     /// Its first two operands may be swapped, as merging equal ops does.
     Commutative,
+    /// Its operands may be grouped in any way, as matching a rest and flattening do.
+    Associative,
     /// A value in the place of a poison operand refines its results. Every rewrite of an operand needs this.
     Monotone,
     /// It has a result, so that folding can pick one.
@@ -22,6 +24,7 @@ pub enum Obligation {
 /// An op at one choice of types, whose widths may be open, and of features.
 #[derive(Clone, Debug)]
 pub struct OpInstance {
+    /// For [`Obligation::Associative`], these are the types of three operands.
     pub vars: Vec<Scalar>,
     pub types: Vec<Type>,
     pub answers: Answers,
@@ -54,6 +57,7 @@ impl Obligation {
         let Meaning::Lanewise(body) = &def.meaning else { return Vec::new() };
         let all = [
             (Obligation::Commutative, def.commutative),
+            (Obligation::Associative, def.associative),
             (Obligation::Monotone, body.observes_poison),
             (Obligation::Ensures, !body.ensures.is_empty()),
         ];
@@ -63,6 +67,7 @@ impl Obligation {
     pub fn name(self) -> &'static str {
         match self {
             Obligation::Commutative => "commutative",
+            Obligation::Associative => "associative",
             Obligation::Monotone => "monotone",
             Obligation::Ensures => "ensures",
         }
@@ -74,19 +79,26 @@ impl Obligation {
         let mut arena = Terms::default();
         let terms = &mut arena;
         let (modes, mut premise) = symbolic_modes(terms, def, 0, 0);
-        let operands = |terms: &mut Terms| -> Vec<_> {
+        if self == Obligation::Associative {
+            let (runs, broken) = regrouped(machine, terms, def, instance, &modes)?;
+            let goal = terms.and(premise, broken);
+            return Ok(Breach { terms: arena, goal, modes, runs });
+        }
+        let operands = |terms: &mut Terms| -> Result<Vec<_>> {
             let lanes = def.params.iter().zip(types).map(|(param, ty)| {
                 let bits = terms.var(machine.bits(ty.elem()));
-                Lane { bits, poison: if param.is_attr { terms.bool(false) } else { terms.var(1) } }
+                let poison = if param.is_attr { terms.bool(false) } else { terms.var(1) };
+                Lane { bits, poison }.of_type(machine, terms, ty.elem())
             });
             lanes.collect()
         };
         let run = |terms: &mut Terms, args: &[Lane]| {
             Evaluated::op(machine, terms, def, types, &modes, args)
         };
-        let args = operands(terms);
+        let args = operands(terms)?;
         let mut runs = vec![run(terms, &args)?];
         let broken = match self {
+            Obligation::Associative => unreachable!("it was taken above"),
             Obligation::Ensures => terms.not(runs[0].behaviour.witnessed),
             // The operands are arbitrary, so this covers swapping them back too.
             Obligation::Commutative => {
@@ -94,7 +106,7 @@ impl Obligation {
                 runs[1].strays_from(terms, &runs[0])
             }
             Obligation::Monotone => {
-                let refined = args.iter().zip(operands(terms)).map(|(arg, other)| Lane {
+                let refined = args.iter().zip(operands(terms)?).map(|(arg, other)| Lane {
                     bits: terms.ite(arg.poison, other.bits, arg.bits),
                     poison: terms.and(arg.poison, other.poison),
                 });
@@ -116,6 +128,49 @@ impl Obligation {
     }
 }
 
+/// The types of the inner and the outer op where three operands are grouped from the left, and from the right.
+fn groupings(
+    machine: Machine<'_>,
+    def: &OpDef,
+    operands: &[Scalar],
+    shape: &Shape,
+) -> Option<[[Type; 3]; 4]> {
+    let [a, b, c] = [0, 1, 2].map(|at| Type::new(shape.clone(), operands[at]));
+    let step = |left, right| chain::steps_on(machine, def, &[left, right]).ok().map(|it| it[0]);
+    let (first, last) = (step(a, b)?, step(b, c)?);
+    Some([first, step(first[2], c)?, last, step(a, last[2])?])
+}
+
+/// The outer op of each grouping of three operands, and that one does something that the other could not.
+fn regrouped(
+    machine: Machine<'_>,
+    terms: &mut Terms,
+    def: &OpDef,
+    instance: &OpInstance,
+    modes: &[Term],
+) -> Result<(Vec<Evaluated>, Term)> {
+    let types = groupings(machine, def, &instance.vars, instance.types[0].shape())
+        .expect("the instance has them");
+    let mut operands = Vec::new();
+    for elem in &instance.vars {
+        operands.push(Lane::free(terms, machine.bits(*elem)).of_type(machine, terms, *elem)?);
+    }
+    let mut run =
+        |at: usize, args: [Lane; 2]| Evaluated::op(machine, terms, def, &types[at], modes, &args);
+    let (first, last) = (run(0, [operands[0], operands[1]])?, run(2, [operands[1], operands[2]])?);
+    let mut outer =
+        vec![run(1, [first.lanes[0], operands[2]])?, run(3, [operands[0], last.lanes[0]])?];
+    if types[1][2] != types[3][2] {
+        return Ok((outer, terms.bool(true)));
+    }
+    for (outer, inner) in outer.iter_mut().zip([first, last]) {
+        outer.behaviour.ub = terms.or(outer.behaviour.ub, inner.behaviour.ub);
+        outer.behaviour.may_be_ub = terms.or(outer.behaviour.may_be_ub, inner.behaviour.may_be_ub);
+    }
+    let strays = [(0, 1), (1, 0)].map(|(new, old)| outer[new].strays_from(terms, &outer[old]));
+    Ok((outer, terms.any_of(strays)))
+}
+
 /// The types of each of an op's variables at which its obligations are proved.
 fn proved_types(def: &OpDef) -> Vec<Vec<Scalar>> {
     let members = |var: &TypeVar| {
@@ -134,44 +189,99 @@ fn proved_types(def: &OpDef) -> Vec<Vec<Scalar>> {
 /// Whether the obligations of an op with these types are proved, given that it has a meaning there.
 pub fn is_proved_at(def: &OpDef, types: &[Type]) -> bool {
     let is_among = |(scalar, proved): (Scalar, Vec<Scalar>)| {
-        proved.contains(&scalar) || matches!(scalar, Scalar::Opaque(_))
+        proved.contains(&scalar.with_open_values(0)) || matches!(scalar, Scalar::Opaque(_))
     };
-    let vars = typing::variables(def, types);
+    let mut vars = typing::variables(def, types);
+    for (scalar, _) in vars.iter_mut().zip(&def.type_vars).filter(|(it, var)| var.set.hides(**it)) {
+        *scalar = Scalar::Opaque(plumb_ir::symbol(&scalar.to_string()));
+    }
     let mut opaque = vars.iter().filter(|scalar| matches!(scalar, Scalar::Opaque(_)));
     // One opaque type stands for all, so no proof covers two that differ.
     opaque.next().is_none_or(|first| opaque.all(|other| other == first))
         && vars.into_iter().zip(proved_types(def)).all(is_among)
 }
 
-/// Every instance at which an op's obligations are proved, narrowest first.
-pub fn op_instances(registry: &Registry, def: &OpDef) -> Result<Vec<OpInstance>> {
+/// Every instance at which an obligation of an op is proved, narrowest first.
+pub fn op_instances(
+    registry: &Registry,
+    def: &OpDef,
+    obligation: Obligation,
+) -> Result<Vec<OpInstance>> {
+    // The variable of the op that each variable of an instance ranges as.
+    let models = match (obligation, &def.params[..]) {
+        (Obligation::Associative, [left, right]) if left.elem != right.elem => {
+            let var = |elem| if let Elem::Var(var) = elem { Some(var) } else { None };
+            [left, right, right].into_iter().filter_map(|param| var(param.elem)).collect()
+        }
+        _ => Vec::from_iter(0..def.type_vars.len()),
+    };
     let proved = proved_types(def);
+    let proved = Vec::from_iter(models.iter().map(|model| proved[*model].clone()));
     let is_in_run =
-        |var: usize, scalar| !def.type_vars[var].set.0.contains(&TypeClass::One(scalar));
+        |var: usize, scalar| !def.type_vars[models[var]].set.0.contains(&TypeClass::One(scalar));
     let choices = choices(&proved, is_in_run).ok_or_else(|| {
         let message =
             format!("this op has more than {MAX_TYPE_CHOICES} choices of types: narrow its sets");
         Refusal::error(def.span, message)
     })?;
     let (target, shapes) = (registry.target(DEFAULT_TARGET), def.shapes.samples());
-    let mut found = Vec::new();
+    let (mut found, Some(shape)) = (Vec::new(), shapes.first()) else { return Ok(Vec::new()) };
     for (vars, widths) in choices {
-        let Some(types) = shapes.first().map(|shape| typing::uniform_types(def, &vars, shape))
-        else {
-            break;
-        };
         let mut explorer = Explorer::new(target, widths);
         loop {
             let machine = Machine { registry, target, environment: &explorer };
-            if !typing::rules_out(machine, def, &types) {
-                ask_what_meaning_asks(machine, def, &types);
-                let (vars, types) = (vars.clone(), types.clone());
-                found.push(OpInstance { vars, types, answers: explorer.answers() });
-            }
+            let instance = match obligation {
+                Obligation::Associative => associative_instance(machine, def, &vars, shape)?,
+                _ => Some(typing::uniform_types(def, &vars, shape))
+                    .filter(|types| !typing::rules_out(machine, def, types))
+                    .inspect(|types| ask_what_meaning_asks(machine, def, types))
+                    .map(|types| (vars.clone(), types)),
+            };
+            found.extend(instance.map(|(vars, types)| OpInstance {
+                vars,
+                types,
+                answers: explorer.answers(),
+            }));
             if !explorer.advance() {
                 break;
             }
         }
     }
     Ok(found)
+}
+
+/// The types of three operands, and those of the outer op from the left, if a chain that [`is_proved_at`] each
+/// of its steps can have them. It is an error if it can, and they do not group from the right as well.
+fn associative_instance(
+    machine: Machine<'_>,
+    def: &OpDef,
+    vars: &[Scalar],
+    shape: &Shape,
+) -> Result<Option<(Vec<Scalar>, Vec<Type>)>> {
+    let is_uniform = def.params[0].elem == def.params[1].elem;
+    let operands =
+        if is_uniform { vec![def.params[0].elem.resolve(vars); 3] } else { vars.to_vec() };
+    let types = Vec::from_iter(operands.iter().map(|elem| Type::new(shape.clone(), *elem)));
+    let is_covered = |step: &[Type; 3]| {
+        let width = Some(step[2].elem()).filter(|it| it.is_open()).map(|it| it.bits(0));
+        width.is_none_or(|width| machine.compare(width, BinaryOp::LessEqual, MAX_OPEN_WIDTH))
+    };
+    match chain::steps_on(machine, def, &types) {
+        Ok(steps) if steps.iter().all(is_covered) => {}
+        Err(error) if error.refusal.is_some() || error.index.is_none() => {
+            return Err(Refusal::error(
+                def.span,
+                format!("`associative` cannot be proved at every width: {error}"),
+            ));
+        }
+        _ => return Ok(None),
+    }
+    let Some(groupings) = groupings(machine, def, &operands, shape) else {
+        return Err(Refusal::error(
+            def.span,
+            "three operands that group from the left do not from the right",
+        ));
+    };
+    groupings.iter().for_each(|types| ask_what_meaning_asks(machine, def, types));
+    Ok(Some((operands, groupings[1].to_vec())))
 }

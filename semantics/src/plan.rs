@@ -1,5 +1,6 @@
 //! A rule at given types: its guard, and the ops that it builds.
 
+use crate::Lemma;
 use plumb_ir::{
     Fact, Layout, Modes, OpKey, PatternKind, Registry, Rule, Scalar, Span, Term, TermKind, Terms,
     Type,
@@ -27,13 +28,34 @@ pub struct Plan {
     pub facts: Vec<(Fact, Term)>,
     /// The inputs on which an approximate rule's error holds; true for any other rule.
     pub range: Term,
+    pub lemmas: Vec<Lemma>,
+    /// What the lemmas say of the matched values.
+    pub hint: Term,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
-    /// A lane of the value at this pattern node. Outside [`Plan::range`], only constants are read.
+    /// A lane of the value at this pattern node. Outside [`Plan::range`] and [`Plan::hint`], only constants are read.
     Bits(usize),
     Fact(usize, Fact),
+    /// How many uses the value at this node has. This and those below are `i32`.
+    Uses(usize),
+    /// Which lane of the result is looked at.
+    Lane,
+    /// How many lanes the value at this node has.
+    Lanes(usize),
+    /// The first lane that the extract or insert at this node moves.
+    Position(usize),
+    /// The lane of its operands that the shuffle at this node has at a place; -1 if there is none.
+    Entry(usize, Term),
+}
+
+impl Input {
+    /// The terms of an entry of [`Plan::inputs`].
+    pub(crate) fn terms((input, var): &mut (Input, Term)) -> impl Iterator<Item = &mut Term> {
+        let place = if let Input::Entry(_, place) = input { Some(place) } else { None };
+        place.into_iter().chain([var])
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,7 +90,19 @@ pub enum StepKind {
         modes: Vec<Term>,
         attrs: Vec<Immediate>,
     },
-    /// A boundary cast from a container to the type that it holds.
+    /// An op that moves or reduces lanes. Its position is as [`Input::Position`] or [`Input::Entry`] has it.
+    Move {
+        op: OpKey,
+        modes: Vec<Term>,
+        position: Option<Term>,
+    },
+    /// One operand of a matched op that `is construct`, by its lane.
+    Element(Term),
+    /// Its operand, which is a chain that may hand its own operands to the chain that uses it.
+    Spread,
+    /// One part of the container of a value.
+    Part(u32),
+    /// A boundary cast from a container, or from its parts, to the type that it holds.
     Narrow,
     /// A scalar in every lane, by the target's op.
     Splat,
@@ -81,13 +115,33 @@ impl Immediate {
 }
 
 impl StepKind {
+    /// The op that it builds, if it is one of the rule's own.
+    pub fn op(&self) -> Option<OpKey> {
+        if let StepKind::Op { op, .. } | StepKind::Move { op, .. } = self {
+            Some(*op)
+        } else {
+            None
+        }
+    }
+
     pub(crate) fn terms(&mut self) -> Vec<&mut Term> {
-        let StepKind::Op { modes, attrs, .. } = self else { return Vec::new() };
-        modes.iter_mut().chain(attrs.iter_mut().filter_map(Immediate::term)).collect()
+        match self {
+            StepKind::Op { modes, attrs, .. } => {
+                modes.iter_mut().chain(attrs.iter_mut().filter_map(Immediate::term)).collect()
+            }
+            StepKind::Move { modes, position, .. } => modes.iter_mut().chain(position).collect(),
+            StepKind::Element(place) => vec![place],
+            _ => Vec::new(),
+        }
     }
 }
 
 impl Plan {
+    /// The variable of `input`, if the rule reads it.
+    pub fn input(&self, input: Input) -> Option<Term> {
+        self.inputs.iter().find(|(known, _)| *known == input).map(|(_, var)| *var)
+    }
+
     /// Gives each open width's variable its entry in `widths`.
     pub(crate) fn fix_widths(&mut self, widths: &[u32]) {
         self.vars.iter_mut().for_each(|scalar| *scalar = scalar.at_widths(widths));
@@ -95,6 +149,9 @@ impl Plan {
             self.types.iter_mut().chain(self.steps.iter_mut().flat_map(|step| &mut step.types))
         {
             *ty = ty.with_elem(ty.elem().at_widths(widths));
+        }
+        for (.., ty) in self.lemmas.iter_mut().flat_map(|lemma| &mut lemma.params) {
+            *ty = ty.at_widths(widths);
         }
         self.terms = std::mem::take(&mut self.terms).at_widths(self.roots(), widths);
     }
@@ -145,8 +202,9 @@ impl Plan {
     }
 
     fn roots(&mut self) -> Vec<&mut Term> {
-        let mut roots = vec![&mut self.guard, &mut self.range];
-        roots.extend(self.inputs.iter_mut().map(|(_, var)| var));
+        let mut roots = vec![&mut self.guard, &mut self.range, &mut self.hint];
+        roots.extend(self.inputs.iter_mut().flat_map(Input::terms));
+        roots.extend(self.lemmas.iter_mut().flat_map(Lemma::terms));
         roots.extend(self.modes.iter_mut().flatten());
         roots.extend(self.facts.iter_mut().map(|(_, mask)| mask));
         roots.extend(self.steps.iter_mut().flat_map(|step| step.kind.terms()));

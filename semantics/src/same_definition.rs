@@ -259,7 +259,9 @@ impl Expander<'_> {
             | ExprKind::Real(_)
             | ExprKind::Text(_)
             | ExprKind::Type(_)
+            | ExprKind::Option(..)
             | ExprKind::Has(_) => (format!("{:?}", expr.kind), Vec::new()),
+            ExprKind::Construct(..) | ExprKind::Spread(_) => return None,
             ExprKind::Let(binding, body) => {
                 let mut env = env.to_vec();
                 self.bind(std::slice::from_ref(binding), &mut env)?;
@@ -281,7 +283,7 @@ impl Expander<'_> {
                     None
                 };
             }
-            ExprKind::Mode(modes, name) => {
+            ExprKind::Member(modes, name) => {
                 let modes = self.expand(modes, env)?;
                 return self.mode(modes, name);
             }
@@ -369,8 +371,10 @@ impl Expander<'_> {
         env: &[Id],
     ) -> Option<Id> {
         let args = self.expand_all(args, env)?;
-        (self.built.is_none() && args.iter().all(|arg| self.operands.contains(arg)))
-            .then_some(())?;
+        (self.built.is_none()
+            && args.len() == def.params.len()
+            && args.iter().all(|arg| self.operands.contains(arg)))
+        .then_some(())?;
         let mut fields: Vec<_> = def.fields.iter().map(|field| self.fixed(field, 0)).collect();
         for setting in settings {
             match setting {

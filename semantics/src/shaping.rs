@@ -4,9 +4,12 @@
 use crate::lane_plan::{Argument, LanePlan, LaneStep};
 use crate::matched::{MatchedTypes, excuse_emulation, replaced_elems};
 use crate::{
-    Immediate, Machine, Operand, Plan, Refusal, Result, Step, StepKind, mode_terms, sizes, typing,
+    Immediate, Machine, Operand, Plan, Refusal, Result, Step, StepKind, mode_terms, moved, sizes,
+    typing,
 };
-use plumb_ir::{Extent, Meaning, OpDef, Outcome, PatternKind, Rule, Shape, Span, Terms, Type};
+use plumb_ir::{
+    Extent, Meaning, Move, OpDef, Outcome, PatternKind, Rule, Shape, Span, Terms, Type,
+};
 
 struct Shaper<'a> {
     machine: Machine<'a>,
@@ -45,8 +48,13 @@ impl LanePlan {
             results,
             facts: self.facts.clone(),
             range: self.range,
+            lemmas: self.lemmas.clone(),
+            hint: self.hint,
         };
-        sizes::check(machine.registry, rule, &plan)?;
+        match rule.moves_lanes {
+            true => moved::check(machine.registry, rule, &plan)?,
+            false => sizes::check(machine.registry, rule, &plan)?,
+        }
         Ok(plan)
     }
 }
@@ -97,7 +105,7 @@ impl Shaper<'_> {
                     StepKind::Op { op, .. } => {
                         step.types[self.machine.registry.op(op).params.len() + result]
                     }
-                    StepKind::Narrow | StepKind::Splat => step.types[1],
+                    _ => step.types[step.types.len() - 1],
                 }
             }
         }
@@ -159,15 +167,20 @@ impl Shaper<'_> {
     fn step(&mut self, step: &LaneStep) -> Result<Operand> {
         let operand = match (&step.kind, step.operands.first()) {
             (StepKind::Op { op, .. }, _) => return self.op(self.machine.registry.op(*op), step),
+            (StepKind::Move { op, .. }, _) => {
+                return self.moved(self.machine.registry.op(*op), step);
+            }
+            (StepKind::Narrow, _) if step.operands.len() > 1 => return self.joined(step),
             (_, Some(Argument::Value(operand))) => self.value(*operand),
-            _ => unreachable!("`narrow` and `splat` are of a value"),
+            _ => unreachable!("any other step is of a value"),
         };
         let (ty, piece) = (self.type_of(operand), &self.matched.layout.piece);
         let can_repeat = self.machine.target.splat.is_some()
             && ty.is_scalar()
             && matches!(piece, Shape::Vector(_));
         let result = match step.kind {
-            StepKind::Narrow => ty.with_elem(step.elems[1]),
+            StepKind::Narrow | StepKind::Part(_) | StepKind::Spread => ty.with_elem(step.elems[1]),
+            StepKind::Element(_) => Type::scalar(ty.elem()),
             _ if ty.shape() == piece => return Ok(operand),
             _ if can_repeat => ty.with_shape(piece),
             _ => {
@@ -177,6 +190,47 @@ impl Shaper<'_> {
         };
         let (kind, types) = (step.kind.clone(), vec![ty, result]);
         Ok(self.push(Step { kind, operands: vec![operand], types, span: step.span }))
+    }
+
+    /// A `narrow` of several parts.
+    fn joined(&mut self, step: &LaneStep) -> Result<Operand> {
+        let (root, piece) =
+            (self.machine.registry.op(self.rule.root().op), &self.matched.layout.piece);
+        let mut operands = Vec::new();
+        for part in &step.operands {
+            operands.push(self.operand(*part, root, piece, step.span)?);
+        }
+        let mut types = Vec::from_iter(operands.iter().map(|part| self.type_of(*part)));
+        if types.iter().any(|ty| *ty != types[0]) {
+            return Err(Refusal::wrong_shape(step.span, "these parts differ in shape"));
+        }
+        types.push(types[0].with_elem(step.elems[operands.len()]));
+        Ok(self.push(Step { kind: StepKind::Narrow, operands, types, span: step.span }))
+    }
+
+    /// An insert has the shape of what it writes into, a reduction is a scalar, and any other move has the root's
+    /// shape. The engine verifies it once it has its position.
+    fn moved(&mut self, def: &OpDef, step: &LaneStep) -> Result<Operand> {
+        let operands = step.operands.iter().map(|argument| match argument {
+            Argument::Value(operand) => self.value(*operand),
+            Argument::Constant(..) => unreachable!("only a value is moved"),
+        });
+        let operands = Vec::from_iter(operands);
+        let mut types = Vec::from_iter(operands.iter().map(|operand| self.type_of(*operand)));
+        if let plumb_ir::Elem::Var(var) = def.results[0].elem
+            && !self.machine.contains(&def.type_vars[var].set, types[0].elem())
+        {
+            return Err(Refusal::error(
+                step.span,
+                format!("`{}` does not take {}", def.name, types[0].elem()),
+            ));
+        }
+        types.push(match def.meaning {
+            Meaning::Move(Move::Insert { part }) => types[1 - part],
+            Meaning::Reduce(_) => Type::scalar(types[0].elem()),
+            _ => types[0].with_shape(&self.matched.layout.piece),
+        });
+        Ok(self.push(Step { kind: step.kind.clone(), operands, types, span: step.span }))
     }
 
     fn op(&mut self, def: &OpDef, step: &LaneStep) -> Result<Operand> {
@@ -229,9 +283,18 @@ impl Shaper<'_> {
     fn check_legal(&self) -> Result<()> {
         let machine = self.machine;
         for step in &self.steps {
-            let StepKind::Op { op, .. } = step.kind else { continue };
+            let is_in_parts = matches!(step.kind, StepKind::Part(_))
+                || step.kind == StepKind::Narrow && step.operands.len() > 1;
+            let is_whole = self.matched.layout.piece == *self.matched.types[0].shape();
+            if is_in_parts && !(is_whole && step.types[0].shape().with_parts(2).is_some()) {
+                let message = "only a scalar or a whole vector of a fixed length is held in parts";
+                return Err(Refusal::wrong_shape(step.span, message));
+            }
+            let Some(op) = step.kind.op() else { continue };
             let (def, target) = (machine.registry.op(op), &machine.target.name);
-            let fault = match step.types.iter().find(|ty| !machine.is_native(ty.elem())) {
+            let fault = match step.types.iter().find(|ty| {
+                !matches!(ty.elem(), plumb_ir::Scalar::Number(_)) && !machine.is_native(ty.elem())
+            }) {
                 Some(ty) => format!(
                     "`{}` would work on {}, which is not native on the target `{target}`",
                     def.name,

@@ -2,9 +2,10 @@
 
 use crate::evaluated::{Evaluated, Side, side, violation};
 use crate::matched::op_types;
+use crate::moved::Mover;
 use crate::{
-    Behaviour, Immediate, Input, Instance, Lane, Licences, Machine, Operand, Plan, Refusal, Result,
-    StepKind, Violation, cast,
+    Behaviour, Immediate, Input, Instance, Lane, Lemma, Licences, Machine, Operand, Plan, Refusal,
+    Result, StepKind, Violation, cast, parts,
 };
 use plumb_ir::{OpKey, PatternKind, Registry, Rule, Scalar, Span, Term, Terms, Type};
 
@@ -19,6 +20,9 @@ pub struct Sides {
     pub premise: Term,
     /// [`Plan::range`], of the values that the pattern's nodes have here.
     pub range: Term,
+    /// What must be proved before `hint` may be assumed, which is then true of these values. It is not in `premise`.
+    pub lemmas: Vec<Lemma>,
+    pub hint: Term,
     /// [`Behaviour::witnessed`] of every op, which must always hold.
     pub witnessed: Term,
     pub left: Side,
@@ -65,11 +69,20 @@ struct Builder<'a> {
     holds_floats: bool,
 }
 
-/// Builds both sides of one instance.
-pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Sides> {
-    let (machine, plan) = (instance.machine(registry, rule), &instance.plan);
-    let nodes = vec![None; rule.pattern.len()];
-    let terms = plan.terms.clone();
+/// The values of both sides, at one lane of the result.
+struct Values {
+    terms: Terms,
+    nodes: Vec<Evaluated>,
+    steps: Vec<Evaluated>,
+    /// What gives each operand that replaces the root, and which of its results that is.
+    replacements: Vec<(Evaluated, usize)>,
+    premise: Term,
+    /// Whether the left side's values are all that the right side's could be given, so that it can be asked in reverse.
+    is_reversible: bool,
+}
+
+fn in_one_lane(machine: Machine<'_>, rule: &Rule, plan: &Plan) -> Result<Values> {
+    let (nodes, terms) = (vec![None; rule.pattern.len()], plan.terms.clone());
     let mut builder =
         Builder { machine, rule, plan, terms, nodes, premise: plan.guard, holds_floats: false };
     builder.node(0)?;
@@ -80,26 +93,42 @@ pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Si
             builder.premise = builder.terms.and(builder.premise, holds);
         }
     }
-    let nodes: Vec<_> = builder
-        .nodes
-        .iter()
-        .map(|node| node.clone().expect("the root reaches every node"))
-        .collect();
+    let nodes = builder.nodes.iter().map(|node| node.clone().expect("the root reaches every node"));
+    let nodes: Vec<_> = nodes.collect();
     let steps = builder.steps(&nodes)?;
-    let Builder { mut terms, premise, holds_floats, .. } = builder;
+    let replacements = plan.results.iter().map(|it| source(rule, &nodes, &steps, *it));
+    let replacements = replacements.map(|(op, index)| (op.clone(), index)).collect();
+    let Builder { terms, premise, holds_floats, .. } = builder;
+    Ok(Values { terms, nodes, steps, replacements, premise, is_reversible: !holds_floats })
+}
+
+fn across_lanes(machine: Machine<'_>, rule: &Rule, plan: &Plan) -> Result<Values> {
+    let mut mover = Mover::new(machine, rule, plan);
+    mover.result(Operand::Matched(0))?;
+    let replacements = plan.results.iter().map(|it| mover.result(*it)).collect::<Result<_>>()?;
+    let nodes = (0..rule.pattern.len()).map(|node| mover.first_read(Operand::Matched(node)));
+    let nodes = nodes.collect::<Result<_>>()?;
+    let steps = (0..plan.steps.len()).map(|step| mover.first_read(Operand::Step(step, 0)));
+    let steps = steps.collect::<Result<_>>()?;
+    let premise = mover.terms.all_of(mover.facts.into_iter().chain([plan.guard]));
+    Ok(Values { terms: mover.terms, nodes, steps, replacements, premise, is_reversible: false })
+}
+
+/// Builds both sides of one instance.
+pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Sides> {
+    let (machine, plan) = (instance.machine(registry, rule), &instance.plan);
+    let Values { mut terms, nodes, steps, mut replacements, premise, is_reversible } =
+        if rule.moves_lanes { across_lanes } else { in_one_lane }(machine, rule, plan)?;
 
     let root_results = rule.root().result.map_or(0..nodes[0].lanes.len(), |index| index..index + 1);
     let left =
         side(&mut terms, &nodes, root_results.map(|index| (nodes[0].clone(), index)).collect());
-    let replacement = |operand: &Operand| {
-        let (evaluated, index) = source(rule, &nodes, &steps, *operand);
-        match operand {
-            Operand::Step(..) => (evaluated.clone(), index),
-            // A matched value has been computed already, so it is free no longer.
-            Operand::Matched(_) => (exactly(&mut terms, evaluated.lanes[index]), 0),
+    for (operand, (op, index)) in plan.results.iter().zip(&mut replacements) {
+        // A matched value has been computed already, so it is free no longer.
+        if let Operand::Matched(_) = operand {
+            (*op, *index) = (exactly(&mut terms, op.lanes[*index]), 0);
         }
-    };
-    let replacements = plan.results.iter().map(replacement).collect();
+    }
     let right = side(&mut terms, &steps, replacements);
 
     let mut forward = violation(&mut terms, premise, &left, &right);
@@ -111,7 +140,7 @@ pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Si
         let wrong = terms.and(premise, wrong);
         forward.value = terms.or(forward.value, wrong);
     }
-    let reverse = (!holds_floats && !plan.results.is_empty())
+    let reverse = (is_reversible && !plan.results.is_empty())
         .then(|| violation(&mut terms, premise, &right, &left));
     let witnessed = terms.all_of(nodes.iter().chain(&steps).map(|op| op.behaviour.witnessed));
     let value_read = |&(input, read): &(Input, Term)| match input {
@@ -119,13 +148,13 @@ pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Si
             let (evaluated, index) = source(rule, &nodes, &steps, Operand::Matched(node));
             Some((read, evaluated.lanes[index].bits))
         }
-        Input::Fact(..) => None,
+        _ => None,
     };
     let values: Vec<_> = plan.inputs.iter().filter_map(value_read).collect();
-    let range = terms.substitute(plan.range, &values);
+    let [range, hint] = [plan.range, plan.hint].map(|term| terms.substitute(term, &values));
     let mut broken_container = terms.bool(false);
     for (step, narrowed) in plan.steps.iter().zip(&steps) {
-        if step.kind == StepKind::Narrow {
+        if step.kind == StepKind::Narrow && step.operands.len() == 1 {
             let (container, index) = source(rule, &nodes, &steps, step.operands[0]);
             let is_defined = terms.not(container.lanes[index].poison);
             let is_broken = terms.and(is_defined, narrowed.behaviour.poison);
@@ -140,6 +169,8 @@ pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Si
         steps,
         premise,
         range,
+        lemmas: plan.lemmas.clone(),
+        hint,
         witnessed,
         left,
         right,
@@ -150,17 +181,28 @@ pub fn sides(registry: &Registry, rule: &Rule, instance: &Instance) -> Result<Si
     })
 }
 
-fn exactly(terms: &mut Terms, lane: Lane) -> Evaluated {
+pub(crate) fn exactly(terms: &mut Terms, lane: Lane) -> Evaluated {
     Evaluated { lanes: vec![lane], behaviour: Behaviour::exactly(terms, lane), args: Vec::new() }
 }
 
 impl Builder<'_> {
     fn bits(&mut self, node: usize) -> Term {
-        let read = self.plan.inputs.iter().find(|(input, _)| *input == Input::Bits(node));
-        read.map_or_else(
-            || self.terms.var(self.machine.bits(self.plan.types[node].elem())),
-            |(_, term)| *term,
-        )
+        let read = self.plan.input(Input::Bits(node));
+        read.unwrap_or_else(|| self.terms.var(self.machine.bits(self.plan.types[node].elem())))
+    }
+
+    /// Any value of the type of `node`, which may be poison if `may_be_poison`.
+    fn free(&mut self, node: usize, may_be_poison: bool) -> Result<Evaluated> {
+        let poison = if may_be_poison { self.terms.var(1) } else { self.terms.bool(false) };
+        let lane = Lane { bits: self.bits(node), poison };
+        let lane = lane.of_type(self.machine, &mut self.terms, self.plan.types[node].elem())?;
+        Ok(exactly(&mut self.terms, lane))
+    }
+
+    fn part(&mut self, whole: Lane, part: Scalar, index: u32) -> Evaluated {
+        let widths = vec![self.machine.bits(part); index as usize + 1];
+        let bits = parts::split(&mut self.terms, whole.bits, &widths)[index as usize];
+        exactly(&mut self.terms, Lane { bits, ..whole })
     }
 
     fn op(
@@ -208,15 +250,8 @@ impl Builder<'_> {
                     let lane = self.node(*first)?;
                     exactly(&mut self.terms, lane)
                 }
-                PatternKind::Any | PatternKind::Constant(_) => {
-                    let poison = if let PatternKind::Any = pattern.kind {
-                        self.terms.var(1)
-                    } else {
-                        self.terms.bool(false)
-                    };
-                    let bits = self.bits(node);
-                    exactly(&mut self.terms, Lane { bits, poison })
-                }
+                PatternKind::Any => self.free(node, true)?,
+                PatternKind::Constant(_) => self.free(node, false)?,
             };
             self.nodes[node] = Some(evaluated);
         }
@@ -228,6 +263,15 @@ impl Builder<'_> {
     /// The value at a `narrow` node.
     fn held(&mut self, node: usize, inner: usize) -> Result<Evaluated> {
         let (held, container) = (self.plan.types[node].elem(), self.plan.types[inner].elem());
+        if let Some((_, 2..)) = self.machine.holder(held) {
+            // A container with only some parts poison is no worse than one that is all poison.
+            let whole = match self.rule.pattern[inner].kind {
+                PatternKind::Same(first) => self.node(first - 1)?,
+                _ => self.free(node, true)?.lanes[0],
+            };
+            self.nodes[inner] = Some(self.part(whole, container, 0));
+            return Ok(exactly(&mut self.terms, whole));
+        }
         let floats = container
             .float()
             .zip(held.float())
@@ -267,7 +311,24 @@ impl Builder<'_> {
             };
             let mut operands = step.operands.iter().map(|operand| lane(*operand));
             let evaluated = match &step.kind {
-                StepKind::Splat => exactly(&mut self.terms, lane(step.operands[0])),
+                StepKind::Splat | StepKind::Spread => {
+                    exactly(&mut self.terms, lane(step.operands[0]))
+                }
+                StepKind::Move { .. } | StepKind::Element(_) => {
+                    unreachable!("this rule moves no lane")
+                }
+                StepKind::Part(index) => {
+                    self.part(lane(step.operands[0]), step.types[1].elem(), *index)
+                }
+                StepKind::Narrow if step.operands.len() > 1 => {
+                    let (bits, poison): (Vec<_>, Vec<_>) =
+                        operands.map(|it| (it.bits, it.poison)).unzip();
+                    let (terms, held) = (&mut self.terms, step.types[bits.len()].elem());
+                    let whole =
+                        Lane { bits: parts::join(terms, &bits), poison: terms.any_of(poison) };
+                    let whole = whole.of_type(self.machine, terms, held)?;
+                    exactly(terms, whole)
+                }
                 StepKind::Narrow => self.narrow(
                     lane(step.operands[0]),
                     step.types[0].elem(),

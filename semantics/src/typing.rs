@@ -4,10 +4,12 @@
 //! A packed op's results are listed one by one.
 
 use crate::value::Val;
-use crate::{Elaborator, Environment, Machine, Number, Refusal, Setting, moves};
+use crate::{
+    Elaborator, Environment, Lane, Machine, Number, Refusal, Setting, chain, declared, moves,
+};
 use plumb_ir::{
     Builtin, Dim, Elem, Expr, ExprKind, Extent, Meaning, OpDef, OpKey, Param, Registry, Scalar,
-    Shape, Terms, Type,
+    Shape, Term, Terms, Type,
 };
 
 /// Why types do not fit an op, in the words of MLIR's verifier.
@@ -56,9 +58,88 @@ pub fn uniform_types(def: &OpDef, vars: &[Scalar], shape: &Shape) -> Vec<Type> {
 }
 
 /// Fills in the types that follow from the others. An operand that may be a scalar is taken to be one.
-pub fn complete_types(def: &OpDef, position: &[i64], types: &mut [Option<Type>]) {
-    if let Meaning::Move(kind) = def.meaning {
-        moves::complete(kind, position, types);
+pub fn complete_types(
+    registry: &Registry,
+    def: &OpDef,
+    position: &[i64],
+    types: &mut [Option<Type>],
+) {
+    complete_on(Machine::plain(registry, &Setting::plain(64)), def, position, types);
+}
+
+pub(crate) fn complete_on(
+    machine: Machine<'_>,
+    def: &OpDef,
+    position: &[i64],
+    types: &mut [Option<Type>],
+) {
+    if def.is_chain() && types.len() != 3 {
+        return chain::complete(machine, def, types);
+    }
+    let vars = Vec::from_iter((0..def.type_vars.len()).map(|var| {
+        let mut users =
+            (0..types.len()).filter(|at| param_at(def, types.len(), *at).elem == Elem::Var(var));
+        users.find_map(|at| types[at]).map(Type::elem)
+    }));
+    infer_types(def, position, types, |var| computed(machine, def, var, &vars)?.ok());
+}
+
+/// The type of the variable `var`, if it is computed. It is an error if that needs one of `vars` that is not known.
+pub(crate) fn computed(
+    machine: Machine<'_>,
+    def: &OpDef,
+    var: usize,
+    vars: &[Option<Scalar>],
+) -> Option<Result<Scalar, Refusal>> {
+    let (expr, unknown) = (def.type_vars[var].computed.as_ref()?, || Val::Tuple([].into()));
+    let numbers = def.params.iter().map(|param| match param.elem {
+        Elem::Var(var) => vars[var].and_then(Number::of_attr).map_or_else(unknown, Val::Int),
+        Elem::Fixed(_) => unknown(),
+    });
+    let env =
+        Vec::from_iter(vars.iter().map(|var| var.map_or_else(unknown, Val::Type)).chain(numbers));
+    let (widths, mut terms) = (WidthsOnly(machine.environment), Terms::default());
+    let mut elaborator = Elaborator::new(Machine::plain(machine.registry, &widths), &mut terms);
+    elaborator.is_deciding = true;
+    Some(elaborator.eval(expr, &env, None).and_then(|ty| elaborator.type_in(&ty, expr.span)))
+}
+
+/// Gives each computed variable among `vars` the type that follows from the others.
+pub fn compute_variables(
+    registry: &Registry,
+    def: &OpDef,
+    vars: &mut [Scalar],
+) -> Result<(), Refusal> {
+    let (setting, given) = (Setting::plain(64), Vec::from_iter(vars.iter().copied().map(Some)));
+    for (var, scalar) in vars.iter_mut().enumerate() {
+        *scalar = computed(Machine::plain(registry, &setting), def, var, &given)
+            .unwrap_or(Ok(*scalar))?;
+    }
+    Ok(())
+}
+
+/// The types of each step of a chain with these operands: its operands, and its result.
+pub fn chain_steps(
+    registry: &Registry,
+    def: &OpDef,
+    operands: &[Type],
+) -> Result<Vec<[Type; 3]>, TypeError> {
+    chain::steps_on(Machine::plain(registry, &Setting::plain(64)), def, operands)
+}
+
+/// [`complete_types`] for one step of a chain or any other op, where `computed` gives the computed variables.
+pub fn infer_types(
+    def: &OpDef,
+    position: &[i64],
+    types: &mut [Option<Type>],
+    computed: impl Fn(usize) -> Option<Scalar>,
+) {
+    match (&def.meaning, &mut *types) {
+        (Meaning::Move(kind), types) => moves::complete(*kind, position, types),
+        (Meaning::Reduce(_), [Some(vector), result @ None]) => {
+            *result = Some(Type::scalar(vector.elem()))
+        }
+        _ => {}
     }
     let count = types.len();
     let known = |types: &[Option<Type>], wanted: &dyn Fn(&Param) -> bool| {
@@ -75,7 +156,7 @@ pub fn complete_types(def: &OpDef, position: &[i64], types: &mut [Option<Type>])
             Elem::Var(var) => known(types, &|other| other.elem == param.elem).map(Type::elem).or(
                 match def.type_vars[var].set.0[..] {
                     [plumb_ir::TypeClass::One(only)] => Some(only),
-                    _ => None,
+                    _ => computed(var),
                 },
             ),
         };
@@ -109,8 +190,46 @@ pub(crate) fn variables(def: &OpDef, types: &[Type]) -> Vec<Scalar> {
 fn environment<'a>(def: &OpDef, types: &[Type]) -> Vec<Val<'a>> {
     let (params, results) = types.split_at(types.len() - def.results.len());
     let vars = variables(def, types).into_iter().map(Val::Type);
-    vars.chain(params.iter().take(def.params.len()).chain(results).map(|ty| Val::Param(None, *ty)))
-        .collect()
+    let entries = def.signature().zip(params.iter().take(def.params.len()).chain(results));
+    vars.chain(entries.map(|(param, ty)| param_value(def, param, *ty, None))).collect()
+}
+
+/// Whether `scalar` is a declared type that `param` has only as an opaque one.
+pub(crate) fn hides(def: &OpDef, param: &Param, scalar: Scalar) -> bool {
+    matches!(param.elem, Elem::Var(var) if def.type_vars[var].set.hides(scalar))
+}
+
+/// What the name of a param or a result stands for in its op's clauses.
+pub(crate) fn param_value<'a>(def: &OpDef, param: &Param, ty: Type, lane: Option<Lane>) -> Val<'a> {
+    match Number::of_attr(ty.elem()) {
+        Some(number) => Val::Int(number),
+        None if hides(def, param, ty.elem()) => Val::Param(lane, ty),
+        None => Val::Param(lane, ty.with_elem(ty.elem().storage())),
+    }
+}
+
+/// That the open value parameters of these types pass the `where` clauses of their declarations, and of the op.
+pub(crate) fn well_formed(
+    machine: Machine<'_>,
+    terms: &mut Terms,
+    def: &OpDef,
+    types: &[Type],
+) -> Result<Term, Refusal> {
+    let mut conditions = Vec::new();
+    let open = Vec::from_iter(types.iter().filter(|ty| declared::has_open_values(ty.elem())));
+    for ty in &open {
+        conditions
+            .extend(declared::conditions(machine, terms, ty.elem())?.into_iter().map(|it| it.0));
+    }
+    let widths = WidthsOnly(machine.environment);
+    let on_types =
+        def.conditions.iter().filter(|(it, _)| !open.is_empty() && !asks_shape(machine, it));
+    for (condition, _) in on_types {
+        let mut elaborator = Elaborator::new(Machine::plain(machine.registry, &widths), terms);
+        elaborator.is_deciding = true;
+        conditions.push(elaborator.condition(condition, &environment(def, types))?);
+    }
+    Ok(terms.all_of(conditions))
 }
 
 /// Checks an op's types against its definition. `index` is taken to be 64 bits wide.
@@ -133,7 +252,10 @@ pub(crate) fn constant_op_on(
     candidates: &[OpKey],
     ty: Type,
 ) -> Option<OpKey> {
-    let makes = |op: &OpKey| verify_on(machine, machine.registry.op(*op), &[], &[ty, ty]).is_ok();
+    let makes = |op: &OpKey| {
+        let def = machine.registry.op(*op);
+        !hides(def, &def.results[0], ty.elem()) && verify_on(machine, def, &[], &[ty, ty]).is_ok()
+    };
     candidates.iter().copied().find(makes)
 }
 
@@ -174,6 +296,9 @@ pub(crate) fn verify_on(
 ) -> Result<(), TypeError> {
     let count = types.len();
     let declared = def.params.len() + def.results.len();
+    if def.is_chain() && count != declared && count > 1 {
+        return chain::verify(machine, def, types);
+    }
     if count < declared || count > declared && !def.variadic {
         return Err(TypeError::new(
             None,
@@ -209,6 +334,7 @@ pub(crate) fn verify_on(
             return Err(TypeError::new(Some(index), message));
         }
     }
+    check_derived(machine, def, types)?;
     for (condition, message) in &def.conditions {
         match where_holds(machine, def, condition, types) {
             Ok(true) => {}
@@ -230,24 +356,70 @@ pub(crate) fn verify_on(
         return moves::verify(kind, position, types)
             .map_err(|message| TypeError::new(None, message));
     }
+    if let (Meaning::Reduce(_), [vector, result]) = (&def.meaning, types) {
+        let is_row = matches!(vector.shape(), Shape::Vector(dims) if dims.len() == 1);
+        let message = format!("cannot reduce '{vector}' to '{result}'");
+        return (is_row && result.is_scalar()).then_some(()).ok_or(TypeError::new(None, message));
+    }
     check_shapes(def, types)
+}
+
+/// Checks the parameters of each declared type, and that each computed type is what it must be.
+fn check_derived(machine: Machine<'_>, def: &OpDef, types: &[Type]) -> Result<(), TypeError> {
+    let at_fault = |refusal: Refusal| TypeError {
+        index: None,
+        message: refusal.message.clone(),
+        refusal: Some(refusal),
+    };
+    let vars = variables(def, types);
+    let known = Vec::from_iter(vars.iter().copied().map(Some));
+    for (var, scalar) in vars.into_iter().enumerate() {
+        if let Some(message) = declared::type_fault(machine, scalar).map_err(at_fault)? {
+            return Err(TypeError::new(None, message));
+        }
+        let name = &def.type_vars[var].name;
+        match computed(machine, def, var, &known) {
+            Some(Ok(wanted)) if !machine.same(wanted, scalar) => {
+                let message = format!(
+                    "the element type must be '{wanted}', which is {name}, but got '{scalar}'"
+                );
+                return Err(TypeError::new(None, message));
+            }
+            Some(Err(refusal)) if refusal.needed_var.is_some() => return Err(at_fault(refusal)),
+            Some(Err(refusal)) => {
+                return Err(TypeError::new(None, format!("there is no type {name}: {refusal}")));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn asks_shape(machine: Machine<'_>, condition: &Expr) -> bool {
+    let mut asks = false;
+    machine.registry.walk(condition, &mut |part| {
+        asks |= matches!(part.kind, ExprKind::Builtin(Builtin::IsScalar | Builtin::SameShape, _));
+    });
+    asks
 }
 
 /// Whether a `where` clause is false of these element types in every shape.
 pub(crate) fn rules_out(machine: Machine<'_>, def: &OpDef, types: &[Type]) -> bool {
     let is_open = types.iter().any(|ty| ty.elem().is_open());
-    def.conditions.iter().any(|(condition, _)| {
-        let mut asks_shape = false;
-        machine.registry.walk(condition, &mut |part| {
-            asks_shape |=
-                matches!(part.kind, ExprKind::Builtin(Builtin::IsScalar | Builtin::SameShape, _));
-        });
-        // A clause that is at fault for an open width may hold at a real one.
-        !asks_shape && !where_holds(machine, def, condition, types).unwrap_or(is_open)
-    })
+    // A clause that is at fault for an open width may hold at a real one.
+    check_derived(machine, def, types).is_err_and(|error| error.refusal.is_none() || !is_open)
+        || def.conditions.iter().any(|(condition, _)| {
+            !asks_shape(machine, condition)
+                && !where_holds(machine, def, condition, types).unwrap_or(is_open)
+        })
 }
 
-fn check_member(machine: Machine<'_>, def: &OpDef, param: &Param, ty: Type) -> Result<(), String> {
+pub(crate) fn check_member(
+    machine: Machine<'_>,
+    def: &OpDef,
+    param: &Param,
+    ty: Type,
+) -> Result<(), String> {
     let is_single = || *ty.shape() == single_shape(def, param);
     let shape_fits = match param.extent {
         Extent::Scalar => is_single(),

@@ -1,6 +1,6 @@
 //! What an expression evaluates to, and how it takes on a type.
 
-use crate::{Elaborator, Input, Lane, Number, Operand, Refusal, Result};
+use crate::{Elaborator, Input, Lane, Number, Operand, Refusal, Result, parts};
 use plumb_ir::{
     BinaryOp, Expr, Field, OpDef, OpenWidth, Prim, Scalar, Span, Term, Type, WORD_BITS,
 };
@@ -17,6 +17,8 @@ pub(crate) enum Val<'a> {
     /// A case of an enum: the first whose condition holds, or else the last.
     Choice(Rc<[(Term, Val<'a>)]>, Rc<Val<'a>>),
     Modes(&'a OpDef, Rc<[Term]>),
+    /// The mask of the shuffle at this pattern node.
+    Mask(usize),
     Tuple(Rc<[Val<'a>]>),
     Bits(Term, Scalar),
     /// An operand or result of the op being defined; in `where` and `requires`, only its type.
@@ -47,6 +49,7 @@ impl Val<'_> {
             Val::Enum(_, field) => format!("the enum `{}`", field.name),
             Val::Choice(..) => "a choice of cases, which only a mode or a rounding can take".into(),
             Val::Modes(..) => "an op's modes".into(),
+            Val::Mask(_) => "a mask, which `element(MASK, lane())` reads".into(),
             Val::Tuple(parts) => format!("a tuple of {}", parts.len()),
             Val::Bits(_, scalar) | Val::Value(_, scalar) => format!("a value of type {scalar}"),
             Val::Param(_, ty) => format!("a value of type {}", ty.elem()),
@@ -93,6 +96,28 @@ impl<'a> Elaborator<'a, '_> {
                     typed => self.coerce(typed, scalar, span),
                 };
             }
+            (Val::Tuple(values), _)
+                if let Some(types) = scalar.parts().filter(|it| it.len() == values.len()) =>
+            {
+                self.width(scalar, span)?;
+                let bits =
+                    values.iter().zip(types).map(|(it, ty)| self.bits_as(it.clone(), ty, span));
+                let bits = bits.collect::<Result<Vec<_>>>()?;
+                return Ok(Val::Bits(parts::join(self.terms, &bits), scalar));
+            }
+            _ if value.elem() == Some(scalar) => return Ok(value),
+            // Where its bits can be read, a value of a declared type is that of its storage.
+            (Val::Bits(_, own) | Val::Value(_, own), _)
+                if own.storage() == scalar && !self.is_dynamic(&value) =>
+            {
+                return Ok(Val::Bits(self.bits_of(value, span)?.0, scalar));
+            }
+            _ if scalar.storage() != scalar
+                && !self.is_dynamic(&value)
+                && value.elem().is_none_or(|own| own.declared().is_none()) =>
+            {
+                return Ok(Val::Bits(self.bits_as(value, scalar.storage(), span)?, scalar));
+            }
             (Val::Int(number), _) if scalar.is_int() => {
                 let width = self.width(scalar, span)?;
                 if self.machine.ask(&number.clone().fits(width)) {
@@ -109,7 +134,6 @@ impl<'a> Elaborator<'a, '_> {
                 kind.parse_decimal(&number.to_string())
             }
             (Val::Real(text), Some(kind)) => kind.parse_decimal(text),
-            _ if value.elem() == Some(scalar) => return Ok(value),
             _ => None,
         };
         let word =
@@ -154,17 +178,17 @@ impl<'a> Elaborator<'a, '_> {
         Ok(self.bits_of(value, span)?.0)
     }
 
-    /// The bits of a value that has a type.
+    /// The bits of a value that has a type, and the type that stores them.
     pub(crate) fn bits_of(&mut self, value: Val<'a>, span: Span) -> Result<(Term, Scalar)> {
         match value {
-            Val::Bits(term, scalar) => Ok((term, scalar)),
-            Val::Param(Some(lane), ty) => Ok((lane.bits, ty.elem())),
+            Val::Bits(term, scalar) => Ok((term, scalar.storage())),
+            Val::Param(Some(lane), ty) => Ok((lane.bits, ty.elem().storage())),
             Val::Param(None, _) => Err(Refusal::error(
                 span,
                 "only the types of operands are known here, not their values",
             )),
             Val::Value(Operand::Matched(node), scalar) if self.can_read(node) => {
-                Ok((self.input(Input::Bits(node)), scalar))
+                Ok((self.input(Input::Bits(node)), scalar.storage()))
             }
             Val::Value(..) => Err(Refusal::error(
                 span,
@@ -187,8 +211,12 @@ impl<'a> Elaborator<'a, '_> {
         let Some(scalar) = values.iter().find_map(|(value, _)| value.elem()).or(want) else {
             return Ok(None);
         };
+        let scalar = scalar.storage();
         self.width(scalar, values[0].1)?;
-        let terms = values.iter().map(|(value, span)| self.bits_as(value.clone(), scalar, *span));
+        let terms = values.iter().map(|(value, span)| match value.elem() {
+            Some(own) if own.storage() == scalar => Ok(self.bits_of(value.clone(), *span)?.0),
+            _ => self.bits_as(value.clone(), scalar, *span),
+        });
         Ok(Some((terms.collect::<Result<_>>()?, scalar)))
     }
 
@@ -228,12 +256,14 @@ impl<'a> Elaborator<'a, '_> {
         self.bits_as(value, Scalar::BOOL, expr.span)
     }
 
-    /// Evaluates a condition on types and features.
+    /// Evaluates a condition on types and features. One that depends on open value parameters may hold.
     pub(crate) fn decide(mut self, expr: &'a Expr, env: &[Val<'a>]) -> Result<bool> {
         self.is_deciding = true;
         let condition = self.condition(expr, env)?;
+        let is_open = self.terms.parameters().next().is_some();
         self.terms
             .as_bool(condition)
+            .or(is_open.then_some(true))
             .ok_or_else(|| Refusal::error(expr.span, "this may depend only on types and features"))
     }
 

@@ -1,7 +1,10 @@
 //! Sets of choices of widths: one width for each type variable that is left open.
 
+mod inequalities;
+
 use crate::Number;
-use plumb_ir::{MAX_OPEN_WIDTH, OpenWidth, Word, low_mask, width_at};
+use inequalities::{may_hold, opposite, reduced};
+use plumb_ir::{MAX_OPEN_WIDTH, OpenWidth, WORD_BITS, Word, low_mask};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
@@ -11,12 +14,13 @@ pub type Domain = u128;
 /// Bit `GAP_ZERO + b - a` of a set of gaps allows the widths `a` and `b`.
 const GAP_ZERO: u32 = MAX_OPEN_WIDTH - 1;
 
-/// The choices in which each variable is in its domain, and each pair of variables has one of its gaps.
-/// It is never empty. With no variable, it has one member, which is empty.
+/// The choices in which each variable is in its domain, each pair of variables has one of its gaps, and no
+/// inequality is negative. It is never empty. With no variable, it has one member, which is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Widths {
     domains: BTreeMap<usize, Domain>,
     gaps: BTreeMap<(usize, usize), Word>,
+    inequalities: BTreeSet<OpenWidth>,
 }
 
 pub fn domain_of(widths: impl IntoIterator<Item = u32>) -> Domain {
@@ -47,7 +51,7 @@ fn runs(mut bits: Word, first: i32) -> Vec<RangeInclusive<i32>> {
 impl Widths {
     /// No domain may be empty.
     pub fn new(domains: impl IntoIterator<Item = (usize, Domain)>) -> Widths {
-        Widths { domains: domains.into_iter().collect(), gaps: BTreeMap::new() }
+        Widths { domains: domains.into_iter().collect(), ..Widths::default() }
     }
 
     pub fn is_open(&self) -> bool {
@@ -72,19 +76,41 @@ impl Widths {
         self.gaps.iter().map(|(pair, gaps)| (*pair, runs(*gaps, -(GAP_ZERO as i32))))
     }
 
-    /// The least and the greatest value of a real or an open width.
-    pub fn bounds(&self, width: u32) -> [u32; 2] {
-        let Some(OpenWidth { var, .. }) = OpenWidth::unpack(width) else { return [width; 2] };
-        let domain = self.domain(var);
-        let ends = [domain.trailing_zeros() + 1, domain.ilog2() + 1];
-        ends.map(|end| width_at(width, &vec![end; var + 1]))
+    /// Sums of widths that are not negative.
+    pub fn inequalities(&self) -> impl Iterator<Item = &OpenWidth> {
+        self.inequalities.iter()
     }
 
-    /// A set that has at least what this one's members give to the `wanted` variables.
+    /// Bounds on a real width, or on an open one that a term has.
+    pub fn bounds(&self, width: u32) -> [u32; 2] {
+        let Some(sum) = OpenWidth::unpack(width) else { return [width; 2] };
+        let [mut least, mut most] = self.span(&sum);
+        for other in &self.inequalities {
+            least = least.max(self.span(&sum.clone().plus(-1, other))[0]);
+            most = most.min(self.span(&sum.clone().plus(1, other))[1]);
+        }
+        [least, most].map(|bound| bound.clamp(1, WORD_BITS.into()) as u32)
+    }
+
+    /// The least and the greatest value of `sum`, going by each variable's domain alone.
+    fn span(&self, sum: &OpenWidth) -> [i64; 2] {
+        sum.factors.iter().fold([sum.offset; 2], |[least, most], &(var, factor)| {
+            let domain = self.domain(var);
+            let ends = [domain.trailing_zeros() + 1, domain.ilog2() + 1];
+            let [a, b] = ends.map(|end| factor * i64::from(end));
+            [least + a.min(b), most + a.max(b)]
+        })
+    }
+
+    /// A set that has at least what this one's members give to the `wanted` variables. Inequalities are often
+    /// chained through other variables, so with any of those it is this one.
     pub fn only(&self, is_wanted: impl Fn(usize) -> bool) -> Widths {
         let mut kept = self.clone();
-        kept.domains.retain(|var, _| is_wanted(*var));
-        kept.gaps.retain(|(a, b), _| is_wanted(*a) && is_wanted(*b));
+        if self.inequalities.is_empty() || !self.vars().any(&is_wanted) {
+            kept.domains.retain(|var, _| is_wanted(*var));
+            kept.gaps.retain(|(a, b), _| is_wanted(*a) && is_wanted(*b));
+            kept.inequalities.clear();
+        }
         kept
     }
 
@@ -95,7 +121,7 @@ impl Widths {
 
     /// Each member, in lexicographic order, as widths by variable.
     pub fn members(&self) -> impl Iterator<Item = Vec<u32>> + use<> {
-        self.walk(Widths::has_member)
+        self.walk(if self.inequalities.is_empty() { Widths::has_member } else { Widths::may_hold })
     }
 
     fn walk(&self, is_worthwhile: fn(&Widths) -> bool) -> impl Iterator<Item = Vec<u32>> + use<> {
@@ -137,8 +163,28 @@ impl Widths {
         self.pick(|domain| domain.ilog2() + 1).unwrap_or_else(|| self.narrowest())
     }
 
-    /// Only a cycle of gaps can leave a tightened set empty. Walking anything else too would take exponential time.
+    /// False only if it has no member.
+    fn may_hold(&self) -> bool {
+        let within = |sum: OpenWidth, runs: Vec<RangeInclusive<i32>>| {
+            let (least, most) = (*runs[0].start(), *runs[runs.len() - 1].end());
+            [
+                OpenWidth::fixed((-least).into()).plus(1, &sum),
+                OpenWidth::fixed(most.into()).plus(-1, &sum),
+            ]
+        };
+        let domains = self.vars().flat_map(|var| within(OpenWidth::var(var), self.ranges(var)));
+        let gaps = self.gaps().flat_map(|((a, b), runs)| {
+            within(OpenWidth::var(b).plus(-1, &OpenWidth::var(a)), runs)
+        });
+        may_hold(domains.chain(gaps).chain(self.inequalities.iter().cloned()).collect())
+    }
+
+    /// With no inequality, only a cycle of gaps can leave a tightened set empty. Walking anything else too would
+    /// take exponential time.
     fn has_member(&self) -> bool {
+        if !self.inequalities.is_empty() {
+            return self.may_hold() && self.members().next().is_some();
+        }
         let mut cycles = self.clone();
         while let Some(leaf) =
             cycles.domains.keys().copied().find(|var| cycles.neighbours(*var).nth(1).is_none())
@@ -193,10 +239,48 @@ impl Widths {
             if self.domains.values().any(|domain| *domain == 0) {
                 return None;
             }
+            for sum in &self.inequalities {
+                let slack = Some(self.span(sum)[1]).filter(|most| *most >= 0)?;
+                for &(var, factor) in &sum.factors {
+                    // How far it may be from the end of its domain that is best for the sum.
+                    let (old, reach) = (self.domains[&var], (slack / factor.abs()).min(128) as u32);
+                    let new = match factor > 0 {
+                        true => old & Domain::MAX << old.ilog2().saturating_sub(reach),
+                        false => old & low_mask(old.trailing_zeros() + reach + 1).as_u128(),
+                    };
+                    has_changed |= new != old;
+                    self.domains.insert(var, new);
+                }
+            }
             if !has_changed {
                 return Some(self);
             }
         }
+    }
+
+    /// The members at which `sum` is not negative, if there are any.
+    fn with(&self, sum: OpenWidth) -> Option<Widths> {
+        let mut part = self.clone();
+        match self.span(&sum) {
+            [least, _] if least >= 0 => return Some(part),
+            [_, most] if most < 0 => return None,
+            _ => part.inequalities.insert(reduced(sum)),
+        };
+        part.tightened().filter(Widths::has_member)
+    }
+
+    /// Splits on the first comparison of a linear `question` that goes both ways, or else answers it.
+    fn split_by_inequality(&self, question: &Number) -> Option<Vec<(Widths, Option<bool>)>> {
+        if let Some(enough) = question.sufficient_inequalities() {
+            let holds = enough.iter().all(|sum| self.with(opposite(sum)).is_none());
+            return holds.then(|| vec![(self.clone(), Some(true))]);
+        }
+        for sum in question.deciding_inequalities()? {
+            if let (Some(no), Some(yes)) = (self.with(opposite(&sum)), self.with(sum)) {
+                return Some(vec![(no, None), (yes, None)]);
+            }
+        }
+        Some(vec![(self.clone(), Some(question.holds(&self.narrowest())))])
     }
 
     /// One or two sets that make up this one, narrowest first. Each comes with the answer that all of its
@@ -219,6 +303,7 @@ impl Widths {
         };
         let (sides, answers) = match sides {
             Some(sides) => (sides, [Some(false), Some(true)]),
+            None if let Some(parts) = self.split_by_inequality(question) => return parts,
             None => {
                 let half = narrower_half(self.domain(free[0]));
                 ([half, !half].map(|domain| self.clone().cut(free[0], domain)), [None; 2])
@@ -286,6 +371,9 @@ mod tests {
             b().with(Remainder, a().with(Add, (-2).into())),
             a().with(Add, b()).with(Less, c()),
             b().fits(OpenWidth::of_var(0)),
+            a().with(Add, c()).with(Equal, b().with(Multiply, 2.into())),
+            a().with(Add, b()).fits(OpenWidth::of_var(2)),
+            c().with(Add, b()).within(5, 130),
         ];
         let domain = domain_of([1, 2, 3, 5, 8, 64, 127, 128]);
         let whole = Widths::new([0, 1, 2].map(|var| (var, domain)));

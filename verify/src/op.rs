@@ -15,7 +15,7 @@ impl Prover {
         def: &OpDef,
         obligation: Obligation,
     ) -> Result<Proof, Verdict> {
-        let instances = plumb_semantics::op_instances(registry, def)
+        let instances = plumb_semantics::op_instances(registry, def, obligation)
             .map_err(|refusal| Verdict::Invalid(refusal.message))?;
         let label = format!("{} {}", def.name, obligation.name());
         let at_member = |instance: &OpInstance| {
@@ -122,6 +122,7 @@ impl Failure<'_> {
         let (name, before, after) = (&self.def.name, self.rows(0), self.rows(1));
         let summary = match obligation {
             Obligation::Commutative => format!("`{name}` is declared commutative, and is not"),
+            Obligation::Associative => format!("`{name}` is declared associative, and is not"),
             Obligation::Ensures => format!("neither 0 nor 1 meets the `ensures` of `{name}`"),
             Obligation::Monotone => format!(
                 "`{name}` tells poison from a value that a rewrite may put in its place: \

@@ -49,7 +49,7 @@ impl Query {
     /// The type variables that its widths depend on.
     pub fn open_vars(&self) -> BTreeSet<usize> {
         let open = self.order.iter().filter_map(|term| OpenWidth::unpack(self.terms.width(*term)));
-        open.map(|width| width.var).collect()
+        open.flat_map(|width| Vec::from_iter(width.vars())).collect()
     }
 
     /// An arena that starts as a copy of this query's terms.

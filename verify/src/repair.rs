@@ -56,7 +56,10 @@ impl Prover {
     /// A repair of the rule at `index` in `program`, if the search finds one.
     pub fn repair(&self, program: &Program, index: usize) -> Option<Repair> {
         let rule = program.rule(index);
-        if rule.approximate.is_some() || !matches!(rule.outcome, Outcome::Rewrite(_)) {
+        if rule.approximate.is_some()
+            || rule.moves_lanes
+            || !matches!(rule.outcome, Outcome::Rewrite(_))
+        {
             return None;
         }
         let conditions = Condition::all(program, rule)?;

@@ -223,7 +223,7 @@ impl Project {
     ) -> Outcome {
         let found = prover.prove_op(&self.program.registry, it.def, it.obligation);
         let relation = match it.obligation {
-            Obligation::Commutative => Relation::Equivalence,
+            Obligation::Commutative | Obligation::Associative => Relation::Equivalence,
             Obligation::Monotone | Obligation::Ensures => Relation::Refinement,
         };
         let claim = Claim { relation, reach: Reach::AllWidths };

@@ -72,7 +72,8 @@ impl Terms {
 
     /// A new arena with `roots` at these widths, which are changed to name its terms. Variables keep their numbers.
     pub fn at_widths(&self, roots: Vec<&mut Term>, widths: &[u32]) -> Terms {
-        let mut terms = Terms { is_verbatim: self.is_verbatim, ..Terms::default() };
+        let (is_verbatim, parameters) = (self.is_verbatim, self.parameters.clone());
+        let mut terms = Terms { is_verbatim, parameters, ..Terms::default() };
         let vars = self.vars.iter().map(|var| terms.var(width_at(self.width(*var), widths)));
         let (vars, old) = (Vec::from_iter(vars), Vec::from_iter(roots.iter().map(|root| **root)));
         let new = terms.import_at(self, &old, &vars, widths);

@@ -2,7 +2,7 @@
 
 use crate::cursor::{Cursor, Parsed, invalid};
 use crate::limits;
-use plumb_ir::{Text, Type};
+use plumb_ir::{Intern, Registry, Text, Type, TypeDef};
 use rustc_hash::FxHashMap;
 
 /// Each alias by its name, sigil included.
@@ -10,9 +10,16 @@ use rustc_hash::FxHashMap;
 pub(crate) struct Aliases {
     pub types: FxHashMap<Box<str>, Type>,
     pub attributes: FxHashMap<Box<str>, Text>,
+    /// The types that dialects declare, which are names for types too.
+    pub declared: FxHashMap<Box<str>, Intern<TypeDef>>,
 }
 
 impl Aliases {
+    pub fn of(registry: &Registry) -> Aliases {
+        let declared = registry.types().map(|def| (def.head().into(), def)).collect();
+        Aliases { declared, ..Aliases::default() }
+    }
+
     /// The attribute that `value` stands for, which is `value` itself unless it is an alias.
     pub fn resolve(&self, source: &str, value: Text) -> Text {
         self.attributes.get(value.of(source)).copied().unwrap_or(value)

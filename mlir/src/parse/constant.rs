@@ -34,6 +34,11 @@ pub(crate) fn read(mut cursor: Cursor, ty: Type) -> Parsed<Constant> {
     let is_computable = (1..=WORD_BITS).contains(&ty.elem().bits(64));
     let constant = match (ty.elem(), ty.is_scalar()) {
         (Scalar::Opaque(_), true) => return Err(Stop::Unsupported),
+        (elem, true) if let Some(types) = elem.parts() => {
+            return parts(cursor, &types)
+                .map(|word| Constant::splat(ty, word))
+                .map_err(|_| Stop::Unsupported);
+        }
         _ if !is_elements && !is_lane => return Err(Stop::Unsupported),
         (_, true) if is_elements => invalid(start, "elements literal must be a shaped type"),
         (_, false) if is_lane => {
@@ -42,7 +47,7 @@ pub(crate) fn read(mut cursor: Cursor, ty: Type) -> Parsed<Constant> {
         _ if !ty.shape().has_constants() => {
             invalid(start, "elements literal type must have static shape")
         }
-        (Scalar::Opaque(_), _) => Err(Stop::Unsupported),
+        (Scalar::Opaque(_) | Scalar::Declared(_), _) => Err(Stop::Unsupported),
         _ if is_computable && is_lane => {
             lane(&mut cursor, ty.elem()).map(|word| Constant::splat(ty, word))
         }
@@ -55,6 +60,24 @@ pub(crate) fn read(mut cursor: Cursor, ty: Type) -> Parsed<Constant> {
         }
         constant => constant,
     }
+}
+
+/// `[1.0 : f32, 2.0 : f32]`. Its type may be left out of a part that has it by default.
+fn parts(mut cursor: Cursor, types: &[Scalar]) -> Parsed<Word> {
+    let (mut whole, mut offset) = (Word::ZERO, 0);
+    for ty in types {
+        cursor.expect(if offset == 0 { b'[' } else { b',' })?;
+        let default = default_type(cursor)?;
+        whole |= lane(&mut cursor, *ty)? << offset;
+        let written = if cursor.eat(b':') {
+            cursor.word().and_then(Scalar::from_name)
+        } else {
+            Some(default)
+        };
+        (written == Some(*ty)).then_some(()).ok_or(Stop::Unsupported)?;
+        offset += ty.bits(64);
+    }
+    cursor.expect(b']').map(|()| whole)
 }
 
 fn dense(mut cursor: Cursor, ty: Type) -> Parsed<Constant> {
@@ -129,7 +152,7 @@ fn blob(cursor: &mut Cursor, elem: Scalar, lanes: Option<u64>) -> Parsed<Vec<Wor
     if fits { Ok(words) } else { Err(Stop::Unsupported) }
 }
 
-fn lane(cursor: &mut Cursor, elem: Scalar) -> Parsed<Word> {
+pub(super) fn lane(cursor: &mut Cursor, elem: Scalar) -> Parsed<Word> {
     let at = cursor.at;
     let negative = cursor.eat(b'-');
     let Some(token) = cursor.number() else {

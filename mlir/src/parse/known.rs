@@ -4,11 +4,13 @@ use super::line_cache::Reading;
 use super::names::{Definer, Names, Unbound};
 use super::parser::{Head, Parser, ResultNames, TypeList};
 use super::syntax::Draft;
-use super::types::has_opaque_part;
+use super::types::{has_opaque_part, may_differ_in_spelling};
 use super::{boundary, constant};
 use crate::cursor::{Cursor, Parsed, Stop, ValueUse, invalid};
 use crate::externs;
-use plumb_ir::{Attributes, Dim, KnownOp, OpDef, OpKey, Shape, ShortList, Text, Type, Value};
+use plumb_ir::{
+    Attributes, Constant, Dim, KnownOp, OpDef, OpKey, Scalar, Shape, ShortList, Text, Type, Value,
+};
 use plumb_semantics::{complete_types, verify_op};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -115,7 +117,14 @@ impl<'s> Parser<'s> {
         let (mut constants, mut uses, mut operands) = (SmallVec::new(), Vec::new(), Vec::new());
         for (index, (&written, &ty)) in draft.params.iter().zip(params).enumerate() {
             if def.params.get(index).is_some_and(|param| param.is_attr) {
-                constants.push(constant::read(Cursor::over(self.source, written.name), ty)?);
+                constants.push(match ty.elem() {
+                    Scalar::Number(_) => Constant::splat(ty, 0u8.into()),
+                    _ if is_hidden(def, ty) => return Err(Stop::Unsupported),
+                    elem => constant::read(
+                        Cursor::over(self.source, written.name),
+                        ty.with_elem(elem.storage()),
+                    )?,
+                });
             } else {
                 uses.push(written);
                 operands.push(ty);
@@ -175,9 +184,9 @@ impl<'s> Parser<'s> {
         position: &[i64],
         mut types: SmallVec<[Option<Type>; 6]>,
     ) -> Parsed<TypeList> {
-        complete_types(def, position, &mut types);
+        complete_types(self.registry, def, position, &mut types);
         let types: TypeList = types.into_iter().collect::<Option<_>>().ok_or(Stop::Unsupported)?;
-        // An array's constant is written as a vector or a tensor.
+        // An array's constant is written as a vector or a tensor, and a declared type's as its storage.
         let verified = match types[..] {
             [literal, result]
                 if matches!(def.meaning, plumb_ir::Meaning::Constant)
@@ -189,7 +198,7 @@ impl<'s> Parser<'s> {
         };
         match verify_op(self.registry, def, position, verified) {
             Ok(()) => Ok(types),
-            Err(_) if may_be_valid(&types) => Err(Stop::Unsupported),
+            Err(_) if may_be_valid(def, &types) => Err(Stop::Unsupported),
             Err(error) => invalid(head.name_at, format!("'{}' op {error}", def.name)),
         }
     }
@@ -205,7 +214,7 @@ impl Reading {
             let mut value = names.find(used)?;
             if let Some(found) = value.filter(|value| names.type_of(*value) != Some(ty)) {
                 // Two spellings of an opaque type may be one type.
-                if names.type_of(found).is_some_and(has_opaque_part) && has_opaque_part(ty) {
+                if names.type_of(found).is_some_and(|own| may_differ_in_spelling(own, ty)) {
                     return Err(Stop::Unsupported);
                 }
                 value = names.use_as(found, used, ty)?;
@@ -250,14 +259,19 @@ impl Reading {
     }
 }
 
+/// Whether `ty` has a declared type that the definition does not name, and so takes as opaque.
+fn is_hidden(def: &OpDef, ty: Type) -> bool {
+    ty.elem().declared().is_some() && def.type_vars.iter().all(|var| var.set.hides(ty.elem()))
+}
+
 /// Whether MLIR may accept types that a definition does not: it sees into memrefs and complex numbers,
 /// and lets a dynamic size stand for a static one.
-fn may_be_valid(types: &[Type]) -> bool {
+fn may_be_valid(def: &OpDef, types: &[Type]) -> bool {
     let is_dynamic = |ty: &Type| match ty.shape() {
         Shape::Tensor { dims, .. } => dims.contains(&Dim::Dynamic),
         shape => *shape == Shape::UnrankedTensor,
     };
-    types.iter().any(|ty| has_opaque_part(*ty))
+    types.iter().any(|ty| has_opaque_part(*ty) || is_hidden(def, *ty))
         || types.iter().any(is_dynamic) && types.iter().any(|ty| ty.shape() != types[0].shape())
 }
 

@@ -5,6 +5,7 @@ mod arguments;
 mod boundary;
 mod call;
 pub(crate) mod constant;
+mod declared;
 mod foreign;
 mod known;
 mod line_cache;
@@ -18,8 +19,8 @@ mod types;
 pub(crate) use aliases::Aliases;
 pub(crate) use constant::float_bits;
 pub use parser::{ParseOptions, Parser};
-pub use types::parse_type;
 pub(crate) use types::{Types, is_type_word, may_be_one_type};
+pub use types::{parse_declared_type, parse_type};
 
 use crate::cursor::{Cursor, Parsed, Stop, invalid};
 use crate::{Diagnostic, Mlir, Module, NotText, limits};
@@ -51,7 +52,7 @@ impl Mlir<'_> {
 impl<'s> Parser<'s> {
     /// Reads `range` as a whole file.
     pub fn parse(&mut self, range: Text) -> Result<Module, Diagnostic> {
-        self.start_with(Arc::default());
+        self.start_with(Aliases::of(self.registry).into());
         self.module(range)
     }
 
@@ -69,7 +70,7 @@ impl<'s> Parser<'s> {
 
     /// Reads the modules in `range`, and gives each other op no pieces. `None` if they define values.
     pub(crate) fn parse_outline(&mut self, range: Text) -> Option<Module> {
-        self.start_with(Arc::default());
+        self.start_with(Aliases::of(self.registry).into());
         self.is_outline = true;
         let module = self.file(range);
         self.is_outline = false;

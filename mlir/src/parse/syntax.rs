@@ -3,7 +3,7 @@
 use super::{Parser, constant};
 use crate::cursor::{Cursor, Entry, Parsed, Stop, ValueUse, invalid, push_code};
 use crate::spelling::{read_mode, read_position};
-use plumb_ir::{ModeKind, Modes, OpDef, SyntaxPiece, Text, Type};
+use plumb_ir::{ModeKind, Modes, OpDef, Param, Scalar, SyntaxPiece, Text, Type};
 use smallvec::{SmallVec, smallvec};
 
 /// What an op's text says. Its names are not looked up yet, so a failed reading leaves no trace.
@@ -48,6 +48,14 @@ impl Draft {
         self.params.push(operand);
     }
 
+    /// Gives a chain these operands. Its result keeps its type.
+    fn set_operands(&mut self, operands: &[ValueUse]) {
+        let (first, result) = (self.types[0], self.types[self.types.len() - 1]);
+        self.params = operands.into();
+        self.types = smallvec![None; operands.len() + 1];
+        (self.types[0], self.types[operands.len()]) = (first, result);
+    }
+
     fn set_packed(&mut self, def: &OpDef, ty: Type) -> Parsed<()> {
         match (ty.fields(), def.packed) {
             (Some((kind, fields)), Some((wanted, _)))
@@ -76,7 +84,7 @@ impl<'s> Parser<'s> {
                 SyntaxPiece::Param(index) if def.params[*index].is_attr => {
                     draft.has_unknown_attribute |= !draft.params[*index].name.is_empty();
                     let mut cursor = self.cursor;
-                    self.typed_literal(&mut cursor, *index, draft)?;
+                    self.typed_literal(&mut cursor, (*index, &def.params[*index]), draft)?;
                     self.cursor = cursor;
                 }
                 SyntaxPiece::Param(index) => {
@@ -85,8 +93,26 @@ impl<'s> Parser<'s> {
                         draft.repeat(self.cursor.value_use()?);
                     }
                 }
+                SyntaxPiece::Operands => {
+                    let mut operands: SmallVec<[_; 4]> = smallvec![self.cursor.value_use()?];
+                    while self.cursor.eat(b',') {
+                        operands.push(self.cursor.value_use()?);
+                    }
+                    draft.set_operands(&operands);
+                }
+                SyntaxPiece::OperandTypes => {
+                    for index in 0..draft.params.len() {
+                        if index > 0 {
+                            self.cursor.expect(b',')?;
+                        }
+                        draft.types[index] = Some(self.types.read(&mut self.cursor)?);
+                    }
+                }
                 SyntaxPiece::Bare(index) => {
                     let start = self.cursor.at;
+                    if def.params[*index].number.is_some() {
+                        draft.types[*index] = Some(self.number_type(self.cursor)?);
+                    }
                     self.cursor.skip_literal()?;
                     draft.params[*index].name = self.cursor.since(start);
                 }
@@ -116,8 +142,9 @@ impl<'s> Parser<'s> {
 
     #[inline]
     fn signature_type(&mut self, def: &OpDef, index: usize, draft: &mut Draft) -> Parsed<()> {
-        let extra = draft.params.len() - def.params.len();
-        let first = if index < def.params.len() { index } else { index + extra };
+        let extra = draft.params.len().saturating_sub(def.params.len());
+        let first =
+            index.checked_sub(def.params.len()).map_or(index, |result| draft.params.len() + result);
         draft.types[first] = Some(self.types.read(&mut self.cursor)?);
         if index + 1 == def.params.len() {
             for repeat in 1..=extra {
@@ -148,7 +175,7 @@ impl<'s> Parser<'s> {
     fn typed_literal(
         &mut self,
         cursor: &mut Cursor<'s>,
-        index: usize,
+        (index, param): (usize, &Param),
         draft: &mut Draft,
     ) -> Parsed<()> {
         let start = *cursor;
@@ -160,16 +187,31 @@ impl<'s> Parser<'s> {
             if aliased.peek() == b'#' {
                 return Err(Stop::Unsupported);
             }
-            return self.typed_literal(&mut aliased, index, draft);
+            return self.typed_literal(&mut aliased, (index, param), draft);
+        }
+        // A list of parts has the type of its op's result.
+        if start.peek() == b'[' {
+            draft.params[index].name = literal;
+            return Ok(());
         }
         // A colon after `true` belongs to the op.
-        let ty = if !matches!(start.peek(), b't' | b'f') && cursor.eat(b':') {
+        let mut ty = if !matches!(start.peek(), b't' | b'f') && cursor.eat(b':') {
             self.types.read(cursor)?
         } else {
             self.types.scalar(constant::default_type(start)?)
         };
+        if let Some(wanted) = param.number {
+            (ty == self.types.scalar(wanted)).then_some(()).ok_or(Stop::Unsupported)?;
+            ty = self.number_type(start)?;
+        }
         (draft.params[index].name, draft.types[index]) = (literal, Some(ty));
         Ok(())
+    }
+
+    /// The type of the static number at `cursor`. No rule or definition covers one that is negative or huge.
+    fn number_type(&mut self, mut cursor: Cursor<'s>) -> Parsed<Type> {
+        let number = u32::try_from(constant::lane(&mut cursor, Scalar::int(64))?).ok();
+        Ok(self.types.scalar(number.and_then(Scalar::of_number).ok_or(Stop::Unsupported)?))
     }
 
     /// An optional dictionary. What the definition does not know is kept, unless it is a property.
@@ -222,7 +264,7 @@ impl<'s> Parser<'s> {
                 return Err(Stop::Unsupported);
             }
             once(!draft.params[index].name.is_empty())?;
-            self.typed_literal(&mut value, index, draft)?;
+            self.typed_literal(&mut value, (index, &def.params[index]), draft)?;
         } else {
             return Ok(false);
         }
@@ -273,7 +315,7 @@ impl<'s> Parser<'s> {
         let wrong = |what: &str, wanted: usize, found: usize| {
             invalid(at, format!("'{}' op expected {wanted} {what}, but found {found}", def.name))
         };
-        let declared = def.operands().count();
+        let declared = if def.is_chain() { operands.len().max(1) } else { def.operands().count() };
         let results = if def.packed.is_some() { 1 } else { def.results.len() };
         if inputs.len() != operands.len() {
             return wrong("operand types", operands.len(), inputs.len());
@@ -281,6 +323,9 @@ impl<'s> Parser<'s> {
             return wrong("operands", declared, operands.len());
         } else if outputs.len() != results {
             return wrong("results", results, outputs.len());
+        }
+        if def.is_chain() {
+            draft.set_operands(operands);
         }
         for _ in declared..operands.len() {
             draft.repeat(ValueUse::default());

@@ -1,9 +1,9 @@
-//! Types. What is not an integer or float in a known shape is opaque, and keeps its text.
+//! Types. What is not an integer, a float or a declared type in a known shape is opaque, and keeps its text.
 
 use super::aliases::Aliases;
 use crate::cursor::{Cursor, Parsed, Stop, code, invalid};
 use crate::{Diagnostic, limits};
-use plumb_ir::{Aggregate, Dim, Scalar, Shape, Type, symbol};
+use plumb_ir::{Aggregate, Dim, Registry, Scalar, Shape, Type, symbol};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -31,6 +31,12 @@ pub(crate) fn has_opaque_part(ty: Type) -> bool {
         || matches!(ty.shape(), Shape::Tensor { encoding: Some(_), .. })
 }
 
+/// Whether one type is opaque, and the other is too, or is a declared one that the first may spell another way.
+pub(crate) fn may_differ_in_spelling(one: Type, other: Type) -> bool {
+    let is_spelled = |ty: Type| has_opaque_part(ty) || ty.elem().declared().is_some();
+    is_spelled(one) && is_spelled(other) && (has_opaque_part(one) || has_opaque_part(other))
+}
+
 /// Whether two types could be spellings of one: they differ only where neither can be seen into.
 pub(crate) fn may_be_one_type(one: Type, other: Type) -> bool {
     match (one.fields(), other.fields()) {
@@ -40,9 +46,7 @@ pub(crate) fn may_be_one_type(one: Type, other: Type) -> bool {
         }
         _ => {
             one == other
-                || has_opaque_part(one)
-                    && has_opaque_part(other)
-                    && one.shape().dims() == other.shape().dims()
+                || may_differ_in_spelling(one, other) && one.shape().dims() == other.shape().dims()
         }
     }
 }
@@ -120,6 +124,9 @@ impl<'s> Types<'s> {
         };
         let has_body = head.len() < text.len();
         match head {
+            _ if let Some(&def) = self.aliases.declared.get(head) => Ok(self
+                .declared(def, cursor, start.at + text.len())
+                .unwrap_or_else(|| opaque(text))),
             "vector" | "tensor" => self.shaped(head, cursor),
             "!llvm.array" | "!llvm.struct" | "!spirv.array" | "!spirv.struct" => {
                 Ok(self.container(head, cursor).unwrap_or_else(|| opaque(text)))
@@ -253,8 +260,13 @@ fn dims(cursor: &mut Cursor, is_vector: bool) -> Parsed<Vec<Dim>> {
 
 /// Reads a type, such as `vector<4xi8>`.
 pub fn parse_type(text: &str) -> Result<Type, Diagnostic> {
+    parse_declared_type(&Registry::default(), text)
+}
+
+/// The same, where a type that `registry` declares is not opaque.
+pub fn parse_declared_type(registry: &Registry, text: &str) -> Result<Type, Diagnostic> {
     let mut cursor = Cursor::new(text);
-    match Types::default().read(&mut cursor) {
+    match Types::with(Aliases::of(registry).into()).read(&mut cursor) {
         Ok(ty) if cursor.peek() == 0 => Ok(ty),
         Err(Stop::Invalid(error)) => Err(*error),
         _ => Err(Diagnostic::error(cursor.at as u32, "expected the end of the type")),

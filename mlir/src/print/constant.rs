@@ -1,7 +1,7 @@
 //! Constants, spelled so that MLIR reads back the same bits.
 
 use crate::parse::float_bits;
-use plumb_ir::{Constant, FloatKind, Lanes, Scalar, Signedness, Word, signed};
+use plumb_ir::{Constant, FloatKind, Lanes, Scalar, Signedness, Type, Word, low_mask, signed};
 use std::fmt::Write;
 
 /// A constant as an attribute: `1 : i32`, `true`, `dense<[1, 2]> : vector<2xi8>`.
@@ -12,9 +12,9 @@ pub fn print_constant(constant: &Constant) -> String {
 }
 
 pub(super) fn write_typed(out: &mut String, constant: &Constant) {
-    let is_bool = constant.ty.is_scalar() && constant.ty.elem() == Scalar::BOOL;
+    let elem = constant.ty.elem();
     write_bare(out, constant);
-    if !is_bool {
+    if !(constant.ty.is_scalar() && (elem == Scalar::BOOL || elem.parts().is_some())) {
         out.push_str(" : ");
         out.push_str(constant.ty.text());
     }
@@ -24,6 +24,13 @@ pub(super) fn write_bare(out: &mut String, constant: &Constant) {
     let elem = constant.ty.elem();
     match &constant.lanes {
         Lanes::Opaque(text) => out.push_str(text),
+        Lanes::Words(words) if constant.ty.is_scalar() && elem.parts().is_some() => {
+            for (index, (ty, part)) in parts(elem, words[0]).enumerate() {
+                out.push_str(if index == 0 { "[" } else { ", " });
+                write_typed(out, &Constant::splat(Type::scalar(ty), part));
+            }
+            out.push(']');
+        }
         Lanes::Words(words) if constant.ty.is_scalar() => write_lane(out, elem, words[0]),
         Lanes::Words(words) => {
             out.push_str("dense<");
@@ -52,10 +59,26 @@ fn write_list(out: &mut String, elem: Scalar, sizes: &[u64], words: &[Word]) {
     out.push(']');
 }
 
+fn parts(elem: Scalar, word: Word) -> impl Iterator<Item = (Scalar, Word)> {
+    elem.parts().into_iter().flatten().scan(0, move |offset, ty| {
+        let part = word >> *offset & low_mask(ty.bits(64));
+        *offset += ty.bits(64);
+        Some((ty, part))
+    })
+}
+
 fn write_lane(out: &mut String, elem: Scalar, word: Word) {
     let _ = match elem {
         Scalar::BOOL => out.write_str(if word == 0 { "false" } else { "true" }),
         Scalar::Int(_, Signedness::Unsigned) | Scalar::Opaque(_) => write!(out, "{word}"),
+        Scalar::Number(_) => write!(out, "{elem}"),
+        Scalar::Declared(_) => {
+            for (index, (ty, part)) in parts(elem, word).enumerate() {
+                out.push(if index == 0 { '(' } else { ',' });
+                write_lane(out, ty, part);
+            }
+            out.write_str(")")
+        }
         Scalar::Float(kind) => match decimal(kind, word) {
             Some(text) => out.write_str(&text),
             None => write!(out, "0x{word:00$X}", kind.bits().div_ceil(4) as usize),

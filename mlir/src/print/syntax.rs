@@ -68,7 +68,12 @@ impl<'a> Known<'a> {
                 self.results()[0].fields().expect("a packed result is a struct").1[result]
             }
             Some(result) => self.results()[result],
-            None if self.def.params[index].is_attr => self.constant(index).ty,
+            None if self.def.params[index].is_attr => match self.results()[0] {
+                result if self.op.operands.is_empty() && result.elem().declared().is_some() => {
+                    result
+                }
+                _ => self.constant(index).ty,
+            },
             None => self.types[self.rank(index)],
         }
     }
@@ -95,6 +100,14 @@ impl<'a> Known<'a> {
     fn constant(self, index: usize) -> &'a Constant {
         &self.op.attributes.as_ref().expect("an op with an attr has attributes").constants
             [self.rank(index)]
+    }
+
+    /// The `attr` at `index`, with its type.
+    fn write_attr(self, out: &mut String, index: usize) {
+        let Some(ty) = self.def.params[index].number else {
+            return constant::write_typed(out, self.constant(index));
+        };
+        out.push_str(&format!("{} : {ty}", self.constant(index).ty));
     }
 
     fn position(self) -> &'a [i64] {
@@ -132,9 +145,11 @@ impl Spelled {
                 SyntaxPiece::Space => self.space(),
                 SyntaxPiece::Literal(token) => self.text.push_str(token),
                 SyntaxPiece::Param(index) if def.params[*index].is_attr => {
-                    constant::write_typed(&mut self.text, known.constant(*index));
+                    known.write_attr(&mut self.text, *index);
                 }
                 SyntaxPiece::Param(index) => self.operands(known.operands(*index)),
+                SyntaxPiece::Operands => self.operands(0..op.operands.len()),
+                SyntaxPiece::OperandTypes => self.types(&known.types[..op.operands.len()]),
                 SyntaxPiece::Bare(index) => {
                     constant::write_bare(&mut self.text, known.constant(*index))
                 }
@@ -188,7 +203,7 @@ impl Spelled {
                 known.spells(&SyntaxPiece::Param(index)) || known.spells(&SyntaxPiece::Bare(index));
             if holds(is_spelled, false) {
                 let mut entry = format!("{} = ", param.name);
-                constant::write_typed(&mut entry, known.constant(index));
+                known.write_attr(&mut entry, index);
                 entries.push(entry);
             }
         }

@@ -1,10 +1,15 @@
 //! Applications of ops, helpers and primitives.
 
-use super::expr::Scope;
+use super::expr::{Scope, at};
 use super::{Lowerer, Reported, Result};
 use crate::syntax::{Kind, Node};
 use crate::{BUILTIN_DIALECTS, DefinitionKind};
-use plumb_ir::{Builtin, ExprKind, Meaning, OpDef, OpKey, Span};
+use plumb_ir::{Builtin, Expr, ExprKind, Meaning, Move, OpDef, OpKey, Span};
+
+/// Whether a rule writes a position after the operands of this op.
+pub(super) fn has_position(def: &OpDef) -> bool {
+    matches!(def.meaning, Meaning::Move(Move::Extract | Move::Insert { .. } | Move::Shuffle { .. }))
+}
 
 impl<'s> Lowerer<'_, 's> {
     pub(super) fn application(&mut self, node: &Node<'s>, scope: &mut Scope) -> Result<ExprKind> {
@@ -21,9 +26,29 @@ impl<'s> Lowerer<'_, 's> {
                 _ => self.fail(node.span, "`has` takes the name of one feature"),
             };
         }
-        let args = self.each(arguments, |lowerer, argument| lowerer.expr(argument, scope));
-        if node.has(Kind::CALL) || name.text.contains('.') {
-            let def = self.lanewise_op(node)?;
+        let is_op = node.has(Kind::CALL) || name.text.contains('.');
+        let is_helper = self.names.find(DefinitionKind::Helper, name.text, name.span).is_some();
+        if !is_helper
+            && !self.defined.ops.contains_key(name.text)
+            && let Some(def) = self.declared_type(name)
+        {
+            let (def, args) = (def?, self.each(arguments, |lowerer, it| lowerer.expr(it, scope))?);
+            let count = def.types.len() + def.values.len();
+            self.check_arity(node, args.len(), count..=count)?;
+            return Ok(ExprKind::Construct(def, args));
+        }
+        let args = self.each(arguments, |lowerer, argument| match argument.kind {
+            Kind::spread if is_op => lowerer.spread(argument, OpKey::of(name.text), scope),
+            _ => lowerer.expr(argument, scope),
+        });
+        if is_op {
+            let def = self.op_for_rule(node)?;
+            if let Meaning::Move(Move::Construct) = def.meaning {
+                return self.fail(
+                    name.span,
+                    "a rule can match an op that `is construct`, but not build one",
+                );
+            }
             self.check_operands(&def, node, arguments)?;
             let modes = node.find(Kind::modes).map_or(&[][..], |modes| &modes.children);
             let settings =
@@ -34,19 +59,7 @@ impl<'s> Lowerer<'_, 's> {
             return self.fail(modes.span, "only an op has modes");
         }
         if let Some(function) = self.names.find(DefinitionKind::Helper, name.text, name.span) {
-            self.check_arity(
-                node,
-                arguments.len(),
-                function.names().len()..=function.names().len(),
-            )?;
-            if self.helpers.get(&function.span).is_some_and(Option::is_none) {
-                return self.fail(
-                    node.span,
-                    format!("`{}` calls itself, and a helper may not", name.text),
-                );
-            }
-            let (key, depth) = self.helper(function)?;
-            return self.nested(depth, node.span, scope, |_, _| Ok(ExprKind::Call(key, args?)));
+            return self.call(function, node, args, scope);
         }
         let Some(builtin) = Builtin::ALL.iter().find(|builtin| builtin.name() == name.text) else {
             let as_op =
@@ -69,6 +82,42 @@ impl<'s> Lowerer<'_, 's> {
         Ok(ExprKind::Builtin(*builtin, args?))
     }
 
+    /// A call of the helper or the lemma that `function` defines.
+    pub(super) fn call(
+        &mut self,
+        function: &Node<'s>,
+        call: &Node<'s>,
+        args: Result<Vec<Expr>>,
+        scope: &mut Scope,
+    ) -> Result<ExprKind> {
+        let (name, arity) = (call.get(Kind::name).text, function.names().len());
+        self.check_arity(call, call.get(Kind::arguments).children.len(), arity..=arity)?;
+        if self.helpers.get(&function.span).is_some_and(Option::is_none) {
+            let what = if function.kind == Kind::lemma { "lemma" } else { "helper" };
+            return self.fail(call.span, format!("`{name}` calls itself, and a {what} may not"));
+        }
+        let (key, depth) = self.helper(function)?;
+        self.nested(depth, call.span, scope, |_, _| Ok(ExprKind::Call(key, args?)))
+    }
+
+    /// `..rest`, among the operands of `op`.
+    fn spread(&mut self, node: &Node<'s>, op: OpKey, scope: &mut Scope) -> Result<Expr> {
+        let name = node.get(Kind::name);
+        let rest = self.expr(name, scope)?;
+        if !matches!(rest.kind, ExprKind::Local(slot) if scope.rests.contains(&(slot, op))) {
+            let help = format!(
+                "write `{}` for their value, combined by the op that they were matched in",
+                name.text
+            );
+            return Err(self.advise(
+                node.span,
+                "only a rest of the same op can be handed on with `..`",
+                help,
+            ));
+        }
+        Ok(at(node.span, ExprKind::Spread(Box::new(rest))))
+    }
+
     pub(super) fn check_operands<'n>(
         &mut self,
         def: &OpDef,
@@ -79,11 +128,18 @@ impl<'s> Lowerer<'_, 's> {
         's: 'n,
     {
         let operands = Vec::from_iter(operands);
+        let count = def.params.len() + usize::from(has_position(def));
         let is_case = |operand: &&&Node<'s>| {
             def.fields.iter().any(|field| field.case(operand.text).is_some())
         };
         match operands.iter().find(is_case) {
-            Some(case) if operands.len() > def.params.len() => {
+            _ if def.is_chain()
+                && !operands.is_empty()
+                && !def.fields.iter().any(|it| it.case(operands[0].text).is_some()) =>
+            {
+                Ok(())
+            }
+            Some(case) if operands.len() > count => {
                 let help =
                     format!("write it in brackets, as in `{}[{}](...)`", def.name, case.text);
                 Err(self.advise(
@@ -92,7 +148,7 @@ impl<'s> Lowerer<'_, 's> {
                     help,
                 ))
             }
-            _ => self.check_arity(call, operands.len(), def.params.len()..=def.params.len()),
+            _ => self.check_arity(call, operands.len(), count..=count),
         }
     }
 
@@ -145,7 +201,7 @@ impl<'s> Lowerer<'_, 's> {
     }
 
     /// The op or extern that a pattern or an application names, if rules may use it.
-    pub(super) fn lanewise_op(&mut self, node: &Node<'s>) -> Result<OpDef> {
+    pub(super) fn op_for_rule(&mut self, node: &Node<'s>) -> Result<OpDef> {
         let name = node.get(Kind::name);
         let def = self.op_named(
             &format!("{}{}", if node.has(Kind::CALL) { "@" } else { "" }, name.text),
@@ -153,9 +209,20 @@ impl<'s> Lowerer<'_, 's> {
         )?;
         match def.meaning {
             Meaning::Cast => self.fail(name.span, "a rule sees a boundary cast as `narrow(...)`"),
-            Meaning::Move(_) => self.fail(
+            Meaning::Move(Move::Shuffle { undef: true }) => {
+                self.fail(name.span, "this op can give undef, which no proof covers")
+            }
+            Meaning::Move(Move::Extract | Move::Insert { .. } | Move::Shuffle { .. })
+                if def.position.is_none() =>
+            {
+                self.fail(
+                    name.span,
+                    "a rule moves lanes at a position that is an attribute, not an operand",
+                )
+            }
+            Meaning::Move(Move::Construct) if def.params.len() > 1 || !def.variadic => self.fail(
                 name.span,
-                "a rule is proved on one lane, so it cannot move lanes; see `lanewise` and `splat`",
+                "a rule takes an op that `is construct` only if its one operand repeats",
             ),
             _ => Ok(def),
         }

@@ -4,7 +4,7 @@ use super::{Lowerer, Reported, Result};
 use crate::syntax::{Kind, Node};
 use crate::{DefinitionKind, did_you_mean};
 use ethnum::I256;
-use plumb_ir::{BinaryOp, Binding, Expr, ExprKind, Rounding, Scalar, Span, UnaryOp};
+use plumb_ir::{BinaryOp, Binding, Expr, ExprKind, OpKey, Rounding, Scalar, Span, UnaryOp};
 
 /// How deep an expression may be with its helpers expanded, since elaboration recurses on it.
 pub(super) const MAX_DEPTH: usize = 200;
@@ -35,6 +35,8 @@ const OPERATORS: [&[(&str, BinaryOp)]; 8] = {
 #[derive(Default)]
 pub(super) struct Scope {
     pub slots: Vec<String>,
+    /// The slot of each rest, and the op that it was matched in.
+    pub rests: Vec<(usize, OpKey)>,
     /// The depth of the expression being lowered, and the greatest reached.
     depth: usize,
     pub deepest: usize,
@@ -100,6 +102,7 @@ impl<'s> Lowerer<'_, 's> {
             Kind::number => self.number(node)?,
             Kind::string => ExprKind::Text(node.unquoted()),
             Kind::name => self.name(node, scope)?,
+            Kind::spread => return self.fail(node.span, "only an op takes `..`"),
             Kind::if_else => {
                 let parts = node
                     .children
@@ -239,10 +242,25 @@ impl<'s> Lowerer<'_, 's> {
         if let Some((slot, field)) =
             name.split_once('.').and_then(|(modes, field)| Some((scope.find(modes)?, field)))
         {
-            return Ok(ExprKind::Mode(
+            return Ok(ExprKind::Member(
                 Box::new(at(node.span, ExprKind::Local(slot))),
                 field.to_owned(),
             ));
+        }
+        if let Some(value) = self.option_value(node) {
+            return value;
+        }
+        if !self.is_case(name)
+            && let Some(def) = self.declared_type(node)
+        {
+            let def = def?;
+            if def.types.len() + def.values.len() > 0 {
+                let help = format!(
+                    "give them, as in `{name}(...)`, or use a variable with `for T: {name}`"
+                );
+                return Err(self.advise(node.span, format!("`{name}` has parameters"), help));
+            }
+            return Ok(ExprKind::Construct(def, Vec::new()));
         }
         match name {
             "true" | "false" => Ok(ExprKind::Bool(name == "true")),

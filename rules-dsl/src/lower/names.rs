@@ -14,9 +14,9 @@ pub(super) struct Names<'t, 's> {
     pub references: Vec<(Span, Span)>,
 }
 
-/// Helpers and type sets belong to their file, and may hide those of another. Other names are unique.
+/// Helpers, lemmas and type sets belong to their file, and may hide those of another. Other names are unique.
 fn may_hide(kind: DefinitionKind) -> bool {
-    matches!(kind, DefinitionKind::Helper | DefinitionKind::TypeSet)
+    matches!(kind, DefinitionKind::Helper | DefinitionKind::Lemma | DefinitionKind::TypeSet)
 }
 
 impl<'t, 's> Names<'t, 's> {

@@ -16,6 +16,12 @@ pub(super) fn full_name(item: &Item<'_>) -> String {
     }
 }
 
+/// The names of an op's type variables, params and results.
+fn typed_names(def: &OpDef) -> impl Iterator<Item = String> {
+    let vars = def.type_vars.iter().map(|var| var.name.clone());
+    vars.chain(def.signature().map(|param| param.name.clone()))
+}
+
 /// A default of the op's dialect: that of its own file, or else of any.
 pub(super) fn dialect_default<'n, 's>(
     item: &Item<'s>,
@@ -70,16 +76,7 @@ impl<'t, 's> Lowerer<'t, 's> {
 
     fn op_clauses(&mut self, def: &mut OpDef, item: &Item<'s>, items: &[Item<'s>]) -> Result<()> {
         let node = &item.node;
-        let typed = || {
-            def.type_vars
-                .iter()
-                .map(|var| var.name.clone())
-                .chain(def.signature().map(|param| param.name.clone()))
-        };
-        let (mut types_only, scope) = (
-            Scope::of(typed()),
-            Scope::of(typed().chain(def.fields.iter().map(|field| field.name.clone()))),
-        );
+        let mut types_only = Scope::of(typed_names(def));
         let conditions = self.each(node.clauses(Kind::WHERE), |lowerer, clause| {
             Ok((
                 lowerer.expr(clause.get(Kind::expr), &mut types_only)?,
@@ -92,7 +89,8 @@ impl<'t, 's> Lowerer<'t, 's> {
         let assumes = self.each(node.clauses(Kind::assumes), |lowerer, clause| {
             lowerer.assumed(&clause.children[0])
         });
-        let body = self.op_body(def, node, scope);
+        let body =
+            self.op_body(if let Meaning::Reduce(step) = &def.meaning { step } else { def }, node);
         if let Some(clause) = self.only_clause(node, Kind::COST)? {
             def.cost = self.count(clause.children[1].innermost())?.min(1 << 20);
         }
@@ -112,13 +110,23 @@ impl<'t, 's> Lowerer<'t, 's> {
             return self.fail(expr.span, "only a rule may build an op");
         }
         let body = body?;
-        if let Meaning::Lanewise(empty) = &mut def.meaning {
-            **empty = body;
+        match &mut def.meaning {
+            Meaning::Lanewise(empty) => **empty = body,
+            Meaning::Reduce(_)
+                if !body.ub.is_empty() || !body.ensures.is_empty() || body.observes_poison =>
+            {
+                return self.fail(def.span, "a reduction has no `ub`, `ensures` or `is_poison`");
+            }
+            Meaning::Reduce(step) => step.meaning = Meaning::Lanewise(Box::new(body)),
+            _ => {}
         }
         Ok(())
     }
 
-    fn op_body(&mut self, def: &OpDef, node: &Node<'s>, mut scope: Scope) -> Result<OpBody> {
+    fn op_body(&mut self, def: &OpDef, node: &Node<'s>) -> Result<OpBody> {
+        let first_field = typed_names(def).count();
+        let mut scope =
+            Scope::of(typed_names(def).chain(def.fields.iter().map(|field| field.name.clone())));
         let lets = self.each(node.clauses(Kind::binding), |lowerer, clause| {
             lowerer.binding(&clause.children[0], &mut scope)
         });
@@ -188,7 +196,16 @@ impl<'t, 's> Lowerer<'t, 's> {
         let names_index = has(|part| matches!(part, ExprKind::Type(Scalar::Index)));
         let observes_poison = has(|part| matches!(part, ExprKind::Builtin(Builtin::IsPoison, _)));
         let lazy = (0..def.params.len()).filter(is_lazy).collect();
-        Ok(OpBody { lazy, features, names_index, observes_poison, ..body })
+        let mut read_modes = 0;
+        for expr in &exprs {
+            expr.walk(&mut |part| {
+                if let ExprKind::Local(slot) = part.kind {
+                    let field = slot.checked_sub(first_field).and_then(|at| def.fields.get(at));
+                    read_modes |= field.map_or(0, plumb_ir::Field::mask);
+                }
+            });
+        }
+        Ok(OpBody { lazy, features, names_index, observes_poison, read_modes, ..body })
     }
 
     fn packing(&mut self, def: &OpDef, clause: &Node<'s>) -> Result<(Aggregate, OpKey)> {

@@ -22,18 +22,23 @@ impl<'s> Lowerer<'_, 's> {
     }
 }
 
-fn parse(def: &OpDef, mut text: &str) -> std::result::Result<Vec<SyntaxPiece>, String> {
+/// The length of the variable, word or mark that starts `text`, which is not empty.
+pub(super) fn token_length(text: &str) -> usize {
     let word_end = |text: &str| {
         text.find(|letter: char| !(letter.is_ascii_alphanumeric() || "_.".contains(letter)))
             .unwrap_or(text.len())
     };
+    match text.chars().next() {
+        Some('$') => 1 + word_end(&text[1..]),
+        Some('-') if text.starts_with("->") => 2,
+        first => word_end(text).max(first.map_or(0, char::len_utf8)),
+    }
+}
+
+fn parse(def: &OpDef, mut text: &str) -> std::result::Result<Vec<SyntaxPiece>, String> {
     let (mut pieces, mut outer) = (Vec::new(), None);
     while let Some(first) = text.chars().next() {
-        let length = match first {
-            '$' => 1 + word_end(&text[1..]),
-            '-' if text.starts_with("->") => 2,
-            _ => word_end(text).max(first.len_utf8()),
-        };
+        let length = token_length(text);
         match (first, &mut outer) {
             ('$', _) => pieces.push(variable(def, &text[1..length])?),
             ('{', None) => outer = Some(std::mem::take(&mut pieces)),
@@ -71,10 +76,20 @@ fn variable(def: &OpDef, name: &str) -> std::result::Result<SyntaxPiece, String>
         def.signature()
             .enumerate()
             .filter(|(_, param)| param.elem == var)
-            .min_by_key(|(_, param)| param.extent != Extent::Same)
+            .min_by_key(|(index, param)| {
+                (param.extent != Extent::Same, def.is_chain() && *index < 2)
+            })
             .map(|(index, _)| index)
     };
+    if def.is_chain() && def.params.iter().any(|param| param.name == name) {
+        return Err(
+            "the operands of this op are written `$operands`, and their types `$operands.type`"
+                .into(),
+        );
+    }
     let piece = match (part, entry) {
+        ("", None) if name == "operands" && def.is_chain() => Some(SyntaxPiece::Operands),
+        ("type", None) if name == "operands" && def.is_chain() => Some(SyntaxPiece::OperandTypes),
         ("type", None) if name == "result" && def.packed.is_some() => Some(SyntaxPiece::PackedType),
         ("type", _) => entry.map(SyntaxPiece::Type),
         ("bare", Some(index)) => {
@@ -114,7 +129,10 @@ fn variable(def: &OpDef, name: &str) -> std::result::Result<SyntaxPiece, String>
 /// Checks that the syntax shows every operand, and enough types to find the rest.
 fn check(def: &OpDef, pieces: &[SyntaxPiece]) -> std::result::Result<(), String> {
     let required = |piece: SyntaxPiece| pieces.contains(&piece);
-    for (index, param) in def.params.iter().enumerate() {
+    if def.is_chain() && pieces.iter().filter(|it| **it == SyntaxPiece::Operands).count() != 1 {
+        return Err("the syntax must show `$operands` once".into());
+    }
+    for (index, param) in def.params.iter().enumerate().filter(|_| !def.is_chain()) {
         if !param.is_attr
             && pieces.iter().filter(|piece| **piece == SyntaxPiece::Param(index)).count() != 1
         {
@@ -125,7 +143,9 @@ fn check(def: &OpDef, pieces: &[SyntaxPiece]) -> std::result::Result<(), String>
         return Ok(());
     }
     let is_shown = |index: usize, param: &plumb_ir::Param| {
-        required(SyntaxPiece::Type(index)) || param.is_attr && !required(SyntaxPiece::Bare(index))
+        required(SyntaxPiece::Type(index))
+            || index < def.params.len() && required(SyntaxPiece::OperandTypes)
+            || param.is_attr && (param.number.is_some() || !required(SyntaxPiece::Bare(index)))
     };
     let sample = Type::scalar(Scalar::BOOL);
     let mut types: Vec<_> = def
@@ -133,8 +153,13 @@ fn check(def: &OpDef, pieces: &[SyntaxPiece]) -> std::result::Result<(), String>
         .enumerate()
         .map(|(index, param)| is_shown(index, param).then_some(sample))
         .collect();
-    plumb_semantics::complete_types(def, &[], &mut types);
+    plumb_semantics::infer_types(def, &[], &mut types, |var| {
+        def.type_vars[var].computed.as_ref().map(|_| Scalar::BOOL)
+    });
     match def.signature().zip(types).find(|(_, ty)| ty.is_none()) {
+        Some(_) if def.is_chain() => {
+            Err("the syntax does not show its types: add `$operands.type`".into())
+        }
         Some((param, _)) => {
             Err(format!("the syntax does not show the type of `{0}`: add `${0}.type`", param.name))
         }

@@ -49,6 +49,11 @@ impl<'s> Lowerer<'_, 's> {
                     }
                 }
             }
+            Kind::option => {
+                let others = pass.options.clone();
+                let option = self.option(&node.children[0], &others);
+                self.pass_named(item.owner).options.extend(option);
+            }
             Kind::TARGET => drop(self.set_target(item.owner, &node.children[1])),
             _ => {}
         }

@@ -1,9 +1,13 @@
 //! A rule's left side.
 
+use super::call::has_position;
 use super::classes::{Class, Classes};
 use super::{Lowerer, Result};
 use crate::syntax::{Kind, Node};
-use plumb_ir::{Elem, OpPattern, PatternKind, PatternNode, RuleVar, TypeClass, TypeSet};
+use plumb_ir::{
+    Elem, Meaning, Move, OpDef, OpKey, OpPattern, PatternKind, PatternNode, RuleVar, Span,
+    TypeClass, TypeSet,
+};
 
 /// The most nodes in a pattern, and the most ops in it whose operands may be swapped.
 const MAX_NODES: usize = 64;
@@ -14,11 +18,13 @@ const MAX_COMMUTING: usize = 6;
 pub(super) struct Pattern<'n, 's> {
     pub nodes: Vec<PatternNode>,
     pub classes: Classes,
-    /// The name that each node gives its modes.
+    /// The name that each node gives its modes, or its position.
     pub mode_names: Vec<String>,
     /// The literals, which can be lowered only once the type variables are known.
     pub literals: Vec<(usize, &'n Node<'s>)>,
     containers: Vec<usize>,
+    /// The node of each rest of a chain, and that op.
+    pub rests: Vec<(usize, OpKey)>,
     /// Each further name of a variable, once the pattern is finished.
     pub type_aliases: Vec<(usize, String)>,
 }
@@ -100,6 +106,22 @@ impl<'s> Lowerer<'_, 's> {
         Ok(pattern)
     }
 
+    fn add_node(
+        &mut self,
+        pattern: &mut Pattern<'_, 's>,
+        class: Class,
+        span: Span,
+        is_group: bool,
+    ) -> Result<usize> {
+        if pattern.nodes.len() == MAX_NODES {
+            return self.fail(span, format!("a pattern may have at most {MAX_NODES} nodes"));
+        }
+        let (kind, elem) = (PatternKind::Any, Elem::Var(class));
+        pattern.nodes.push(PatternNode { kind, name: None, elem, is_group, span });
+        pattern.mode_names.push(String::new());
+        Ok(pattern.nodes.len() - 1)
+    }
+
     /// Adds a node whose element type is in `class`, and the nodes below it.
     fn sub_pattern<'n>(
         &mut self,
@@ -108,17 +130,7 @@ impl<'s> Lowerer<'_, 's> {
         class: Class,
         is_attr: bool,
     ) -> Result<usize> {
-        let index = pattern.nodes.len();
-        if index == MAX_NODES {
-            return self.fail(node.span, format!("a pattern may have at most {MAX_NODES} nodes"));
-        }
-        pattern.nodes.push(PatternNode {
-            kind: PatternKind::Any,
-            name: None,
-            elem: Elem::Var(class),
-            span: node.span,
-        });
-        pattern.mode_names.push(String::new());
+        let index = self.add_node(pattern, class, node.span, node.kind == Kind::spread)?;
         let alias = node.find(Kind::alias);
         let (core, annotation) = node.children[usize::from(alias.is_some())..]
             .split_first()
@@ -176,6 +188,18 @@ impl<'s> Lowerer<'_, 's> {
             pattern.nodes[index].name = Some(name.text.to_owned());
             return Ok(());
         };
+        // Two numbers are equal where they have one type.
+        let is_number = |node| {
+            matches!(pattern.classes.set(pattern.class_of(node)).0[..], [TypeClass::Numbers(_)])
+        };
+        if is_number(first) && is_number(index) {
+            let (one, other) = (pattern.class_of(first), pattern.class_of(index));
+            return self.unify(&mut pattern.classes, one, other, name.span);
+        }
+        if pattern.nodes[first].is_group || pattern.nodes[index].is_group {
+            return self
+                .fail(name.span, format!("`{}` is a rest, which cannot be repeated", name.text));
+        }
         let repeats = matches!(
             (&pattern.nodes[index].kind, &pattern.nodes[first].kind),
             (PatternKind::Any, _) | (PatternKind::Constant(_), PatternKind::Constant(_))
@@ -213,7 +237,7 @@ impl<'s> Lowerer<'_, 's> {
         index: usize,
         node: &'n Node<'s>,
     ) -> Result<PatternKind> {
-        let [_, container] = &node.children[..] else {
+        let [_, container @ Node { kind: Kind::pattern, .. }] = &node.children[..] else {
             return self.fail(node.span, "`narrow` takes the name of a container");
         };
         pattern.containers.push(index + 1);
@@ -255,8 +279,67 @@ impl<'s> Lowerer<'_, 's> {
             });
             return Err(self.advise(name.span, format!("there is no op `{}`", name.text), help));
         }
-        let def = self.lanewise_op(node)?;
-        self.check_operands(&def, node, node.all(Kind::pattern))?;
+        let def = self.op_for_rule(node)?;
+        let is_operand = |it: &&Node<'s>| matches!(it.kind, Kind::pattern | Kind::spread);
+        let mut operands = Vec::from_iter(node.children.iter().filter(is_operand));
+        self.check_operands(&def, node, operands.iter().copied())?;
+        self.check_rests(&def, node, &operands)?;
+        if let Some(position) = operands.pop_if(|_| has_position(&def)) {
+            match &position.children[..] {
+                [name] if name.kind == Kind::name && name.text == "_" => {}
+                [name] if name.kind == Kind::name => {
+                    name.text.clone_into(&mut pattern.mode_names[index])
+                }
+                _ => {
+                    return self.fail(
+                        position.span,
+                        "a position is matched with a name, and tested in a guard",
+                    );
+                }
+            }
+        }
+        self.applied_op(pattern, index, node, (&def, &operands))
+    }
+
+    /// Checks that each rest stands where the op's obligations let its operands be grouped.
+    fn check_rests(&mut self, def: &OpDef, node: &Node<'s>, operands: &[&Node<'s>]) -> Result<()> {
+        let is_rest = |at: &usize| operands[*at].kind == Kind::spread;
+        if let Meaning::Move(Move::Construct) = def.meaning {
+            return if is_rest(&0) {
+                Ok(())
+            } else {
+                self.fail(node.span, "match its operands as one, with `..NAME`")
+            };
+        }
+        if def.is_chain() && operands.len() < 2 {
+            return self.fail(
+                node.span,
+                "write at least two operands, or one and a rest: with one, this op is that operand",
+            );
+        }
+        for at in (0..operands.len()).filter(is_rest) {
+            let fault = match def.associative {
+                _ if !def.is_chain() => "only an op whose last operand repeats has a rest",
+                false if at > 0 => "a rest comes first, unless the op is `associative`",
+                true if def.commutative && at + 1 < operands.len() => {
+                    "the operands of this op match in any order, so its one rest comes last"
+                }
+                true if at > 0 && is_rest(&(at - 1)) => "two rests need an operand between them",
+                _ => continue,
+            };
+            return self.fail(operands[at].span, fault);
+        }
+        Ok(())
+    }
+
+    /// An op on these operands. In a chain, all but the last are those of a node of its own.
+    fn applied_op<'n>(
+        &mut self,
+        pattern: &mut Pattern<'n, 's>,
+        index: usize,
+        node: &'n Node<'s>,
+        (def, operands): (&OpDef, &[&'n Node<'s>]),
+    ) -> Result<PatternKind> {
         let vars: Vec<_> =
             def.type_vars.iter().map(|var| pattern.classes.add(var.set.clone())).collect();
         let classes: Vec<_> = def
@@ -295,17 +378,32 @@ impl<'s> Lowerer<'_, 's> {
             result_elems: results.iter().copied().map(Elem::Var).collect(),
             mask: 0,
             value: 0,
-            commutes: def.commutative,
+            commutes: def.commutative && !def.is_chain(),
         };
         let modes = node.find(Kind::modes).map_or(&[][..], |modes| &modes.children);
-        let modes = self.each(modes, |lowerer, mode| {
-            lowerer.mode_pattern(&def, mode, &mut op, &mut pattern.mode_names[index])
-        });
-        let mut operands = def.params.iter().zip(&classes);
-        op.params = self.each(node.all(Kind::pattern), |lowerer, operand| {
-            let (param, class) = operands.next().expect("the arity was checked");
+        let mut name = pattern.mode_names[index].clone();
+        let modes =
+            self.each(modes, |lowerer, mode| lowerer.mode_pattern(def, mode, &mut op, &mut name));
+        if !pattern.nodes[index].is_group {
+            pattern.mode_names[index] = name;
+        }
+        let mut operands = operands;
+        if let [prefix @ .., _] = operands
+            && operands.len() > def.params.len()
+        {
+            let inner = self.add_node(pattern, classes[0], node.span, true)?;
+            pattern.nodes[inner].kind = self.applied_op(pattern, inner, node, (def, prefix))?;
+            op.params.push(inner);
+            operands = &operands[prefix.len()..];
+        }
+        let mut params = def.params.iter().zip(&classes).skip(op.params.len());
+        op.params.extend(self.each(operands.iter().copied(), |lowerer, operand| {
+            let (param, class) = params.next().expect("the arity was checked");
+            if operand.kind == Kind::spread && def.is_chain() {
+                pattern.rests.push((pattern.nodes.len(), def.key()));
+            }
             lowerer.sub_pattern(pattern, operand, *class, param.is_attr)
-        })?;
+        })?);
         modes.map(|_| PatternKind::Op(op))
     }
 }

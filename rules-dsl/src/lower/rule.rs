@@ -1,6 +1,7 @@
 //! Rules and transfer functions.
 
 use super::expr::Scope;
+use super::inspect::builds_any;
 use super::pattern::{Pattern, skip_needless_swaps};
 use super::{Item, Lowerer, Result};
 use crate::syntax::{Kind, Node};
@@ -25,9 +26,15 @@ impl<'t, 's> Lowerer<'t, 's> {
             .names
             .define(DefinitionKind::Rule, name.clone(), &item.node)
             .map_err(|diagnostic| self.report(diagnostic));
-        let Ok(rule) = self.rule(name, target, item).and_then(|rule| defined.map(|()| rule)) else {
-            return;
-        };
+        if !is_transfer {
+            let of_target = self.defined.targets.iter().filter(|it| it.name == target);
+            self.options = of_target.flat_map(|target| target.options.clone()).collect();
+            let own = self.pass_named(owner).options.clone();
+            self.options.splice(..0, own);
+        }
+        let rule = self.rule(name, target, item);
+        self.options.clear();
+        let Ok(rule) = rule.and_then(|rule| defined.map(|()| rule)) else { return };
         let index = self.defined.rules.len();
         self.defined.rules.push(rule);
         if !is_transfer {
@@ -74,7 +81,7 @@ impl<'t, 's> Lowerer<'t, 's> {
         let guards = self.each(node.clauses(Kind::IF), |lowerer, clause| {
             lowerer.expr(&clause.children[1], &mut scope)
         });
-        let outcome = self.outcome(node, &mut scope);
+        let (outcome, using) = (self.outcome(node, &mut scope), self.using(node, &mut scope));
         let assumes = self.each(node.clauses(Kind::assumes), |lowerer, clause| {
             lowerer.assumed(&clause.children[0])
         });
@@ -95,7 +102,7 @@ impl<'t, 's> Lowerer<'t, 's> {
         lets.extend(own_lets?);
         let guards = guards?;
         skip_needless_swaps(&mut pattern.nodes, guards.is_empty() && node.kind == Kind::rule);
-        Ok(Rule {
+        let mut rule = Rule {
             name,
             span,
             target,
@@ -104,12 +111,47 @@ impl<'t, 's> Lowerer<'t, 's> {
             shapes: shapes?,
             lets,
             guards,
+            using: using?,
+            moves_lanes: false,
             outcome: outcome?,
             lanewise: node.has(Kind::LANEWISE),
             optional: node.has(Kind::OPTIONAL),
             approximate: approximate?,
             assumes: assumes?.concat(),
-        })
+        };
+        rule.moves_lanes = self.moves_lanes(&rule)?;
+        Ok(rule)
+    }
+
+    /// Whether either side has an op that moves lanes. Such a rule can do less of the rest.
+    fn moves_lanes(&mut self, rule: &Rule) -> Result<bool> {
+        let moving = self.defined.ops.values().filter(|def| def.moves_lanes());
+        let moving = Vec::from_iter(moving.map(|def| def.key()));
+        let result = if let Outcome::Rewrite(result) = &rule.outcome { Some(result) } else { None };
+        let mut exprs = rule.lets.iter().map(|binding| &binding.value).chain(result);
+        let has = |wanted: &dyn Fn(&PatternKind) -> bool| {
+            rule.pattern.iter().any(|node| wanted(&node.kind))
+        };
+        if !has(&|kind| matches!(kind, PatternKind::Op(op) if moving.contains(&op.op)))
+            && !exprs
+                .any(|expr| builds_any(&self.defined.functions, expr, &|op| moving.contains(&op)))
+        {
+            return Ok(false);
+        }
+        let faults = [
+            (result.is_none(), "be a transfer function"),
+            (rule.lanewise, "be `lanewise`"),
+            (rule.approximate.is_some(), "be approximate"),
+            (!rule.using.is_empty(), "use a lemma"),
+            (rule.shapes.is_some(), "have `on`: test `lanes(x)` in a guard"),
+            (has(&|kind| matches!(kind, PatternKind::Narrow(_))), "convert types"),
+        ];
+        match faults.into_iter().find(|(is_so, _)| *is_so) {
+            Some((_, what)) => {
+                self.fail(rule.span, format!("a rule that moves lanes cannot {what}"))
+            }
+            None => Ok(true),
+        }
     }
 
     fn rule_scope(&mut self, pattern: &mut Pattern<'_, 's>) -> Result<(Vec<RuleVar>, Scope)> {
@@ -125,11 +167,12 @@ impl<'t, 's> Lowerer<'t, 's> {
             }
         }
         let vars = pattern.finish();
-        let scope = Scope::of(
+        let mut scope = Scope::of(
             vars.iter()
                 .map(|var| if var.name.starts_with('_') { String::new() } else { var.name.clone() })
                 .chain(names),
         );
+        scope.rests = pattern.rests.iter().map(|(node, op)| (vars.len() + node, *op)).collect();
         Ok((vars, scope))
     }
 

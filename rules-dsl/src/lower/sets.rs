@@ -29,8 +29,13 @@ impl<'s> Lowerer<'_, 's> {
     pub(super) fn named_set(&mut self, name: &Node<'s>) -> Option<Result<TypeSet>> {
         match self.names.find(DefinitionKind::TypeSet, name.text, name.span) {
             Some(alias) => Some(self.type_set(alias.get(Kind::type_set))),
-            None => plain_set(name.text).map(Ok),
+            None => self.plain_set(name),
         }
+    }
+
+    fn plain_set(&mut self, name: &Node<'s>) -> Option<Result<TypeSet>> {
+        let declared = |def| TypeSet(vec![TypeClass::Declared(def)]);
+        plain_set(name.text).map(Ok).or_else(|| Some(self.declared_type(name)?.map(declared)))
     }
 
     fn add_classes(
@@ -53,7 +58,7 @@ impl<'s> Lowerer<'_, 's> {
                 }
                 self.add_classes(alias.get(Kind::type_set), classes, aliases)?;
             } else {
-                classes.extend(plain_set(name.text).ok_or_else(|| self.unknown_type(name))?.0);
+                classes.extend(self.plain_set(name).ok_or_else(|| self.unknown_type(name))??.0);
             }
         }
         Ok(())
@@ -88,7 +93,10 @@ impl<'s> Lowerer<'_, 's> {
             (_, Some(Ok(bits))) => {
                 Some(format!("write `i{bits}`, which arith's ops take, or `ui{bits}`"))
             }
-            _ => self.names.advice(DefinitionKind::TypeSet, name.text, known),
+            _ => self
+                .names
+                .advice(DefinitionKind::TypeSet, name.text, known)
+                .or_else(|| self.names.advice(DefinitionKind::Type, name.text, [])),
         };
         self.advise(name.span, format!("there is no type or set of types `{}`", name.text), help)
     }
@@ -124,7 +132,7 @@ fn plain_set(name: &str) -> Option<TypeSet> {
 
 /// The types in both sets.
 pub(super) fn intersection(left: &TypeSet, right: &TypeSet) -> TypeSet {
-    use TypeClass::{Ints, One, Widths};
+    use TypeClass::{Declared, Ints, One, Opaque, Widths};
     let common = |left: TypeClass, right: TypeClass| match (left, right) {
         (One(scalar), other) | (other, One(scalar)) => {
             other.contains(scalar).then_some(One(scalar))
@@ -135,6 +143,7 @@ pub(super) fn intersection(left: &TypeSet, right: &TypeSet) -> TypeSet {
         (range @ Widths(.., sign), Ints(other)) | (Ints(other), range @ Widths(.., sign)) => {
             (sign == other).then_some(range)
         }
+        (declared @ Declared(_), Opaque) | (Opaque, declared @ Declared(_)) => Some(declared),
         _ => (left == right).then_some(left),
     };
     let mut classes = Vec::new();

@@ -9,7 +9,7 @@ const MAX_ITEMS: usize = 100_000;
 pub(super) struct Item<'s> {
     /// The dialect or pass that it stands in.
     pub owner: &'s str,
-    /// The first cell of its row in each enclosing table.
+    /// The first cell of its row in each enclosing table, and then which rests a rule is without.
     pub row: Vec<String>,
     /// Each column of those tables, with the text of its cell.
     cells: Vec<(&'s str, &'s str)>,
@@ -59,7 +59,16 @@ fn expand<'s>(item: Item<'s>, items: &mut Vec<Item<'s>>) -> Result<(), Diagnosti
         ));
     }
     if !matches!(table.kind, Kind::top_table | Kind::dialect_table | Kind::pass_table) {
-        items.push(item);
+        let is_rule = matches!(table.kind, Kind::rule | Kind::transfer);
+        let shorter = if is_rule { super::rests::without_rests(table)? } else { Vec::new() };
+        let shorter = shorter.into_iter().map(|(label, node)| Item {
+            owner,
+            row: [&outer[..], &[label]].concat(),
+            cells: outer_cells.clone(),
+            node,
+        });
+        let shorter = Vec::from_iter(shorter);
+        items.extend([item].into_iter().chain(shorter));
         return Ok(());
     }
     let columns = table.get(Kind::columns);

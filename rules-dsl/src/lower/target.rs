@@ -5,7 +5,8 @@ use super::inspect::builds_any;
 use super::{Lowerer, Result};
 use crate::syntax::{Kind, Node};
 use plumb_ir::{
-    Container, Expr, Meaning, Move, MoveOps, Scalar, ShapeForm, ShapeLine, TargetDef, TypeLine,
+    Container, Expr, Meaning, Move, MoveOps, OptionKind, PartOps, Scalar, ShapeForm, ShapeLine,
+    TargetDef, TypeClass, TypeLine,
 };
 
 impl<'s> Lowerer<'_, 's> {
@@ -16,12 +17,36 @@ impl<'s> Lowerer<'_, 's> {
         let _ = self.each(node.all(Kind::target_line), |lowerer, line| {
             lowerer.target_line(&mut target, line)
         });
+        self.options.clear();
+        let is_in_parts = |line: &TypeLine| match line.container {
+            Container::Parts(..) => true,
+            Container::Storage => line
+                .set
+                .0
+                .iter()
+                .any(|it| matches!(it, TypeClass::Declared(def) if def.storage.len() > 1)),
+            _ => false,
+        };
+        if target.parts.is_none() && target.types.iter().any(is_in_parts) {
+            let help = "add `parts vector.extract, vector.from_elements, vector.shuffle, vector.shape_cast`";
+            self.advise(
+                node.get(Kind::name).span,
+                "this target holds a type in parts, and names no ops to move them",
+                help.to_owned(),
+            );
+        }
         if self.defined.targets.iter().all(|other| other.name != target.name) {
             self.defined.targets.push(target);
         }
     }
 
     fn target_line(&mut self, target: &mut TargetDef, line: &Node<'s>) -> Result<()> {
+        if let Some(option) = line.find(Kind::option) {
+            target.options.push(self.option(option, &target.options)?);
+            self.options.clone_from(&target.options);
+            self.options.retain(|option| !matches!(option.kind, OptionKind::Value(_)));
+            return Ok(());
+        }
         let (keyword, first) = (line.children[0].kind, &line.children[1]);
         let features = |names: &Node<'_>| {
             names.children.iter().map(|name| name.text.replace('.', "_")).collect::<Vec<_>>()
@@ -36,12 +61,6 @@ impl<'s> Lowerer<'_, 's> {
                     );
                 }
             }
-            Kind::OPTION => match line.children[2].text.parse() {
-                Ok(default) => target.options.push((first.text.to_owned(), default)),
-                Err(_) => {
-                    return self.fail(line.children[2].span, "an option is `true` or `false`");
-                }
-            },
             Kind::INDEX => match self.count(first)? {
                 bits @ (32 | 64) => {
                     (target.index_bits, target.index_option) =
@@ -53,6 +72,24 @@ impl<'s> Lowerer<'_, 's> {
                 let container = match line.after(Kind::IN) {
                     None => Container::Itself,
                     Some(name) if name.text == "int" => Container::Int,
+                    Some(name) if name.text == "storage" => Container::Storage,
+                    Some(parts) if parts.kind == Kind::names => {
+                        let (first, count) = (&parts.children[0], parts.children.len());
+                        let is_uniform = parts.children.iter().all(|it| it.text == first.text);
+                        match Scalar::from_name(first.text) {
+                            Some(part @ Scalar::Int(1..=128, _))
+                                if is_uniform && (2..=16).contains(&count) =>
+                            {
+                                Container::Parts(part, count as u32)
+                            }
+                            _ => {
+                                return self.fail(
+                                    parts.span,
+                                    "a container has 2 to 16 parts of one integer type",
+                                );
+                            }
+                        }
+                    }
                     Some(name) => Container::Fixed(
                         Scalar::from_name(name.text).ok_or_else(|| self.unknown_type(name))?,
                     ),
@@ -83,6 +120,7 @@ impl<'s> Lowerer<'_, 's> {
                     condition: self.line_condition(line)?,
                 });
             }
+            Kind::PARTS => target.parts = Some(self.part_ops(first)?),
             Kind::LANES => target.lanes = Some(self.move_ops(first)?),
             Kind::ROWS => target.rows = Some(self.move_ops(first)?),
             _ => {
@@ -110,6 +148,21 @@ impl<'s> Lowerer<'_, 's> {
             }
             condition => Ok(condition),
         }
+    }
+
+    fn part_ops(&mut self, names: &Node<'s>) -> Result<PartOps> {
+        let [extract, construct, shuffle, reshape] = &names.children[..] else {
+            return self.fail(names.span, "expected four ops: one that extracts, one that constructs, one that shuffles and one that reshapes");
+        };
+        let mut op = |name, what, kind| {
+            self.op_that(name, what, |it| matches!(it, Meaning::Move(own) if *own == kind))
+        };
+        Ok(PartOps {
+            extract: op(extract, "is extract", Move::Extract)?,
+            construct: op(construct, "is construct", Move::Construct)?,
+            shuffle: op(shuffle, "is shuffle", Move::Shuffle { undef: false })?,
+            reshape: op(reshape, "is reshape", Move::Reshape)?,
+        })
     }
 
     fn move_ops(&mut self, names: &Node<'s>) -> Result<MoveOps> {

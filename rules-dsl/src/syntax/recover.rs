@@ -7,9 +7,9 @@ use std::ops::Range;
 const MAX_ERRORS: usize = 10;
 
 /// The words that start a definition.
-const STARTS: [&str; 11] = [
-    "assume", "dialect", "extern", "fn", "import", "known", "op", "optional", "pass", "rule",
-    "types",
+const STARTS: [&str; 12] = [
+    "assume", "dialect", "extern", "fn", "import", "known", "lemma", "op", "optional", "pass",
+    "rule", "types",
 ];
 
 /// `first`, and the errors that are left as each faulty definition in turn is blanked out.

@@ -38,6 +38,7 @@ impl<'a> Executor<'a, '_> {
                 return self
                     .lanewise(Lanewise { def, modes: op.modes, params: &params, path }, &types);
             }
+            Meaning::Reduce(_) => return Err(Stop::unsupported(format!("`{}`", def.name))),
             Meaning::Constant => Symbolic::new(types[0], params[0].lanes.clone()),
             Meaning::Poison => self.poison(types[0])?,
             Meaning::Undef => self.undef(types[0])?,

@@ -102,7 +102,8 @@ fn is_held_in(registry: &Registry, ty: Type, held: Type, index_bits: u32) -> boo
         _ => lines.any(|line| {
             line.set.contains(elem)
                 && match line.container {
-                    Container::Itself => false,
+                    Container::Itself | Container::Parts(..) => false,
+                    Container::Storage => elem.storage() == held.elem(),
                     Container::Fixed(container) => container == held.elem(),
                     Container::Int => held.elem() == Scalar::int(elem.bits(index_bits)),
                 }

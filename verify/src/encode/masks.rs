@@ -76,11 +76,19 @@ fn is_among<'a>(number: Bits<'a>, runs: Vec<RangeInclusive<i32>>) -> Bits<'a> {
 
 impl<'a> Masks<'a> {
     fn size(&self, width: u32) -> Bits<'a> {
-        let Some(OpenWidth { var, factor, offset }) = OpenWidth::unpack(width) else {
-            return self.arena.constant(WIDTH_BITS, width);
-        };
-        let size = self.sizes[&var];
-        (0..factor).fold(size.number(offset.into()), |sum, _| size + sum)
+        self.sum(&OpenWidth::of(width), WIDTH_BITS)
+    }
+
+    fn sum(&self, sum: &OpenWidth, bits: u32) -> Bits<'a> {
+        let offset = self.arena.constant(bits, 0u8).number(sum.offset);
+        sum.factors.iter().fold(offset, |sum, &(var, factor)| {
+            let size = self.sizes[&var].resize(bits);
+            match factor {
+                1 => size + sum,
+                -1 => sum - size,
+                _ => size * size.number(factor) + sum,
+            }
+        })
     }
 
     /// As many ones as a real or an open width.
@@ -99,7 +107,8 @@ impl<'a> Masks<'a> {
             .widths
             .gaps()
             .map(|((a, b), runs)| is_among(self.sizes[&b] - self.sizes[&a], runs));
-        self.arena.all(in_domains.chain(in_gaps))
+        let in_order = self.widths.inequalities().map(|sum| !self.sum(sum, 32).is_negative());
+        self.arena.all(in_domains.chain(in_gaps).chain(in_order))
     }
 
     fn apply(&self, prim: Prim, args: &[Masked<'a>], width: u32) -> Bits<'a> {

@@ -88,12 +88,12 @@ pub(super) fn joined(
 
 /// A real or an open width of `query`, in the variables that [`declare`] declares.
 pub(super) fn size(query: &Query, width: u32) -> Linear {
-    let Some(OpenWidth { var, factor, offset }) = OpenWidth::unpack(width) else {
-        return i64::from(width).into();
-    };
-    let position = query.widths.vars().position(|it| it == var).expect("the variable is open");
-    let name = format!("v{}", query.terms.vars().len() + position);
-    Linear::named(name) * factor.into() + &i64::from(offset).into()
+    let OpenWidth { factors, offset } = OpenWidth::of(width);
+    factors.into_iter().fold(offset.into(), |sum: Linear, (var, factor)| {
+        let position = query.widths.vars().position(|it| it == var).expect("the variable is open");
+        let name = format!("v{}", query.terms.vars().len() + position);
+        Linear::named(name) * factor.into() + &sum
+    })
 }
 
 /// Declares the width of each open type variable, and says that together they are a member of the query's widths.

@@ -4,8 +4,8 @@ use super::Pass;
 use crate::{Answer, Effort, Model};
 use plumb_engine::{Rewriter, Settings};
 use plumb_ir::{
-    Attributes, Block, Body, Constant, KnownOp, Op, OpKey, PatternKind, Registry, Rule, Text, Type,
-    Value, Word, symbol,
+    Attributes, Block, Body, Constant, KnownOp, Op, OpKey, OptionKind, PatternKind, Registry, Rule,
+    Text, Type, Value, Word, symbol,
 };
 use plumb_semantics::{Answers, Input, Plan};
 use std::sync::Arc;
@@ -23,6 +23,12 @@ impl Pass<'_> {
                 _ => None,
             }
         })?;
+        // An example would need positions, and values of its types' parameters.
+        if rule.moves_lanes
+            || instance.plan.vars.iter().any(|it| it.with_open_values(usize::MAX) != *it)
+        {
+            return None;
+        }
         let (registry, plan, values) =
             (self.engine.registry(), &instance.plan, vec![None; rule.pattern.len()]);
         let mut example = Example {
@@ -52,8 +58,16 @@ impl Pass<'_> {
     fn unsettled(&self, body: &mut Body, answers: &Answers) -> Option<Vec<String>> {
         let (target, features) =
             (self.engine.registry().target(&self.def.target), &answers.setting.features.0);
-        let options = target.options.iter().map(|(name, _)| {
-            (name.clone(), features.contains(&name.replace('-', "_")).to_string())
+        let options = self.def.options.iter().chain(&target.options).filter_map(|option| {
+            let value = match &option.kind {
+                OptionKind::Flag => features.contains(&option.identifier()).to_string(),
+                OptionKind::OneOf(cases) => {
+                    let is_on = |case: &&String| features.contains(&option.feature(case));
+                    cases.iter().find(is_on).or(cases.last())?.clone()
+                }
+                OptionKind::List(_) | OptionKind::Value(_) => return None,
+            };
+            Some((option.name.clone(), value))
         });
         let index =
             target.index_option.clone().map(|name| (name, answers.setting.index_bits.to_string()));

@@ -39,6 +39,9 @@ impl Pass<'_> {
         let (general, special) = (self.rules[rival], self.rules[at]);
         let is_comparable = rival != at
             && general.root().op == special.root().op
+            && [general, special]
+                .iter()
+                .all(|it| !it.moves_lanes && it.pattern.iter().all(|node| !node.is_group))
             && (!general.optional || special.optional)
             && (general.approximate.is_none() || special.approximate.is_some())
             && (general.lanewise, &general.target) == (special.lanewise, &special.target)
@@ -71,6 +74,8 @@ impl Pass<'_> {
             let under = match *input {
                 Input::Bits(node) => Input::Bits(nodes[node]),
                 Input::Fact(node, fact) => Input::Fact(nodes[node], fact),
+                Input::Uses(node) => Input::Uses(nodes[node]),
+                _ => continue,
             };
             let same = special.plan.inputs.iter().find(|(input, _)| *input == under);
             known.extend(same.map(|(_, term)| (*var, *term)));

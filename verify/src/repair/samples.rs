@@ -269,7 +269,8 @@ fn guard_holds(plan: &Plan, points: &[Point]) -> Vec<bool> {
                 Input::Fact(node, Fact::Zeros) => {
                     !point.bits[node] & low_mask(plan.terms.width(term))
                 }
-                Input::Fact(_, Fact::SignCopies) => Word::ZERO,
+                Input::Uses(_) => Word::ONE,
+                _ => Word::ZERO,
             };
         }
         plan.terms.eval(&order, &mut values);

@@ -1,6 +1,6 @@
 //! One lane of a value, as people read it.
 
-use plumb_ir::{FloatKind, Scalar, Signedness, Word, signed};
+use plumb_ir::{FloatKind, Scalar, Signedness, Word, low_mask, signed};
 use std::fmt::{self, Display};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,18 @@ impl Value {
         match self {
             Value::Poison => "poison".into(),
             Value::Undefined => "undefined behaviour".into(),
+            Value::Bits(number @ Scalar::Number(_), ..) => number.to_string(),
+            Value::Bits(ty, _, bits) if let Some(parts) = ty.parts() => {
+                let parts = parts.into_iter().scan(bits, |rest, part| {
+                    let (width, low) = (part.bits(0), *rest & low_mask(part.bits(0)));
+                    *rest >>= width;
+                    Some(Value::Bits(part, width, low).decimal())
+                });
+                format!("({})", Vec::from_iter(parts).join(", "))
+            }
+            Value::Bits(ty, width, bits) if ty.storage() != ty => {
+                Value::Bits(ty.storage(), width, bits).decimal()
+            }
             Value::Bits(Scalar::BOOL, _, bits) => (bits != 0).to_string(),
             Value::Bits(Scalar::Float(kind), _, bits) if kind.is_modelled() => float(kind, bits),
             Value::Bits(
@@ -50,7 +62,9 @@ impl Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (decimal, hex) = (self.decimal(), self.hex());
         match (*self, hex) {
-            (Value::Bits(Scalar::BOOL, ..), _) | (_, None) => f.write_str(&decimal),
+            (Value::Bits(Scalar::BOOL | Scalar::Number(_), ..), _) | (_, None) => {
+                f.write_str(&decimal)
+            }
             (
                 Value::Bits(Scalar::Int(_, Signedness::Signless) | Scalar::Index, _, bits),
                 Some(hex),

@@ -3,7 +3,7 @@
 use super::Case;
 use crate::Model;
 use crate::report::{Counterexample, Difference, Row, Value, written_op};
-use plumb_ir::{Fact, OpKey, PatternKind, Scalar, Term, Word};
+use plumb_ir::{Fact, OpKey, Parameter, PatternKind, Scalar, Term, Word};
 use plumb_semantics::{Evaluated, Immediate, Input, Lane, Operand, StepKind};
 
 /// The instance's types and features, as in "T is i8, the target lacks Int8".
@@ -168,17 +168,45 @@ impl Trace<'_> {
             }
         }
         for (input, mask) in &self.case.instance.plan.inputs {
-            if let Input::Fact(node, fact) = *input {
-                let name = format!("{}({})", fact_name(fact), self.name(Operand::Matched(node)));
-                rows.push(row(
-                    name,
-                    String::new(),
-                    self.elem(node),
-                    self.bits(*mask, self.elem(node)),
-                ));
-            }
+            let (of, count) = (|node| self.name(Operand::Matched(node)), Scalar::int(32));
+            let (name, elem) = match *input {
+                Input::Bits(_) | Input::Position(_) => continue,
+                Input::Fact(node, fact) => {
+                    (format!("{}({})", fact_name(fact), of(node)), self.elem(node))
+                }
+                Input::Uses(node) => (format!("uses({})", of(node)), count),
+                Input::Lane => ("lane()".into(), count),
+                Input::Lanes(node) => (format!("lanes({})", of(node)), count),
+                Input::Entry(node, place) => {
+                    (format!("element(the mask of {}, {})", of(node), self.count(place)), count)
+                }
+            };
+            rows.push(row(name, String::new(), elem, self.bits(*mask, elem)));
+        }
+        for (parameter, var) in self.case.sides.terms.parameters() {
+            let (name, elem) = match parameter {
+                Parameter::Option(name) => {
+                    (name.to_string(), Scalar::int(self.case.sides.terms.width(var)))
+                }
+                Parameter::OfType(of, index) => {
+                    let declared =
+                        self.case.instance.plan.vars[of].declared().expect("it has parameters");
+                    let (ty, name) =
+                        (&self.case.rule.type_vars[of].name, &declared.def.values[index].0);
+                    (
+                        if ty.starts_with('_') { name.clone() } else { format!("{ty}.{name}") },
+                        declared.value_type(index),
+                    )
+                }
+            };
+            rows.push(row(name, String::new(), elem, self.bits(var, elem)));
         }
         rows
+    }
+
+    /// A position, or a number of lanes or of uses.
+    fn count(&self, term: Term) -> String {
+        self.word(term).as_i32().to_string()
     }
 
     /// An op as a rule would write it, with the modes that the model gives it.
@@ -202,7 +230,9 @@ impl Trace<'_> {
         let rows = self.computed().into_iter().flat_map(|node| {
             let definition = match &self.case.rule.pattern[node].kind {
                 PatternKind::Op(op) => {
-                    let operands: Vec<_> = op.params.iter().map(name).collect();
+                    let position = self.case.instance.plan.input(Input::Position(node));
+                    let position = position.map(|position| self.count(position));
+                    let operands: Vec<_> = op.params.iter().map(name).chain(position).collect();
                     self.call(op.op, &self.case.instance.plan.modes[node], &operands)
                 }
                 PatternKind::Narrow(inner) => format!("narrow({})", name(inner)),
@@ -221,7 +251,18 @@ impl Trace<'_> {
         for (number, (step, op)) in plan.steps.iter().zip(&sides.steps).enumerate() {
             let mut operands = step.operands.iter().map(|operand| self.name(*operand));
             let definition = match &step.kind {
-                StepKind::Narrow => format!("narrow({})", operands.collect::<String>()),
+                StepKind::Narrow => format!("narrow({})", Vec::from_iter(operands).join(", ")),
+                StepKind::Spread => format!("..{}", operands.collect::<String>()),
+                StepKind::Part(index) => {
+                    format!("part {index} of {}", operands.collect::<String>())
+                }
+                StepKind::Element(place) => {
+                    format!("element({}, {})", operands.collect::<String>(), self.count(*place))
+                }
+                StepKind::Move { op, modes, position } => {
+                    let position = position.map(|position| self.count(position));
+                    self.call(*op, modes, &Vec::from_iter(operands.chain(position)))
+                }
                 StepKind::Splat => format!("splat({})", operands.collect::<String>()),
                 StepKind::Op { op, modes, attrs } => {
                     let mut attrs = attrs.iter();

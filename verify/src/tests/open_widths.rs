@@ -12,8 +12,10 @@ const WIDTHS: [u32; 8] = [1, 2, 3, 7, 33, 77, 127, 128];
 /// Each primitive that may have an open width, and the widths of its operands.
 fn signatures() -> Vec<(Prim, Vec<u32>)> {
     use {FloatPrim as F, Prim::*};
-    let ([first, second], double) =
-        ([0, 1].map(OpenWidth::of_var), OpenWidth::packed(0, 2, 0).unwrap());
+    let ([first, second], double) = (
+        [0, 1].map(OpenWidth::of_var),
+        OpenWidth::fixed(0).plus(2, &OpenWidth::var(0)).pack().unwrap(),
+    );
     let mut prims = vec![
         Not, And, Or, Xor, Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, Pow, Eq, Ult,
         Slt,

@@ -48,6 +48,7 @@ impl<'a> Witness<'a> {
                         dice.pick(&self.hints)
                     }
                     Input::Bits(node) => dice.word(plan.types[node].elem(), 64),
+                    _ => dice.bits() % 4,
                 };
                 self.routine.set(var, plan.terms.width(var), word);
             }

@@ -261,6 +261,13 @@ impl<'a> Mover<'a> {
         self.at(value, self.lane)
     }
 
+    /// The same, of a value that replaces the root. A plan is made only where the two have one shape.
+    pub fn replacement(&mut self, value: Operand) -> Result<(Evaluated, usize)> {
+        let counts = [self.lanes(value), self.lanes(Operand::Matched(0))];
+        self.state(counts, |[own, replaced]| own.equals(replaced));
+        self.result(value)
+    }
+
     /// What `value` was at the first place where it was read.
     pub fn first_read(&mut self, value: Operand) -> Result<Evaluated> {
         match self.read.iter().find(|(known, ..)| *known == value) {

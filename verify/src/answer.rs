@@ -64,6 +64,7 @@ pub enum Undecided {
     Crash,
     /// The only solutions found need a library function to give what the real one does not.
     Uninterpreted,
+    TooManyWidths,
     Solver(String),
 }
 
@@ -82,6 +83,9 @@ impl Display for Undecided {
             Undecided::Crash => f.write_str("the solver crashed, or ran out of memory"),
             Undecided::Uninterpreted => f.write_str(
                 "it rests on the values of an uninterpreted function, and real evaluation finds no difference",
+            ),
+            Undecided::TooManyWidths => f.write_str(
+                "the solver has no answer for all widths at once, and they are too many to take one by one",
             ),
             Undecided::Solver(message) => write!(f, "the solver failed: {message}"),
         }

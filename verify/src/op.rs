@@ -1,11 +1,10 @@
 //! Proves what the engine relies on about an op.
 
 use crate::report::{Counterexample, Difference, Row, Value, Verdict, written_op};
-use crate::widths::{TOO_MANY, has_more_than};
-use crate::{Answer, Effort, Model, Proof, Prover};
+use crate::widths::{Task, in_order};
+use crate::{Answer, Effort, Model, Proof, Prover, Undecided};
 use plumb_ir::{OpDef, Registry, Scalar, Term};
 use plumb_semantics::{Breach, Lane, MAX_TYPE_CHOICES, Obligation, OpInstance};
-use rayon::prelude::*;
 
 impl Prover {
     /// Proves an obligation at each instance of the op. The failure is that of the narrowest.
@@ -36,38 +35,20 @@ impl Prover {
         };
         in_order(&instances, |instance| {
             let widths = &instance.answers.widths;
-            if widths.is_open()
-                && let Ok(Breach { mut terms, goal, .. }) =
-                    obligation.breach(registry, def, instance)
-            {
-                let known =
-                    (self.decide_at_once(&mut terms, &[("any-width", goal)], widths, &label))
-                        .map_err(|reason| Verdict::Undecided(reason.to_string()))?;
-                if let Some(member) = known.fails_at {
-                    at_member(&instance.at_widths(&member))?;
-                } else if !known.settled.is_empty() {
-                    return Ok(known.proof);
-                }
-            }
-            if has_more_than(widths, MAX_TYPE_CHOICES) {
-                return Err(Verdict::Undecided(TOO_MANY.into()));
-            }
-            in_order(&Vec::from_iter(widths.members()), |member| {
-                at_member(&instance.at_widths(member))
-            })
+            let mut breach =
+                widths.is_open().then(|| obligation.breach(registry, def, instance).ok()).flatten();
+            let open =
+                breach.as_mut().map(|it| (&mut it.terms, vec![("any-width".into(), it.goal)]));
+            let task = Task { widths, open, limit: MAX_TYPE_CHOICES, label: &label };
+            Ok(self.prove_at_each(task, |member, _| at_member(&instance.at_widths(member)))?.0)
         })
     }
 }
 
-/// The proof of all of `items`, or the first failure.
-fn in_order<T: Sync>(
-    items: &[T],
-    prove: impl Fn(&T) -> Result<Proof, Verdict> + Sync,
-) -> Result<Proof, Verdict> {
-    items.chunks(rayon::current_num_threads()).try_fold(Proof::default(), |proof, batch| {
-        let found: Vec<_> = batch.par_iter().map(&prove).collect();
-        found.into_iter().try_fold(proof, |proof, part| Ok(proof.and(part?)))
-    })
+impl From<Undecided> for Verdict {
+    fn from(reason: Undecided) -> Verdict {
+        Verdict::Undecided(reason.to_string())
+    }
 }
 
 fn setting(def: &OpDef, instance: &OpInstance) -> String {

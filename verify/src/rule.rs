@@ -13,16 +13,14 @@ pub use evaluate::Evaluation;
 use crate::encode::Script;
 use crate::report::{Counterexample, Verdict};
 use crate::solver::Reply;
-use crate::widths::{AtOnce, SOME, TOO_MANY, has_more_than};
+use crate::widths::{SOME, Settled, Task, in_order};
 use crate::{Effort, Limits, Method, Model, Proof, Prover, Undecided};
 use case::Case;
 use plumb_ir::{Claim, Reach, Registry, Relation, Rule};
 use plumb_semantics::{
     Definitions, Instance, Instances, MAX_TYPE_CHOICES, Refusal, Sides, total_width,
 };
-use rayon::prelude::*;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard};
 
 /// What the prover finds of a rule: a [`Verdict`], with all that the lock and a repair need.
 #[derive(Clone, Debug)]
@@ -111,8 +109,8 @@ impl Prover {
         let has_fallback = instances.reach == Reach::AllWidths
             && rule.has_default_widths()
             && self.limits.budget >= Limits::BUDGET;
-        let (reverses, proofs) = (rule.approximate.is_none().into(), Mutex::default());
-        let proving = Proving { prover: self, registry, rule, has_fallback, reverses, proofs };
+        let reverse = Mutex::new(rule.approximate.is_none().then(Proof::default));
+        let proving = Proving { prover: self, registry, rule, has_fallback, reverse };
         match proving.all(instances) {
             Ok(held) => Judgement::Holds(held),
             Err(Judgement::Undecided(reason)) if has_fallback => {
@@ -133,23 +131,8 @@ struct Proving<'a> {
     rule: &'a Rule,
     /// Whether the default widths remain to be tried, so that it is not worth insisting.
     has_fallback: bool,
-    /// Whether the left side refines the right too, as far as is known yet.
-    reverses: AtomicBool,
-    /// Of the rule, and of its reverse.
-    proofs: Mutex<[Proof; 2]>,
-}
-
-/// The first failure in the order of `items`, which are checked in parallel.
-fn first_failure<T: Sync>(
-    items: &[T],
-    check: impl Fn(&T) -> Result<(), Judgement> + Sync,
-) -> Result<(), Judgement> {
-    // Growing batches keep a wide item from starting before a narrow one has had its say.
-    items
-        .par_iter()
-        .by_exponential_blocks()
-        .find_map_first(|item| check(item).err())
-        .map_or(Ok(()), Err)
+    /// The proof so far that the left side refines the right too, until that fails.
+    reverse: Mutex<Option<Proof>>,
 }
 
 impl Proving<'_> {
@@ -158,114 +141,120 @@ impl Proving<'_> {
     }
 
     fn all(self, instances: &Instances) -> Result<Held, Judgement> {
-        first_failure(&instances.list, |instance| self.instance(instance))
+        let mut forward = in_order(&instances.list, |instance| self.instance(instance))
             .map_err(|failure| self.best_failure(failure, &instances.list))?;
-        if let refuted @ Judgement::Refuted(_) =
-            self.best_failure(Judgement::Undecided(String::new()), &instances.beyond)
-        {
-            return Err(refuted);
+        if let Some(refutation) = self.narrowest_refutation(&instances.beyond, None) {
+            return Err(Judgement::Refuted(refutation));
         }
         self.check_vacuity(&instances.list)?;
         let mut reach = instances.reach;
         if reach == Reach::AllWidths && self.has_one_definition()? {
             reach = Reach::AllTypes;
-            self.record(0, Proof { methods: [Method::SameDefinition].into(), ..Proof::default() });
+            forward.methods.insert(Method::SameDefinition);
         }
-        let [forward, reverse] =
-            self.proofs.into_inner().expect("no holder of this lock can panic");
-        let (relation, proof) = match self.reverses.into_inner() {
+        let (relation, proof) = match self.reverse_proof().take() {
             _ if self.rule.approximate.is_some() => (Relation::Approximate, forward),
-            true => (Relation::Equivalence, forward.and(reverse)),
-            false => (Relation::Refinement, forward),
+            Some(reverse) => (Relation::Equivalence, forward.and(reverse)),
+            None => (Relation::Refinement, forward),
         };
         Ok(Held { claim: Claim { relation, reach }, proof, obstacle: instances.obstacle.clone() })
     }
 
-    fn record(&self, direction: usize, proof: Proof) {
-        let mut proofs = self.proofs.lock().expect("no holder of this lock can panic");
-        proofs[direction] = proof.and(std::mem::take(&mut proofs[direction]));
-    }
-
-    fn instance(&self, instance: &Instance) -> Result<(), Judgement> {
+    fn instance(&self, instance: &Instance) -> Result<Proof, Judgement> {
         let widths = &instance.answers.widths;
-        let mut known = AtOnce::default();
         // An op's meaning may need real widths, and so does testing an approximation.
-        if widths.is_open()
-            && self.rule.approximate.is_none()
-            && let Ok(mut case) = self.case(instance)
-        {
-            let questions = case.questions();
-            let label = format!("{} any-width", self.rule.name);
-            known =
-                self.prover.decide_at_once(&mut case.sides.terms, &questions, widths, &label)?;
-            self.record(0, known.proof.clone());
-            if let Some(member) = &known.fails_at {
-                self.member(instance, member, &AtOnce::default())?;
-            } else if known.settled.len() == questions.len() {
-                return self.reverse(&mut case);
-            }
+        let may_stay_open = widths.is_open() && self.rule.approximate.is_none();
+        let mut case = may_stay_open.then(|| self.case(instance).ok()).flatten();
+        let open = case.as_mut().map(|case| (case.questions(), &mut case.sides.terms));
+        let task = Task {
+            widths,
+            open: open.map(|(questions, terms)| (terms, questions)),
+            limit: if self.has_fallback { SOME } else { MAX_TYPE_CHOICES },
+            label: &format!("{} any-width", self.rule.name),
+        };
+        let (proof, is_at_once) = self
+            .prover
+            .prove_at_each(task, |member, settled| self.member(instance, member, settled))?;
+        if let Some(case) = case.as_mut().filter(|_| is_at_once) {
+            self.reverse(case)?;
         }
-        let limit = if self.has_fallback { SOME } else { MAX_TYPE_CHOICES };
-        if has_more_than(widths, limit) {
-            return Err(Judgement::Undecided(TOO_MANY.into()));
-        }
-        let mut members = Vec::from_iter(widths.members());
-        members.sort_by_key(|member| member.iter().sum::<u32>());
-        first_failure(&members, |member| self.member(instance, member, &known))
+        Ok(proof)
     }
 
-    /// Proves what is not `known` of one choice of an instance's widths.
-    fn member(&self, instance: &Instance, widths: &[u32], known: &AtOnce) -> Result<(), Judgement> {
+    /// Proves what is not `settled` of one choice of an instance's widths.
+    fn member(
+        &self,
+        instance: &Instance,
+        widths: &[u32],
+        settled: &Settled,
+    ) -> Result<Proof, Judgement> {
         let instance = instance.at_widths(widths);
-        let mut case = Case { settled: known.settled.clone(), ..self.case(&instance)? };
+        let mut case = Case { settled: settled.clone(), ..self.case(&instance)? };
         let mut vars = self.rule.type_vars.iter().zip(&instance.plan.vars);
         let effort = if vars.all(|(var, it)| var.default.contains(*it)) {
             Effort::Full
         } else {
             Effort::Quick
         };
-        self.record(
-            0,
-            if self.rule.approximate.is_some() { case.test()? } else { case.forward(effort)? },
-        );
-        self.reverse(&mut case)
+        let proof =
+            if self.rule.approximate.is_some() { case.test()? } else { case.forward(effort)? };
+        self.reverse(&mut case)?;
+        Ok(proof)
+    }
+
+    fn reverse_proof(&self) -> MutexGuard<'_, Option<Proof>> {
+        self.reverse.lock().expect("no holder of this lock can panic")
     }
 
     fn reverse(&self, case: &mut Case<'_>) -> Result<(), Judgement> {
-        if self.reverses.load(Ordering::Relaxed) {
-            match case.reverse()? {
-                Some(proof) => self.record(1, proof),
-                None => self.reverses.store(false, Ordering::Relaxed),
-            }
+        if self.reverse_proof().is_some() {
+            let (part, mut whole) = (case.reverse()?, self.reverse_proof());
+            *whole = whole.take().zip(part).map(|(whole, part)| whole.and(part));
         }
         Ok(())
     }
 
     /// A counterexample outranks an open question, and a narrow one a wide one.
-    fn best_failure(&self, mut failure: Judgement, instances: &[Instance]) -> Judgement {
-        if self.rule.approximate.is_some() || matches!(failure, Judgement::Invalid(_)) {
-            return failure;
-        }
-        let width = |judgement: &Judgement| match judgement {
-            Judgement::Refuted(refutation) => total_width(&refutation.instance.plan.vars, &[]),
-            _ => u32::MAX,
+    fn best_failure(&self, failure: Judgement, instances: &[Instance]) -> Judgement {
+        let found = match &failure {
+            Judgement::Invalid(_) => None,
+            Judgement::Refuted(known) => self.narrowest_refutation(instances, Some(known.clone())),
+            _ => self.narrowest_refutation(instances, None),
         };
-        for instance in instances {
+        found.map_or(failure, Judgement::Refuted)
+    }
+
+    /// Searches `instances` for a counterexample, or for one that is narrower than `best`.
+    fn narrowest_refutation(
+        &self,
+        instances: &[Instance],
+        mut best: Option<Box<Refutation>>,
+    ) -> Option<Box<Refutation>> {
+        let width = |found: &Option<Box<Refutation>>| {
+            found.as_ref().map_or(u32::MAX, |it| total_width(&it.instance.plan.vars, &[]))
+        };
+        let refutation = |result| match result {
+            Err(Judgement::Refuted(refutation)) => Some(refutation),
+            _ => None,
+        };
+        for instance in instances.iter().filter(|_| self.rule.approximate.is_none()) {
             let widths = &instance.answers.widths;
-            if total_width(&instance.plan.vars, &widths.narrowest()) >= width(&failure) {
+            if total_width(&instance.plan.vars, &widths.narrowest()) >= width(&best) {
                 break;
             }
-            let found = match failure {
-                Judgement::Refuted(_) if widths.is_open() => self.instance(instance).err(),
-                _ => widths.members().take(SOME).find_map(|member| {
-                    let found =
-                        self.case(&instance.at_widths(&member)).ok()?.forward(Effort::Search);
-                    found.err().filter(|found| matches!(found, Judgement::Refuted(_)))
+            let found = match best.is_some() && widths.is_open() {
+                true => refutation(self.instance(instance)),
+                false => widths.members().take(SOME).find_map(|member| {
+                    refutation(
+                        self.case(&instance.at_widths(&member)).ok()?.forward(Effort::Search),
+                    )
                 }),
             };
-            failure = found.filter(|found| width(found) < width(&failure)).unwrap_or(failure);
+            if width(&found) < width(&best) {
+                best = found;
+            }
         }
-        failure
+        best
     }
 
     /// Whether Z3 finds the sides the same whatever the types and the primitives are.

@@ -3,8 +3,10 @@
 use crate::{Answer, Effort, Proof, Prover, Undecided};
 use plumb_ir::{Term, Terms};
 use plumb_semantics::{Widths, narrower_half};
+use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::sync::{Mutex, PoisonError};
 
 /// Up to this many choices of widths are decided one by one, with no try at all at once.
 const FEW: usize = 4;
@@ -12,29 +14,82 @@ const FEW: usize = 4;
 /// Up to this many may be decided one by one where that try fails.
 pub(crate) const SOME: usize = 256;
 
-pub(crate) const TOO_MANY: &str =
-    "the solver has no answer for all widths at once, and they are too many to take one by one";
+/// A goal that must be impossible, and its name, which no other of its kind has.
+pub(crate) type Question = (String, Term);
+
+/// The names of the questions that are answered at all widths.
+pub(crate) type Settled = BTreeSet<String>;
 
 /// What is known of some goals at all of their widths.
 #[derive(Default)]
-pub(crate) struct AtOnce {
-    /// The goals that are impossible at each, by name, and how that was shown.
-    pub settled: BTreeSet<&'static str>,
-    pub proof: Proof,
+struct AtOnce {
+    settled: Settled,
+    proof: Proof,
     /// The narrowest choice found at which a goal is possible.
-    pub fails_at: Option<Vec<u32>>,
+    fails_at: Option<Vec<u32>>,
 }
 
-pub(crate) fn has_more_than(widths: &Widths, count: usize) -> bool {
+/// What there is to prove at a set of widths.
+pub(crate) struct Task<'a> {
+    pub widths: &'a Widths,
+    /// The questions with those widths open, if they can be put so.
+    pub open: Option<(&'a mut Terms, Vec<Question>)>,
+    /// How many choices may be taken one by one.
+    pub limit: usize,
+    pub label: &'a dyn Display,
+}
+
+fn has_more_than(widths: &Widths, count: usize) -> bool {
     widths.members().nth(count).is_some()
 }
 
+/// The proof of all of `items`, or the first failure in their order. They are proved in parallel.
+pub(crate) fn in_order<T: Sync, E: Send>(
+    items: &[T],
+    prove: impl Fn(&T) -> Result<Proof, E> + Sync,
+) -> Result<Proof, E> {
+    let all = Mutex::new(Proof::default());
+    let keep = |proof: Proof| {
+        let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
+        *all = proof.and(std::mem::take(&mut all));
+    };
+    // Growing batches keep a wide item from starting before a narrow one has had its say.
+    let failure =
+        items.par_iter().by_exponential_blocks().find_map_first(|it| prove(it).map(keep).err());
+    failure.map_or(Ok(all.into_inner().unwrap_or_else(PoisonError::into_inner)), Err)
+}
+
 impl Prover {
+    /// Proves `task`, and says whether that took no single choice of widths. `at_member` proves at one choice what
+    /// is not settled, or explains why it fails there.
+    pub(crate) fn prove_at_each<E: From<Undecided> + Send>(
+        &self,
+        Task { widths, open, limit, label }: Task<'_>,
+        at_member: impl Fn(&[u32], &Settled) -> Result<Proof, E> + Sync,
+    ) -> Result<(Proof, bool), E> {
+        let mut known = AtOnce::default();
+        if let Some((terms, questions)) = open {
+            known = self.decide_at_once(terms, &questions, widths, label)?;
+            if let Some(member) = &known.fails_at {
+                at_member(member, &Settled::new())?;
+            } else if known.settled.len() == questions.len() {
+                return Ok((known.proof, true));
+            }
+        }
+        if has_more_than(widths, limit) {
+            return Err(Undecided::TooManyWidths.into());
+        }
+        let mut members = Vec::from_iter(widths.members());
+        members.sort_by_key(|member| member.iter().sum::<u32>());
+        let rest = in_order(&members, |member| at_member(member, &known.settled))?;
+        Ok((known.proof.and(rest), false))
+    }
+
     /// Settles those of `goals` that it can. The only failure is an interruption.
-    pub(crate) fn decide_at_once(
+    fn decide_at_once(
         &self,
         terms: &mut Terms,
-        goals: &[(&'static str, Term)],
+        goals: &[Question],
         widths: &Widths,
         label: &dyn Display,
     ) -> Result<AtOnce, Undecided> {
@@ -44,13 +99,13 @@ impl Prover {
         }
         let any = terms.any_of(goals.iter().map(|(_, goal)| *goal));
         let searched = self.decide_at_any((terms, any), widths, Effort::Search, label);
-        let answers = goals.iter().map(|&(what, goal)| {
-            (what, self.decide_at_all((terms, goal), widths, &format!("{label} {what}")))
+        let answers = goals.iter().map(|(what, goal)| {
+            (what.as_str(), self.decide_at_all((terms, *goal), widths, &format!("{label} {what}")))
         });
         for (what, answer) in [("any", searched)].into_iter().chain(answers) {
             match answer {
                 Answer::Impossible(proof) => {
-                    known.settled.insert(what);
+                    known.settled.insert(what.into());
                     known.proof = known.proof.and(proof);
                 }
                 Answer::Possible(found) => {

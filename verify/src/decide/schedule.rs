@@ -115,7 +115,9 @@ impl Encoding {
                         || query.prims().any(scales) && query.prims().any(is_shift))
             }
             Encoding::Positions => {
-                !has_floats(query) && query.widths.is_open() && query.prims().any(is_shift)
+                !has_floats(query)
+                    && query.widths.is_open()
+                    && query.prims().any(|prim| is_shift(prim) || prim == Prim::ReverseBits)
             }
             Encoding::Polynomials => {
                 !query.widths.is_open()

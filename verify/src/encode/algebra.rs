@@ -269,6 +269,16 @@ impl Encoder<'_, '_> {
                 let (value, size) = (self.unsigned(first), self.size(width));
                 Unsigned(size.clone() - &self.theory.length(&value, &size))
             }
+            Prim::Ctz => {
+                let (value, size) = (self.unsigned(first), self.size(width));
+                let count = self.theory.call("lowest_bit", &[&value]);
+                self.theory.assert(&count.is_in(&Number::constant(0), &size));
+                let odd = self.theory.call("above_lowest_bit", &[&value]).times(2).plus(1);
+                let (whole, is_positive) =
+                    (odd * &self.theory.power(&count), format!("(< 0 {value})"));
+                self.theory.assert(&format!("(=> {is_positive} (= {value} {whole}))"));
+                Unsigned(self.theory.usually(&is_positive, count, &size))
+            }
             _ => return None,
         })
     }
@@ -331,6 +341,17 @@ impl Encoder<'_, '_> {
         let common = self.theory.call("common_bits", &[&a, &b]);
         let least = a.clone() + &b - &self.modulus(width).plus(-1);
         self.theory.assert(&format!("(and (<= 0 {common} {a}) (<= {least} {common} {b}))"));
+        // The test for a power of two.
+        for (value, less) in [(&a, last), (&b, first)] {
+            let less = self.congruent[&less].clone();
+            if (value.clone() - &less).form.as_constant() == Some(1.into()) {
+                let length = self.theory.length(value, &self.size(width));
+                let above = self.theory.power(&length);
+                self.theory.assert(&format!(
+                    "(=> (= {value} (+ {less} 1)) (= (= {common} 0) (or (= {value} 0) (= (* 2 {value}) {above}))))"
+                ));
+            }
+        }
         for (shifted, other) in [(first, &b), (last, &a)] {
             if self.terms.prim(shifted) == Some(Prim::Shl) {
                 let power = self.power(self.terms.args(shifted)[1]);

@@ -2,19 +2,19 @@
 //!
 //! A term is a function from a position to a boolean, which is asked about at only a few positions: one at which
 //! two terms differ, and those that shifts lead to from there. A term also has its unsigned value, for use as an
-//! amount. Only an equality relates the two.
+//! amount. Only a comparison relates the two.
 
 use super::sizes::{self, Linear, joined};
-use super::{IN_INTEGERS, Script, function_name, runs_of_ones, symbol};
+use super::{IN_INTEGERS, Script, function_name, is_shift, runs_of_ones, symbol};
 use crate::Query;
 use plumb_ir::{Prim, Term, TermKind, Terms, Word, is_open};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-/// How often the positions that equalities bring in are looked at in turn.
+/// How often the positions that comparisons bring in are looked at in turn.
 const ROUNDS: usize = 2;
 
-/// The most positions at which one equality is spelled out.
+/// The most positions at which one comparison is spelled out.
 const MAX_POSITIONS: usize = 24;
 
 /// `room` is at most 2 to the power of a width, and is enough for a sum of a few widths.
@@ -36,7 +36,7 @@ impl Script {
             reads: BTreeSet::new(),
         };
         query.order.iter().for_each(|term| encoder.define(*term));
-        encoder.explain_equalities();
+        encoder.explain_comparisons();
         let goal = symbol(&query.terms, query.goal);
         let text = format!("{}(assert {goal})\n(check-sat)\n", encoder.text);
         Script { text, tactic: IN_INTEGERS }
@@ -223,50 +223,98 @@ impl Encoder<'_> {
         format!("(ite {is_inside} {} {})", self.bit(term, at), self.bit(term, self.top(term)))
     }
 
-    /// That both operands of `equality` have the same bit at a position.
-    fn agree(&mut self, equality: Term, at: &Linear) -> String {
-        let [a, b] = [0, 1].map(|side| self.bit(self.terms.args(equality)[side], at.clone()));
+    /// That both operands of `comparison` have the same bit at a position.
+    fn agree(&mut self, comparison: Term, at: &Linear) -> String {
+        let [a, b] = [0, 1].map(|side| self.bit(self.terms.args(comparison)[side], at.clone()));
         format!("(= {a} {b})")
     }
 
-    /// Unequal terms differ at some position. Equal ones agree wherever the goal reads what they are made of.
-    fn explain_equalities(&mut self) {
+    /// The comparisons of wider terms. Those of order are left to the values, unless one is of bits that were moved.
+    fn comparisons(&self) -> Vec<Term> {
         let terms = self.terms;
-        let is_wide_equality = |term: &Term| {
-            terms.prim(*term) == Some(Prim::Eq) && terms.width(terms.args(*term)[0]) != 1
+        let of = |prims: &[Prim]| {
+            let is_wanted = |term: &Term| {
+                terms.prim(*term).is_some_and(|it| prims.contains(&it))
+                    && terms.width(terms.args(*term)[0]) != 1
+            };
+            Vec::from_iter(self.query.order.iter().copied().filter(is_wanted))
         };
-        let denied = BTreeSet::from_iter(self.query.conjuncts().into_iter().filter(|it| !it.1));
-        let mut equalities = Vec::new();
-        for equality in self.query.order.iter().copied().filter(is_wide_equality) {
-            let (name, witness) = (symbol(terms, equality), format!("k{}", equality.index()));
-            let _ = writeln!(self.text, "(declare-const {witness} Int)");
-            let agree = self.agree(equality, &Linear::named(witness.clone()));
-            self.assert(&format!("(= {name} {agree})"));
-            let own = self.reads.iter().filter(|(_, at)| at.factors.contains_key(&witness));
-            if !denied.contains(&(equality, false)) {
-                equalities.push((equality, Vec::from_iter(own.cloned()), witness, BTreeSet::new()));
-            }
+        let is_moved =
+            |term: &Term| terms.prim(*term).is_some_and(|it| it == Prim::Or || is_shift(it));
+        let orders = of(&[Prim::Ult, Prim::Slt]);
+        let has_moved = orders.iter().flat_map(|order| terms.args(*order)).any(is_moved);
+        [of(&[Prim::Eq]), if has_moved { orders } else { Vec::new() }].concat()
+    }
+
+    /// Names the highest position at which the operands differ, if they do. That decides their order.
+    fn witness(&mut self, comparison: Term) -> Witness {
+        let (name, &[a, b]) = (format!("k{}", comparison.index()), self.terms.args(comparison))
+        else {
+            unreachable!("a comparison has two operands")
+        };
+        let _ = writeln!(self.text, "(declare-const {name} Int)");
+        let at = Linear::named(name.clone());
+        let (agree, truth) = (self.agree(comparison, &at), symbol(self.terms, comparison));
+        let are_equal = format!("(= {} {})", self.value(a), self.value(b));
+        self.assert(&format!("(and (= {are_equal} {agree}) (=> {are_equal} (< {at} 0)))"));
+        let is_less = match self.terms.prim(comparison) {
+            Some(Prim::Ult) => Some(self.bit(b, at)),
+            Some(Prim::Slt) => Some(format!(
+                "(ite (= {name} {}) {} {})",
+                self.top(a),
+                self.bit(a, at.clone()),
+                self.bit(b, at)
+            )),
+            _ => None,
+        };
+        if let Some(is_less) = is_less {
+            self.assert(&format!("(= {truth} {is_less})"));
         }
+        let reads = self.reads.iter().filter(|(_, at)| at.factors.contains_key(&name));
+        Witness { comparison, reads: reads.cloned().collect(), name, compared: BTreeSet::new() }
+    }
+
+    /// Says that operands agree above their witness, wherever the goal reads what they are made of.
+    fn explain_comparisons(&mut self) {
+        let mut witnesses =
+            Vec::from_iter(self.comparisons().into_iter().map(|it| self.witness(it)));
+        // Of terms that must only differ, any position at which they do is enough.
+        let conjuncts = self.query.conjuncts();
+        witnesses.retain(|it| {
+            self.terms.prim(it.comparison) != Some(Prim::Eq)
+                || !conjuncts.contains(&(it.comparison, false))
+        });
         for _ in 0..ROUNDS {
-            let reads = self.reads.clone();
-            for (equality, own, witness, done) in &mut equalities {
-                // The position of the equality at which it reads the same bit. The witness has the factor 1 or -1.
+            let all_reads = self.reads.clone();
+            for Witness { comparison, name, reads, compared } in &mut witnesses {
+                // The position at which the comparison reads the same bit. The witness has the factor 1 or -1.
                 let meeting = |(own, other): (&Linear, &Linear)| {
-                    (other.clone() - own) * own.factors[witness] + &Linear::named(witness.clone())
+                    (other.clone() - own) * own.factors[name] + &Linear::named(name.clone())
                 };
-                let pairs = own.iter().flat_map(|(source, at)| {
-                    let others = reads.iter().filter(move |(other, _)| other == source);
+                let pairs = reads.iter().flat_map(|(source, at)| {
+                    let others = all_reads.iter().filter(move |(other, _)| other == source);
                     others.map(move |(_, other)| (at, other))
                 });
-                let ends = [0.into(), self.top(terms.args(*equality)[0])];
+                let ends = [0.into(), self.top(self.terms.args(*comparison)[0])];
                 for at in pairs.map(meeting).chain(ends) {
-                    let is_new = done.len() < MAX_POSITIONS && !at.factors.contains_key(witness);
-                    if is_new && done.insert(at.clone()) {
-                        let agree = self.agree(*equality, &at);
-                        self.assert(&format!("(=> {} {agree})", symbol(terms, *equality)));
+                    let is_wanted =
+                        compared.len() < MAX_POSITIONS && !at.factors.contains_key(name);
+                    if is_wanted && compared.insert(at.clone()) {
+                        let agree = self.agree(*comparison, &at);
+                        self.assert(&format!("(=> (< {name} {at}) {agree})"));
                     }
                 }
             }
         }
     }
+}
+
+/// The variable for the highest position at which the operands of a comparison differ. It is negative if none does.
+struct Witness {
+    comparison: Term,
+    name: String,
+    /// The unknown bits that the operands are made of there.
+    reads: Vec<(Term, Linear)>,
+    /// The other positions so far at which they were compared.
+    compared: BTreeSet<Linear>,
 }

@@ -88,11 +88,13 @@ pub(super) fn joined(
 
 /// A real or an open width of `query`, in the variables that [`declare`] declares.
 pub(super) fn size(query: &Query, width: u32) -> Linear {
-    let OpenWidth { factors, offset } = OpenWidth::of(width);
-    factors.into_iter().fold(offset.into(), |sum: Linear, (var, factor)| {
+    in_variables(query, &OpenWidth::of(width))
+}
+
+fn in_variables(query: &Query, sum: &OpenWidth) -> Linear {
+    sum.factors.iter().fold(sum.offset.into(), |sum: Linear, &(var, factor)| {
         let position = query.widths.vars().position(|it| it == var).expect("the variable is open");
-        let name = format!("v{}", query.terms.vars().len() + position);
-        Linear::named(name) * factor.into() + &sum
+        sum + &(Linear::named(format!("v{}", query.terms.vars().len() + position)) * factor)
     })
 }
 
@@ -110,5 +112,9 @@ pub(super) fn declare(query: &Query) -> String {
         format!("(declare-const {} Int)\n{in_domain}", of_var(var))
     });
     let gaps = query.widths.gaps().map(|((a, b), runs)| is_among(of_var(b) - &of_var(a), runs));
-    domains.chain(gaps).collect()
+    let inequalities = query
+        .widths
+        .inequalities()
+        .map(|sum| format!("(assert (<= 0 {}))\n", in_variables(query, sum)));
+    domains.chain(gaps).chain(inequalities).collect()
 }

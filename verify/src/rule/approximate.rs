@@ -21,9 +21,11 @@ impl Case<'_> {
         let matters = self.matters();
         // These must hold on every input, in range or not, because proved rules rely on them.
         let mut questions = self.questions();
-        questions.retain(|(what, _)| !["poison", "value"].contains(what));
-        questions
-            .insert(1, (CONTAINER, self.sides.terms.and(matters, self.sides.broken_container)));
+        questions.retain(|(what, _)| !["poison", "value"].contains(&what.as_str()));
+        questions.insert(
+            1,
+            (CONTAINER.into(), self.sides.terms.and(matters, self.sides.broken_container)),
+        );
         let proof = self.answer(&questions, Effort::Full)?;
         let in_range = self.sides.terms.and(matters, self.sides.range);
         let start = match self.decide(in_range, Effort::Quick, "range") {

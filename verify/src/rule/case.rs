@@ -2,10 +2,10 @@
 
 use super::{Judgement, Refutation, explain};
 use crate::report::Difference;
+use crate::widths::{Question, Settled};
 use crate::{Answer, Effort, Model, Proof, Prover, Undecided};
 use plumb_ir::{Meaning, Registry, Rule, Term};
-use plumb_semantics::{Instance, LICENCES, Operand, Refusal, Sides, StepKind, Violation};
-use std::collections::BTreeSet;
+use plumb_semantics::{Instance, LICENCES, Lemma, Operand, Refusal, Sides, StepKind, Violation};
 
 pub(super) struct Case<'a> {
     pub prover: &'a Prover,
@@ -14,7 +14,7 @@ pub(super) struct Case<'a> {
     pub instance: &'a Instance,
     pub sides: Sides,
     /// The questions that Z3 has answered for a set of widths that has this instance's.
-    pub settled: BTreeSet<&'static str>,
+    pub settled: Settled,
 }
 
 pub(super) fn faults(violation: Violation) -> [(Difference, &'static str, Term); 3] {
@@ -33,7 +33,7 @@ impl<'a> Case<'a> {
         instance: &'a Instance,
     ) -> Result<Self, Refusal> {
         let sides = plumb_semantics::sides(registry, rule, instance)?;
-        Ok(Case { prover, registry, rule, instance, sides, settled: BTreeSet::new() })
+        Ok(Case { prover, registry, rule, instance, sides, settled: Settled::new() })
     }
 
     /// If any width is open, a solution has no values.
@@ -65,15 +65,18 @@ impl<'a> Case<'a> {
         )
     }
 
-    /// Every goal that must be impossible for the rule to hold, by name.
-    pub fn questions(&mut self) -> Vec<(&'static str, Term)> {
-        let Sides { terms, premise, forward, licences, witnessed, .. } = &mut self.sides;
-        let mut questions = Vec::from(faults(*forward).map(|(_, what, goal)| (what, goal)));
+    /// Every goal that must be impossible for the rule to hold, by name. The later ones take the lemmas as true.
+    pub fn questions(&mut self) -> Vec<Question> {
+        let Sides { terms, premise, forward, licences, witnessed, lemmas, hint, .. } =
+            &mut self.sides;
+        let mut questions =
+            Vec::from(faults(*forward).map(|(_, what, goal)| (what, terms.and(goal, *hint))));
         questions.extend(
             LICENCES.into_iter().zip(licences.added.map(|added| terms.and(*premise, added))),
         );
         questions.push((CLAIMS, terms.not(*witnessed)));
-        questions
+        let lemmas = lemmas.iter().enumerate().map(|(at, lemma)| (lemma_question(at), lemma.goal));
+        lemmas.chain(questions.into_iter().map(|(what, goal)| (what.into(), goal))).collect()
     }
 
     /// Proves that the right side refines the left.
@@ -83,17 +86,15 @@ impl<'a> Case<'a> {
     }
 
     /// Proves each of `questions` impossible. A counterexample outranks an open question.
-    pub fn answer(
-        &mut self,
-        questions: &[(&'static str, Term)],
-        effort: Effort,
-    ) -> Result<Proof, Judgement> {
+    pub fn answer(&mut self, questions: &[Question], effort: Effort) -> Result<Proof, Judgement> {
         let mut result = Ok(Proof::default());
-        for &(what, goal) in questions {
+        for (what, goal) in questions.iter().map(|(what, goal)| (what.as_str(), *goal)) {
             let effort = if result.is_ok() { effort } else { Effort::Search };
             match self.decide(goal, effort, what) {
                 Answer::Impossible(part) => result = result.map(|proof| proof.and(part)),
-                Answer::Undecided(reason) => result = result.and(Err(self.undecided(&reason))),
+                Answer::Undecided(reason) => {
+                    result = result.and(Err(self.unanswered(what, &reason)))
+                }
                 Answer::Possible(model) => match self.failure(what, goal, model) {
                     open @ Judgement::Undecided(_) => result = result.and(Err(open)),
                     failure => return Err(failure),
@@ -103,8 +104,30 @@ impl<'a> Case<'a> {
         result
     }
 
+    /// The lemma that the question `what` is about.
+    fn lemma(&self, what: &str) -> Option<&Lemma> {
+        self.sides
+            .lemmas
+            .iter()
+            .enumerate()
+            .find(|(at, _)| lemma_question(*at) == what)
+            .map(|it| it.1)
+    }
+
+    fn unanswered(&self, what: &str, reason: &Undecided) -> Judgement {
+        let Some(Lemma { name, .. }) = self.lemma(what) else { return self.undecided(reason) };
+        let setting = explain::setting(self);
+        Judgement::open(
+            reason,
+            format!("the lemma `{name}` is not proved: {reason}, where {setting}"),
+        )
+    }
+
     /// What it shows that `model` solves the question `what`.
     fn failure(&mut self, what: &str, goal: Term, model: Model) -> Judgement {
+        if let Some(lemma) = self.lemma(what) {
+            return Judgement::Invalid(explain::false_lemma(self, lemma, &model));
+        }
         match faults(self.sides.forward).into_iter().find(|fault| fault.1 == what) {
             Some((difference, ..)) => self.judge(goal, model, difference),
             None if what == CLAIMS => Judgement::Invalid(explain::false_claim(self, &model)),
@@ -121,13 +144,14 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// Proves that the left side refines the right, if that is true and cheap.
+    /// Proves that the left side refines the right, if that is true and cheap. The lemmas must have been proved.
     pub fn reverse(&mut self) -> Result<Option<Proof>, Judgement> {
         let Some(violation) = self.sides.reverse else { return Ok(None) };
         let withdrawn = self.sides.terms.and(self.sides.premise, self.sides.licences.withdrawn);
         let goals = [(Difference::Flags, "flags", withdrawn)].into_iter().chain(faults(violation));
         let mut proof = Proof::default();
         for (_, what, goal) in goals {
+            let goal = self.sides.terms.and(goal, self.sides.hint);
             match self.decide(goal, Effort::Quick, &format!("reverse {what}")) {
                 Answer::Impossible(part) => proof = proof.and(part),
                 Answer::Undecided(reason) if reason.is_interruption() => {
@@ -164,6 +188,11 @@ impl<'a> Case<'a> {
         let (instance, sides) = (self.instance.clone(), self.sides.clone());
         Judgement::Refuted(Box::new(Refutation { instance, sides, model, counterexample }))
     }
+}
+
+/// The question whether the lemma at this place in [`Sides::lemmas`] is false.
+fn lemma_question(at: usize) -> String {
+    format!("lemma {}", at + 1)
 }
 
 /// The question whether what the ops' definitions claim of themselves is false.

@@ -4,7 +4,7 @@ use super::Case;
 use crate::Model;
 use crate::report::{Counterexample, Difference, Row, Value, written_op};
 use plumb_ir::{Fact, OpKey, Parameter, PatternKind, Scalar, Term, Word};
-use plumb_semantics::{Evaluated, Immediate, Input, Lane, Operand, StepKind};
+use plumb_semantics::{Evaluated, Immediate, Input, Lane, Lemma, Operand, StepKind};
 
 /// The instance's types and features, as in "T is i8, the target lacks Int8".
 pub(super) fn setting(case: &Case<'_>) -> String {
@@ -43,6 +43,21 @@ pub(super) fn false_claim(case: &Case<'_>, model: &Model) -> String {
     let inputs =
         trace.inputs().into_iter().map(|row| format!(", {} is {}", row.name, row.lanes[0]));
     format!("{claim}, where {}{}", setting(case), inputs.collect::<String>())
+}
+
+/// Gives the arguments of which `lemma` is false, as a call. An argument that is static is left as `_`.
+pub(super) fn false_lemma(case: &Case<'_>, lemma: &Lemma, model: &Model) -> String {
+    let mut args = Vec::new();
+    for &(place, var, elem) in &lemma.params {
+        args.resize(place, "_".into());
+        args.push(format!("{}: {elem}", Trace { case, model }.bits(var, elem).decimal()));
+    }
+    let name = &lemma.name;
+    format!(
+        "the lemma `{name}` is false: `{name}({})` does not hold, where {}",
+        args.join(", "),
+        setting(case)
+    )
 }
 
 pub(super) fn counterexample(

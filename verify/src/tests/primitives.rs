@@ -186,6 +186,34 @@ fn the_encoding_in_algebra_loses_nothing_and_is_exact_for_arithmetic() {
     });
 }
 
+/// An encoding knows more of these than of their parts.
+#[test]
+fn idioms_keep_their_values() {
+    let idioms: [for<'a> fn(Bits<'a>, Bits<'a>) -> Bits<'a>; 7] = [
+        |x, n| (x << n).ult(x | n),
+        |x, n| (x << n).slt(x >> n),
+        |x, _| x & (x - x.like(1u8)),
+        |x, n| x & ((x.like(1u8) << n) - x.like(1u8)),
+        |x, n| (x << n) | n,
+        |x, n| x >> (n + n) << (x.like(3u8) - n),
+        |x, n| n << x.unary(Prim::Clz) >> x.unary(Prim::Ctz),
+    ];
+    (0..scaled(84)).into_par_iter().for_each(|seed| {
+        let (arena, mut rng) = (Arena::default(), Rng::with_seed(seed as u64));
+        let ([x, n], values) =
+            ([4; 2].map(|width| arena.var(width)), [16, 6].map(|end| Word::from(rng.u8(..end))));
+        let term = idioms[seed % idioms.len()](x, n);
+        let result = eval(&arena, &values, &[term])[0];
+        let with = |pin: fn(Bits<'_>, Word) -> Bits<'_>| {
+            query_of(pin(x, values[0]) & pin(n, values[1]) & pin(term, result))
+        };
+        let (bounded, equated) = (with(pinned), with(|term, value| term.is(value)));
+        for script in [algebra(&bounded), algebra_unjudged(&bounded), Script::positions(&equated)] {
+            assert!(matches!(solve(&script), Reply::Sat(_)), "seed {seed}");
+        }
+    });
+}
+
 #[test]
 fn the_encoding_in_positions_loses_nothing_and_is_exact_for_moves() {
     use Prim::*;

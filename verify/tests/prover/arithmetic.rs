@@ -62,12 +62,20 @@ fn remainders_and_quotients_are_proved_for_every_constant() {
 fn moves_of_bits_are_proved_at_every_combination_of_widths() {
     let equal = "arith.cmpi[eq](test.concat(a: A, b: B): R, test.concat(c: A, d: B)) =>
         arith.andi(arith.cmpi[eq](a, c), arith.cmpi[eq](b, d))  if bits(A) + bits(B) <= bits(R) + $";
+    let order =
+        "arith.cmpi[..f](test.concat(a: A, x: B): R, test.concat(b: A, x)) => arith.cmpi[..f](a, b)
+        if bits(A) + bits(B) $ bits(R)";
     let high = "arith.trunci(arith.shrui(test.concat(a: A, b: B): R, const n)): A => a
         if n == bits(B) && bits(A) + bits(B) <= bits(R) + $";
     let shifts =
         "arith.shrui(arith.shrui(x: T, const a), const b) => $(x, a + b)  if ult(a + b, bits(T))";
     check(
         Method::Positions,
-        &[[equal, "0", "1"], [high, "0", "1"], [shifts, "arith.shrui", "arith.shrsi"]],
+        &[
+            [equal, "0", "1"],
+            [order, "==", "<="],
+            [high, "0", "1"],
+            [shifts, "arith.shrui", "arith.shrsi"],
+        ],
     );
 }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod founding_bugs;
+mod lemmas;
 mod licences;
 mod same_definition;
 mod verdicts;

@@ -55,6 +55,11 @@ fn weighted<'i, T>(rng: &mut Rng, items: &'i [T], weight: impl Fn(&T) -> u32) ->
     items.iter().find(is_picked).unwrap_or(&items[0])
 }
 
+/// An attribute has the storage of a declared type.
+fn stored(constant: Constant) -> Constant {
+    Constant { ty: constant.ty.with_elem(constant.ty.elem().storage()), ..constant }
+}
+
 /// Builds one program.
 pub struct Builder<'a> {
     registry: &'a Registry,
@@ -85,14 +90,16 @@ impl<'a> Builder<'a> {
     pub fn literal(&mut self, user: &OpDef, ty: Type, value: Option<Constant>) -> Use {
         let registry = self.registry;
         let makes_it = |def: &&OpDef| match def.meaning {
-            Meaning::Constant => value.is_some(),
+            Meaning::Constant => {
+                value.is_some() && !def.type_vars.iter().any(|var| var.set.hides(ty.elem()))
+            }
             Meaning::Poison => value.is_none(),
             _ => false,
         };
         let instruction = |def: &OpDef| {
             let types = vec![ty; def.params.len() + 1];
             let mut instruction = Instruction::new(def, modes::plain(def), types, Vec::new());
-            instruction.attributes.constants.extend(value.clone());
+            instruction.attributes.constants.extend(value.clone().map(stored));
             instruction
         };
         let first = |defs: &mut dyn Iterator<Item = &OpDef>| {
@@ -108,7 +115,8 @@ impl<'a> Builder<'a> {
     pub fn add(&mut self, form: &Form, modes: Modes, operands: Vec<Use>) -> Use {
         let mut instruction = form.instruction(modes, operands);
         let attrs = form.def.params.iter().zip(&form.types).filter(|(param, _)| param.is_attr);
-        instruction.attributes.constants = attrs.map(|(_, ty)| self.constant(*ty)).collect();
+        instruction.attributes.constants =
+            attrs.map(|(_, ty)| stored(self.constant(*ty))).collect();
         self.push(Node::Op(instruction))
     }
 
@@ -224,7 +232,14 @@ impl<'a> Builder<'a> {
     /// A splat, two times in three.
     fn constant(&mut self, ty: Type) -> Constant {
         let lanes = ty.shape().lanes().filter(|_| self.chance(1.0 / 3.0)).unwrap_or(1);
-        let lane = |_| (self.odds.lane)(ty.elem(), self.rng);
+        let parts = ty.elem().parts().unwrap_or(vec![ty.elem().storage()]);
+        let mut append = |word: Word, part: &Scalar| match part {
+            Scalar::Number(_) => Word::ZERO,
+            _ => {
+                word.wrapping_shl(part.bits(values::INDEX_BITS)) | (self.odds.lane)(*part, self.rng)
+            }
+        };
+        let lane = |_| parts.iter().rev().fold(Word::ZERO, &mut append);
         Constant::from_words(ty, (0..lanes).map(lane).collect())
     }
 }

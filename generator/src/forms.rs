@@ -1,12 +1,12 @@
 //! The well-typed forms of each op.
 
-use crate::modes;
 use crate::program::{Instruction, Node, Program, Use};
+use crate::{modes, types};
 use fastrand::Rng;
 use itertools::Itertools;
 use plumb_ir::{Elem, Extent, Meaning, Modes, Op, OpDef, Registry, Scalar, Shape, Type, TypeVar};
 use plumb_mlir::{Mlir, ParseOptions};
-use plumb_semantics::{complete_types, param_at, uniform_types, verify_op};
+use plumb_semantics::{complete_types, compute_variables, param_at, uniform_types, verify_op};
 use rustc_hash::FxHashMap;
 
 /// How many guesses are made at the types and position of a lane move.
@@ -79,6 +79,18 @@ impl<'r> Form<'r> {
         forms
     }
 
+    /// Itself, and if it is a step of a chain, the chains of one operand and of three.
+    fn with_other_lengths(self, registry: &Registry) -> Vec<Form<'r>> {
+        let lengths = if self.def.is_chain() { &[1, 3][..] } else { &[] };
+        let of_length = |length: &usize| {
+            let mut types: Vec<_> =
+                (0..*length).map(|at| Some(self.types[at.min(1)])).chain([None]).collect();
+            complete_types(registry, self.def, &[], &mut types);
+            Some(Form { types: types.into_iter().collect::<Option<_>>()?, ..self.clone() })
+        };
+        [self.clone()].into_iter().chain(lengths.iter().filter_map(of_length)).collect()
+    }
+
     /// Whether a move's custom syntax, which may leave types out, reads back as that move.
     fn can_be_written(&self, registry: &Registry) -> bool {
         let mut program = Program::default();
@@ -103,15 +115,20 @@ impl<'r> Forms<'r> {
         admits: impl Fn(&Form) -> bool,
     ) -> Forms<'r> {
         let of_op = |def: &'r OpDef| {
-            let mut choices = choices_of_vars(def, elems);
+            let mut choices = choices_of_vars(registry, def, elems);
             if let Meaning::Move(_) = def.meaning {
                 let forms = move_forms(registry, def, choices, shapes);
+                return OpForms { def, plain: forms.len(), forms };
+            }
+            if let Meaning::Reduce(_) = def.meaning {
+                let forms = reductions(registry, def, &choices, shapes);
                 return OpForms { def, plain: forms.len(), forms };
             }
             choices.retain(|vars| admits(&Form::uniform(def, vars, &Shape::Scalar)));
             let forms: Vec<_> = (shapes.iter().filter(|shape| def.shapes.contains(shape)))
                 .flat_map(|shape| choices.iter().map(|vars| Form::uniform(def, vars, shape)))
                 .flat_map(Form::with_smaller_operands)
+                .flat_map(|form| form.with_other_lengths(registry))
                 .filter(|form| form.is_valid(registry))
                 .collect();
             let is_plain = |form: &&Form| form.result().shape() == forms[0].result().shape();
@@ -133,17 +150,32 @@ impl<'r> Forms<'r> {
     }
 }
 
-/// Each choice of one of `elems` for each of the op's type variables.
-fn choices_of_vars(def: &OpDef, elems: &[Scalar]) -> Vec<Vec<Scalar>> {
-    let of_var = |var: &TypeVar| {
-        let mut elems: Vec<_> = elems.iter().copied().filter(|it| var.set.contains(*it)).collect();
-        // A user's op may take none of the usual types.
-        if elems.is_empty() {
-            elems.extend(var.set.members(false).first());
-        }
-        elems
+/// Each choice of one of `elems` for each of the op's type variables, but for those that follow from the others.
+fn choices_of_vars(registry: &Registry, def: &OpDef, elems: &[Scalar]) -> Vec<Vec<Scalar>> {
+    let of_var = |var: &TypeVar| match var.computed {
+        Some(_) => vec![Scalar::BOOL],
+        None => types::members(registry, &var.set, elems),
     };
-    def.type_vars.iter().map(of_var).multi_cartesian_product().collect()
+    let choices = def.type_vars.iter().map(of_var).multi_cartesian_product();
+    choices
+        .filter_map(|mut vars| compute_variables(registry, def, &mut vars).is_ok().then_some(vars))
+        .collect()
+}
+
+fn reductions<'r>(
+    registry: &Registry,
+    def: &'r OpDef,
+    choices: &[Vec<Scalar>],
+    shapes: &[Shape],
+) -> Vec<Form<'r>> {
+    let forms = shapes.iter().cartesian_product(choices).map(|(shape, vars)| {
+        let mut form = Form::uniform(def, vars, &Shape::Scalar);
+        form.types[0] = form.types[0].with_shape(shape);
+        form
+    });
+    forms
+        .filter(|form| form.types[0].shape().lanes().is_some() && form.is_valid(registry))
+        .collect()
 }
 
 /// A lane move ties its shapes together in its own way, so they are guessed and then verified.

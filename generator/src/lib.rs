@@ -11,6 +11,7 @@ mod forms;
 pub mod modes;
 mod program;
 mod reduce;
+mod types;
 pub mod values;
 
 pub use builder::{Builder, Odds};

@@ -3,6 +3,7 @@
 mod acceptance;
 mod canonicalize;
 mod corpus;
+mod heir;
 mod miscompiles;
 mod wrong_answers;
 

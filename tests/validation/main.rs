@@ -3,7 +3,9 @@
 mod audit;
 mod confirmed;
 mod graphs;
+mod heir;
 mod opt;
+mod types;
 mod validate;
 
 use plumb_testkit::{Folder, Run};

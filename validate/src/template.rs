@@ -1,8 +1,12 @@
 //! What an op does to one lane, elaborated once and then copied wherever the op stands.
 
+use crate::execute::Split;
 use crate::licences::Licences;
+use crate::validator::width_of;
 use plumb_ir::{FloatPrim, Modes, OpDef, Prim, Scalar, Term, Terms, Type};
-use plumb_semantics::{Behaviour, Lane, Machine, behaviour, cast_lane, mode_terms};
+use plumb_semantics::{
+    Behaviour, Lane, Machine, behaviour, cast_lane, join_parts, mode_terms, split_parts,
+};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -24,6 +28,7 @@ pub(crate) struct Template {
     open: Form,
     pub choices: Vec<Choice>,
     pub is_cast: bool,
+    pub joins: Option<Split>,
     /// The same op with no flag set, if it has any.
     pub unflagged: Option<Arc<Template>>,
     pub licences: Licences,
@@ -83,11 +88,17 @@ impl Template {
     ) -> Result<Template, String> {
         let mut terms = Terms::default();
         let params = &elems[..def.params.len()];
-        let free = |elem: &Scalar| Lane::free(&mut terms, machine.bits(*elem));
-        let args: Vec<_> = params.iter().map(free).collect();
+        let free = |elem: &Scalar| {
+            Ok(Lane::free(&mut terms, width_of(*elem, machine.bits(Scalar::Index))?))
+        };
+        let args = params.iter().map(free).collect::<Result<Vec<_>, String>>()?;
+        // Every operand is so already. Saying it here lets a proof about any operands rely on it.
+        let valid =
+            args.iter().zip(params).map(|(arg, elem)| arg.of_type(machine, &mut terms, *elem));
+        let valid = valid.collect::<Result<Vec<_>, _>>().map_err(|refusal| refusal.message)?;
         let types: Vec<_> = elems.iter().copied().map(Type::scalar).collect();
         let modes = mode_terms(&mut terms, def, modes);
-        let behaviour = behaviour(machine, &mut terms, def, &types, &modes, &args)
+        let behaviour = behaviour(machine, &mut terms, def, &types, &modes, &valid)
             .map_err(|refusal| refusal.message)?;
         let lanes = behaviour.choose(&mut terms);
         let licences = Licences::of(machine.registry, &mut terms, def, &modes, &behaviour.values);
@@ -113,6 +124,32 @@ impl Template {
         let behaviour = Behaviour::exactly(&mut terms, plain);
         let template = Template::new(terms, vec![arg], &behaviour, vec![lane], &[from, to]);
         Some(Template { is_cast: true, ..template })
+    }
+
+    pub fn of_part(machine: Machine<'_>, split: Split, index: u32) -> Template {
+        let mut terms = Terms::default();
+        let whole = Lane::free(&mut terms, machine.bits(split.whole));
+        let widths = vec![machine.bits(split.part); split.count as usize];
+        let part =
+            Lane { bits: split_parts(&mut terms, whole.bits, &widths)[index as usize], ..whole };
+        let behaviour = Behaviour::exactly(&mut terms, part);
+        Template::new(terms, vec![whole], &behaviour, vec![part], &[split.whole, split.part])
+    }
+
+    /// The whole is poison if any part is.
+    pub fn of_join(machine: Machine<'_>, split: Split) -> Result<Template, String> {
+        let (mut terms, mut elems) = (Terms::default(), vec![split.part; split.count as usize]);
+        let parts: Vec<_> =
+            elems.iter().map(|it| Lane::free(&mut terms, machine.bits(*it))).collect();
+        let bits = join_parts(&mut terms, &Vec::from_iter(parts.iter().map(|part| part.bits)));
+        let whole = Lane { bits, poison: terms.any_of(parts.iter().map(|part| part.poison)) };
+        let whole = whole.of_type(machine, &mut terms, split.whole).map_err(|it| it.message)?;
+        let behaviour = Behaviour::exactly(&mut terms, whole);
+        elems.push(split.whole);
+        Ok(Template {
+            joins: Some(split),
+            ..Template::new(terms, parts, &behaviour, vec![whole], &elems)
+        })
     }
 
     fn new(
@@ -157,6 +194,7 @@ impl Template {
             open,
             choices,
             is_cast: false,
+            joins: None,
             unflagged: None,
             licences: Licences::default(),
             params,

@@ -1,5 +1,6 @@
 //! What every check shares: the definitions, the prover, and the ops and replacements met so far.
 
+use crate::execute::Split;
 use crate::licences::{UNDECORATED, decorated};
 use crate::modes::without_flags;
 use crate::replacement::{Decision, Replacement};
@@ -40,10 +41,19 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
 
 type Elaborated = Result<Arc<Template>, String>;
 
+/// What a template is of.
+#[derive(PartialEq, Eq, Hash)]
+enum Subject {
+    Op(OpKey, Modes),
+    Cast,
+    AnyBits,
+    Part(u32),
+    Join,
+}
+
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
-    /// `None` for a boundary cast, which has two types, and for any bits of one type.
-    op: Option<(OpKey, Modes)>,
+    subject: Subject,
     elems: Vec<Scalar>,
     index_bits: u32,
     /// Whether the target has each feature that the op's meaning or its licences read.
@@ -54,6 +64,7 @@ struct Key {
 pub(crate) fn features_of(def: &OpDef) -> &[String] {
     match &def.meaning {
         Meaning::Lanewise(body) => &body.features,
+        Meaning::Reduce(step) => features_of(step),
         _ => &[],
     }
 }
@@ -98,7 +109,7 @@ impl Validator {
         let has = |feature: &String| setting.features.0.contains(feature);
         let is_decorated = !setting.features.0.contains(UNDECORATED);
         let key = Key {
-            op: Some((def.key(), modes)),
+            subject: Subject::Op(def.key(), modes),
             elems: elems.to_vec(),
             index_bits: setting.index_bits,
             features: features_of(def).iter().map(has).chain([is_decorated]).collect(),
@@ -119,19 +130,44 @@ impl Validator {
 
     /// One lane of a boundary cast.
     pub(crate) fn cast(&self, setting: &Setting, from: Scalar, to: Scalar) -> Elaborated {
-        let (elems, index_bits) = (vec![from, to], setting.index_bits);
-        self.remember(Key { op: None, elems, index_bits, features: Vec::new() }, || {
-            Template::of_cast(Machine::plain(&self.registry, setting), from, to)
+        self.plain(setting, Subject::Cast, vec![from, to], |machine| {
+            let is_value = ![from, to].iter().any(|elem| matches!(elem, Scalar::Number(_)));
+            (is_value.then(|| Template::of_cast(machine, from, to)).flatten())
                 .ok_or_else(|| format!("a cast from {from} to {to} is opaque"))
         })
     }
 
     /// One lane that may have any bits.
     pub(crate) fn any(&self, setting: &Setting, elem: Scalar) -> Elaborated {
-        let (elems, index_bits) = (vec![elem], setting.index_bits);
-        self.remember(Key { op: None, elems, index_bits, features: Vec::new() }, || {
-            Ok(Template::of_any(elem, elem.bits(index_bits)))
+        self.plain(setting, Subject::AnyBits, vec![elem], |machine| {
+            Ok(Template::of_any(elem, machine.bits(elem)))
         })
+    }
+
+    /// One part of one lane.
+    pub(crate) fn part(&self, setting: &Setting, split: Split, index: u32) -> Elaborated {
+        self.plain(setting, Subject::Part(index), vec![split.whole, split.part], |machine| {
+            Ok(Template::of_part(machine, split, index))
+        })
+    }
+
+    /// One lane, from its parts.
+    pub(crate) fn join(&self, setting: &Setting, split: Split) -> Elaborated {
+        self.plain(setting, Subject::Join, vec![split.whole, split.part], |machine| {
+            Template::of_join(machine, split)
+        })
+    }
+
+    /// A template that depends on no feature.
+    fn plain(
+        &self,
+        setting: &Setting,
+        subject: Subject,
+        elems: Vec<Scalar>,
+        make: impl FnOnce(Machine) -> Result<Template, String>,
+    ) -> Elaborated {
+        let key = Key { subject, elems, index_bits: setting.index_bits, features: Vec::new() };
+        self.remember(key, || make(Machine::plain(&self.registry, setting)))
     }
 
     fn remember(&self, key: Key, make: impl FnOnce() -> Result<Template, String>) -> Elaborated {
@@ -142,9 +178,9 @@ impl Validator {
     }
 }
 
-/// The width of a lane that terms can hold.
+/// The width of a lane that terms can hold. A static number is all in its type, so its lane is a dummy.
 pub(crate) fn width_of(elem: Scalar, index_bits: u32) -> Result<u32, String> {
-    Some(elem.bits(index_bits))
+    Some(if matches!(elem, Scalar::Number(_)) { 1 } else { elem.bits(index_bits) })
         .filter(|bits| (1..=WORD_BITS).contains(bits))
         .ok_or_else(|| format!("{elem} is outside the limit of 1 to {WORD_BITS} bits"))
 }

@@ -94,6 +94,11 @@ impl<'a> Executor<'a, '_> {
         width_of(elem, self.workspace.setting.index_bits).map_err(Stop::unsupported)
     }
 
+    /// `lane` as an `elem`, which is poison where it breaks that type's invariant.
+    pub(super) fn of_type(&mut self, lane: Lane, elem: Scalar) -> Result<Lane, Stop> {
+        self.workspace.of_type(&self.validator.registry, lane, elem)
+    }
+
     pub fn poison(&mut self, ty: Type) -> Result<Symbolic, Stop> {
         let leaves = self.workspace.layout.leaves(ty)?;
         let mut lane = |elem| {
@@ -169,7 +174,7 @@ impl<'a> Executor<'a, '_> {
         if is_undef && lane.bits.index() >= count && self.terms().is_var(lane.bits) {
             self.run.undefs.hand_to(lane, [lane.bits]);
         }
-        Ok(lane)
+        self.of_type(lane, elem)
     }
 
     pub(super) fn undef(&mut self, ty: Type) -> Result<Symbolic, Stop> {

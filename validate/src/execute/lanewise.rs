@@ -87,6 +87,23 @@ impl Executor<'_, '_> {
         Ok((types.iter().zip(lanes).map(symbolic).collect(), ub))
     }
 
+    /// The params of `op`, combined two at a time from the left. `types` has the result of each step.
+    pub(super) fn folded(
+        &mut self,
+        op: Lanewise,
+        types: impl Iterator<Item = Type>,
+    ) -> Result<Results, Stop> {
+        let (mut so_far, mut ubs) = (op.params[0].clone(), Vec::new());
+        for (next, ty) in op.params[1..].iter().zip(types) {
+            let params = &[so_far, next.clone()];
+            let (mut results, ub) = self.lanewise(Lanewise { params, ..op }, &[ty])?;
+            ubs.resize(ub.len(), self.terms().bool(false));
+            ubs.iter_mut().zip(ub).for_each(|(all, ub)| *all = self.terms().or(*all, ub));
+            so_far = results.remove(0);
+        }
+        Ok((vec![so_far], ubs))
+    }
+
     fn template(&self, op: Lanewise, elems: &[Scalar]) -> Result<Arc<Template>, Stop> {
         self.validator
             .op(&self.workspace.setting, op.def, elems, op.modes)

@@ -4,10 +4,10 @@ use super::executor::Executor;
 use super::lanewise::Lanewise;
 use super::layout;
 use super::run::{Source, TraceLine};
-use super::stop::Stop;
+use super::stop::{Side, Stop};
 use super::value::{Results, Symbolic};
 use plumb_ir::{Constant, KnownOp, Lanes, Meaning, Op, OpDef, Term, Type, Value};
-use plumb_semantics::Lane;
+use plumb_semantics::{Lane, chain_steps};
 use std::rc::Rc;
 
 impl<'a> Executor<'a, '_> {
@@ -22,6 +22,9 @@ impl<'a> Executor<'a, '_> {
             if matches!(def.meaning, Meaning::Undef) {
                 self.run.undefs.add_value(*value);
             }
+            if self.side == Side::After && !self.run.splits.is_empty() {
+                self.offer_wholes(&symbolic, path)?;
+            }
             self.values.insert(*value, symbolic.clone());
             let result = Some((*value, symbolic));
             self.run.trace.push(TraceLine { source: Source::Op(op), result, path, ub: ub.clone() });
@@ -33,13 +36,28 @@ impl<'a> Executor<'a, '_> {
         let params = self.params(def, op)?;
         let type_of = |value: &Value| self.code.body.type_of(*value);
         let types: Vec<Type> = op.results.iter().filter_map(type_of).collect();
+        let lanewise = |def| Lanewise { def, modes: op.modes, params: &params, path };
         let result = match &def.meaning {
-            Meaning::Lanewise(_) => {
-                return self
-                    .lanewise(Lanewise { def, modes: op.modes, params: &params, path }, &types);
+            Meaning::Lanewise(_) if def.is_chain() => {
+                let operands: Vec<_> = params.iter().map(|param| param.ty).collect();
+                let steps = chain_steps(&self.validator.registry, def, &operands);
+                let steps = steps.map_err(|error| Stop::unsupported(error.to_string()))?;
+                return self.folded(lanewise(def), steps.iter().map(|step| step[2]));
             }
-            Meaning::Reduce(_) => return Err(Stop::unsupported(format!("`{}`", def.name))),
-            Meaning::Constant => Symbolic::new(types[0], params[0].lanes.clone()),
+            Meaning::Lanewise(_) => return self.lanewise(lanewise(def), &types),
+            Meaning::Reduce(step) => {
+                let (vector, ty) = (&params[0], types[0]);
+                if self.workspace.layout.merges(vector.ty) {
+                    return Err(layout::needs_lanes(vector.ty));
+                }
+                let lanes = vector.lanes.iter().map(|lane| Symbolic::new(ty, [*lane]));
+                let params = &Vec::from_iter(lanes);
+                return self.folded(Lanewise { params, ..lanewise(step) }, std::iter::repeat(ty));
+            }
+            Meaning::Constant => {
+                let lanes = params[0].lanes.iter().map(|lane| self.of_type(*lane, types[0].elem()));
+                Symbolic::new(types[0], lanes.collect::<Result<Rc<_>, _>>()?)
+            }
             Meaning::Poison => self.poison(types[0])?,
             Meaning::Undef => self.undef(types[0])?,
             Meaning::Cast => self.cast(&params[0], types[0], path)?,
@@ -89,7 +107,8 @@ impl<'a> Executor<'a, '_> {
         if let Some(known) = self.workspace.opaque.get(&key) {
             return Ok(known.clone());
         }
-        let input = self.workspace.new_input(format!("{text:.80}"), ty, false)?;
+        let input =
+            self.workspace.new_input(&self.validator.registry, format!("{text:.80}"), ty, false)?;
         Ok(self.workspace.opaque.entry(key).or_insert(input).clone())
     }
 
@@ -97,6 +116,9 @@ impl<'a> Executor<'a, '_> {
     pub fn cast(&mut self, input: &Symbolic, ty: Type, path: Term) -> Result<Symbolic, Stop> {
         if input.ty == ty {
             return Ok(input.clone());
+        }
+        if let Some(cast) = self.cast_parts(input, ty, path)? {
+            return Ok(cast);
         }
         self.workspace.layout.check_same_lanes(input.ty, ty)?;
         let (from, to) = (input.ty.elem(), ty.elem());

@@ -1,5 +1,6 @@
 //! What an execution leaves, and how it is told to use the freedom of each op.
 
+use super::parts::Split;
 use super::stop::Stop;
 use super::undef::Undefs;
 use super::value::Symbolic;
@@ -86,6 +87,8 @@ pub(crate) struct Run<'a> {
     pub spread: Vec<Term>,
     /// The target features that some op's meaning read, each with that op's dialect.
     pub features: BTreeSet<(String, String)>,
+    /// How each cast so far has taken values apart, or joined them.
+    pub splits: Vec<Split>,
     pub undefs: Undefs,
     /// Why a difference from the other side need not be real.
     pub doubt: Option<Stop>,

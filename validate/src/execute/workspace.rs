@@ -5,9 +5,9 @@ use super::sizes;
 use super::stop::Stop;
 use super::value::{Code, Symbolic};
 use crate::validator::width_of;
-use plumb_ir::{Constant, Modes, OpKey, Term, Terms, Text, Type, Value};
+use plumb_ir::{Constant, Modes, OpKey, Registry, Scalar, Term, Terms, Text, Type, Value};
 use plumb_mlir::Dictionary;
-use plumb_semantics::{Lane, Setting};
+use plumb_semantics::{Lane, Machine, Setting};
 use rustc_hash::FxHashMap;
 
 /// All that an op is, but for its operands.
@@ -61,22 +61,24 @@ impl Workspace {
         if let Some(known) = self.values.get(&value) {
             return Ok(known.clone());
         }
-        let input = self.new_input(before.name(value), ty, may_be_poison)?;
+        let input = self.new_input(before.mlir.registry, before.name(value), ty, may_be_poison)?;
         Ok(self.values.entry(value).or_insert(input).clone())
     }
 
     pub(super) fn new_input(
         &mut self,
+        registry: &Registry,
         name: String,
         ty: Type,
         may_be_poison: bool,
     ) -> Result<Symbolic, Stop> {
+        let leaves = self.layout.leaves(ty)?.into_iter();
         let mut free = |elem, may_be_poison: bool| {
             let width = width_of(elem, self.setting.index_bits).map_err(Stop::unsupported)?;
             let lane = Lane::free(&mut self.terms, width);
-            Ok(if may_be_poison { lane } else { Lane::defined(&mut self.terms, lane.bits) })
+            let lane = if may_be_poison { lane } else { Lane::defined(&mut self.terms, lane.bits) };
+            self.of_type(registry, lane, elem)
         };
-        let leaves = self.layout.leaves(ty)?.into_iter();
         let lanes = leaves.map(|elem| free(elem, may_be_poison)).collect::<Result<_, Stop>>()?;
         let sizes = (0..sizes::count(ty)).map(|_| free(sizes::SIZE, false));
         let input = Symbolic { ty, lanes, sizes: sizes.collect::<Result<_, Stop>>()? };
@@ -86,6 +88,19 @@ impl Workspace {
             self.inputs.push((format!("{name} (size {axis})"), size));
         }
         Ok(input)
+    }
+
+    pub(super) fn of_type(
+        &mut self,
+        registry: &Registry,
+        lane: Lane,
+        elem: Scalar,
+    ) -> Result<Lane, Stop> {
+        if elem.declared().is_none() {
+            return Ok(lane);
+        }
+        let lane = lane.of_type(Machine::plain(registry, &self.setting), &mut self.terms, elem);
+        lane.map_err(|refusal| Stop::unsupported(refusal.message))
     }
 
     /// Something unknown about the op written at `origin`, such as whether it returns.

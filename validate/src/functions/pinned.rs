@@ -11,9 +11,11 @@ use plumb_semantics::Lane;
 
 /// Whether a floating-point mode could change what `op` gives.
 pub(crate) fn computes_floats(body: &Body, def: &OpDef, op: &KnownOp) -> bool {
-    let is_float =
-        |value: &Value| body.type_of(*value).is_some_and(|ty| ty.elem().float().is_some());
-    matches!(def.meaning, Meaning::Lanewise(_))
+    let has_floats = |elem: Scalar| {
+        elem.parts().unwrap_or(vec![elem.storage()]).iter().any(|part| part.float().is_some())
+    };
+    let is_float = |value: &Value| body.type_of(*value).is_some_and(|ty| has_floats(ty.elem()));
+    matches!(def.meaning, Meaning::Lanewise(_) | Meaning::Reduce(_))
         && op.operands.iter().chain(&op.results[..]).any(is_float)
 }
 

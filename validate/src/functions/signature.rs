@@ -4,7 +4,7 @@ use super::control::Exit;
 use super::data_layout::{DataLayout, INDEX_BITS, index_widths};
 use super::file::Function;
 use crate::attributes::{Attributes, Influence, Name};
-use crate::execute::{Code, Executor, Observed, Side, Source, Stop, Symbolic};
+use crate::execute::{Code, Executor, Observed, Side, Source, Split, Stop, Symbolic};
 use crate::walk::{each_op, uses};
 use plumb_ir::{Container, ForeignOp, Op, Piece, Region, Registry, Role, Scalar, Type, Value};
 use plumb_mlir::{Attribute, Owner, Properties, Signature, Token};
@@ -96,14 +96,19 @@ fn spell(signature: &Signature) -> String {
 fn is_held_in(registry: &Registry, ty: Type, held: Type, index_bits: u32) -> bool {
     let (elem, setting) = (ty.elem(), Setting::plain(index_bits));
     let mut lines = registry.targets().flat_map(|target| &target.types);
+    if let Some(Split { whole, part, count }) = Split::of(ty, held, index_bits) {
+        let splits =
+            |container| matches!(container, Container::Parts(it, n) if (it, n) == (part, count));
+        return whole.parts().is_some()
+            || lines.any(|line| line.set.contains(whole) && splits(line.container));
+    }
     let holds_elem = match elem {
-        _ if elem == held.elem() => true,
+        _ if [elem, elem.storage()].contains(&held.elem()) => true,
         Scalar::Index => held.elem() == Scalar::int(index_bits),
         _ => lines.any(|line| {
             line.set.contains(elem)
                 && match line.container {
-                    Container::Itself | Container::Parts(..) => false,
-                    Container::Storage => elem.storage() == held.elem(),
+                    Container::Itself | Container::Storage | Container::Parts(..) => false,
                     Container::Fixed(container) => container == held.elem(),
                     Container::Int => held.elem() == Scalar::int(elem.bits(index_bits)),
                 }
@@ -249,6 +254,11 @@ impl Boundary {
             self.before.arguments.iter().zip(&self.before.signature.arguments).enumerate()
         {
             let input = executor.workspace.input(before, original, ty, self.may_be_poison)?;
+            if !self.may_be_poison && executor.side == Side::Before {
+                // Nothing is claimed of an argument that breaks its type's invariant.
+                let broken: Vec<_> = input.lanes.iter().map(|lane| lane.poison).collect();
+                executor.undefined(Default::default(), always, &broken);
+            }
             let (value, held) =
                 (own.arguments[at], executor.cast(&input, own.signature.arguments[at], always)?);
             if held.ty != ty || executor.code.name(value) != before.name(original) {

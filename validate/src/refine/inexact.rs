@@ -7,6 +7,7 @@ use super::check::Check;
 use super::fault::Attempt;
 use super::solver::Solution;
 use plumb_ir::{Arena, Bits, FloatKind, FloatPrim, Prim, Rounding, Scalar, Term, Terms};
+use plumb_semantics::split_parts;
 use plumb_verify::Effort;
 use plumb_verify::report::Difference;
 
@@ -75,6 +76,17 @@ fn far_apart<'a>(kind: FloatKind, values: [Bits<'a>; 2]) -> Bits<'a> {
     arena.all(exceeds) | (values[0].is_nan(kind) ^ values[1].is_nan(kind))
 }
 
+/// The floats that two lanes of type `elem` are stored in, part by part.
+fn floats_in(terms: &mut Terms, elem: Scalar, lanes: [Term; 2]) -> Vec<(FloatKind, [Term; 2])> {
+    let Some(parts) = elem.parts() else {
+        return Vec::from_iter(elem.storage().float().map(|kind| (kind, lanes)));
+    };
+    let widths: Vec<_> = parts.iter().map(|part| part.bits(0)).collect();
+    let [old, new] = lanes.map(|lane| split_parts(terms, lane, &widths));
+    let float = |(at, part): (usize, &Scalar)| Some((part.float()?, [old[at], new[at]]));
+    parts.iter().enumerate().filter_map(float).collect()
+}
+
 impl<'a: 'p, 'p> Check<'a, 'p> {
     /// Solves `goal`, which implies `fault`, with values that show a difference in any library.
     pub(super) fn solve_for_real(
@@ -95,12 +107,15 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         });
         // Where both sides call the same functions on the same values, no identity is in play.
         if fault.difference == Difference::Value
-            && let Scalar::Float(kind) = fault.elem(&self.after, self.workspace.layout)
-            && kind.is_modelled()
             && let [old, new] = [&first.run, &self.after].map(|run| fault.lane(run).bits)
             && library_values(terms, old) != library_values(terms, new)
         {
-            let is_far = terms.build([old, new], |values| far_apart(kind, values));
+            let elem = fault.elem(&self.after, self.workspace.layout);
+            let floats = floats_in(terms, elem, [old, new]).into_iter();
+            let floats = floats.filter(|(kind, _)| kind.is_modelled());
+            let far =
+                Vec::from_iter(floats.map(|(kind, it)| terms.build(it, |it| far_apart(kind, it))));
+            let is_far = if far.is_empty() { terms.bool(true) } else { terms.any_of(far) };
             robust = terms.and(robust, is_far);
         }
         let counts = terms.or(exact, robust);

@@ -103,7 +103,9 @@ fn is_unrounded(terms: &mut Terms, application: &Application) -> Term {
     let mut parts = vec![is_real_arithmetic(terms, &applied.plain, &operands)];
     let elems = template.params.iter().chain(&template.elems);
     for (bits, elem) in operands.iter().chain(&applied.plain).zip(elems) {
-        let kind = elem.float().filter(|kind| kind.has_arithmetic());
+        // The floats in a value of several parts are not followed, so any of them may round.
+        parts.extend(elem.parts().map(|_| terms.bool(false)));
+        let kind = elem.storage().float().filter(|kind| kind.has_arithmetic());
         parts.extend(kind.map(|kind| is_short(terms, *bits, kind)));
     }
     let is_unrounded = terms.all_of(parts);
@@ -294,7 +296,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let applications = granting.iter().map(|at| &first.run.applications[*at]).chain(made);
         let mut parts: Vec<_> = applications.map(|it| is_unrounded(terms, it)).collect();
         if fault.difference == Difference::Value
-            && let Scalar::Float(kind) = fault.elem(&self.after, self.workspace.layout)
+            && let Scalar::Float(kind) = fault.elem(&self.after, self.workspace.layout).storage()
             && kind.has_arithmetic()
         {
             let sides = [&first.run, &self.after].map(|run| fault.lane(run).bits);

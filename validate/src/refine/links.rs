@@ -1,6 +1,6 @@
 //! Which lanes of the new side hold those of the old, and the ops that lead from some to another.
 
-use crate::execute::{Run, Workspace};
+use crate::execute::{Run, Split, Workspace};
 use crate::replacement::{Replacement, Value};
 use crate::template::Template;
 use crate::validator::Validator;
@@ -93,6 +93,12 @@ impl<'r, 'a> Links<'r, 'a> {
         Links { validator, setting, after, sources, casts, inputs, proved, taken }
     }
 
+    /// The parts that the new side joins into `whole`.
+    fn parts_of(&self, whole: Lane) -> Option<(Split, &'r [Lane])> {
+        let application = &self.after.applications[self.sources.get(&whole)?.0];
+        Some((application.template.joins?, &application.args))
+    }
+
     /// The lanes that `lane` is computed from, as far back as constants and `ends`.
     fn cone(&self, terms: &Terms, lane: Lane, ends: &[Lane]) -> FxHashSet<Lane> {
         let (mut cone, mut pending) = (FxHashSet::default(), VecDeque::from([lane]));
@@ -117,7 +123,11 @@ impl<'r, 'a> Links<'r, 'a> {
         let doubts = |at: &usize| {
             let Link { held, view } = &guesses[*at];
             let cone = self.cone(terms, *held, operands);
-            let is_read = |lane: &Lane| cone.contains(lane) || terms.as_const(lane.bits).is_some();
+            let is_read = |lane: &Lane| {
+                let parts = self.parts_of(*lane).map_or(&[][..], |(_, parts)| parts);
+                parts.iter().chain([lane]).any(|it| cone.contains(it))
+                    || terms.as_const(lane.bits).is_some()
+            };
             let types = [view.params[0], view.elems[0]];
             let is_finished_by = |next: &Link| {
                 let rest = self.cone(terms, next.held, &[operands, &[*held]].concat());
@@ -127,7 +137,7 @@ impl<'r, 'a> Links<'r, 'a> {
                     it != held
                         && !operands.contains(it)
                         && types[0] != types[1]
-                        && !types[0].is_int()
+                        && types[0].float().is_some()
                         && self.is_word(*it)
                 };
                 rest.contains(held) && rest.iter().any(|it| is_reused(it) || rounds(it))
@@ -188,6 +198,7 @@ impl<'r, 'a> Links<'r, 'a> {
                 let number = builder.push(Value::Linked(view))?;
                 // Two operands that one lane holds are more alike than the replacement would know.
                 builder.numbers.insert(held, number).is_none().then_some(())?;
+                builder.add_parts(held, number)?;
                 linked.push(((lane, elem), number));
             }
         }
@@ -235,6 +246,17 @@ impl Builder<'_, '_, '_> {
     fn push(&mut self, value: Value) -> Option<usize> {
         self.values.push(value);
         (self.values.len() <= MAX_VALUES).then(|| self.values.len() - 1)
+    }
+
+    /// If `whole`, which is the value `number`, was joined from parts, then those are its parts.
+    fn add_parts(&mut self, whole: Lane, number: usize) -> Option<()> {
+        let Some((split, parts)) = self.links.parts_of(whole) else { return Some(()) };
+        for (index, part) in (0..).zip(parts) {
+            let op = self.links.validator.part(&self.links.setting, split, index).ok()?;
+            let own = self.push(Value::Result { op, args: vec![number], result: 0 })?;
+            self.numbers.entry(*part).or_insert(own);
+        }
+        Some(())
     }
 
     fn constant(&self, lane: Lane) -> Option<Value> {

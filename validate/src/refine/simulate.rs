@@ -47,9 +47,11 @@ impl<'p> Simulation<'p> {
             let elems = workspace.layout.leaves(input.ty).unwrap_or_default();
             candidates.extend(input.lanes.iter().copied().zip(elems));
         }
-        let variables =
-            |(lane, elem): &(Lane, Scalar)| [(lane.bits, Some(*elem)), (lane.poison, None)];
-        let inputs = candidates.iter().flat_map(variables).collect();
+        let mut inputs = FxHashMap::default();
+        for (lane, elem) in &candidates {
+            let poison = workspace.terms.reachable(&[lane.poison]).into_iter();
+            inputs.extend(poison.map(|term| (term, None)).chain([(lane.bits, Some(*elem))]));
+        }
         for application in &after.applications {
             let elems = application.template.elems.iter().copied();
             candidates.extend(application.applied.lanes.iter().copied().zip(elems));
@@ -74,6 +76,10 @@ impl<'p> Simulation<'p> {
             (Some(None), _) => Word::ZERO,
             (Some(Some(Scalar::Float(kind))), 1..) if kind.is_modelled() => {
                 kind.round_f64(rng.f64() * 24.0 - 8.0, Rounding::NearestEven)
+            }
+            // An invariant is most often a bound.
+            (Some(Some(elem)), 2..) if elem.storage() != *elem => {
+                (Word::from_words(rng.u128(..), rng.u128(..)) & low_mask(width)) >> rng.u32(..width)
             }
             (_, 1) => rng.u8(..8).into(),
             (_, 2) => Word::from(rng.u8(..24)).wrapping_sub(Word::from(12u8)),
@@ -116,13 +122,15 @@ impl<'p> Simulation<'p> {
         sample: usize,
     ) -> Option<Word> {
         let (width, word) = (elem.bits(self.setting.index_bits), self.of(terms, lane.bits)[sample]);
-        match (held, elem) {
+        match (held.storage(), elem.storage()) {
             _ if terms.width(lane.bits) < width || self.of(terms, lane.poison)[sample] != 0 => None,
             (Scalar::Float(kind), Scalar::Float(_)) if kind.is_modelled() => {
                 let value = kind.to_f64(word) + 0.0;
                 Some(if value.is_nan() { Word::MAX } else { value.to_bits().into() })
             }
-            _ if held == elem || held.is_int() && elem.is_int() => Some(word & low_mask(width)),
+            _ if held == elem || held.storage().is_int() && elem.storage().is_int() => {
+                Some(word & low_mask(width))
+            }
             _ => None,
         }
     }
@@ -155,7 +163,7 @@ impl<'p> Simulation<'p> {
         places.rotate_left(earlier);
         for at in places {
             let candidate = self.candidates[at];
-            let is_float = |elem: Scalar| elem.float().is_some();
+            let is_float = |elem: Scalar| elem.storage().float().is_some();
             let fits = is_float(candidate.1) == is_float(elem)
                 && terms.as_const(candidate.0.bits).is_none()
                 && terms.width(candidate.0.bits) >= terms.width(lane.bits);

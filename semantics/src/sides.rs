@@ -105,7 +105,8 @@ fn in_one_lane(machine: Machine<'_>, rule: &Rule, plan: &Plan) -> Result<Values>
 fn across_lanes(machine: Machine<'_>, rule: &Rule, plan: &Plan) -> Result<Values> {
     let mut mover = Mover::new(machine, rule, plan);
     mover.result(Operand::Matched(0))?;
-    let replacements = plan.results.iter().map(|it| mover.replacement(*it)).collect::<Result<_>>()?;
+    let replacements =
+        plan.results.iter().map(|it| mover.replacement(*it)).collect::<Result<_>>()?;
     let nodes = (0..rule.pattern.len()).map(|node| mover.first_read(Operand::Matched(node)));
     let nodes = nodes.collect::<Result<_>>()?;
     let steps = (0..plan.steps.len()).map(|step| mover.first_read(Operand::Step(step, 0)));

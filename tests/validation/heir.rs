@@ -42,6 +42,8 @@ fn job(number: usize, widths: &[u32], is_tensor: bool) -> Job {
         true => format!("dense<[{}, {}]>", rng.u64(..q), q - 1),
         false => rng.u64(..q).to_string(),
     };
+    // See `the_centred_lift_of_heir_is_refuted_at_the_largest_modulus`.
+    let lift = if q + 1 == 1 << (width - 1) { "standard" } else { "centered" };
     let mut ops = vec![
         (format!("add %a, %b : {ty}"), &elem),
         (format!("sub %r0, %c : {ty}"), &elem),
@@ -49,7 +51,7 @@ fn job(number: usize, widths: &[u32], is_tensor: bool) -> Job {
         (format!("mac %b, %c, %a : {ty}"), &elem),
         (format!("reduce %any : {ty}"), &elem),
         (format!("lift standard %a : {ty} -> {bits}"), &raw),
-        (format!("lift centered %b : {ty} -> {bits}"), &raw),
+        (format!("lift {lift} %b : {ty} -> {bits}"), &raw),
         (format!("subifge %r5, %x : {bits}"), &raw),
     ];
     // HEIR switches the modulus of scalars only.
@@ -130,4 +132,18 @@ fn the_output_of_heir_is_proved_and_a_damaged_one_is_refuted() {
     judge(&lowered).exits(0).says("4 functions: 4 proved");
     judge(&lowered.replace("arith.subi", "arith.xori")).exits(1).says("4 functions: 4 refuted");
     folder.run(PLUMB, &["opt", RULES, PASS, "--validate", "source.mlir"]).exits(0);
+}
+
+/// HEIR halves the modulus plus one as a signed number, and there that sum is negative.
+#[test]
+fn the_centred_lift_of_heir_is_refuted_at_the_largest_modulus() {
+    let source = "func.func @f(%a: !mod_arith.int<127 : i8>) -> i8 {
+      %r = mod_arith.lift centered %a : !mod_arith.int<127 : i8> -> i8
+      return %r : i8
+    }";
+    let folder = folder_with(&[("source.mlir", source), ("output.mlir", &heir(source))]);
+    folder
+        .run(PLUMB, &["validate", RULES, "source.mlir", "output.mlir"])
+        .exits(1)
+        .says("refuted: @f");
 }

@@ -2,6 +2,7 @@
 
 mod canonicalize;
 mod expand;
+mod lanes;
 mod math;
 
 use plumb_testkit::{Job, runner, source_of, tool, with_functions_of};

@@ -28,6 +28,64 @@ pass p {
 dialect d {
   op f(a: i8) -> i8 { vlaue a }
 }",
+    declared_types: r#"
+dialect d {
+  type no_storage(n: i8) { }
+  type hidden(n: i8) { storage i8  syntax "<>" }
+  type unbracketed(n: i8) { storage i8  syntax "$n" }
+  type misspelt(n: i8) { storage i8  syntax "<$m>" }
+  type real(x: f32) { storage i8 }
+  type nested for S: opaque { storage S }
+  type twice(n: i8, n: i8) { storage i8 }
+  type fine(n: S) for S: int { storage S }
+  op f(a: T) -> T for T: d.fien { value a }
+}"#,
+    uses_of_declared_types: r#"
+dialect d {
+  type fine(n: S) for S: int { storage S }
+  type wide(n: i8) { storage i16  invariant ult(value, n) }
+  op parameter(a: T) -> T for T: d.fine { value T.m }
+  op part(a: T) -> T for T: complex { value (a.real, a.im) }
+  op count(a: T) -> T for T: complex { value a.re }
+  op plain(a: T) -> T for T: i8 { value T.n }
+  op of_wide(a: T) -> T for T: d.wide { value a }
+}"#,
+    chains_and_numbers: r#"
+dialect d {
+  op sum(a: T, b: T...) -> T for T: i8 { value a + b  commutative  associative }
+  op minus(a: T, b: T...) -> T for T: i8 { value a - b }
+  op pair(a: T, b: T) -> T for T: i8 { value a }
+  op first(a: T...) -> T for T: i8 { value a }
+  op shift(a: T, by: number) -> T for T: i8 { value a }
+}
+pass p {
+  rule two_rests { d.sum(..a, x, ..b) => x }
+  rule ordered { d.minus(x, ..rest) => x }
+  rule no_chain { d.pair(x, ..rest) => x }
+  rule elsewhere { d.sum(x, ..rest) => d.minus(x, ..rest) }
+}"#,
+    options_and_lemmas: "
+lemma small(x, d) { urem(x, d) == x  if ult(x, d) }
+lemma circle(x) { x == x  using circle(x) }
+pass p {
+  option fast = maybe
+  option width: 8 | 16 = 32
+  option limit: f32 = 1
+  option ops: [a, b]
+  option ops = true
+  rule unknown { arith.addi(x, 0) => x  using smal(x, x) }
+  rule count { arith.addi(x, 0) => x  using small(x) }
+  rule case { arith.addi(x, 0) => x  if ops.c }
+}",
+    lane_moves: "
+import vector
+pass p {
+  rule no_position { vector.extract(v) => v }
+  rule no_move { arith.addi(x, 0) => x  if lane() == 0 }
+  rule undefined { vector.extract(arith.divui(a, b), i) => vector.extract(arith.divui(b, a), i) }
+  rule lanewise { vector.broadcast(x) => lanewise x }
+  rule no_mask { vector.extract(v, i) => v  if element(i, 0) == 0 }
+}",
     habits_from_other_languages: "
 pass p {
   rule mlir { arith.addi(%x, 0) => %x }

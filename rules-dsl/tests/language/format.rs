@@ -17,9 +17,20 @@ dialect d {
     value  a - -1, !nsw
     // The last word.
   }
+
+  type pair(n: S)  for S: int {
+    storage (low: S, high: S)
+    invariant ult(value.low, n)
+  }
 }
 
+lemma small(x, d) { urem(x, d) == x  if ult(x, d) }
+
 pass lower-d {
+  option keep-sums = false
+  option widest: 8 | 16 = 16
+  option ops: [a, b]
+  rule rests { d.f(..above, x, .._) => d.f(..above, x)  using small(x, T.n) }
   for (A, B) in [
     (arith.addi, 1.5e-3),
   ] {

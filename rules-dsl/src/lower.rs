@@ -18,6 +18,7 @@ mod rests;
 mod rule;
 mod sets;
 mod signature;
+mod signature_checks;
 mod structure;
 mod table;
 mod target;

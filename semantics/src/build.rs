@@ -3,12 +3,9 @@
 use crate::lane_plan::{Argument, LaneStep};
 use crate::matched::{excuse_emulation, replaced_elems};
 use crate::value::{Val, expected, needs_widths};
-use crate::{
-    Elaborator, Immediate, Input, Number, Operand, Refusal, Result, StepKind, cast, typing,
-};
+use crate::{Elaborator, Immediate, Input, Number, Operand, Refusal, Result, StepKind, typing};
 use plumb_ir::{
-    BinaryOp, Elem, Expr, Field, ModeSetting, OpDef, OpKey, Scalar, Span, Term, TypeClass,
-    WORD_BITS,
+    BinaryOp, Elem, Expr, ModeSetting, OpDef, OpKey, Scalar, Span, TypeClass, WORD_BITS,
 };
 
 impl<'a> Elaborator<'a, '_> {
@@ -83,7 +80,7 @@ impl<'a> Elaborator<'a, '_> {
         })
     }
 
-    fn argument(&mut self, value: Val<'a>, span: Span) -> Result<Argument> {
+    pub(crate) fn argument(&mut self, value: Val<'a>, span: Span) -> Result<Argument> {
         match value {
             Val::Value(Operand::Matched(node), _)
                 if self.draft().rule.attr_at(self.machine.registry, node).is_some() => {}
@@ -272,189 +269,5 @@ impl<'a> Elaborator<'a, '_> {
         } else {
             Some(Val::Tuple(results.collect()))
         })
-    }
-
-    pub(crate) fn build_modes(
-        &mut self,
-        def: &'a OpDef,
-        settings: &'a [ModeSetting],
-        env: &[Val<'a>],
-        span: Span,
-    ) -> Result<Vec<Term>> {
-        let mut modes: Vec<Option<Term>> = vec![None; def.fields.len()];
-        for setting in settings {
-            match setting {
-                ModeSetting::Set(index, value) if def.fields[*index].is_flag() => {
-                    modes[*index] = Some(self.condition(value, env)?)
-                }
-                ModeSetting::Set(index, expr) => {
-                    let value = self.eval(expr, env, None)?;
-                    modes[*index] =
-                        Some(self.enum_value(&def.fields[*index], &value, expr.span)?);
-                }
-                ModeSetting::Copy(sources) => {
-                    let sources = self.eval_all(sources, env)?;
-                    for (field, mode) in def.fields.iter().zip(&mut modes) {
-                        *mode = self.shared_mode(field, &sources)?.or(*mode);
-                    }
-                }
-            }
-        }
-        let complete = def.fields.iter().zip(modes).map(|(field, mode)| match mode {
-            Some(term) => Ok(term),
-            None if field.optional => Ok(self.terms.constant(field.width(), 0u8)),
-            None => Err(Refusal::error(
-                span,
-                format!(
-                    "`{}` needs a {} in brackets, such as `[{}]`",
-                    def.name, field.name, field.cases[0]
-                ),
-            )),
-        });
-        complete.collect()
-    }
-
-    /// A flag that all `sources` have, or the first one's enum.
-    fn shared_mode(&mut self, field: &Field, sources: &[(Val<'a>, Span)]) -> Result<Option<Term>> {
-        let mut shared = self.terms.bool(true);
-        for (source, span) in sources {
-            let Val::Modes(def, terms) = source else {
-                return Err(expected(*span, "an op's modes, named with `[..NAME]`", source));
-            };
-            let twin = def
-                .fields
-                .iter()
-                .position(|twin| twin.name == field.name && twin.is_flag() == field.is_flag());
-            match twin {
-                None => return Ok(None),
-                Some(twin) if field.is_flag() => shared = self.terms.and(shared, terms[twin]),
-                Some(twin) => {
-                    return self
-                        .enum_value(field, &Val::Enum(terms[twin], &def.fields[twin]), *span)
-                        .map(Some);
-                }
-            }
-        }
-        Ok(Some(shared))
-    }
-
-    fn enum_value(&mut self, field: &Field, value: &Val<'a>, span: Span) -> Result<Term> {
-        if let Val::Enum(term, source) = value
-            && source.cases == field.cases
-            && source.optional == field.optional
-        {
-            return Ok(*term);
-        }
-        let case = self.renumber(value, field.width(), &|name| field.case(name), span)?;
-        Ok(match value {
-            Val::Enum(term, source) if source.optional && field.optional => {
-                let (is_absent, absent) =
-                    (self.terms.is(*term, 0u8), self.terms.constant(field.width(), 0u8));
-                self.terms.ite(is_absent, absent, case)
-            }
-            _ => case,
-        })
-    }
-
-    pub(crate) fn narrow(
-        &mut self,
-        (value, at): &(Val<'a>, Span),
-        want: Option<Scalar>,
-        span: Span,
-    ) -> Result<Option<Val<'a>>> {
-        self.in_rule("narrow", span)?;
-        self.draft().has_narrowed = true;
-        let Some(held) = want else {
-            return Ok(None);
-        };
-        let container = self.container(held, span)?;
-        if let Some((_, count @ 2..)) = self.machine.holder(held) {
-            return self.join_parts((value, *at), (held, container, count), span).map(Some);
-        }
-        let value = self.coerce(value.clone(), container, *at)?;
-        if held == container {
-            return Ok(Some(value));
-        }
-        let Val::Value(operand, _) = value else {
-            return Err(Refusal::error(
-                *at,
-                "a container is made by an op: write the target's constant op here",
-            ));
-        };
-        if self.draft().rule.moves_lanes {
-            return Err(Refusal::error(span, "a rule that moves lanes cannot convert types"));
-        }
-        if !cast::has_meaning(self.machine, container, held) {
-            return Err(Refusal::error(
-                span,
-                format!("{container} cannot be the container of {held}"),
-            ));
-        }
-        let operands = vec![Argument::Value(operand)];
-        let step = self.push(StepKind::Narrow, operands, vec![container, held], &[], span);
-        Ok(Some(Val::Value(Operand::Step(step, 0), held)))
-    }
-
-    /// The parts of the container of the value at the `narrow` node `held`, if it has several.
-    pub(crate) fn parts_of(&mut self, held: usize, span: Span) -> Result<Option<Val<'a>>> {
-        let elem = self.draft().elems[held];
-        let Some((part, count @ 2..)) = self.machine.holder(elem) else { return Ok(None) };
-        if elem.is_open() {
-            return Err(needs_widths(span, &Number::of_width(elem.bits(0))));
-        }
-        let parts = (0..count).map(|index| {
-            let whole = vec![Argument::Value(Operand::Matched(held))];
-            let step = self.push(StepKind::Part(index), whole, vec![elem, part], &[], span);
-            Val::Value(Operand::Step(step, 0), part)
-        });
-        Ok(Some(Val::Tuple(parts.collect())))
-    }
-
-    /// The value of the type `held` whose container has `count` parts of the type `part`.
-    fn join_parts(
-        &mut self,
-        (value, at): (&Val<'a>, Span),
-        (held, part, count): (Scalar, Scalar, u32),
-        span: Span,
-    ) -> Result<Val<'a>> {
-        let parts = match value {
-            Val::Untyped(expr, env) => {
-                let value = self.eval(expr, env, Some(part))?;
-                if let Val::Tuple(parts) = value { parts } else { [].into() }
-            }
-            Val::Tuple(parts) => parts.clone(),
-            _ => [].into(),
-        };
-        if parts.len() != count as usize {
-            return Err(expected(at, &format!("a tuple of the {count} parts of {held}"), value));
-        }
-        if held.is_open() {
-            return Err(needs_widths(span, &Number::of_width(held.bits(0))));
-        }
-        let mut operands = Vec::new();
-        for value in parts.iter() {
-            let value = self.coerce(value.clone(), part, at)?;
-            operands.push(self.argument(value, at)?);
-        }
-        let elems = [vec![part; operands.len()], vec![held]].concat();
-        Ok(Val::Value(
-            Operand::Step(self.push(StepKind::Narrow, operands, elems, &[], span), 0),
-            held,
-        ))
-    }
-
-    pub(crate) fn splat(&mut self, (value, _): &(Val<'a>, Span), span: Span) -> Result<Val<'a>> {
-        self.in_rule("splat", span)?;
-        if self.draft().rule.moves_lanes {
-            return Err(Refusal::error(span, "a rule that moves lanes builds its own broadcast"));
-        }
-        match *value {
-            Val::Value(operand, elem) if self.is_dynamic(value) => {
-                let operands = vec![Argument::Value(operand)];
-                let step = self.push(StepKind::Splat, operands, vec![elem; 2], &[], span);
-                Ok(Val::Value(Operand::Step(step, 0), elem))
-            }
-            _ => Ok(value.clone()),
-        }
     }
 }

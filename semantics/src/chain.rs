@@ -1,6 +1,7 @@
 //! The types of a [chain](OpDef::is_chain), and of a reduction, from those of their steps.
 
-use crate::typing::{TypeError, complete_on, verify_on};
+use crate::typing::complete_on;
+use crate::verifier::{TypeError, verify_on};
 use crate::{Lane, Machine, Result, behaviour};
 use plumb_ir::{OpDef, Scalar, Term, Terms, Type};
 
@@ -48,7 +49,7 @@ pub(crate) fn complete(machine: Machine<'_>, def: &OpDef, types: &mut [Option<Ty
 /// Checks the types of such a chain.
 pub(crate) fn verify(machine: Machine<'_>, def: &OpDef, types: &[Type]) -> Result<(), TypeError> {
     let (result, operands) = types.split_last().expect("a chain has a result");
-    crate::typing::check_member(machine, def, &def.params[0], operands[0])
+    crate::verifier::check_member(machine, def, &def.params[0], operands[0])
         .map_err(|message| TypeError::new(Some(0), message))?;
     match steps_on(machine, def, operands)?.last().map_or(operands[0], |step| step[2]) {
         wanted if wanted == *result => Ok(()),

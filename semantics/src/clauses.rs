@@ -2,7 +2,7 @@
 
 use crate::machine::AtWidths;
 use crate::value::{Val, field_value, needs_widths};
-use crate::{Elaborator, Lane, Machine, Refusal, Result, declared, parts, typing};
+use crate::{Elaborator, Lane, Machine, Refusal, Result, declared, parts, typing, verifier};
 use plumb_ir::{
     Elem, Expr, Meaning, OpBody, OpDef, Parameter, Prim, Scalar, Term, Terms, Type, TypeClass,
     try_width_at, width_at,
@@ -91,7 +91,7 @@ impl Clauses {
         let mut env: Vec<_> = typing::variables(def, types).into_iter().map(Val::Type).collect();
         let entries = def.signature().zip(types).zip(&lanes);
         env.extend(
-            entries.map(|((param, ty), lane)| typing::param_value(def, param, *ty, Some(*lane))),
+            entries.map(|((param, ty), lane)| verifier::param_value(def, param, *ty, Some(*lane))),
         );
         env.extend(modes.iter().zip(&def.fields).map(|(term, field)| field_value(*term, field)));
 
@@ -164,7 +164,7 @@ pub(crate) fn ask_what_meaning_asks(machine: Machine<'_>, def: &OpDef, types: &[
         machine.environment.index_bits();
     }
     // A fault is met again when the meaning is used.
-    let _ = typing::well_formed(machine, &mut Terms::default(), def, types);
+    let _ = verifier::well_formed(machine, &mut Terms::default(), def, types);
     types.iter().for_each(|ty| _ = declared::check_clauses(machine, ty.elem()));
     if let Meaning::Reduce(step) = &def.meaning {
         ask_what_meaning_asks(machine, step, &[Type::scalar(types[0].elem()); 3]);

@@ -3,7 +3,9 @@
 //! This crate is internal to Plumb; its API may change in any release.
 
 mod build;
+mod build_modes;
 mod build_moves;
+mod build_narrow;
 mod builtin;
 mod cast;
 mod chain;
@@ -36,6 +38,7 @@ mod sides;
 mod sizes;
 mod typing;
 mod value;
+mod verifier;
 mod widths;
 
 pub use cast::{cast_lane, facts_hold, has_meaning as cast_has_meaning};
@@ -67,9 +70,9 @@ pub use refinement::{Violation, where_defined};
 pub use same_definition::{Definitions, Form};
 pub use sides::{Sides, sides};
 pub use typing::{
-    TypeError, chain_steps, complete_types, compute_variables, constant_op, infer_types, param_at,
-    requirements_hold, uniform_types, verify_op,
+    chain_steps, complete_types, compute_variables, infer_types, param_at, uniform_types,
 };
+pub use verifier::{TypeError, constant_op, requirements_hold, verify_op};
 pub use widths::{Domain, Widths, domain_of, narrower_half, widths_in};
 
 use plumb_ir::{Span, Term, Terms};

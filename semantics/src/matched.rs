@@ -1,6 +1,6 @@
 //! The left side at the types that were matched: whether the rule admits them, and how they are split.
 
-use crate::{Machine, Refusal, RefusalKind, Result, typing};
+use crate::{Machine, Refusal, RefusalKind, Result, verifier};
 use plumb_ir::{Elem, Layout, Meaning, OpPattern, PatternKind, Reach, Rule, Scalar, Span, Type};
 
 /// Types that a rule admits.
@@ -138,7 +138,7 @@ fn bind_types(
             && !machine.registry.op(op.op).moves_lanes()
         {
             let def = machine.registry.op(op.op);
-            typing::verify_on(machine, def, &[], &op_types(op, node, types, &vars)).map_err(
+            verifier::verify_on(machine, def, &[], &op_types(op, node, types, &vars)).map_err(
                 |error| {
                     error.refusal.unwrap_or_else(|| {
                         Refusal::wrong_shape(

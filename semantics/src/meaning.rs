@@ -1,7 +1,7 @@
 //! What an op does to one lane, as terms.
 
 use crate::clauses::Clauses;
-use crate::{Elaborator, Lane, Machine, Refusal, Result, invariant, parts, typing};
+use crate::{Elaborator, Lane, Machine, Refusal, Result, invariant, parts, verifier};
 use plumb_ir::{
     FloatKind, FloatPrim, Meaning, Modes, OpBody, OpDef, Prim, Term, TermKind, Terms, Type, Word,
 };
@@ -196,7 +196,7 @@ pub fn behaviour(
     if types.iter().any(|ty| ty.elem().declared().is_some()) {
         behaviour.keep_invariants(machine, terms, &types[args.len()..])?;
         // No program has an op that fails its verifier, so a rule may do anything with one, and may not make one.
-        let is_well_formed = typing::well_formed(machine, terms, def, types)?;
+        let is_well_formed = verifier::well_formed(machine, terms, def, types)?;
         behaviour.ub = terms.implies(is_well_formed, behaviour.ub);
         behaviour.may_be_ub = terms.implies(is_well_formed, behaviour.may_be_ub);
         behaviour.witnessed = terms.implies(is_well_formed, behaviour.witnessed);
@@ -273,7 +273,7 @@ fn on_operands(
         allowed = terms.or(allowed, ensures);
     }
     let parts = def.results.iter().zip(&types[args.len()..]).map(|(result, ty)| {
-        let is_free = !body.bitwise && !typing::hides(def, result, ty.elem());
+        let is_free = !body.bitwise && !verifier::hides(def, result, ty.elem());
         let parts = ty.elem().parts().unwrap_or_else(|| vec![ty.elem().storage()]);
         let free_nan =
             |part: plumb_ir::Scalar| part.float().filter(|kind| is_free && kind.is_modelled());

@@ -3,7 +3,7 @@
 use crate::choices::{MAX_TYPE_CHOICES, choices};
 use crate::clauses::ask_what_meaning_asks;
 use crate::explorer::{Answers, Explorer};
-use crate::{Evaluated, Lane, Machine, Refusal, Result, chain, symbolic_modes, typing};
+use crate::{Evaluated, Lane, Machine, Refusal, Result, chain, symbolic_modes, typing, verifier};
 use plumb_ir::{
     BinaryOp, DEFAULT_TARGET, Elem, FloatKind, MAX_OPEN_WIDTH, Meaning, OpDef, Registry, Scalar,
     Shape, Term, Terms, Type, TypeClass, TypeVar,
@@ -233,7 +233,7 @@ pub fn op_instances(
             let instance = match obligation {
                 Obligation::Associative => associative_instance(machine, def, &vars, shape)?,
                 _ => Some(typing::uniform_types(def, &vars, shape))
-                    .filter(|types| !typing::rules_out(machine, def, types))
+                    .filter(|types| !verifier::rules_out(machine, def, types))
                     .inspect(|types| ask_what_meaning_asks(machine, def, types))
                     .map(|types| (vars.clone(), types)),
             };

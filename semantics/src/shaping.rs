@@ -5,7 +5,7 @@ use crate::lane_plan::{Argument, LanePlan, LaneStep};
 use crate::matched::{MatchedTypes, excuse_emulation, replaced_elems};
 use crate::{
     Immediate, Machine, Operand, Plan, Refusal, Result, Step, StepKind, mode_terms, moved, sizes,
-    typing,
+    typing, verifier,
 };
 use plumb_ir::{
     Extent, Meaning, Move, OpDef, Outcome, PatternKind, Rule, Shape, Span, Terms, Type,
@@ -151,7 +151,7 @@ impl Shaper<'_> {
         if !shape.has_constants() {
             return Err(no_constant(ty, span));
         }
-        let Some(op) = typing::constant_op_on(self.machine, &user.constants, ty) else {
+        let Some(op) = verifier::constant_op_on(self.machine, &user.constants, ty) else {
             let advice = "import a dialect that has one, and name it with `constants`";
             let message = format!("`{}` has no op that makes a constant {ty}: {advice}", user.name);
             return Err(Refusal::error(span, message));
@@ -256,7 +256,7 @@ impl Shaper<'_> {
         if matches!(def.meaning, Meaning::Constant) && !shape.has_constants() {
             return Err(no_constant(types[0], step.span));
         }
-        typing::verify_on(self.machine, def, &[], &types)
+        verifier::verify_on(self.machine, def, &[], &types)
             .map_err(|error| ill_typed(def, step, &types, error))?;
         Ok(self.push(Step { kind: step.kind.clone(), operands, types, span: step.span }))
     }
@@ -300,7 +300,7 @@ impl Shaper<'_> {
                     def.name,
                     ty.elem()
                 ),
-                None if typing::requirements_hold(machine, def, &step.types)? => continue,
+                None if verifier::requirements_hold(machine, def, &step.types)? => continue,
                 None => format!(
                     "`{}` requires a feature that the target may lack: add a guard with `has`",
                     def.name
@@ -312,7 +312,7 @@ impl Shaper<'_> {
     }
 }
 
-fn ill_typed(def: &OpDef, step: &LaneStep, types: &[Type], error: typing::TypeError) -> Refusal {
+fn ill_typed(def: &OpDef, step: &LaneStep, types: &[Type], error: verifier::TypeError) -> Refusal {
     let is_shaped = error.index.is_some_and(|index| !types[index].is_scalar());
     let advice = if is_shaped && def.callee().is_some() {
         "; `lanewise` applies a result to each lane".to_owned()

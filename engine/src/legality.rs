@@ -15,6 +15,13 @@ pub(crate) struct Legality<'a, 'e, 't> {
     pub report: &'a mut Report,
 }
 
+/// The known ops that remain where casts are illegal.
+#[derive(Default)]
+struct Left<'r> {
+    casts: Vec<&'r KnownOp>,
+    others: Vec<&'r KnownOp>,
+}
+
 /// `'a'`, `'a' and 'b'`, or `'a', 'b' and 'c'`, each type once.
 fn listed(types: &[Type]) -> String {
     let mut names = Vec::new();
@@ -40,34 +47,59 @@ fn name_of(ty: &str) -> &str {
 }
 
 impl Legality<'_, '_, '_> {
-    pub fn check(&mut self, region: &Region) {
+    /// `is_converted` says whether the target holds a type in another.
+    pub fn check(&mut self, region: &Region, mut is_converted: impl FnMut(Type) -> bool) {
+        let mut left = Left::default();
+        self.region(region, &mut left);
+        if left.casts.is_empty() {
+            return;
+        }
+        // An op that needs a cast says more than the cast does.
+        let errors = self.report.errors.len();
+        for op in left.others {
+            if self.types(op).into_iter().any(&mut is_converted) {
+                self.known(op, vec!["no rule converts it, and no cast may remain".to_owned()]);
+            }
+        }
+        if self.report.errors.len() == errors {
+            for op in left.casts {
+                self.known(
+                    op,
+                    vec!["an op that takes or gives this value is not converted".to_owned()],
+                );
+            }
+        }
+    }
+
+    fn region<'r>(&mut self, region: &'r Region, left: &mut Left<'r>) {
         let def = &self.run.pass.def;
         let cast = self.run.registry().cast();
         let has_illegal_casts =
             def.converts_fully && def.is_illegal(&self.run.registry().op(cast).name);
         for op in region.blocks.iter().flat_map(|block| &block.ops) {
             match op {
-                Op::Known(op) if has_illegal_casts && op.op == cast => {
-                    let reason = "an op that takes or gives this value is not converted";
-                    self.known(op, vec![reason.to_owned()]);
-                }
-                Op::Known(_) if self.reasons.is_empty() => {}
-                Op::Known(op) => {
-                    if let Some(reasons) = self.reasons.remove(&op.results[0]) {
-                        self.known(op, reasons);
-                    }
-                }
+                Op::Known(op) if has_illegal_casts && op.op == cast => left.casts.push(op),
+                Op::Known(_) if self.reasons.is_empty() && !has_illegal_casts => {}
+                Op::Known(op) => match self.reasons.remove(&op.results[0]) {
+                    Some(reasons) => self.known(op, reasons),
+                    None if has_illegal_casts => left.others.push(op),
+                    None => {}
+                },
                 Op::Foreign(op) => {
-                    op.regions().for_each(|inner| self.check(inner));
+                    op.regions().for_each(|inner| self.region(inner, left));
                     self.foreign(op);
                 }
             }
         }
     }
 
-    fn known(&mut self, op: &KnownOp, mut notes: Vec<String>) {
+    fn types(&self, op: &KnownOp) -> Vec<Type> {
         let values = op.operands.iter().chain(&op.results);
-        let types: Vec<_> = values.filter_map(|value| self.values[value.0 as usize].ty).collect();
+        values.filter_map(|value| self.values[value.0 as usize].ty).collect()
+    }
+
+    fn known(&mut self, op: &KnownOp, mut notes: Vec<String>) {
+        let types = self.types(op);
         notes.push(types_note(&types));
         self.illegal(&self.run.registry().op(op.op).name, op.origin, &types, notes);
     }

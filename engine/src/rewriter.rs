@@ -80,7 +80,8 @@ impl<'e> Rewriter<'e> {
         }
         if !def.illegal.is_empty() || self.run.settings.explain {
             let (run, values, report) = (self.run, &body.values, &mut report);
-            Legality { run, values, reasons, foreign, report }.check(&body.region);
+            let is_converted = |ty| self.converted(context, &[], ty) != ty;
+            Legality { run, values, reasons, foreign, report }.check(&body.region, is_converted);
         }
         report
     }

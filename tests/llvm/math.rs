@@ -118,3 +118,10 @@ fn flags_are_kept() {
         Sketch::new("%r = math.exp %a0 fastmath<nnan,afn> : $0", "f32", "f32").job(&Shape::Scalar);
     assert!(lowered(&[], &job.function).contains("#llvm.fastmath<nnan, afn>"));
 }
+
+#[test]
+fn an_option_leaves_log1p_to_another_pass() {
+    let source = on("log1p", 1, "f32").job(&Shape::Scalar).function;
+    let flags = [&format!("{PASS}=approximate-log1p=false"), "--allow-approximate"];
+    assert!(lower(&flags, &source).contains("math.log1p"));
+}

@@ -1,9 +1,11 @@
 //! The passes that end in arith, against `mlir-runner-22` and `mlir-opt-22`.
 
 mod canonicalize;
+mod complex;
 mod expand;
 mod lanes;
 mod math;
+mod wide_int;
 
 use plumb_testkit::{Job, runner, source_of, tool, with_functions_of};
 

@@ -194,3 +194,21 @@ fn an_approximation_needs_leave() {
     assert!(opt(&[PASS], &tanh("").function).contains("math.tanh"));
     expanded(&[], &tanh("fastmath<afn>").function);
 }
+
+#[test]
+fn an_option_picks_the_ops() {
+    let body = "%c = math.ceil %a0 : $0\n%s = math.sinh %c : $0\n%r = math.round %s : $0";
+    let source = Sketch::new(body, "f32", "f32").job(&Shape::Scalar).function;
+    for (option, left) in [
+        ("ops=ceil,sinh", [false, false, true]),
+        ("ops=round", [true, true, false]),
+        ("ops=", [false; 3]),
+    ] {
+        let output = opt(&[&format!("{PASS}={option}"), APPROXIMATE], &source);
+        assert_eq!(
+            ["math.ceil", "math.sinh", "math.round"].map(|op| output.contains(op)),
+            left,
+            "{option}"
+        );
+    }
+}

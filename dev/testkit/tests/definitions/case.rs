@@ -1,5 +1,6 @@
 //! An op at concrete types and modes: its text, and what its definition says of given operands.
 
+use itertools::Itertools;
 use plumb_ir::{
     Meaning, ModeDef, ModeKind, Modes, OpDef, Param, Registry, Scalar, Shape, Term, TermKind,
     Terms, Type, Word,
@@ -23,8 +24,12 @@ pub fn typings(def: &OpDef, elems: &[Scalar], shape: &Shape) -> Vec<Vec<Type>> {
         elems.iter().copied().filter(|elem| var.set.contains(*elem)).collect()
     };
     let choices = values::product(&Vec::from_iter(def.type_vars.iter().map(members))).into_iter();
-    let typings = choices.map(|vars| plumb_semantics::uniform_types(def, &vars, shape));
+    let typings = choices.filter_map(|mut vars| {
+        plumb_semantics::compute_variables(dialects(), def, &mut vars).ok()?;
+        Some(plumb_semantics::uniform_types(def, &vars, shape))
+    });
     typings
+        .unique()
         .filter(|types| plumb_semantics::verify_op(dialects(), def, &[], types).is_ok())
         .collect()
 }

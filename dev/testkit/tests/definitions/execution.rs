@@ -39,7 +39,8 @@ fn check(passes: &[&str], cases: &[Case], rows: impl Fn(&Case) -> Vec<Vec<Word>>
 
 /// Whether two results of a transcendental are the same special value, or only a few steps apart.
 fn is_close(case: &Case, defined: &[Word], actual: &[Word]) -> bool {
-    let kind = case.types[0].elem().float().expect("a transcendental takes floats");
+    let kind =
+        case.types.last().and_then(|ty| ty.elem().float()).expect("a transcendental gives floats");
     let ordinary = |word| kind.to_f64(word).is_finite() && kind.to_f64(word) != 0.0;
     defined.iter().zip(actual).all(|(defined, actual)| {
         defined == actual

@@ -2,6 +2,7 @@
 //! files define.
 
 mod case;
+mod complex;
 mod execution;
 mod freedom;
 mod harness;

@@ -1,8 +1,8 @@
 //! Where lane moves put each lane, against `mlir-runner-22`.
 
-use crate::case::{self, Case};
+use crate::case::{self, Case, Oracle};
 use plumb_ir::{Meaning, Scalar, Shape, Type, Word};
-use plumb_testkit::{Job, dialects, lanes, runner};
+use plumb_testkit::{Job, dialects, lanes, runner, values};
 
 const DIALECTS: &[&str] = &["llvm", "vector"];
 
@@ -57,6 +57,33 @@ fn every_move_puts_its_lanes_where_mlir_does() {
     assert_lanes_move_as_defined(&cases, |jobs| {
         runner::run_after(&["--convert-vector-to-llvm"], jobs)
     });
+}
+
+/// Each reduction of three lanes, in each kind.
+pub fn reductions() -> Vec<Case> {
+    let types = [type_of("vector", &[3]), type_of("vector", &[0])];
+    let defs =
+        case::ops(DIALECTS).into_iter().filter(|def| matches!(def.meaning, Meaning::Reduce(_)));
+    defs.flat_map(|def| Case::each(def, &types, &case::modes(def, |_| false))).collect()
+}
+
+#[test]
+fn every_reduction_combines_its_lanes_as_mlir_does() {
+    let (cases, mut rng) = (reductions(), fastrand::Rng::with_seed(0));
+    let job = |case: &Case| case.job(values::rows(&case.operands(), 300, &mut rng));
+    let jobs: Vec<Job> = cases.iter().map(job).collect();
+    assert!(!jobs.is_empty());
+    let results = runner::run_after(&["--convert-vector-to-llvm"], &jobs);
+    for ((case, job), actual) in cases.iter().zip(&jobs).zip(results) {
+        let Meaning::Reduce(step) = &case.def.meaning else { unreachable!() };
+        let step = Case { def: step, types: vec![case.types[1]; 3], ..case.clone() };
+        let mut oracle = Oracle::new(&step, false);
+        let mut combine = |a, b| {
+            oracle.judge(&[a, b], &[Word::ZERO]).map_or_else(|value| value[0], |()| Word::ZERO)
+        };
+        let reduced = |row: &Vec<Word>| Vec::from_iter(row.iter().copied().reduce(&mut combine));
+        job.assert_same_results(&job.rows.iter().map(reduced).collect::<Vec<_>>(), &actual);
+    }
 }
 
 pub fn assert_lanes_move_as_defined(cases: &[Case], run: fn(&[Job]) -> Vec<Vec<Vec<Word>>>) {

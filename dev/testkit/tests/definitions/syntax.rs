@@ -1,7 +1,7 @@
 //! Each op's custom and generic spelling, against `mlir-opt-22`.
 
 use crate::case::{self, Case};
-use crate::{moves, vulkan};
+use crate::{complex, moves, vulkan};
 use plumb_ir::{Dim, Meaning, Op, Piece, Region, Shape};
 use plumb_mlir::{Form, Mlir, ParseOptions, PrintOptions};
 use plumb_testkit::{dialects, tool, values};
@@ -13,9 +13,11 @@ fn cases() -> Vec<Case> {
     let scalable = Shape::Vector(vec![Dim::Scalable(4)]);
     let shapes = [Shape::Scalar, Shape::vector(&[3]), scalable, Shape::tensor(&[2, 3])];
     let elems = values::scalars("i64 i1 i16 i32 index f16 f32");
-    let mut cases = [moves::cases(), vulkan::moves()].concat();
-    for def in
-        case::ops(DIALECTS).into_iter().filter(|def| !matches!(def.meaning, Meaning::Move(_)))
+    let mut cases =
+        [moves::cases(), moves::reductions(), vulkan::moves(), complex::cases(|_| true)].concat();
+    for def in case::ops(DIALECTS)
+        .into_iter()
+        .filter(|def| !matches!(def.meaning, Meaning::Move(_) | Meaning::Reduce(_)))
     {
         let before = cases.len();
         for shape in &shapes {

@@ -316,7 +316,7 @@ impl Project {
                 obstacle.clone_from(&held.obstacle);
             }
             Judgement::Refuted(refutation) if wants_mlir => {
-                mlir = Some(refutation.to_mlir(&program.registry, rule))
+                mlir = refutation.to_mlir(&program.registry, rule)
             }
             _ => {}
         }

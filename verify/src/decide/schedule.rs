@@ -74,6 +74,9 @@ const QUICK_SHARE: u32 = 256;
 /// How many of the questions that an encoding asks on its way get as much of the budget as its script.
 const SIDE_QUESTIONS: u32 = 16;
 
+/// Each of those questions repeats the goal so far, so their cost grows with the square of its size.
+const MAX_ALGEBRA_TERMS: usize = 400;
+
 /// The most inputs that an effort evaluates in one row.
 fn max_samples(effort: Effort) -> usize {
     match effort {
@@ -110,8 +113,7 @@ impl Encoding {
                 let divides =
                     |prim| matches!(prim, Prim::UDiv | Prim::URem | Prim::SDiv | Prim::SRem);
                 let scales = |prim| matches!(prim, Prim::Mul | Prim::Add | Prim::Sub);
-                !has_floats(query)
-                    && (query.prims().any(divides)
+                !has_floats(query) && query.order.len() <= MAX_ALGEBRA_TERMS && (query.prims().any(divides)
                         || query.prims().any(scales) && query.prims().any(is_shift))
             }
             Encoding::Positions => {

@@ -3,8 +3,12 @@
 use super::Case;
 use crate::Model;
 use crate::report::{Counterexample, Difference, Row, Value, written_op};
-use plumb_ir::{Fact, OpKey, Parameter, PatternKind, Scalar, Term, Word};
-use plumb_semantics::{Evaluated, Immediate, Input, Lane, Lemma, Operand, StepKind};
+use plumb_ir::{
+    Declared, Fact, OpKey, Parameter, Parameters, PatternKind, Scalar, Term, Terms, Word,
+};
+use plumb_semantics::{
+    Evaluated, Immediate, Input, Instance, Lane, Lemma, Operand, Plan, StepKind,
+};
 
 /// The instance's types and features, as in "T is i8, the target lacks Int8".
 pub(super) fn setting(case: &Case<'_>) -> String {
@@ -14,7 +18,8 @@ pub(super) fn setting(case: &Case<'_>) -> String {
         .map(|(var, scalar)| format!("{} is {scalar}", var.name))
         .collect();
     if facts.len() < plan.vars.len().max(1) {
-        let mut elems: Vec<_> = plan.types.iter().skip(1).map(|ty| ty.elem().to_string()).collect();
+        let elems = plan.types.iter().skip(1).map(|ty| ty.elem());
+        let mut elems = Vec::from_iter(elems.filter(|it| !matches!(it, Scalar::Number(_))).map(|it| it.to_string()));
         elems.dedup();
         let result = plan.types[0].elem().to_string();
         facts.push(match elems.iter().all(|elem| *elem == result) {
@@ -60,12 +65,35 @@ pub(super) fn false_lemma(case: &Case<'_>, lemma: &Lemma, model: &Model) -> Stri
     )
 }
 
+/// `instance`, in which each declared type has the value parameters that `model` gives it.
+pub(super) fn with_parameters(instance: &Instance, terms: &Terms, model: &Model) -> Instance {
+    let close = |scalar: Scalar| {
+        let Some(declared) = scalar.declared() else { return scalar };
+        let Parameters::Open(var) = declared.values else { return scalar };
+        let word = |index| {
+            let found = terms.parameters().find(|(it, _)| *it == Parameter::OfType(var, index));
+            found.map_or(Word::ZERO, |(_, term)| model.eval(terms, &[term])[0])
+        };
+        let values = Parameters::Known((0..declared.def.values.len()).map(word).collect());
+        Declared { def: declared.def, types: declared.types.clone(), values }.scalar()
+    };
+    let mut instance = instance.clone();
+    let Plan { vars, types, steps, .. } = &mut instance.plan;
+    vars.iter_mut().for_each(|var| *var = close(*var));
+    for ty in types.iter_mut().chain(steps.iter_mut().flat_map(|step| &mut step.types)) {
+        *ty = ty.with_elem(close(ty.elem()));
+    }
+    instance
+}
+
 pub(super) fn counterexample(
     case: &Case<'_>,
     model: &Model,
     difference: Difference,
     summary: Option<String>,
 ) -> Counterexample {
+    let instance = &with_parameters(case.instance, &case.sides.terms, model);
+    let case = &Case { instance, sides: case.sides.clone(), settled: Default::default(), ..*case };
     let trace = Trace { case, model };
     Counterexample {
         difference,

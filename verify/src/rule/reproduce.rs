@@ -1,22 +1,35 @@
 //! A counterexample as two MLIR functions, with the constants and modes that it found.
 
 use super::Refutation;
+use super::explain::with_parameters;
 use plumb_ir::{
     Attributes, Body, Constant, KnownOp, Meaning, Move, Op, OpDef, OpKey, PatternKind, Registry,
     Rule, Scalar, Term, Type, Value,
 };
 use plumb_mlir::{Mlir, Module, PrintOptions};
-use plumb_semantics::{Immediate, Operand, StepKind};
+use plumb_semantics::{Immediate, Operand, Step, StepKind};
 use std::sync::Arc;
 
 impl Refutation {
     /// The text of the left side and of the right, each under the counterexample as a comment.
-    pub fn to_mlir(&self, registry: &Registry, rule: &Rule) -> [String; 2] {
+    ///
+    /// There is none for a rule that moves lanes or takes a value apart, whose proof fixes no shape.
+    pub fn to_mlir(&self, registry: &Registry, rule: &Rule) -> Option<[String; 2]> {
+        let plan = &self.instance.plan;
+        let is_in_parts = |step: &Step| match step.kind {
+            StepKind::Narrow => step.operands.len() > 1,
+            _ => matches!(step.kind, StepKind::Part(_)),
+        };
+        if rule.moves_lanes || plan.steps.iter().any(is_in_parts) {
+            return None;
+        }
+        let instance = with_parameters(&self.instance, &self.sides.terms, &self.model);
+        let closed = Refutation { instance, ..self.clone() };
         let text = format!("{}\n{}", rule.name, self.counterexample);
         let comment: String = text.lines().map(|line| format!("// {line}\n")).collect();
-        let (left, right) = (&self.sides.left.results, &self.instance.plan.results);
-        [false, true].map(|is_after| {
-            let mut writer = Writer::new(self, registry, rule);
+        let (left, right) = (&self.sides.left.results, &plan.results);
+        Some([false, true].map(|is_after| {
+            let mut writer = Writer::new(&closed, registry, rule);
             let returned: Vec<Value> = if is_after && !right.is_empty() {
                 writer.steps();
                 right.iter().map(|operand| writer.operand(*operand, &[])).collect()
@@ -25,7 +38,7 @@ impl Refutation {
                 left.iter().map(|(_, index)| results[*index]).collect()
             };
             comment.clone() + &writer.finish(&returned)
-        })
+        }))
     }
 }
 

@@ -202,3 +202,18 @@ fn an_uninterpreted_function_refutes_only_with_real_values() {
     };
     assert!(why.starts_with(&Undecided::Uninterpreted.to_string()), "{why}");
 }
+
+#[test]
+fn a_counterexample_gives_a_declared_type_its_parameters() {
+    let text = "dialect d {
+        type int(modulus: S)  for S: i8 { syntax \"<$modulus>\"  storage S }
+        op reduce(a: T) -> T  for T: d.int { value urem(a, T.modulus) }
+      }
+      pass test { rule it { d.reduce(x): T => x  if T.modulus == 77 } }";
+    let program = plumb_dsl::load_text("test.rules", text);
+    let Judgement::Refuted(refutation) = judge_file(text) else { panic!() };
+    assert_eq!(refutation.counterexample.setting, "T is !d.int<77 : i8>");
+    for side in refutation.to_mlir(&program.registry, program.rule(0)).unwrap() {
+        assert!(side.contains("(%0: !d.int<77 : i8>) -> !d.int<77 : i8>"), "{side}");
+    }
+}

@@ -9,6 +9,9 @@ use std::fmt::Write;
 /// How far apart two exponents may be for one power to be written as a multiple of the other.
 const MAX_SHIFT: u32 = 256;
 
+/// How many of the latest divisors, equations and powers are tried in combination.
+const MAX_RELATED: usize = 8;
+
 pub(super) struct Theory<'a> {
     /// The start of every script, which declares the open widths.
     widths: String,
@@ -99,9 +102,9 @@ impl<'a> Theory<'a> {
     /// The definition of the condition `name`.
     pub fn equals(&mut self, name: String, a: &Number, b: &Number) -> String {
         let difference = a.clone() - b;
-        let equations = Vec::from_iter(self.equations.iter().map(|(_, it)| it.clone()));
+        let equations = Vec::from_iter(self.equations.iter().rev().take(MAX_RELATED).map(|(_, it)| it.clone()));
         let facts =
-            self.divisors.iter().flat_map(|it| multiples::facts(&difference, it, &equations));
+            self.divisors.iter().rev().take(MAX_RELATED).flat_map(|it| multiples::facts(&difference, it, &equations));
         Vec::from_iter(facts).iter().for_each(|fact| self.assert(fact));
         self.equations.push((name, difference));
         format!("(= {a} {b})")
@@ -208,7 +211,8 @@ impl<'a> Theory<'a> {
     fn sums_of_powers(&self) -> Vec<[Number; 2]> {
         let varying =
             Vec::from_iter(self.powers.iter().filter(|it| it[0].form.as_constant().is_none()));
-        let mut sums = vec![[Number::constant(0), Number::constant(1)]];
+        let varying = &varying[varying.len().saturating_sub(MAX_RELATED)..];
+let mut sums = vec![[Number::constant(0), Number::constant(1)]];
         sums.extend(varying.iter().copied().cloned());
         for (at, [a, p]) in varying.iter().enumerate() {
             sums.extend(varying[at..].iter().map(|[b, q]| [a.clone() + b, p.clone() * q]));

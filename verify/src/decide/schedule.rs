@@ -113,7 +113,9 @@ impl Encoding {
                 let divides =
                     |prim| matches!(prim, Prim::UDiv | Prim::URem | Prim::SDiv | Prim::SRem);
                 let scales = |prim| matches!(prim, Prim::Mul | Prim::Add | Prim::Sub);
-                !has_floats(query) && query.order.len() <= MAX_ALGEBRA_TERMS && (query.prims().any(divides)
+                !has_floats(query)
+                    && query.order.len() <= MAX_ALGEBRA_TERMS
+                    && (query.prims().any(divides)
                         || query.prims().any(scales) && query.prims().any(is_shift))
             }
             Encoding::Positions => {

@@ -19,7 +19,9 @@ pub(super) fn setting(case: &Case<'_>) -> String {
         .collect();
     if facts.len() < plan.vars.len().max(1) {
         let elems = plan.types.iter().skip(1).map(|ty| ty.elem());
-        let mut elems = Vec::from_iter(elems.filter(|it| !matches!(it, Scalar::Number(_))).map(|it| it.to_string()));
+        let mut elems = Vec::from_iter(
+            elems.filter(|it| !matches!(it, Scalar::Number(_))).map(|it| it.to_string()),
+        );
         elems.dedup();
         let result = plan.types[0].elem().to_string();
         facts.push(match elems.iter().all(|elem| *elem == result) {
@@ -119,7 +121,8 @@ fn fact_name(fact: Fact) -> &'static str {
 }
 
 fn row(name: String, definition: String, elem: Scalar, value: Value) -> Row {
-    Row { name, definition, ty: elem.to_string(), lanes: vec![value] }
+    let ty = if matches!(elem, Scalar::Number(_)) { "number".into() } else { elem.to_string() };
+    Row { name, definition, ty, lanes: vec![value] }
 }
 
 impl Trace<'_> {

@@ -177,7 +177,9 @@ fn the_integer_encoding_loses_nothing_and_is_exact_for_arithmetic() {
 #[test]
 fn the_encoding_in_algebra_loses_nothing_and_is_exact_for_arithmetic() {
     use Prim::*;
-    let signatures = Vec::from_iter([1, 4, 64].into_iter().flat_map(integer_signatures));
+    let mut signatures = Vec::from_iter([1, 4, 64].into_iter().flat_map(integer_signatures));
+    // For that one, Z3 would have to factor a wide number.
+    signatures.retain(|signature| *signature != (Ctz, vec![(64, None)]));
     signatures.par_iter().for_each(|signature| {
         let is_bitwise = matches!(signature.0, And | Or | Xor | Shl | LShr | AShr | ReverseBits);
         let is_exact = !is_bitwise && !matches!(signature.0, Pow | Clz | Ctz | Popcount);

@@ -102,9 +102,14 @@ impl<'a> Theory<'a> {
     /// The definition of the condition `name`.
     pub fn equals(&mut self, name: String, a: &Number, b: &Number) -> String {
         let difference = a.clone() - b;
-        let equations = Vec::from_iter(self.equations.iter().rev().take(MAX_RELATED).map(|(_, it)| it.clone()));
-        let facts =
-            self.divisors.iter().rev().take(MAX_RELATED).flat_map(|it| multiples::facts(&difference, it, &equations));
+        let equations =
+            Vec::from_iter(self.equations.iter().rev().take(MAX_RELATED).map(|(_, it)| it.clone()));
+        let facts = self
+            .divisors
+            .iter()
+            .rev()
+            .take(MAX_RELATED)
+            .flat_map(|it| multiples::facts(&difference, it, &equations));
         Vec::from_iter(facts).iter().for_each(|fact| self.assert(fact));
         self.equations.push((name, difference));
         format!("(= {a} {b})")
@@ -212,7 +217,7 @@ impl<'a> Theory<'a> {
         let varying =
             Vec::from_iter(self.powers.iter().filter(|it| it[0].form.as_constant().is_none()));
         let varying = &varying[varying.len().saturating_sub(MAX_RELATED)..];
-let mut sums = vec![[Number::constant(0), Number::constant(1)]];
+        let mut sums = vec![[Number::constant(0), Number::constant(1)]];
         sums.extend(varying.iter().copied().cloned());
         for (at, [a, p]) in varying.iter().enumerate() {
             sums.extend(varying[at..].iter().map(|[b, q]| [a.clone() + b, p.clone() * q]));

@@ -160,6 +160,21 @@ fn names_lead_to_their_definitions() {
 }
 
 #[test]
+fn types_and_lemmas_have_definitions_too() {
+    let mut client = Client::open(
+        "dialect e { type t(n: i8) { storage i8 }  op f(a: T) -> T  for T: e.t { value a } }
+lemma same(x) { x == x }
+pass p { rule r { d.twice(x) => arith.addi(x, x)  using same(x) } }",
+    );
+    let hover = client.ask_at("hover", 0, 67)["contents"]["value"].to_string();
+    assert!(hover.contains("type t(n: i8) { storage i8 }"), "{hover}");
+    let lemma = client.ask_at("definition", 2, 57);
+    assert_eq!(lemma["range"]["start"], json!({"line": 1, "character": 6}));
+    let offered = client.ask_at("completion", 0, 68).to_string();
+    assert!(offered.contains(r#""label":"e.t""#), "{offered}");
+}
+
+#[test]
 fn completion_works_in_unfinished_text() {
     let mut client = Client::open("pass p { rule r { d.\narith.addi[n");
     let mut labels = |line, character| {

@@ -118,3 +118,19 @@ fn a_false_claim_to_be_associative_is_refuted() {
     let rule = "pass p { rule r { d.minus(x, ..rest) => arith.subi(x, rest) } }";
     rejected(&format!("{CHAINS} {rule}")).says("error").says("associative");
 }
+
+#[test]
+fn the_steps_in_a_rest_keep_their_own_flags() {
+    let project = Project::proved(
+        r#"dialect d {
+          flag nuw { custom "nuw" }
+          op sum(a: T, b: T...) [nuw] -> T for T: i8 {
+            syntax "$nuw $operands : $T"
+            poison nuw && uadd_overflows(a, b)  value a + b  commutative  associative
+          }
+        }
+        pass p { rule r { d.sum[!nuw](0, ..rest) => d.sum[nuw](0, ..rest) } }"#,
+    );
+    let output = project.rewritten("--p", THREE, &returning("%r = d.sum %a, %z, %b"));
+    assert!(output.contains("%0 = d.sum %a, %b : i8\n%r = d.sum nuw %z, %0"), "{output}");
+}

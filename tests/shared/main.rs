@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod canonicalize;
+mod circt;
 mod corpus;
 mod heir;
 mod miscompiles;

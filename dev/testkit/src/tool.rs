@@ -47,3 +47,18 @@ pub fn output_of(program: impl AsRef<OsStr>, args: &[&str], input: impl AsRef<[u
     assert!(output.status.success(), "{} {args:?} failed:\n{errors}", program.as_ref().display());
     String::from_utf8(output.stdout).expect("the tool writes UTF-8")
 }
+
+/// What CIRCT prints of `input`, once it has verified it and run the passes in `pipeline`.
+pub fn circt_opt(pipeline: &str, input: &str) -> String {
+    let script = "import sys
+sys.path.insert(0, sys.argv[1])
+from pycde.circt import ir, passmanager, register_dialects
+with ir.Context() as context:
+    register_dialects(context)
+    context.allow_unregistered_dialects = True
+    module = ir.Module.parse(sys.stdin.read())
+    passmanager.PassManager.parse(f'builtin.module({sys.argv[2]})').run(module.operation)
+    print(module)";
+    let packages = installed("pycde");
+    output_of("python3", &["-c", script, packages.to_str().expect("it is UTF-8"), pipeline], input)
+}

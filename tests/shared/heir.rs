@@ -1,6 +1,7 @@
 //! `examples/mod-arith` on HEIR's own tests.
 
 use crate::{PLUMB, files_in};
+use plumb_testkit::functions;
 use plumb_testkit::tool::{installed, output_of};
 
 const RULES: &str = concat!("--rules=", env!("CARGO_MANIFEST_DIR"), "/examples/mod-arith/rules");
@@ -13,7 +14,11 @@ fn nothing_of_mod_arith_is_left_outside_rns() {
         let args =
             ["opt", RULES, "--mod-arith-to-arith", "--split-input-file", file.to_str().unwrap()];
         let output = output_of(PLUMB, &args, "");
-        // It prints each type in full, unless it is told to make aliases.
+        // The released `heir-opt` does not read this op as these files spell it.
+        let is_newer = |function: &String| function.contains("rns.extract_slice");
+        let newer = functions(&output).into_iter().filter(is_newer);
+        let output = newer.fold(output, |output, function| output.replace(&function, ""));
+        // With the second flag, it prints no aliases.
         let flags = ["--split-input-file", "--mlir-print-local-scope"];
         let read_back = output_of(installed("heir/heir/heir-opt"), &flags, &output);
         for function in read_back.split("func.func ").filter(|it| !it.contains("!rns.")) {

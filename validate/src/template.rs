@@ -28,7 +28,6 @@ pub(crate) struct Template {
     open: Form,
     pub choices: Vec<Choice>,
     pub is_cast: bool,
-    pub joins: Option<Split>,
     /// The same op with no flag set, if it has any.
     pub unflagged: Option<Arc<Template>>,
     pub licences: Licences,
@@ -146,10 +145,7 @@ impl Template {
         let whole = whole.of_type(machine, &mut terms, split.whole).map_err(|it| it.message)?;
         let behaviour = Behaviour::exactly(&mut terms, whole);
         elems.push(split.whole);
-        Ok(Template {
-            joins: Some(split),
-            ..Template::new(terms, parts, &behaviour, vec![whole], &elems)
-        })
+        Ok(Template::new(terms, parts, &behaviour, vec![whole], &elems))
     }
 
     fn new(
@@ -194,7 +190,6 @@ impl Template {
             open,
             choices,
             is_cast: false,
-            joins: None,
             unflagged: None,
             licences: Licences::default(),
             params,

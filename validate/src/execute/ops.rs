@@ -4,7 +4,7 @@ use super::executor::Executor;
 use super::lanewise::Lanewise;
 use super::layout;
 use super::run::{Source, TraceLine};
-use super::stop::{Side, Stop};
+use super::stop::Stop;
 use super::value::{Results, Symbolic};
 use plumb_ir::{Constant, KnownOp, Lanes, Meaning, Op, OpDef, Term, Type, Value};
 use plumb_semantics::{Lane, chain_steps};
@@ -21,9 +21,6 @@ impl<'a> Executor<'a, '_> {
         for (value, symbolic) in known.results.iter().zip(results) {
             if matches!(def.meaning, Meaning::Undef) {
                 self.run.undefs.add_value(*value);
-            }
-            if self.side == Side::After && !self.run.splits.is_empty() {
-                self.offer_wholes(&symbolic, path)?;
             }
             self.values.insert(*value, symbolic.clone());
             let result = Some((*value, symbolic));

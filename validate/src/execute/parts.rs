@@ -89,18 +89,4 @@ impl Executor<'_, '_> {
         let lanes = parts.map(|parts| Ok(self.apply(&template, parts.to_vec(), path)?.lanes[0]));
         Ok(Symbolic::new(ty, lanes.collect::<Result<Vec<_>, Stop>>()?))
     }
-
-    /// Joins the parts that `value` may hold, so that an op of the old side can be paired with the whole.
-    pub(super) fn offer_wholes(&mut self, value: &Symbolic, path: Term) -> Result<(), Stop> {
-        let last = value.ty.shape().dims().and_then(|dims| dims.last()?.fixed());
-        let is_listed = !self.workspace.layout.merges(value.ty) && self.run.undefs.is_empty();
-        let holds =
-            |split: &Split| split.part == value.ty.elem() && last == Some(split.count.into());
-        for split in
-            Vec::from_iter(self.run.splits.iter().copied().filter(|it| is_listed && holds(it)))
-        {
-            self.joined(split, value, value.ty, path)?;
-        }
-        Ok(())
-    }
 }

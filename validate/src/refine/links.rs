@@ -62,6 +62,8 @@ pub(super) struct Links<'r, 'a> {
     proved: FxHashMap<(Lane, Scalar), Link>,
     /// The lanes that hold some result of the old side already.
     taken: FxHashSet<Lane>,
+    /// The parts of each lane that a link has joined.
+    joined: FxHashMap<Lane, (Split, Vec<Lane>)>,
 }
 
 impl<'r, 'a> Links<'r, 'a> {
@@ -89,14 +91,25 @@ impl<'r, 'a> Links<'r, 'a> {
             }
         }
         let proved = inputs.iter().map(|(old, link)| ((*old, link.view.elems[0]), link.clone()));
-        let (proved, taken) = (proved.collect(), FxHashSet::default());
-        Links { validator, setting, after, sources, casts, inputs, proved, taken }
+        let (proved, (taken, joined)) = (proved.collect(), Default::default());
+        Links { validator, setting, after, sources, casts, inputs, proved, taken, joined }
     }
 
-    /// The parts that the new side joins into `whole`.
-    fn parts_of(&self, whole: Lane) -> Option<(Split, &'r [Lane])> {
-        let application = &self.after.applications[self.sources.get(&whole)?.0];
-        Some((application.template.joins?, &application.args))
+    /// How the new side holds an `elem` in parts, if it does.
+    pub fn split_of(&self, elem: Scalar) -> Option<Split> {
+        self.after.splits.iter().copied().find(|split| split.whole == elem)
+    }
+
+    /// A link to lanes of the new side as one, though no op of it need join them.
+    pub fn join(&mut self, terms: &mut Terms, split: Split, parts: Vec<Lane>) -> Option<Link> {
+        let template = self.validator.join(&self.setting, split).ok()?;
+        let whole = template.apply(terms, &parts, &[]).lanes[0];
+        self.joined.insert(whole, (split, parts));
+        Link::new(self.validator, &self.setting, (whole, split.whole), split.whole)
+    }
+
+    pub fn parts_of(&self, whole: Lane) -> &[Lane] {
+        self.joined.get(&whole).map_or(&[], |(_, parts)| parts)
     }
 
     /// The lanes that `lane` is computed from, as far back as constants and `ends`.
@@ -124,8 +137,7 @@ impl<'r, 'a> Links<'r, 'a> {
             let Link { held, view } = &guesses[*at];
             let cone = self.cone(terms, *held, operands);
             let is_read = |lane: &Lane| {
-                let parts = self.parts_of(*lane).map_or(&[][..], |(_, parts)| parts);
-                parts.iter().chain([lane]).any(|it| cone.contains(it))
+                self.parts_of(*lane).iter().chain([lane]).any(|it| cone.contains(it))
                     || terms.as_const(lane.bits).is_some()
             };
             let types = [view.params[0], view.elems[0]];
@@ -250,9 +262,9 @@ impl Builder<'_, '_, '_> {
 
     /// If `whole`, which is the value `number`, was joined from parts, then those are its parts.
     fn add_parts(&mut self, whole: Lane, number: usize) -> Option<()> {
-        let Some((split, parts)) = self.links.parts_of(whole) else { return Some(()) };
+        let Some((split, parts)) = self.links.joined.get(&whole) else { return Some(()) };
         for (index, part) in (0..).zip(parts) {
-            let op = self.links.validator.part(&self.links.setting, split, index).ok()?;
+            let op = self.links.validator.part(&self.links.setting, *split, index).ok()?;
             let own = self.push(Value::Result { op, args: vec![number], result: 0 })?;
             self.numbers.entry(*part).or_insert(own);
         }
@@ -275,6 +287,12 @@ impl Builder<'_, '_, '_> {
             let number = self.push(Value::Result { op: view.clone(), args, result: 0 })?;
             self.numbers.insert(lane, number);
             return Some(number);
+        }
+        if let Some((split, parts)) = self.links.joined.get(&lane) {
+            let op = self.links.validator.join(&self.links.setting, *split).ok()?;
+            let args =
+                parts.iter().map(|part| self.value(*part, split.part)).collect::<Option<_>>()?;
+            return self.push(Value::Result { op, args, result: 0 });
         }
         let (at, result) = *self.links.sources.get(&lane)?;
         (self.applications.len() < MAX_VALUES).then(|| self.applications.push(at))?;

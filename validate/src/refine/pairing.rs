@@ -6,8 +6,8 @@ use super::links::{Link, Links, Original};
 use super::simulate::Simulation;
 use crate::execute::{Run, Workspace};
 use crate::template::Applied;
-use plumb_ir::{Term, Terms};
-use plumb_semantics::{Lane, Violation};
+use plumb_ir::{Scalar, Term, Terms};
+use plumb_semantics::{Lane, Violation, split_parts};
 use plumb_verify::Effort;
 use rustc_hash::FxHashSet;
 
@@ -17,6 +17,9 @@ const MAX_UNDECIDED: usize = 2;
 
 /// How many are then tried with what is known of the operands.
 const MAX_LEMMAS: usize = 3;
+
+/// How many guesses are made at each part of a value.
+const MAX_PARTS: usize = 3;
 
 pub(super) struct Pairing<'f, 'a, 'p> {
     cuts: &'f mut Cuts<'p>,
@@ -74,9 +77,7 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         let poison = terms.or(lane.poison, applied.ub);
         let operands = args.iter().zip(&op.params).filter_map(|(arg, it)| self.links.of(*arg, *it));
         let operands: Vec<_> = operands.map(|link| link.held).collect();
-        let mut guesses =
-            self.simulation.like(terms, Lane { poison, ..lane }, op.elems[result], &operands);
-        self.links.rank(terms, &mut guesses, &operands);
+        let guesses = self.guesses(terms, Lane { poison, ..lane }, op.elems[result], &operands);
 
         let found = self.replacement(terms, original, &guesses, path);
         self.cuts.note(found.as_ref().ok().map(Option::is_some));
@@ -107,6 +108,47 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         applied.lanes[result] = Lane { bits: view.bits, poison: terms.or(poison, view.poison) };
         self.cuts.holders.insert(view.bits, link.held.bits);
         self.links.insert(applied.lanes[result], link.clone());
+    }
+
+    /// The lanes of the new side that may hold `lane`, the likeliest first. They may hold it in parts.
+    fn guesses(
+        &mut self,
+        terms: &mut Terms,
+        lane: Lane,
+        elem: Scalar,
+        operands: &[Lane],
+    ) -> Vec<Link> {
+        let parts = operands.iter().flat_map(|operand| self.links.parts_of(*operand));
+        let read: Vec<_> = operands.iter().chain(parts).copied().collect();
+        let mut like = |terms: &mut Terms, lane, elem| {
+            let mut guesses = self.simulation.like(terms, lane, elem, &read);
+            self.links.rank(terms, &mut guesses, operands);
+            guesses
+        };
+        let wholes = like(terms, lane, elem);
+        let Some(split) = self.links.split_of(elem) else { return wholes };
+        let width = terms.width(lane.bits) / split.count;
+        let mut choices = vec![Vec::new()];
+        for bits in split_parts(terms, lane.bits, &vec![width; split.count as usize]) {
+            let mut parts: Vec<_> = match terms.as_const(bits) {
+                Some(_) => vec![Lane::defined(terms, bits)],
+                None => like(terms, Lane { bits, ..lane }, split.part)
+                    .into_iter()
+                    .map(|it| it.held)
+                    .collect(),
+            };
+            parts.retain(|part| terms.width(part.bits) == width);
+            parts.truncate(MAX_PARTS);
+            let extended = |known: &Vec<Lane>| {
+                Vec::from_iter(parts.iter().map(|part| [known, &[*part][..]].concat()))
+            };
+            choices = choices.iter().flat_map(extended).take(MAX_REPLACEMENTS).collect();
+        }
+        choices
+            .into_iter()
+            .filter_map(|parts| self.links.join(terms, split, parts))
+            .chain(wholes)
+            .collect()
     }
 
     /// The first guess that holds whatever the operands are, or else whatever those are that are not

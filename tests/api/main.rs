@@ -112,3 +112,27 @@ fn modules_are_rewritten_on_many_threads_at_once() {
         }
     });
 }
+
+#[test]
+fn a_full_conversion_changes_signatures_or_else_nothing() {
+    let pass = Pass::new("arith-emulate-wide-int");
+    let source = "!wide = i64\nfunc.func @f(%x: !wide) -> !wide {\n  return %x : !wide\n}\n";
+    let mut module = Plumb::new().parse(source).unwrap();
+    module.run(&pass).unwrap();
+    assert_eq!(
+        module.to_string(),
+        source.replace("!wide = i64\n", "").replace("!wide", "vector<2xi32>")
+    );
+
+    let refused = source.replace("return", "llvm.return");
+    let mut module = Plumb::new().parse(&refused).unwrap();
+    assert!(matches!(module.run(&pass), Err(Error::Rewrite(_))));
+    assert_eq!(module.to_string(), refused);
+
+    let mut function = Plumb::new().function("f");
+    let x = function.argument("i64").unwrap();
+    let mut module = function.finish(&[x]).unwrap();
+    module.run(&pass).unwrap();
+    let text = module.to_string();
+    assert!(text.contains("-> vector<2xi32>") && !text.contains("i64"), "{text}");
+}

@@ -72,3 +72,23 @@ fn equal_ops_that_are_not_modelled_may_be_merged() {
         assert_has(&output, &["return %a, %a"]);
     }
 }
+
+/// As one query, these products are too hard for the solver.
+#[test]
+fn ops_on_halves_are_paired_with_the_wide_ones() {
+    let input = "func.func @f(%a: i64, %b: i64, %n: index) -> i64 {
+  %c = arith.constant 123456789012345 : i64
+  %r = affine.for %i = 0 to %n iter_args(%x = %a) -> i64 {
+    %sum = arith.addi %x, %b : i64
+    %scaled = arith.muli %sum, %c : i64
+    %product = arith.muli %scaled, %sum : i64
+    %next = arith.xori %product, %scaled : i64
+    affine.yield %next : i64
+  }
+  return %r : i64
+}
+";
+    let folder = folder_with(&[("in.mlir", input)]);
+    let run = folder.run(PLUMB, &["opt", "in.mlir", "--arith-emulate-wide-int", "--validate"]);
+    assert!(!run.exits(0).stdout.contains("i64"));
+}

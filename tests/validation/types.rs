@@ -24,11 +24,6 @@ dialect ring {
   }
   op swap(z: C) -> C  for C: complex { syntax "$z : $C"  value (z.im, z.re)  bitwise }
 }
-
-target halves {
-  type i64 in (i32, i32)  type any  shape scalar | vector
-  parts vector.extract, vector.from_elements, vector.shuffle, vector.shape_cast
-}
 "#;
 
 /// A function of `%a` that returns `%r`.

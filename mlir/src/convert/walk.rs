@@ -61,6 +61,12 @@ impl ForeignText<'_> {
     }
 }
 
+/// Whether `held` is the storage of `ty`, or has its parts along one more dimension.
+fn is_stored_or_split(ty: Type, held: Type) -> bool {
+    let rank = |ty: Type| ty.shape().dims().map(|dims| dims.len());
+    held == ty || held == ty.with_elem(ty.elem().storage()) || rank(held) > rank(ty)
+}
+
 impl Walk<'_, '_> {
     fn holder(&mut self, ty: Type) -> Type {
         let Table { attributes, holders, .. } = &mut self.table;
@@ -185,6 +191,14 @@ impl Walk<'_, '_> {
             self.refuse(op.origin, message, "write the op in generic form");
             return None;
         };
+        // What gives something fixed for a whole value reads it, and must see its bits and no others.
+        let (takes, gives) = (op.structure.takes, op.structure.gives);
+        if gives == Carried::Fixed
+            && takes.contains(&Carried::Whole)
+            && !slots.values.values().all(|ty| is_stored_or_split(*ty, self.holder(*ty)))
+        {
+            return None;
+        }
         let mut keeps_shape = |container: Type| {
             let held = self.holder(container);
             let element = self.text.element_of(container).map(|element| self.holder(element));

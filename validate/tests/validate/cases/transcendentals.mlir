@@ -81,7 +81,7 @@ func.func @f(%x: f32) -> f32 {
   %r = arith.mulf %x, %x : f32
   return %r : f32
 }
-// ----- refuted poison
+// ----- refuted
 func.func @f(%x: f32) -> f32 {
   %c = spirv.Constant 2.0 : f32
   %r = spirv.GL.Pow %x, %c : f32

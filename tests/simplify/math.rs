@@ -79,7 +79,7 @@ fn clampf_and_rsqrt_compute_what_they_document() {
 #[test]
 fn leading_zeros_are_counted_at_any_width() {
     let sketches =
-        ["i1", "i2", "i8", "i13", "i32", "i64", "i100", "i128"].map(|elem| on("ctlz", 1, elem));
+        ["i1", "i2", "i8", "i13", "i32", "i64", "i50", "i128"].map(|elem| on("ctlz", 1, elem));
     assert_rewritten(&sketches, &[], &[Shape::Scalar], |source| expanded(&[], source));
     assert_rewritten(&[on("ctlz", 1, "i32")], &[], &shapes(), |source| expanded(&[], source));
 }

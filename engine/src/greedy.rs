@@ -35,6 +35,8 @@ pub(crate) struct Greedy<'e> {
     spare_matches: Vec<Matches>,
     /// The rules whose right sides are being built, outermost first, each with its root.
     waiting: Vec<(Id, RuleId)>,
+    /// A chain that was reached at the greatest depth, and the rule that was to fire on it.
+    postponed: Option<(Id, RuleId)>,
     has_given_up: bool,
     fuel: u32,
     depth: u32,
@@ -55,13 +57,12 @@ impl<'e> Driver<'e> for Greedy<'e> {
         {
             provenance = Provenance::Engine;
         }
-        let (id, is_new) = self.builder.insert(node, provenance);
+        let (mut id, is_new) = self.builder.insert(node, provenance);
         if is_new && (head.has_rules || head.folds || head.is_cast()) {
-            self.builder.graph.notes_mut(id).is_in_progress = true;
-            self.depth += 1;
-            self.rewrite(id, &head);
-            self.depth -= 1;
-            self.builder.graph.notes_mut(id).is_in_progress = false;
+            self.settle(id, &head);
+            if self.depth == 0 && self.postponed.is_some() {
+                id = self.resume(id);
+            }
         }
         if self.builder.graph.notes(id).is_in_progress {
             let (_, rule) = *self.waiting.iter().find(|(root, _)| *root == id)?;
@@ -95,6 +96,7 @@ impl<'e> Greedy<'e> {
             origin,
             spare_matches,
             waiting,
+            postponed: None,
             has_given_up: false,
             fuel: 0,
             depth: 0,
@@ -169,6 +171,31 @@ impl<'e> Greedy<'e> {
             node.children.swap(0, 1);
         }
         swaps
+    }
+
+    #[inline]
+    fn settle(&mut self, id: Id, head: &Head<'e>) {
+        self.builder.graph.notes_mut(id).is_in_progress = true;
+        self.depth += 1;
+        self.rewrite(id, head);
+        self.depth -= 1;
+        self.builder.graph.notes_mut(id).is_in_progress = false;
+    }
+
+    /// A long chain loses one operand at a time, which takes more rewrites than may wait on one another. Where
+    /// the last one is what `id` became, nothing uses it yet, so rewriting goes on from there.
+    #[cold]
+    fn resume(&mut self, mut id: Id) -> Id {
+        while let Some((chain, rule)) = self.postponed.take() {
+            if !self.builder.graph.same(self.builder.graph.resolve(id), chain) {
+                self.give_up(rule);
+                break;
+            }
+            id = chain;
+            let head = *self.builder.graph.head(id);
+            self.settle(id, &head);
+        }
+        id
     }
 
     fn rewrite(&mut self, id: Id, head: &Head<'e>) {
@@ -267,6 +294,10 @@ impl<'e> Greedy<'e> {
         for found in &found.list {
             let Ok(admitted) = self.admit(found) else { continue };
             if self.fuel == 0 || self.depth > MAX_DEPTH {
+                if self.fuel > 0 && !found.rests.is_empty() && self.postponed.is_none() {
+                    self.postponed = Some((id, found.rule));
+                    break;
+                }
                 self.give_up(found.rule);
                 break;
             }

@@ -5,7 +5,7 @@ use crate::graph::Graph;
 use crate::matches::{Bound, Match, Matches, RuleId};
 use crate::node::Ids;
 use egg::Id;
-use plumb_ir::{OpDef, OpPattern, PatternKind, Registry, Rule};
+use plumb_ir::{ExprKind, OpDef, OpPattern, Outcome, PatternKind, Registry, Rule};
 
 /// For one rule at one e-node: how many operands of chains are tried, and how many ways to match are kept.
 const MAX_TRIES: u32 = 200_000;
@@ -26,6 +26,17 @@ struct Chain<'a> {
     node: usize,
     wanted: &'a [usize],
     is_any_order: bool,
+    /// How many of `wanted`, from the first, must try each operand. Any will do for those after them.
+    fussy: usize,
+}
+
+/// What a node of a pattern asks of an operand. Those that ask most choose first, so that few ways are tried.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Demand {
+    Form,
+    CertainValue,
+    AnyValue,
+    Rest,
 }
 
 impl Interpreter<'_, '_> {
@@ -97,7 +108,7 @@ impl Interpreter<'_, '_> {
     }
 
     fn enter_chain(&mut self, def: &OpDef, node: usize, partial: &Match) {
-        let (wanted, operands) =
+        let (mut wanted, operands) =
             (self.rule.operands_of(node), &self.graph.node(partial.bound[node]).children);
         let has_rest = wanted.iter().any(|it| self.rule.pattern[*it].is_group);
         if operands.len() == wanted.len()
@@ -105,7 +116,41 @@ impl Interpreter<'_, '_> {
         {
             let is_any_order = def.commutative && (def.associative || operands.len() == 2);
             self.found.has_chains = true;
-            self.hand_out(&Chain { node, wanted: &wanted, is_any_order }, 0, operands, partial);
+            let mut partial = partial.clone();
+            let has_choice = is_any_order && has_rest;
+            if has_choice && !wanted.is_sorted_by_key(|it| self.demand(*it)) {
+                wanted.sort_by_key(|it| self.demand(*it));
+                partial.swaps |= 1 << node;
+            }
+            let is_fussy = |it: &usize| !has_choice || self.demand(*it) < Demand::AnyValue;
+            let fussy = wanted.partition_point(is_fussy);
+            self.hand_out(
+                &Chain { node, wanted: &wanted, is_any_order, fussy },
+                0,
+                operands,
+                &partial,
+            );
+        }
+    }
+
+    fn demand(&self, node: usize) -> Demand {
+        let (rule, slot) = (self.rule, self.rule.type_vars.len() + node);
+        let mut is_tested = rule
+            .pattern
+            .iter()
+            .any(|it| matches!(it.kind, PatternKind::Same(first) if first == node));
+        for expr in rule.guards.iter().chain(rule.lets.iter().map(|binding| &binding.value)) {
+            expr.walk(&mut |part| {
+                is_tested |= matches!(part.kind, ExprKind::Local(it) if it == slot)
+            });
+        }
+        match rule.pattern[node].kind {
+            _ if rule.pattern[node].is_group => Demand::Rest,
+            PatternKind::Op(_) | PatternKind::Constant(_) => Demand::Form,
+            PatternKind::Any if !is_tested && matches!(rule.outcome, Outcome::Rewrite(_)) => {
+                Demand::AnyValue
+            }
+            _ => Demand::CertainValue,
         }
     }
 
@@ -121,8 +166,8 @@ impl Interpreter<'_, '_> {
         let choices = match (is_rest, chain.is_any_order) {
             (true, _) if after == 0 => most.saturating_sub(1)..most,
             (true, _) => 0..most,
-            (false, true) => 0..left.len(),
-            (false, false) => 0..most.min(1),
+            (false, true) if place < chain.fussy => 0..left.len(),
+            (false, _) => 0..most.min(1),
         };
         for last in choices {
             self.tries += 1;

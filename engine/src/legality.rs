@@ -119,7 +119,17 @@ impl Legality<'_, '_, '_> {
         let is_defined = run.registry().find_op(&op.name).is_some();
         let notes = match is_defined {
             true if !undeclared.is_empty() => {
-                vec![format!("no rule file declares {}", listed(&undeclared))]
+                let named = |ty: &Type| {
+                    let head = ty.text().split('<').next();
+                    run.registry().types().find(|def| Some(&def.head()[..]) == head)
+                };
+                vec![match undeclared.iter().find_map(|ty| Some((ty, named(ty)?))) {
+                    Some((ty, def)) => format!(
+                        "the type '{ty}' does not fit the declaration of `{}`: a parameter has another form or is out of range",
+                        def.name
+                    ),
+                    None => format!("no rule file declares {}", listed(&undeclared)),
+                }]
             }
             true if !types.is_empty() => {
                 vec!["no rule file defines this form of the op".to_owned(), types_note(&types)]

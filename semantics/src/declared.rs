@@ -141,7 +141,7 @@ impl<'a> Elaborator<'a, '_> {
         Ok(Val::Bits(parts::split(self.terms, bits, &parts::widths(&types))[at], types[at]))
     }
 
-    /// `dialect.type(TYPES..., VALUES...)`.
+    /// `dialect.type(TYPES...)`, for a type with no value parameters.
     pub(crate) fn construct(
         &mut self,
         def: Intern<TypeDef>,
@@ -154,20 +154,12 @@ impl<'a> Elaborator<'a, '_> {
             if !self.machine.contains(set, ty) {
                 return Err(Refusal::error(*at, format!("`{name}` must be {set}, not {ty}")));
             }
-            if ty.is_open()
-                && (def.storage_param() != Some(types.len()) || args.len() > def.types.len())
-            {
+            if ty.is_open() && def.storage_param() != Some(types.len()) {
                 return Err(needs_widths(*at, &Number::of_width(ty.bits(0))));
             }
             types.push(ty);
         }
-        let mut words = Vec::new();
-        for ((_, elem), (arg, at)) in def.values.iter().zip(&args[types.len()..]) {
-            let bits = self.bits_as(arg.clone(), elem.resolve(&types), *at)?;
-            let message = "the parameter of a type that is written out must be static";
-            words.push(self.terms.as_const(bits).ok_or_else(|| Refusal::error(*at, message))?);
-        }
-        let scalar = Declared { def, types, values: Parameters::Known(words) }.scalar();
+        let scalar = Declared { def, types, values: Parameters::Known(Vec::new()) }.scalar();
         match type_fault(self.machine, scalar)? {
             Some(message) => Err(Refusal::error(span, message)),
             None => Ok(Val::Type(scalar)),
@@ -175,15 +167,22 @@ impl<'a> Elaborator<'a, '_> {
     }
 
     /// That two types are one. It is static unless a value parameter is open.
-    pub(crate) fn same_type(&mut self, one: Scalar, other: Scalar) -> Term {
+    pub(crate) fn same_type(&mut self, one: Scalar, other: Scalar, span: Span) -> Result<Term> {
+        if let (Scalar::Opaque(_), Scalar::Declared(_)) | (Scalar::Declared(_), Scalar::Opaque(_)) =
+            (one, other)
+        {
+            let message = "an opaque type stands for declared ones too, so it cannot be compared with one: \
+                           leave `any` and `opaque` out of its set";
+            return Err(Refusal::error(span, message));
+        }
         if !self.machine.same_but_for_values(one, other) {
-            return self.terms.bool(false);
+            return Ok(self.terms.bool(false));
         }
         let [ones, others] = [one, other].map(|scalar| parameter_terms(self.terms, scalar));
-        ones.into_iter().zip(others).fold(self.terms.bool(true), |all, (one, other)| {
+        Ok(ones.into_iter().zip(others).fold(self.terms.bool(true), |all, (one, other)| {
             let other = self.terms.resize(other, self.terms.width(one));
             let is_same = self.terms.eq(one, other);
             self.terms.and(all, is_same)
-        })
+        }))
     }
 }

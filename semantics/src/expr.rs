@@ -249,7 +249,7 @@ impl<'a> Elaborator<'a, '_> {
             {
                 Err(Refusal::inapplicable(span, "it is not proved for two different opaque types"))
             }
-            (Val::Type(left), Val::Type(right)) => Ok(self.same_type(*left, *right)),
+            (Val::Type(left), Val::Type(right)) => self.same_type(*left, *right, span),
             (Val::Case(left), Val::Case(right)) | (Val::Text(left), Val::Text(right)) => {
                 Ok(self.terms.bool(left == right))
             }

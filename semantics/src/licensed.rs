@@ -111,7 +111,10 @@ impl Licences {
         });
         let matched: Vec<_> = matched.collect();
         let built = plan.steps.iter().zip(steps).filter_map(|(step, evaluated)| {
-            let StepKind::Op { op, modes, .. } = &step.kind else { return None };
+            let (StepKind::Op { op, modes, .. } | StepKind::Move { op, modes, .. }) = &step.kind
+            else {
+                return None;
+            };
             Some(Op::new(terms, registry.op(*op), modes, evaluated))
         });
         let built: Vec<_> = built.collect();

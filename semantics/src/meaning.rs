@@ -40,6 +40,11 @@ impl Behaviour {
         }
     }
 
+    /// The same, where its only result may also be any value of the variable `other` that `is_allowed`.
+    pub(crate) fn or_any(self, other: Term, is_allowed: Term) -> Behaviour {
+        Behaviour { other: Some((other, is_allowed)), ..self }
+    }
+
     /// The results, with new variables for whatever the op leaves open.
     pub fn choose(&self, terms: &mut Terms) -> Vec<Lane> {
         let results = self.values.iter().enumerate().map(|(index, &value)| {

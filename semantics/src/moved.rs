@@ -6,7 +6,7 @@
 use crate::evaluated::Evaluated;
 use crate::matched::op_types;
 use crate::sides::exactly;
-use crate::{Immediate, Input, Lane, Machine, Operand, Plan, Refusal, Result, StepKind, combine};
+use crate::{Immediate, Input, Lane, Machine, Operand, Plan, Refusal, Result, StepKind};
 use plumb_ir::{Extent, Meaning, Move, OpDef, PatternKind, Registry, Rule, Term, Terms, Type};
 use rustc_hash::FxHashMap;
 
@@ -53,6 +53,7 @@ pub(crate) fn check(registry: &Registry, rule: &Rule, plan: &Plan) -> Result<()>
             _ => {}
         }
     }
+    check_constants_by_lane(plan)?;
     for step in &plan.steps {
         if let Some(def) =
             step.kind.op().map(|op| registry.op(op)).filter(|it| it.may_be_undefined())
@@ -61,6 +62,30 @@ pub(crate) fn check(registry: &Registry, rule: &Rule, plan: &Plan) -> Result<()>
                 format!("`{}` may be undefined in a lane that is not looked at", def.name);
             return Err(Refusal::error(step.span, message));
         }
+    }
+    Ok(())
+}
+
+/// A constant that is computed from `lane()` is known only at that lane of the result, so no other may be read.
+fn check_constants_by_lane(plan: &Plan) -> Result<()> {
+    let by_lane = plan.inputs.iter().filter(|it| matches!(it.0, Input::Lane | Input::Entry(..)));
+    let by_lane = Vec::from_iter(by_lane.map(|(_, var)| *var));
+    let varies = |attr: &Immediate| matches!(attr, Immediate::Computed(bits) if plan.terms.reachable(&[*bits]).iter().any(|it| by_lane.contains(it)));
+    let mut depends = Vec::new();
+    for step in &plan.steps {
+        let is_dependent = matches!(&step.kind, StepKind::Op { attrs, .. } if attrs.iter().any(varies))
+            || step.operands.iter().any(|it| matches!(it, Operand::Step(at, _) if depends[*at]));
+        let keeps_lanes = matches!(step.kind, StepKind::Op { .. } | StepKind::Spread);
+        if is_dependent && !keeps_lanes {
+            let message = "a constant that is computed from `lane()` is for the lanes of the result, so no op may move it";
+            return Err(Refusal::error(step.span, message));
+        }
+        if is_dependent && step.types[step.types.len() - 1].shape() != plan.types[0].shape() {
+            let message =
+                "a constant that is computed from `lane()` must have the shape of the result";
+            return Err(Refusal::inapplicable(step.span, message));
+        }
+        depends.push(is_dependent);
     }
     Ok(())
 }
@@ -294,6 +319,7 @@ impl<'a> Mover<'a> {
         }
         let evaluated = match self.applied(value) {
             Some(op) if !op.def.moves_lanes() => self.lanewise(&op, place)?,
+            Some(op) if let Meaning::Reduce(step) = &op.def.meaning => self.reduced(step, &op)?,
             op => {
                 let lane = match op {
                     Some(op) => self.moved(value, &op, place)?,
@@ -369,7 +395,6 @@ impl<'a> Mover<'a> {
                 self.lane_of(first, source)
             }
             Meaning::Move(Move::Shuffle { .. }) => self.shuffled(value, op, place),
-            Meaning::Reduce(step) => self.reduced(step, op),
             _ => self.lane_of(first, place),
         }
     }
@@ -395,18 +420,27 @@ impl<'a> Mover<'a> {
         Ok(Lane { poison, ..lane })
     }
 
-    fn reduced(&mut self, step: &OpDef, op: &Applied<'_>) -> Result<Lane> {
+    /// Its result may be any that its last step allows. Each earlier step has made its choice.
+    fn reduced(&mut self, step: &OpDef, op: &Applied<'_>) -> Result<Evaluated> {
         let (vector, elem, first) = (op.operand(0), op.types[0].elem(), self.number(0));
         let (count, mut so_far) = (self.lanes(vector), self.lane_of(vector, first)?);
         self.state([count], |[count]| count.ule(count.like(MAX_REDUCED_LANES)));
+        let (types, mut running) = ([Type::scalar(elem); 3], so_far);
+        let (other, mut is_allowed) =
+            (self.terms.var(self.machine.bits(elem)), self.terms.bool(false));
         for place in 1..MAX_REDUCED_LANES {
-            let place = self.number(place);
-            let lanes = [so_far, self.lane_of(vector, place)?];
-            let with = combine(self.machine, &mut self.terms, (step, elem), op.modes, lanes)?;
-            let is_inside = self.terms.build([place, count], |[place, count]| place.ult(count));
-            so_far = self.select(is_inside, with, so_far);
+            let (length, place) = (self.number(place + 1), self.number(place));
+            let lanes = [running, self.lane_of(vector, place)?];
+            let with =
+                Evaluated::op(self.machine, &mut self.terms, step, &types, op.modes, &lanes)?;
+            let (is_last, admits) =
+                (self.terms.eq(count, length), with.behaviour.admits(&mut self.terms, 0, other));
+            is_allowed = self.terms.ite(is_last, admits, is_allowed);
+            running = with.lanes[0];
+            so_far = self.select(is_last, running, so_far);
         }
-        Ok(so_far)
+        let result = exactly(&mut self.terms, so_far);
+        Ok(Evaluated { behaviour: result.behaviour.or_any(other, is_allowed), ..result })
     }
 
     fn select(&mut self, condition: Term, then: Lane, otherwise: Lane) -> Lane {

@@ -155,7 +155,12 @@ pub(crate) fn complete(kind: Move, position: &[i64], types: &mut [Option<Type>])
 
 pub(crate) fn verify(kind: Move, position: &[i64], types: &[Type]) -> Result<(), String> {
     let fixed = static_position(kind, position, types.len());
+    let is_lone = |ty: &Type| ty.is_scalar() && ty.fields().is_none();
     let fits = match (kind, types) {
+        (Move::Extract | Move::Reshape, [whole, ..]) if is_lone(whole) => false,
+        (Move::Insert { .. } | Move::Broadcast | Move::Reshape, [.., whole]) if is_lone(whole) => {
+            false
+        }
         (Move::Extract, [whole, .., result]) => part_type(*whole, fixed) == Some(*result),
         (Move::Insert { part }, [_, _, .., result]) => {
             types[1 - part] == *result && part_type(*result, fixed) == Some(types[part])

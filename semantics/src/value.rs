@@ -59,7 +59,14 @@ impl Val<'_> {
 }
 
 pub(crate) fn expected(span: Span, wanted: &str, found: &Val<'_>) -> Refusal {
-    Refusal::error(span, format!("expected {wanted}, but found {}", found.describe()))
+    let found = found.describe();
+    // Two variables of one declared type read alike.
+    let advice = if found == wanted {
+        " whose parameters may differ: give both one type variable"
+    } else {
+        ""
+    };
+    Refusal::error(span, format!("expected {wanted}, but found {found}{advice}"))
 }
 
 /// No one sees this: the definition is elaborated again with fewer open widths.

@@ -134,3 +134,13 @@ fn the_steps_in_a_rest_keep_their_own_flags() {
     let output = project.rewritten("--p", THREE, &returning("%r = d.sum %a, %z, %b"));
     assert!(output.contains("%0 = d.sum %a, %b : i8\n%r = d.sum nuw %z, %0"), "{output}");
 }
+
+#[test]
+fn a_long_chain_is_simplified_to_the_end() {
+    let operands = ["%z", "%a", "%z"].repeat(85).join(", ");
+    let input =
+        format!("func.func @f{THREE} {{\n{}\n}}", returning(&format!("%r = d.sum {operands}")));
+    let run = project().run(&["--simplify"], &input).exits(0);
+    assert_eq!((run.stdout.matches("%z").count(), run.stdout.matches("%a").count()), (0, 86));
+    assert_eq!(run.stderr, "");
+}

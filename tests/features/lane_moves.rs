@@ -1,6 +1,6 @@
 //! Rules over ops that move lanes.
 
-use crate::{Project, refuted};
+use crate::{Project, refuted, rejected};
 
 const VECTOR: &str = "import vector";
 
@@ -38,6 +38,34 @@ fn a_rule_mixes_moves_with_ops_on_each_lane() {
     );
     let output = project.rewritten("--p", &format!("(%a: {ty}, %b: {ty}) -> i8"), &body);
     assert!(output.contains("vector.extract %b[1, 2]") && output.contains("%2 : i8"), "{output}");
+}
+
+#[test]
+fn a_constant_by_lane_is_not_moved() {
+    let rule = "vector.shuffle(a: i32, b, m) => arith.subi(
+      vector.shuffle(arith.addi(a, lane()), arith.addi(b, lane()), element(m, lane())), lane())";
+    rejected(&format!("{VECTOR} pass p {{ rule r {{ {rule} }} }}")).says("so no op may move it");
+}
+
+#[test]
+fn a_float_reduction_chooses_its_nan_and_gains_no_licence() {
+    let sums = "dialect d {
+      for NAME in [sum, total] {
+        op NAME(v: T) [arith.fastmath] -> T for T: f32 { is reduce(a, b)  value fadd(a, b) }
+      }
+    }";
+    Project::proved(&format!("{sums} pass p {{ rule r {{ d.sum[..f](v) => d.total[..f](v) }} }}"));
+    refuted(sums, "d.sum(v) => d.total[reassoc](v)").says("reassoc");
+}
+
+#[test]
+fn a_scalar_is_no_vector_of_one_lane() {
+    let body = "%0 = vector.broadcast %v : vector<f32> to vector<4xf32>
+      %r = vector.extract %0[1] : f32 from vector<4xf32>
+      return %r : f32";
+    let output =
+        Project::proved("pass p { }").rewritten("--canonicalize", "(%v: vector<f32>) -> f32", body);
+    assert_eq!(output, "%r = vector.extract %v[] : f32 from vector<f32>\nreturn %r : f32");
 }
 
 #[test]

@@ -96,7 +96,7 @@ fn a_type_outside_its_declaration_is_an_error_or_is_left_alone() {
     let lower = |ty| project.run(&["--lower"], &function(ty)).exits(1);
     lower("!d.digit<0 : i8>").says("a digit has two values or more");
     for ty in ["!d.digit<9 : i200>", "!d.digit<300 : i8>", "!d.digit<9 : f32>", "!d.digit"] {
-        lower(ty).says("in.mlir:2:6: error").says("d.mirror");
+        lower(ty).says("in.mlir:2:6: error").says(&format!("'{ty}' does not fit the declaration"));
         assert!(project.run(&["--simplify"], &function(ty)).exits(0).stdout.contains(ty));
     }
 }
@@ -125,4 +125,23 @@ fn a_declared_type_passes_through_ops_of_any_type() {
     let body = format!("%r = arith.select %c, %a, %a : {ty}\nreturn %r : {ty}");
     let left = project.rewritten("--canonicalize", &format!("(%c: i1, %a: {ty}) -> {ty}"), &body);
     assert_eq!(left, format!("return %a : {ty}"));
+}
+
+#[test]
+fn an_obligation_is_proved_where_a_parameter_is_fixed() {
+    let op = |signature: &str| {
+        format!(
+            "{DIGIT} dialect d {{ op sub(a: T, b: T) -> {signature} value a - b  commutative }} }}"
+        )
+    };
+    rejected(&op("d.digit(i8, 100) for T: i8 {")).says("cannot be written out");
+    rejected(&op("U for T: i8, U: d.digit { where U.S == i8  where U.largest == 100"))
+        .says("refuted: d.sub:commutative");
+}
+
+#[test]
+fn an_opaque_type_is_not_told_from_a_declared_one() {
+    let op = "op pick(a: T, b: T) -> T for T: any { value if T == complex(f32) { b } else { a } }";
+    rejected(&format!("dialect d {{ {op} }} pass p {{ rule r {{ d.pick(a, _) => a }} }}"))
+        .says("cannot be compared");
 }

@@ -33,8 +33,17 @@ impl<'s> Lowerer<'_, 's> {
             && let Some(def) = self.declared_type(name)
         {
             let (def, args) = (def?, self.each(arguments, |lowerer, it| lowerer.expr(it, scope))?);
-            let count = def.types.len() + def.values.len();
-            self.check_arity(node, args.len(), count..=count)?;
+            // A proof leaves every value parameter open, so it has no type with one that is given.
+            if let Some((value, _)) = def.values.first() {
+                let help =
+                    format!("write a type variable, and test it as in `where T.{value} == 7`");
+                return Err(self.advise(
+                    node.span,
+                    "a type with a value parameter cannot be written out",
+                    help,
+                ));
+            }
+            self.check_arity(node, args.len(), def.types.len()..=def.types.len())?;
             return Ok(ExprKind::Construct(def, args));
         }
         let args = self.each(arguments, |lowerer, argument| match argument.kind {

@@ -175,7 +175,10 @@ impl<'e> Folder<'e> {
         let machine = Machine::plain(registry, &asked);
         let params: Vec<_> =
             types[..def.params.len()].iter().map(|ty| terms.var(machine.bits(ty.elem()))).collect();
-        let args: Vec<_> = params.iter().map(|bits| Lane::defined(&mut terms, *bits)).collect();
+        let arg = |(bits, ty): (&_, &Type)| {
+            Lane::defined(&mut terms, *bits).of_type(machine, &mut terms, ty.elem()).ok()
+        };
+        let args: Vec<_> = params.iter().zip(types).map(arg).collect::<Option<_>>()?;
         let modes = plumb_semantics::mode_terms(&mut terms, def, head.modes);
         let behaviour =
             plumb_semantics::behaviour(machine, &mut terms, def, types, &modes, &args).ok()?;

@@ -35,7 +35,7 @@ pub(crate) struct Greedy<'e> {
     spare_matches: Vec<Matches>,
     /// The rules whose right sides are being built, outermost first, each with its root.
     waiting: Vec<(Id, RuleId)>,
-    /// A chain that was reached at the greatest depth, and the rule that was to fire on it.
+    /// An e-node that was reached at the greatest depth, and the rule that was to fire on it.
     postponed: Option<(Id, RuleId)>,
     has_given_up: bool,
     fuel: u32,
@@ -182,16 +182,16 @@ impl<'e> Greedy<'e> {
         self.builder.graph.notes_mut(id).is_in_progress = false;
     }
 
-    /// A long chain loses one operand at a time, which takes more rewrites than may wait on one another. Where
-    /// the last one is what `id` became, nothing uses it yet, so rewriting goes on from there.
+    /// To shorten a long chain, or see through many inserts, takes more rewrites than may wait on one another. Where
+    /// the last e-node is what `id` became, nothing uses it yet, so rewriting goes on from there.
     #[cold]
     fn resume(&mut self, mut id: Id) -> Id {
-        while let Some((chain, rule)) = self.postponed.take() {
-            if !self.builder.graph.same(self.builder.graph.resolve(id), chain) {
+        while let Some((last, rule)) = self.postponed.take() {
+            if !self.builder.graph.same(self.builder.graph.resolve(id), last) {
                 self.give_up(rule);
                 break;
             }
-            id = chain;
+            id = last;
             let head = *self.builder.graph.head(id);
             self.settle(id, &head);
         }
@@ -294,7 +294,7 @@ impl<'e> Greedy<'e> {
         for found in &found.list {
             let Ok(admitted) = self.admit(found) else { continue };
             if self.fuel == 0 || self.depth > MAX_DEPTH {
-                if self.fuel > 0 && !found.rests.is_empty() && self.postponed.is_none() {
+                if self.fuel > 0 && self.postponed.is_none() {
                     self.postponed = Some((id, found.rule));
                     break;
                 }

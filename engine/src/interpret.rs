@@ -70,7 +70,11 @@ impl Interpreter<'_, '_> {
         partial.bound[node] = id;
         let def = self.registry.op(pattern.op);
         if def.is_chain() {
-            return self.enter_chain(def, node, &partial);
+            // The class of a chain that grew an operand at a time has each earlier form too.
+            if node == 0 || !self.graph.notes(id).is_superseded {
+                self.enter_chain(def, node, &partial);
+            }
+            return;
         }
         for swap in 0..=usize::from(pattern.commutes) {
             let mut partial =

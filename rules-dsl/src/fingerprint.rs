@@ -1,4 +1,4 @@
-//! Hashes of definitions. Comments, layout and spelling in MLIR do not enter them.
+//! Hashes of definitions. Comments, layout and an op's spelling in MLIR do not enter them.
 
 use crate::Uses;
 use plumb_ir::{OpDef, OpKey, Registry, Rule};

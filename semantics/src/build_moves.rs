@@ -1,7 +1,7 @@
 //! What a rule that moves lanes may ask of its match, and the moves that it builds.
 
+use crate::across_lanes::INDEX_BITS;
 use crate::lane_plan::Argument;
-use crate::moved::INDEX_BITS;
 use crate::value::{Val, expected};
 use crate::{Elaborator, Input, Operand, Refusal, Result, StepKind};
 use plumb_ir::{Builtin, ModeSetting, OpDef, Scalar, Span, Term};

@@ -297,7 +297,7 @@ impl<'a> Elaborator<'a, '_> {
         }
         let elem = match input {
             Input::Bits(node) | Input::Fact(node, _) => self.draft().elems[node],
-            _ => Scalar::int(crate::moved::INDEX_BITS),
+            _ => Scalar::int(crate::across_lanes::INDEX_BITS),
         };
         let term = self.terms.var(self.machine.bits(elem));
         self.draft().inputs.push((input, term));
@@ -306,7 +306,7 @@ impl<'a> Elaborator<'a, '_> {
 
     /// An input that counts something.
     pub(crate) fn index(&mut self, input: Input) -> Val<'a> {
-        Val::Bits(self.input(input), Scalar::int(crate::moved::INDEX_BITS))
+        Val::Bits(self.input(input), Scalar::int(crate::across_lanes::INDEX_BITS))
     }
 
     pub(crate) fn fact(&mut self, value: &Val<'a>, fact: Fact, span: Span) -> Result<Val<'a>> {

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to Plumb; its API may change in any release.
 
+mod across_lanes;
 mod build;
 mod build_modes;
 mod build_moves;
@@ -25,7 +26,6 @@ mod licensed;
 mod machine;
 mod matched;
 mod meaning;
-mod moved;
 mod moves;
 mod number;
 mod obligations;
@@ -41,6 +41,7 @@ mod value;
 mod verifier;
 mod widths;
 
+pub use across_lanes::{MAX_MOVED_LANES, MAX_REDUCED_LANES};
 pub use cast::{cast_lane, facts_hold, has_meaning as cast_has_meaning};
 pub use chain::combine;
 pub use choices::{MAX_TYPE_CHOICES, total_width};
@@ -60,7 +61,6 @@ pub use licensed::Licences;
 pub use machine::{Environment, Machine, Setting};
 pub use matched::MatchedTypes;
 pub use meaning::{Behaviour, behaviour, mode_terms, symbolic_modes};
-pub use moved::{MAX_MOVED_LANES, MAX_REDUCED_LANES};
 pub use moves::{LaneSource, flat_position, lane_sources, leaf_types, part_type, written_position};
 pub use number::Number;
 pub use obligations::{Breach, Obligation, OpInstance, is_proved_at, op_instances};

@@ -4,8 +4,8 @@
 use crate::lane_plan::{Argument, LanePlan, LaneStep};
 use crate::matched::{MatchedTypes, excuse_emulation, replaced_elems};
 use crate::{
-    Immediate, Machine, Operand, Plan, Refusal, Result, Step, StepKind, mode_terms, moved, sizes,
-    typing, verifier,
+    Immediate, Machine, Operand, Plan, Refusal, Result, Step, StepKind, across_lanes, mode_terms,
+    sizes, typing, verifier,
 };
 use plumb_ir::{
     Extent, Meaning, Move, OpDef, Outcome, PatternKind, Rule, Shape, Span, Terms, Type,
@@ -52,7 +52,7 @@ impl LanePlan {
             hint: self.hint,
         };
         match rule.moves_lanes {
-            true => moved::check(machine.registry, rule, &plan)?,
+            true => across_lanes::check(machine.registry, rule, &plan)?,
             false => sizes::check(machine.registry, rule, &plan)?,
         }
         Ok(plan)

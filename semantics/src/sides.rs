@@ -1,8 +1,8 @@
 //! Both sides of a rule's instance as terms, and what it would take to break it.
 
+use crate::across_lanes::LaneReader;
 use crate::evaluated::{Evaluated, Side, side, violation};
 use crate::matched::op_types;
-use crate::moved::Mover;
 use crate::{
     Behaviour, Immediate, Input, Instance, Lane, Lemma, Licences, Machine, Operand, Plan, Refusal,
     Result, StepKind, Violation, cast, parts,
@@ -103,16 +103,16 @@ fn in_one_lane(machine: Machine<'_>, rule: &Rule, plan: &Plan) -> Result<Values>
 }
 
 fn across_lanes(machine: Machine<'_>, rule: &Rule, plan: &Plan) -> Result<Values> {
-    let mut mover = Mover::new(machine, rule, plan);
-    mover.result(Operand::Matched(0))?;
+    let mut reader = LaneReader::new(machine, rule, plan);
+    reader.result(Operand::Matched(0))?;
     let replacements =
-        plan.results.iter().map(|it| mover.replacement(*it)).collect::<Result<_>>()?;
-    let nodes = (0..rule.pattern.len()).map(|node| mover.first_read(Operand::Matched(node)));
+        plan.results.iter().map(|it| reader.replacement(*it)).collect::<Result<_>>()?;
+    let nodes = (0..rule.pattern.len()).map(|node| reader.first_read(Operand::Matched(node)));
     let nodes = nodes.collect::<Result<_>>()?;
-    let steps = (0..plan.steps.len()).map(|step| mover.first_read(Operand::Step(step, 0)));
+    let steps = (0..plan.steps.len()).map(|step| reader.first_read(Operand::Step(step, 0)));
     let steps = steps.collect::<Result<_>>()?;
-    let premise = mover.terms.all_of(mover.facts.into_iter().chain([plan.guard]));
-    Ok(Values { terms: mover.terms, nodes, steps, replacements, premise, is_reversible: false })
+    let premise = reader.terms.all_of(reader.facts.into_iter().chain([plan.guard]));
+    Ok(Values { terms: reader.terms, nodes, steps, replacements, premise, is_reversible: false })
 }
 
 /// Builds both sides of one instance.

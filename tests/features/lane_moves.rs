@@ -69,6 +69,25 @@ fn a_scalar_is_no_vector_of_one_lane() {
 }
 
 #[test]
+fn an_extract_sees_through_many_inserts() {
+    let insert = |at: usize| {
+        format!(
+            "%{} = vector.insert %{}, %{at}[{at}] : i8 into vector<200xi8>\n",
+            at + 1,
+            ["x", "y"][at.min(1)]
+        )
+    };
+    let inserts: String = (0..200).map(insert).collect();
+    let body =
+        format!("{inserts}%r = vector.extract %200[0] : i8 from vector<200xi8>\nreturn %r : i8");
+    let signature = "(%0: vector<200xi8>, %x: i8, %y: i8) -> i8";
+    assert_eq!(
+        Project::proved("pass p { }").rewritten("--canonicalize", signature, &body),
+        "return %x : i8"
+    );
+}
+
+#[test]
 fn a_scalable_vector_or_a_computed_position_is_left_alone() {
     let project = Project::proved("pass p { }");
     let body = "%0 = vector.insert %x, %v[1] : i8 into vector<[4]xi8>

@@ -145,3 +145,19 @@ fn an_opaque_type_is_not_told_from_a_declared_one() {
     rejected(&format!("dialect d {{ {op} }} pass p {{ rule r {{ d.pick(a, _) => a }} }}"))
         .says("cannot be compared");
 }
+
+#[test]
+fn a_constant_that_breaks_its_invariant_folds_as_poison() {
+    let freeze = r#"op freeze(a: T) -> storage(T) for T: d.digit {
+      syntax "$a : $T"
+      value if is_poison(a) { 0 } else { a }
+      allow is_poison(a) && ule(result, T.largest)
+    }"#;
+    let project =
+        Project::proved(&format!("{DIGIT} dialect d {{ {freeze} }} pass p {{ fold d  cleanup }}"));
+    let body = "%c = d.constant 10 : !d.digit<9 : i8>\n%r = d.freeze %c : !d.digit<9 : i8>\nreturn %r : i8";
+    assert_eq!(
+        project.rewritten("--p", "() -> i8", body),
+        "%r = arith.constant 0 : i8\nreturn %r : i8"
+    );
+}

@@ -74,7 +74,9 @@ impl<'s> Lowerer<'_, 's> {
             let as_op =
                 self.defined.ops.keys().find(|op| op.rsplit(['.', '@']).next() == Some(name.text));
             let as_op = as_op.map(|op| format!("did you mean `{}`?", op.replace('@', "call ")));
-            let help = as_op.or_else(|| {
+            let as_lemma = self.names.find(DefinitionKind::Lemma, name.text, name.span);
+            let as_lemma = as_lemma.map(|_| "that is a lemma, which only `using` takes".to_owned());
+            let help = as_op.or(as_lemma).or_else(|| {
                 self.names.advice(
                     DefinitionKind::Helper,
                     name.text,

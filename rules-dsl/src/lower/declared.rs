@@ -131,6 +131,15 @@ impl<'s> Lowerer<'_, 's> {
         }
         let others = def.values.iter().chain(&def.storage).map(|it| &it.0);
         let names = Vec::from_iter(def.types.iter().map(|it| &it.0).chain(others));
+        if names.iter().any(|name| *name == "value") {
+            return self.fail(
+                span,
+                "`value` is what an invariant calls a value, so no parameter or part has that name",
+            );
+        }
+        if Scalar::from_name(&def.name).is_some() {
+            return self.fail(span, format!("`{}` is built in", def.name));
+        }
         match (1..names.len()).find(|at| names[..*at].contains(&names[*at])) {
             Some(at) => {
                 self.fail(span, format!("two parameters or parts are named `{}`", names[at]))

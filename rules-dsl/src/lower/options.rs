@@ -30,6 +30,15 @@ impl<'s> Lowerer<'_, 's> {
         {
             return self.fail(name.span, format!("an option may have up to {MAX_CASES} cases"));
         }
+        if let OptionKind::OneOf(cases) | OptionKind::List(cases) = &kind {
+            let read = |case: &String| case.parse::<u128>().map_err(|_| case.replace('-', "_"));
+            if let Some(at) = (1..cases.len())
+                .find(|at| cases[..*at].iter().any(|it| read(it) == read(&cases[*at])))
+            {
+                return self
+                    .fail(name.span, format!("this option has the case `{}` twice", cases[at]));
+            }
+        }
         if default.is_none() && !matches!(kind, OptionKind::List(_)) {
             return self.fail(node.span, "this option needs a default, after `=`");
         }

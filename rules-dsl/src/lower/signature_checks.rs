@@ -21,6 +21,9 @@ impl<'s> Lowerer<'_, 's> {
         if vector.is_attr || vector.elem != result.elem {
             return self.fail(name.span, "a reduction gives an element of its operand");
         }
+        if lanes[0].text == lanes[1].text {
+            return self.fail(lanes[1].span, "these two lanes need different names");
+        }
         let extent = Extent::Same;
         let lane = |name: &Node<'_>| Param { name: name.text.to_owned(), extent, ..vector.clone() };
         Ok(Meaning::Reduce(Box::new(OpDef {

@@ -37,6 +37,7 @@ dialect d {
   type real(x: f32) { storage i8 }
   type nested for S: opaque { storage S }
   type twice(n: i8, n: i8) { storage i8 }
+  type clash(value: i8) { storage i8 }
   type fine(n: S) for S: int { storage S }
   op f(a: T) -> T for T: d.fien { value a }
 }"#,
@@ -73,6 +74,8 @@ pass p {
   option limit: f32 = 1
   option ops: [a, b]
   option ops = true
+  option twice: 8 | 08 = 8
+  rule guard { arith.addi(x, const c) => x  if small(c, c) }
   rule unknown { arith.addi(x, 0) => x  using smal(x, x) }
   rule count { arith.addi(x, 0) => x  using small(x) }
   rule case { arith.addi(x, 0) => x  if ops.c }

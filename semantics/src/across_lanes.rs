@@ -108,7 +108,7 @@ struct Applied<'a> {
     position: Option<Term>,
 }
 
-pub(crate) struct Mover<'a> {
+pub(crate) struct LaneReader<'a> {
     machine: Machine<'a>,
     rule: &'a Rule,
     plan: &'a Plan,
@@ -122,21 +122,22 @@ pub(crate) struct Mover<'a> {
     read: Vec<(Operand, Term, Evaluated)>,
 }
 
-impl<'a> Mover<'a> {
-    pub fn new(machine: Machine<'a>, rule: &'a Rule, plan: &'a Plan) -> Mover<'a> {
+impl<'a> LaneReader<'a> {
+    pub fn new(machine: Machine<'a>, rule: &'a Rule, plan: &'a Plan) -> LaneReader<'a> {
         let (mut terms, (facts, lanes, tables, read)) = (plan.terms.clone(), Default::default());
         let lane = plan.input(Input::Lane).unwrap_or_else(|| terms.var(INDEX_BITS));
-        let mut mover = Mover { machine, rule, plan, terms, facts, lane, lanes, tables, read };
-        let count = mover.lanes(Operand::Matched(0));
-        mover.state([lane, count], |[lane, count]| lane.ult(count));
+        let mut reader =
+            LaneReader { machine, rule, plan, terms, facts, lane, lanes, tables, read };
+        let count = reader.lanes(Operand::Matched(0));
+        reader.state([lane, count], |[lane, count]| lane.ult(count));
         for &(input, entry) in &plan.inputs {
             if let Input::Entry(node, place) = input {
-                let source = mover.source(Operand::Matched(node), place);
-                mover.state([entry, source], |[entry, source]| entry.equals(source));
+                let source = reader.source(Operand::Matched(node), place);
+                reader.state([entry, source], |[entry, source]| entry.equals(source));
             }
         }
-        (0..rule.pattern.len()).for_each(|node| mover.describe(node));
-        mover
+        (0..rule.pattern.len()).for_each(|node| reader.describe(node));
+        reader
     }
 
     fn state<const N: usize>(

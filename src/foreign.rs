@@ -1,8 +1,8 @@
 //! Lends the engine the text of the ops that it cannot read.
 
-use plumb_engine::{ForeignOps, Message};
+use plumb_engine::{ForeignOps, Message, Rewriter};
 use plumb_ir::{Body, ForeignOp, Type};
-use plumb_mlir::{Converted, ForeignText, Mlir, Module, Refusal};
+use plumb_mlir::{Converted, Enclosing, ForeignText, Mlir, Module, Refusal};
 
 /// The foreign ops of a module.
 pub struct Foreign<'a>(ForeignText<'a>);
@@ -19,6 +19,24 @@ impl Foreign<'_> {
         module.body = body;
         result
     }
+
+    /// The errors of a full conversion inside `anchor` that would reach only one of a function and its caller.
+    pub fn check_anchor(
+        &mut self,
+        rewriter: &mut Rewriter,
+        body: &mut Body,
+        enclosing: &[Enclosing],
+        anchor: &[String],
+    ) -> Vec<Message> {
+        let outer: Vec<_> = enclosing.iter().flat_map(|op| op.target_attributes.clone()).collect();
+        let converted = &mut |inner: &[_], ty| rewriter.converted(&[&outer, inner].concat(), ty);
+        let names = enclosing.iter().map(|op| op.name);
+        self.0.check_anchor(body, names, anchor, converted).into_iter().map(message).collect()
+    }
+}
+
+fn message(Refusal { origin, message, advice }: Refusal) -> Message {
+    Message { origin, text: message, notes: vec![advice.to_owned()] }
 }
 
 impl ForeignOps for Foreign<'_> {
@@ -26,12 +44,11 @@ impl ForeignOps for Foreign<'_> {
         self.0.types(op)
     }
 
+    fn attribute_names(&mut self, op: &ForeignOp) -> Vec<String> {
+        self.0.attribute_names(op)
+    }
+
     fn convert(&mut self, body: &mut Body, converted: &mut Converted) -> Vec<Message> {
-        let message = |Refusal { origin, message, advice }| Message {
-            origin,
-            text: message,
-            notes: vec![advice.to_owned()],
-        };
         self.0.convert(body, converted).into_iter().map(message).collect()
     }
 }

@@ -6,7 +6,7 @@ use crate::engine::{Engine, Pass, Settings};
 use crate::explain::explain;
 use crate::graph::{Graph, Provenance};
 use crate::greedy::Greedy;
-use crate::legality::Legality;
+use crate::legality::{Casts, Legality};
 use crate::load::load;
 use crate::report::{Message, Report};
 use crate::run::PassRun;
@@ -22,12 +22,20 @@ pub trait ForeignOps {
     /// The types that `op` is written with.
     fn types(&mut self, op: &ForeignOp) -> Vec<Type>;
 
+    /// The names of the attributes in its dictionaries.
+    fn attribute_names(&mut self, op: &ForeignOp) -> Vec<String>;
+
     /// Gives each op that converts the `converted` types, and says why not where it cannot.
-    fn convert(&mut self, body: &mut Body, converted: &mut Converted) -> Vec<Message>;
+    /// `converted` is as [`Rewriter::converted`], inside the ops around `body`.
+    fn convert(
+        &mut self,
+        body: &mut Body,
+        converted: &mut dyn FnMut(&Attributes, Type) -> Type,
+    ) -> Vec<Message>;
 }
 
-/// The type that holds a type, inside ops that add these target attributes.
-type Converted<'a> = dyn FnMut(&[(Symbol, Symbol)], Type) -> Type + 'a;
+/// The target attributes of some ops, outermost first.
+pub(crate) type Attributes = [(Symbol, Symbol)];
 
 /// Runs one pass, on one thread. It remembers the rules' instances from one body to the next.
 pub struct Rewriter<'e> {
@@ -74,20 +82,34 @@ impl<'e> Rewriter<'e> {
             sweep::remove_dead_ops(&mut body.region, &values, def.cleanup);
         }
         let (reasons, mut report) = (values.reasons, self.driver.take_report());
+        let (run, mut is_refused) = (self.run, false);
+        let converted = &mut |attributes: &[_], ty| self.converted_in(context, attributes, ty);
         if let Some(foreign) = foreign.as_mut().filter(|_| def.converts_fully) {
-            let converted = &mut |attributes: &[_], ty| self.converted(context, attributes, ty);
-            report.errors.extend(foreign.convert(body, converted));
+            let refusals = foreign.convert(body, converted);
+            is_refused = !refusals.is_empty();
+            report.errors.extend(refusals);
         }
-        if !def.illegal.is_empty() || self.run.settings.explain {
-            let (run, values, report) = (self.run, &body.values, &mut report);
-            let is_converted = |ty| self.converted(context, &[], ty) != ty;
-            Legality { run, values, reasons, foreign, report }.check(&body.region, is_converted);
+        // The casts around an op that was refused say nothing more.
+        let reports_casts = def.converts_fully && !is_refused;
+        if reports_casts || !def.illegal.is_empty() || run.settings.explain {
+            let mut casts = Casts::default();
+            if reports_casts {
+                casts.collect(run.registry().cast(), body, &body.region, &[], converted);
+            }
+            let (values, report) = (&body.values, &mut report);
+            Legality { run, values, reasons, casts, foreign, report }.check(&body.region);
         }
         report
     }
 
-    /// The type that holds `ty` inside ops that have these attributes, and stand in the context `outer`.
-    fn converted(&mut self, outer: usize, attributes: &[(Symbol, Symbol)], ty: Type) -> Type {
+    /// The type that holds `ty` inside ops that have these target attributes, outermost first.
+    pub fn converted(&mut self, attributes: &Attributes, ty: Type) -> Type {
+        let outermost = self.driver.contexts.inside(self.run, None, &[]);
+        self.converted_in(outermost, attributes, ty)
+    }
+
+    /// The same, for ops that stand in the context `outer`.
+    fn converted_in(&mut self, outer: usize, attributes: &Attributes, ty: Type) -> Type {
         let (contexts, PassRun { engine, pass, .. }) = (&mut self.driver.contexts, self.run);
         contexts.number = contexts.inside(self.run, Some(outer), attributes);
         let platform = &contexts.current().platform;

@@ -1,5 +1,6 @@
 //! Declaring the externs that rewrites call, once in each symbol table.
 
+use crate::cursor::Cursor;
 use crate::made::foreign;
 use crate::symbols::Symbols;
 use crate::{Diagnostic, Mlir, Module, Severity, Signature};
@@ -47,14 +48,35 @@ impl SymbolTable {
         let Some((name, origin)) = def.callee().and_then(|it| self.symbols.find(mlir, it)) else {
             return Ok(Some(declaration));
         };
-        if name.as_str() == FUNCTION && mlir.signature_in(module, origin) == Some(signature) {
-            return Ok(None);
-        }
+        let other =
+            if name.as_str() != FUNCTION || mlir.signature_in(module, origin) != Some(signature) {
+                format!("a different '{name}'")
+            } else if has_body(Cursor::over(mlir.source, origin)) {
+                "a function that the module defines".to_owned()
+            } else {
+                return Ok(None);
+            };
         let message = format!(
-            "this op needs '{declaration}', but the name '{}' is taken by a different '{name}'",
+            "this op needs '{declaration}', but the name '{}' is taken by {other}",
             def.name
         );
         Err(Diagnostic::on_op(Severity::Error, mlir.source, call.origin, message))
+    }
+}
+
+/// Whether the function at `cursor` is more than a declaration.
+fn has_body(mut cursor: Cursor) -> bool {
+    let is_generic = cursor.peek() == b'"';
+    loop {
+        let mut ahead = cursor;
+        if (!is_generic || ahead.eat(b'(')) && ahead.eat(b'{') {
+            return ahead.peek() != b'}';
+        }
+        let is_bracket =
+            matches!(cursor.peek(), b'(' | b'<' | b'{') || cursor.eat_token("attributes");
+        if (if is_bracket { cursor.skip_brackets() } else { cursor.skip_token() }).is_err() {
+            return false;
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::{check, failure, messages, opt};
 use plumb_testkit::tool::output_of;
 
-const WIDEN: [&str; 2] = [
+pub const WIDEN: [&str; 2] = [
     concat!("--rules=", env!("CARGO_MANIFEST_DIR"), "/tests/opt/conversion/widen.rules"),
     "--widen",
 ];
@@ -153,4 +153,37 @@ fn an_op_that_is_left_for_its_type_names_the_type() {
         assert!(messages(&WIDEN, &sub(ty)).contains(warning), "{ty}");
     }
     assert!(messages(&WIDEN, &sub("vector<2xi7>")).contains("since the type 'i7' is legal"));
+}
+
+#[test]
+fn an_alias_of_a_function_type_is_converted_as_the_type_is() {
+    let input = r#"!in = (i8) -> i8
+!out = () -> i8
+func.func private @g() -> i8
+func.func private @h(!in) -> !in
+func.func @f(%x: i8) -> i8 {
+  call @g() : !out
+  %f = constant @f : !in
+  %h = call @h(%f) : (!in) -> !in
+  %y = call_indirect %h(%x) : !in
+  %z = "func.call"(%y) <{callee = @f}> : !in
+  return %z : i8
+}
+"#;
+    let output = opt(&with(&["--validate"]), input);
+    assert_eq!(generic(&output), generic(&input.replace("i8", "i32")));
+}
+
+#[test]
+fn a_dropped_alias_takes_its_comment() {
+    let output = opt(&with(&["--keep-comments"]), "!a = i8 // a byte\nfunc.func private @f(!a)\n");
+    assert_eq!(output, "func.func private @f(i32)\n");
+}
+
+#[test]
+fn the_arbitrary_bits_of_a_wider_type_are_not_printed() {
+    let input = "func.func @f(%v: vector<i8>) {\n  vector.print %v : vector<i8>\n  return\n}\n";
+    let output = opt(&with(&["--validate"]), input);
+    assert!(output.contains("%v : vector<1xi32> to vector<i8>"), "{output}");
+    assert!(output.contains("vector.print %0 : vector<i8>"), "{output}");
 }

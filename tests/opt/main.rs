@@ -3,6 +3,8 @@
 mod attributes;
 #[cfg(feature = "verify")]
 mod conversion;
+#[cfg(feature = "verify")]
+mod conversion_errors;
 mod flags;
 mod names;
 mod output;

@@ -16,8 +16,8 @@ use crate::walk::{each_op, regions, uses};
 use correspondence::{Correspondence, Cut, order};
 use plumb_engine::Operand;
 use plumb_ir::{
-    Body, ForeignOp, KnownOp, Meaning, Modes, Op, OpKey, Region, Scalar, Symbol, Term, Text, Type,
-    Value, ValueInfo,
+    Body, Carried, ForeignOp, KnownOp, Meaning, Modes, Op, OpKey, Region, Scalar, Symbol, Term,
+    Text, Type, Value, ValueInfo,
 };
 use plumb_mlir::{Mlir, Reader};
 use plumb_semantics::Setting;
@@ -329,6 +329,21 @@ impl<'a> Walk<'_, 'a, '_> {
                 Err(stop.at(self.executor.side, &op.name, op.origin))
             };
         };
+        // What reads a whole value sees every bit of the type that holds it.
+        let bits = |ty: Type| {
+            ty.shape().lanes().unwrap_or(1).saturating_mul(ty.elem().bits(INDEX_BITS).into())
+        };
+        let is_resized = |(new, old): (&Value, &Value)| {
+            let types = self.executor.code.body.type_of(*new).zip(self.original_type(*old));
+            types.is_some_and(|(new, old)| bits(new) != bits(old))
+        };
+        if op.structure.gives == Carried::Fixed
+            && op.structure.takes.contains(&Carried::Whole)
+            && operands.iter().zip(originals).any(is_resized)
+        {
+            let stop = Stop::unsupported("it reads a value whose number of bits has changed");
+            return Err(stop.at(self.executor.side, &op.name, op.origin));
+        }
         self.executor.current = (&op.name, op.origin);
         self.executor.is_untouched = false;
         self.observe_operands((&op.name, op.origin), [operands, originals], path)?;

@@ -4,7 +4,7 @@ use crate::cursor::{Cursor, code, starts_word};
 use crate::parse::{Types, is_type_word};
 use crate::{Mlir, Module};
 use plumb_ir::{ForeignOp, Piece, Scalar, Text, Type, symbol};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A type, and its place in one of an op's pieces.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,8 +31,10 @@ pub(super) enum Token {
 pub(super) struct Tokens {
     pub list: Vec<Token>,
     pub is_generic: bool,
-    /// The symbols of its own table that it names.
-    pub symbols: Vec<String>,
+    /// The keys of its dictionaries.
+    keys: Vec<String>,
+    /// Its attributes that may name a symbol, themselves or through an alias.
+    referring: Vec<String>,
 }
 
 impl Token {
@@ -45,6 +47,12 @@ impl Token {
 }
 
 impl Tokens {
+    fn note_attribute(&mut self, text: &str) {
+        if memchr::memchr2(b'@', b'#', text.as_bytes()).is_some() {
+            self.referring.push(text.to_owned());
+        }
+    }
+
     pub fn written(&self) -> impl Iterator<Item = Written> {
         self.list.iter().filter_map(Token::written)
     }
@@ -85,6 +93,58 @@ impl<'a> ForeignText<'a> {
         let tokens = self.tokens(op);
         let with_element = |ty| [Some(ty), self.memref_element(ty).map(|element| element.ty)];
         tokens.types().flat_map(with_element).flatten().collect()
+    }
+
+    /// The names of the attributes in the dictionaries of `op`.
+    pub fn attribute_names(&mut self, op: &ForeignOp) -> Vec<String> {
+        self.tokens(op).keys
+    }
+
+    /// Each symbol that an op names, however deep in an attribute, as the names that lead to it.
+    pub(super) fn references(&self, tokens: &Tokens) -> Vec<Vec<String>> {
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut texts: Vec<_> = tokens.referring.iter().map(String::as_str).collect();
+        while let Some(text) = texts.pop() {
+            let mut cursor = Cursor::new(text);
+            while cursor.peek() != 0 {
+                if cursor.peek() == b'@' {
+                    found.push(reference(&mut cursor));
+                } else if let Some(name) = cursor.name(b'#').map(|name| name.of(text)) {
+                    let alias =
+                        self.module.aliases.attributes.get(name).filter(|_| seen.insert(name));
+                    texts.extend(alias.map(|alias| alias.of(self.mlir.source)));
+                } else if cursor.skip_token().is_err() {
+                    break;
+                }
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    /// The types of the arguments and of the results of the function that has these `tokens`.
+    pub(super) fn function_signature(&mut self, tokens: &Tokens) -> [Vec<Type>; 2] {
+        let lists = match tokens.written().next().filter(|_| tokens.is_generic) {
+            Some(whole) => self.signature(0, Cursor::new(whole.ty.text())).unwrap_or_default(),
+            None => {
+                let mut sides = tokens.list.split(|token| *token == Token::Mark(b'-'));
+                [(); 2].map(|()| {
+                    sides.next().into_iter().flatten().filter_map(Token::written).collect()
+                })
+            }
+        };
+        lists.map(|list| list.iter().map(|written| written.ty).collect())
+    }
+
+    /// Writes other types in the places of some, which are in order.
+    pub(super) fn edit(&self, op: &mut ForeignOp, edits: &[(Written, Type)]) {
+        for edits in edits.chunk_by(|one, other| one.0.piece == other.0.piece) {
+            let piece = &mut op.pieces[edits[0].0.piece];
+            if let Some((text, range)) = self.text_of(piece) {
+                *piece = Piece::Made(edited(text, range, edits).into());
+            }
+        }
     }
 
     fn parse(&mut self, text: &str) -> Option<Type> {
@@ -201,7 +261,7 @@ impl<'a> ForeignText<'a> {
         tokens
     }
 
-    /// Takes a dictionary, of which only its symbols and a function's type matter.
+    /// Takes a dictionary, of which only its keys, its symbols and a function's type matter.
     fn dictionary(
         &mut self,
         op: &ForeignOp,
@@ -213,7 +273,8 @@ impl<'a> ForeignText<'a> {
         ahead.eat(b'{').then_some(())?;
         while let Some(entry) = ahead.dictionary_entry().ok()? {
             let value = entry.value.of(ahead.text);
-            tokens.symbols.extend(own_symbol(Cursor::new(value)));
+            tokens.keys.push(entry.key.to_owned());
+            tokens.note_attribute(value);
             if tokens.is_generic && op.structure.function && entry.key == "function_type" {
                 let alias = self.module.aliases.attributes.get(value);
                 let ty = self.parse(alias.map_or(value, |it| it.of(self.mlir.source)));
@@ -240,9 +301,9 @@ impl<'a> ForeignText<'a> {
         if found.is_some() {
             return found;
         }
-        tokens.symbols.extend(own_symbol(*cursor));
         ahead = *cursor;
         if (starts_word(first) || matches!(first, b'@' | b'#')) && ahead.skip_literal().is_ok() {
+            tokens.note_attribute(ahead.since(cursor.at).of(cursor.text));
             *cursor = ahead;
             return Some(Token::Other);
         }
@@ -250,10 +311,14 @@ impl<'a> ForeignText<'a> {
     }
 }
 
-/// The name in `@name`, unless it leads into another symbol table.
-fn own_symbol(mut cursor: Cursor) -> Option<String> {
-    let name = cursor.eat(b'@').then(|| cursor.key())??;
-    (!cursor.eat_token("::")).then(|| name.to_owned())
+/// Takes `@a::@b`, and gives its names.
+fn reference(cursor: &mut Cursor) -> Vec<String> {
+    let mut names = Vec::new();
+    while (names.is_empty() || cursor.eat_token("::")) && cursor.eat(b'@') {
+        let Some(name) = cursor.key() else { break };
+        names.push(name.to_owned());
+    }
+    names
 }
 
 fn has_same_bits(one: Type, other: Type) -> bool {
@@ -265,7 +330,13 @@ fn has_same_bits(one: Type, other: Type) -> bool {
 pub(super) fn edited(text: &str, range: Text, edits: &[(Written, Type)]) -> String {
     let (mut out, mut start) = (String::new(), range.start);
     for (written, ty) in edits {
-        out.extend([Text { start, end: written.range.start }.of(text), ty.text()]);
+        let before = Text { start, end: written.range.start }.of(text);
+        // A function type that is a lone result needs the parentheses that its alias did not.
+        if ty.text().starts_with('(') && code(before).trim_end().ends_with("->") {
+            out.extend([before, "(", ty.text(), ")"]);
+        } else {
+            out.extend([before, ty.text()]);
+        }
         start = written.range.end;
     }
     code(&(out + Text { start, ..range }.of(text)))

@@ -1,14 +1,15 @@
 //! Decides which ops and blocks convert, and gives them their new values and text.
 
 use super::slots::Slots;
-use super::text::{ForeignText, Tokens, edited};
+use super::text::{ForeignText, Token, Tokens, edited};
 use super::{Converted, Refusal, casts};
 use crate::cursor::Cursor;
 use crate::parse::may_be_one_type;
 use crate::symbols::Symbols;
+use crate::{Mlir, Owner, Properties, Reader};
 use plumb_ir::{
-    Block, Body, Carried, ForeignOp, KnownOp, Op, Piece, Region, Role, ShortList, Symbol, Text,
-    Type, Value,
+    Block, Body, Carried, ForeignOp, KnownOp, Op, Piece, Region, Role, Scalar, ShortList, Symbol,
+    Text, Type, Value,
 };
 use rustc_hash::FxHashMap;
 use std::mem::take;
@@ -16,11 +17,22 @@ use std::sync::Arc;
 
 const DECLARE: &str = "if it only hands values on, declare it with `structure NAME(converts)`";
 
+/// The attributes of known dialects that say the same of a value at any type.
+const OF_ANY_TYPE: [&str; 3] = ["llvm.noundef", "llvm.inreg", "spirv.interface_var_abi"];
+
 /// What the ops in one symbol table share. A function and its calls must agree, so they take the table's target.
-struct Table {
-    symbols: Arc<Symbols>,
-    attributes: Vec<(Symbol, Symbol)>,
+pub(super) struct Table {
+    pub symbols: Arc<Symbols>,
+    pub attributes: Vec<(Symbol, Symbol)>,
     holders: FxHashMap<Type, Type>,
+}
+
+impl Table {
+    /// The table that is a `region` of an op in this one, which has these target `attributes`.
+    pub fn inner(&self, region: &Region, attributes: &[(Symbol, Symbol)]) -> Table {
+        let attributes = [&self.attributes, attributes].concat();
+        Table { symbols: Symbols::of(region), attributes, holders: FxHashMap::default() }
+    }
 }
 
 /// What was decided for the ops around a region.
@@ -36,39 +48,58 @@ struct Around {
     may_imply_yield: bool,
 }
 
-struct Walk<'w, 'a> {
-    text: &'w mut ForeignText<'a>,
-    converted: &'w mut Converted<'w>,
+pub(super) struct Walk<'w, 'a> {
+    pub text: &'w mut ForeignText<'a>,
+    pub converted: &'w mut Converted<'w>,
     /// Without its region.
-    body: &'w mut Body,
-    table: Table,
+    pub body: &'w mut Body,
+    pub table: Table,
     refusals: Vec<Refusal>,
 }
 
 impl ForeignText<'_> {
     /// Converts `body`, which is a part of the module. After a refusal it may be invalid.
     pub fn convert(&mut self, body: &mut Body, converted: &mut Converted) -> Vec<Refusal> {
+        self.walk(body, converted, |walk, region| {
+            walk.convert_region(region, Around::default(), Vec::new());
+            let ForeignText { mlir, module, .. } = walk.text;
+            casts::cancel(mlir.registry.cast(), region, walk.body, &module.fragile);
+        })
+    }
+
+    pub(super) fn walk(
+        &mut self,
+        body: &mut Body,
+        converted: &mut Converted,
+        visit: impl FnOnce(&mut Walk, &mut Region),
+    ) -> Vec<Refusal> {
         let mut region = take(&mut body.region);
         let symbols = self.module.neighbours.clone().unwrap_or_else(|| Symbols::of(&region));
         let table = Table { symbols, attributes: Vec::new(), holders: FxHashMap::default() };
         let converted = &mut |attributes: &[_], ty| converted(attributes, ty);
         let mut walk = Walk { text: self, converted, body, table, refusals: Vec::new() };
-        walk.region(&mut region, Around::default(), Vec::new());
+        visit(&mut walk, &mut region);
         let refusals = walk.refusals;
-        casts::cancel(self.mlir.registry.cast(), &mut region, body, &self.module.fragile);
         body.region = region;
         refusals
     }
 }
 
-/// Whether `held` is the storage of `ty`, or has its parts along one more dimension.
-fn is_stored_or_split(ty: Type, held: Type) -> bool {
-    let rank = |ty: Type| ty.shape().dims().map(|dims| dims.len());
-    held == ty || held == ty.with_elem(ty.elem().storage()) || rank(held) > rank(ty)
+fn is_stored(ty: Type, held: Type) -> bool {
+    held == ty || held == ty.with_elem(ty.elem().storage())
+}
+
+/// Whether `held` has the bits of `ty` and no others, in parts along one more dimension.
+fn is_split(ty: Type, held: Type) -> bool {
+    let (whole, part) = (ty.elem().bits(0), held.elem().bits(0));
+    whole > part
+        && whole.is_multiple_of(part)
+        && ty.shape().with_parts((whole / part) as _).as_ref() == Some(held.shape())
 }
 
 impl Walk<'_, '_> {
-    fn holder(&mut self, ty: Type) -> Type {
+    /// The type that holds `ty` in the current table.
+    pub fn holder(&mut self, ty: Type) -> Type {
         let Table { attributes, holders, .. } = &mut self.table;
         let find = || self.text.holder(ty, &mut |ty| (self.converted)(attributes, ty));
         *holders.entry(ty).or_insert_with(find)
@@ -78,22 +109,26 @@ impl Walk<'_, '_> {
         types.into_iter().find(|ty| self.holder(*ty) != *ty)
     }
 
-    /// A type that changes, in the text of `op` or among its values.
-    fn changed_in(&mut self, op: &ForeignOp, tokens: &Tokens) -> Option<Type> {
+    /// The types in the text of `op`, and those of its values.
+    pub fn types_in(&self, op: &ForeignOp, tokens: &Tokens) -> Vec<Type> {
         let operands = op.pieces.iter().filter_map(|piece| match piece {
             Piece::Use(value) => Some(value),
             _ => None,
         });
         let known = operands.chain(&op.results).filter_map(|value| self.body.type_of(*value));
-        self.first_changed(Vec::from_iter(tokens.types().chain(known)))
+        tokens.types().chain(known).collect()
     }
 
-    fn refuse(&mut self, origin: Text, message: String, advice: &'static str) {
+    fn changed_in(&mut self, op: &ForeignOp, tokens: &Tokens) -> Option<Type> {
+        self.first_changed(self.types_in(op, tokens))
+    }
+
+    pub fn refuse(&mut self, origin: Text, message: String, advice: &'static str) {
         self.refusals.push(Refusal { origin, message, advice });
     }
 
     /// `entry` has the casts of the arguments that the op's own text defines for the region.
-    fn region(&mut self, region: &mut Region, around: Around, mut entry: Vec<Op>) {
+    fn convert_region(&mut self, region: &mut Region, around: Around, mut entry: Vec<Op>) {
         // A block's arguments convert only if every branch that may lead there does.
         let branches_convert = region.blocks.len() > 1
             && region.blocks.iter().all(|block| match block.ops.last() {
@@ -109,14 +144,14 @@ impl Walk<'_, '_> {
                 1.. if branches_convert => block.args.len(),
                 _ => 0,
             };
-            self.block_arguments(block, count, &mut ops);
+            self.convert_arguments(block, count, &mut ops);
             let last = block.ops.len().saturating_sub(1);
             for (at, op) in take(&mut block.ops).into_iter().enumerate() {
-                let Op::Foreign(op) = op else {
+                let Op::Foreign(mut op) = op else {
                     ops.push(op);
                     continue;
                 };
-                let tokens = self.text.tokens(&op);
+                let tokens = self.spell_out_signatures(&mut op);
                 let may_convert = match self.text.mlir.registry.role(&op.name).map(|it| it.role) {
                     _ if tokens.has_successors() => branches_convert,
                     Some(Role::Return) => around.function_converts,
@@ -126,14 +161,14 @@ impl Walk<'_, '_> {
                 if at == last && around.changes {
                     self.check_terminator(&op, &tokens);
                 }
-                let slots = self.slots(&op, &tokens, may_convert);
-                self.op(op, slots, around, &mut ops);
+                let slots = self.slots_to_convert(&op, &tokens, may_convert);
+                self.convert_op(op, slots, around, &mut ops);
             }
             block.ops = ops;
         }
     }
 
-    fn block_arguments(&mut self, block: &mut Block, count: usize, ops: &mut Vec<Op>) {
+    fn convert_arguments(&mut self, block: &mut Block, count: usize, ops: &mut Vec<Op>) {
         let (earlier, header) = (ops.len(), block.header);
         for argument in block.args.iter_mut().rev().take(count).rev() {
             if let Some(ty) = self.body.type_of(*argument) {
@@ -156,28 +191,76 @@ impl Walk<'_, '_> {
         }
     }
 
+    /// The tokens of `op`, once each alias of a function type that changes is written out after its colon.
+    /// Its inputs and results may then change one by one.
+    fn spell_out_signatures(&mut self, op: &mut ForeignOp) -> Tokens {
+        let tokens = self.text.tokens(op);
+        let aliases = tokens.list.windows(2).filter_map(|pair| match pair {
+            [Token::Mark(b':'), Token::Type(it)] if it.ty.text().starts_with('(') => Some(*it),
+            _ => None,
+        });
+        let aliases = aliases.filter(|it| op.structure.converts && self.holder(it.ty) != it.ty);
+        let edits: Vec<_> = aliases.map(|it| (it, it.ty)).collect();
+        self.text.edit(op, &edits);
+        if edits.is_empty() { tokens } else { self.text.tokens(op) }
+    }
+
     /// The slots of `op`, if it is to be converted. It must do as each function does that it names.
-    fn slots(&mut self, op: &ForeignOp, tokens: &Tokens, may_convert: bool) -> Option<Slots> {
-        let (mlir, module) = (self.text.mlir, self.text.module);
-        let named = tokens.symbols.iter().filter(|_| !op.structure.function);
-        let named = named.filter_map(|name| Some((name, self.table.symbols.find(mlir, name)?)));
-        let named = named.map(|(name, (op, origin))| (name, mlir.registry.structure(&op), origin));
-        let callees: Vec<_> = named.filter(|(_, structure, _)| structure.function).collect();
-        if may_convert && op.structure.converts && callees.iter().all(|(_, it, _)| it.converts) {
+    fn slots_to_convert(
+        &mut self,
+        op: &ForeignOp,
+        tokens: &Tokens,
+        may_convert: bool,
+    ) -> Option<Slots> {
+        let callees = self.callees(op, tokens);
+        if may_convert && op.structure.converts && callees.iter().all(|it| self.is_held_alike(it)) {
             return self.own_slots(op, tokens);
         }
-        for (name, _, origin) in callees.into_iter().filter(|(_, it, _)| it.converts) {
-            let Some(ty) = self.changed_in(op, tokens) else { break };
-            let signature = mlir.signature_in(module, origin).unwrap_or_default();
-            if self.first_changed([signature.arguments, signature.results].concat()).is_some() {
+        for callee in callees {
+            if let Some(ty) = self.changed_for(&callee, op, tokens) {
                 let message = format!(
-                    "'{}' cannot be converted from '{ty}', and it refers to @{name}, which is",
-                    op.name
+                    "'{}' cannot be converted from '{ty}', and it refers to {}, which is",
+                    op.name, callee.reference
                 );
                 self.refuse(op.origin, message, DECLARE);
             }
         }
         None
+    }
+
+    /// Refuses each attribute that speaks of the bits of an argument or a result, if those change.
+    fn check_attributes(&mut self, function: &ForeignOp, tokens: &Tokens) {
+        let Mlir { source, registry } = self.text.mlir;
+        let [arguments, results] = self.text.function_signature(tokens);
+        if self.first_changed(arguments.iter().chain(&results).copied()).is_none() {
+            return;
+        }
+        let properties = Properties::of_function(&Reader::new(source, self.text.module), function);
+        for (owner, name, _) in properties.unwrap_or_default().0 {
+            let (place, ty) = match owner {
+                Owner::Argument(at) => (format!("argument {at}"), arguments.get(at)),
+                Owner::Result(at) => (format!("result {at}"), results.get(at)),
+                _ => continue,
+            };
+            let (Some(&ty), Some((dialect, _))) = (ty, name.split_once('.')) else { continue };
+            let held = self.holder(ty);
+            // A memref or a function is a handle, whatever it leads to.
+            if !is_stored(ty, held)
+                && !matches!(ty.elem(), Scalar::Opaque(_))
+                && !OF_ANY_TYPE.contains(&&name[..])
+                && registry.ops().any(|def| def.dialect() == dialect)
+            {
+                let message = format!(
+                    "{place} of '{}' cannot be converted from '{ty}' to '{held}', as it has the attribute `{name}`",
+                    function.name
+                );
+                self.refuse(
+                    function.origin,
+                    message,
+                    "remove the attribute, which is about the old type",
+                );
+            }
+        }
     }
 
     fn own_slots(&mut self, op: &ForeignOp, tokens: &Tokens) -> Option<Slots> {
@@ -191,11 +274,17 @@ impl Walk<'_, '_> {
             self.refuse(op.origin, message, "write the op in generic form");
             return None;
         };
+        if op.structure.function {
+            self.check_attributes(op, tokens);
+        }
         // What gives something fixed for a whole value reads it, and must see its bits and no others.
         let (takes, gives) = (op.structure.takes, op.structure.gives);
         if gives == Carried::Fixed
             && takes.contains(&Carried::Whole)
-            && !slots.values.values().all(|ty| is_stored_or_split(*ty, self.holder(*ty)))
+            && !slots.values.values().all(|ty| {
+                let held = self.holder(*ty);
+                is_stored(*ty, held) || is_split(*ty, held)
+            })
         {
             return None;
         }
@@ -219,7 +308,7 @@ impl Walk<'_, '_> {
     }
 
     /// Appends `op` to `ops`, converted if it has `slots`, with its casts before and after it.
-    fn op(
+    fn convert_op(
         &mut self,
         mut op: Box<ForeignOp>,
         slots: Option<Slots>,
@@ -235,7 +324,12 @@ impl Walk<'_, '_> {
             } else {
                 outer.function_converts
             },
-            iterated: (op.structure.takes[0] == Carried::IterArgs).then_some(slots.results.len()),
+            iterated: match (op.structure.takes[0], op.structure.gives) {
+                (Carried::IterArgs, _) => Some(slots.results.len()),
+                // Its region gives the element at some indices.
+                (_, Carried::Container) => Some(0),
+                _ => None,
+            },
             may_imply_yield: !converts && !op.results.is_empty(),
         };
         let mut entry = Vec::new();
@@ -246,17 +340,12 @@ impl Walk<'_, '_> {
                     entry.extend(self.redefine(value, *ty, origin))
                 }
                 (Piece::Region(region), _) if op.structure.symbol_table => {
-                    let attributes = [&self.table.attributes[..], &op.target_attributes].concat();
-                    let inner = Table {
-                        symbols: Symbols::of(region),
-                        attributes,
-                        holders: FxHashMap::default(),
-                    };
+                    let inner = self.table.inner(region, &op.target_attributes);
                     let outer = std::mem::replace(&mut self.table, inner);
-                    self.region(region, around, take(&mut entry));
+                    self.convert_region(region, around, take(&mut entry));
                     self.table = outer;
                 }
-                (Piece::Region(region), _) => self.region(region, around, take(&mut entry)),
+                (Piece::Region(region), _) => self.convert_region(region, around, take(&mut entry)),
                 _ => {}
             }
         }
@@ -275,12 +364,7 @@ impl Walk<'_, '_> {
         let mut edits: Vec<_> = edits.filter(|(written, held)| written.ty != *held).collect();
         edits.sort_unstable();
         edits.dedup();
-        for edits in edits.chunk_by(|one, other| one.0.piece == other.0.piece) {
-            let piece = &mut op.pieces[edits[0].0.piece];
-            if let Some((text, range)) = self.text.text_of(piece) {
-                *piece = Piece::Made(edited(text, range, edits).into());
-            }
-        }
+        self.text.edit(op, &edits);
         !edits.is_empty()
     }
 
@@ -295,7 +379,7 @@ impl Walk<'_, '_> {
     }
 
     /// A new value of the type that holds `ty`, if that is another, for `value`, which is a `ty`.
-    fn held(&mut self, value: Value, ty: Type) -> Option<Value> {
+    fn new_converted_value(&mut self, value: Value, ty: Type) -> Option<Value> {
         let held = Some(self.holder(ty)).filter(|held| *held != ty)?;
         self.body.values[value.0 as usize].ty.get_or_insert(ty);
         Some(self.body.new_value(held))
@@ -303,13 +387,13 @@ impl Walk<'_, '_> {
 
     /// Puts a converted value in the place of an operand, and gives the cast that makes it.
     fn reuse(&mut self, operand: &mut Value, ty: Type, origin: Text) -> Option<Op> {
-        let new = self.held(*operand, ty)?;
+        let new = self.new_converted_value(*operand, ty)?;
         Some(self.cast(std::mem::replace(operand, new), new, origin))
     }
 
     /// Puts a converted value in the place of a result or an argument, and gives the cast that makes the old one.
     fn redefine(&mut self, defined: &mut Value, ty: Type, origin: Text) -> Option<Op> {
-        let (old, new) = (*defined, self.held(*defined, ty)?);
+        let (old, new) = (*defined, self.new_converted_value(*defined, ty)?);
         let [old_info, new_info] =
             self.body.values.get_disjoint_mut([old.0 as usize, new.0 as usize]).ok()?;
         if self.body.pinned.binary_search(&old).is_err() {

@@ -14,12 +14,14 @@ fn names(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// The lines that define an alias at `at`, if they do.
+/// The lines that define an alias at `at`, if they do, with the comment that ends them.
 fn definition(text: &str, at: usize) -> Option<Range<usize>> {
     let mut cursor = Cursor { text, at, last: at };
     (at == 0 || text.as_bytes()[at - 1] == b'\n').then(|| cursor.name(b'!'))??;
     cursor.eat(b'=').then(|| cursor.skip_type().ok())??;
-    Some(at..cursor.last + usize::from(cursor.byte(cursor.last) == b'\n'))
+    let rest = text[cursor.last..].split_inclusive('\n').next().unwrap_or_default();
+    let ends_line = rest.trim().is_empty() || rest.trim().starts_with("//");
+    Some(at..cursor.last + if ends_line { rest.len() } else { 0 })
 }
 
 /// A printed file without the type aliases that nothing in it uses.

@@ -75,3 +75,15 @@ func.func @memory(%m: memref<?xui16, 1>, %i: index) -> ui16 {
   memref.store %x, %own[%i] : memref<4xui16>
   return %x : ui16
 }
+
+func.func @generated(%x: i8, %n: index) -> tensor<?xi8> {
+  %t = tensor.generate %n {
+  ^bb0(%i: index):
+    tensor.yield %x : i8
+  } : tensor<?xi8>
+  %p = tensor.pad %t low[%n] high[1] {
+  ^bb0(%i: index):
+    tensor.yield %x : i8
+  } : tensor<?xi8> to tensor<?xi8>
+  return %p : tensor<?xi8>
+}

@@ -144,6 +144,7 @@ impl Passes {
         let steps = self.steps.iter().map(|(pass, anchor)| Step {
             rewriter: plumb_engine::Rewriter::new(&self.engine, pass, &self.settings),
             anchor,
+            converts_a_part: pass.converts_fully() && anchor.len() > 1,
             #[cfg(feature = "verify")]
             check: self.checker.as_ref().map(|checker| (checker, pass)),
             tally: Tally::default(),
@@ -164,9 +165,19 @@ fn advice(_: &str, _: &[String]) -> String {
     String::new()
 }
 
+fn diagnostic(
+    mlir: Mlir,
+    severity: Severity,
+    Message { origin, text, notes }: Message,
+) -> Diagnostic {
+    Diagnostic { notes, ..Diagnostic::on_op(severity, mlir.source, origin, text) }
+}
+
 struct Step<'p> {
     rewriter: plumb_engine::Rewriter<'p>,
     anchor: &'p [String],
+    /// Whether it is a full conversion that is nested below the outermost module.
+    converts_a_part: bool,
     #[cfg(feature = "verify")]
     check: Option<(&'p Checker, &'p Pass)>,
     tally: Tally,
@@ -190,11 +201,22 @@ impl Rewrite for Rewriter<'_> {
         for Step {
             rewriter,
             anchor,
+            converts_a_part,
             #[cfg(feature = "verify")]
             check,
             tally,
         } in &mut self.steps
         {
+            if *converts_a_part {
+                let errors = Foreign::with(mlir, module, |body, foreign| {
+                    foreign.check_anchor(rewriter, body, enclosing, anchor)
+                });
+                if !errors.is_empty() {
+                    return diagnostics.extend(
+                        errors.into_iter().map(|it| diagnostic(mlir, Severity::Error, it)),
+                    );
+                }
+            }
             let mut run = |body: &mut Body, targets: &[_], foreign: &mut Foreign| {
                 #[cfg(feature = "verify")]
                 let original = check.map(|check| (check, body.clone()));
@@ -222,12 +244,8 @@ impl Rewrite for Rewriter<'_> {
                     (Severity::Warning, report.warnings),
                     (Severity::Error, report.errors),
                 ] {
-                    diagnostics.extend(messages.into_iter().map(
-                        |Message { origin, text, notes }| Diagnostic {
-                            notes,
-                            ..Diagnostic::on_op(severity, mlir.source, origin, text)
-                        },
-                    ));
+                    diagnostics
+                        .extend(messages.into_iter().map(|it| diagnostic(mlir, severity, it)));
                 }
             };
             Foreign::with(mlir, module, |body, foreign| {

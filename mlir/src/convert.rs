@@ -3,6 +3,7 @@
 //! Such an op gets new values, and a cast stands between each and the old one. The casts that meet then
 //! cancel, so one remains only beside an op that did not convert.
 
+mod attributes;
 mod callees;
 mod casts;
 mod slots;

@@ -67,6 +67,10 @@ fn an_attribute_of_the_old_type_is_an_error() {
             assert!(message.contains(place) && message.contains(name), "{message}");
         }
     }
+    let call = "func.func @f(%a: f32, %x: i64) {\n  call @f(%a, %x) {arg_attrs = [{}, {llvm.zeroext}]} : (f32, i64) -> ()\n  return\n}\n";
+    for input in in_both_forms(call) {
+        assert!(failure(&WIDE, input).contains("argument 1 of 'func.call' cannot be converted"));
+    }
     let kept = "func.func private @f(i32 {llvm.signext}, i64 {llvm.noundef, my.tag})\n";
     assert_eq!(opt(&WIDE, kept), kept.replace("i64", "vector<2xi32>"));
 }

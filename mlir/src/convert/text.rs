@@ -32,7 +32,7 @@ pub(super) struct Tokens {
     pub list: Vec<Token>,
     pub is_generic: bool,
     /// The keys of its dictionaries.
-    keys: Vec<String>,
+    pub keys: Vec<String>,
     /// Its attributes that may name a symbol, themselves or through an alias.
     referring: Vec<String>,
 }
@@ -123,20 +123,6 @@ impl<'a> ForeignText<'a> {
         found
     }
 
-    /// The types of the arguments and of the results of the function that has these `tokens`.
-    pub(super) fn function_signature(&mut self, tokens: &Tokens) -> [Vec<Type>; 2] {
-        let lists = match tokens.written().next().filter(|_| tokens.is_generic) {
-            Some(whole) => self.signature(0, Cursor::new(whole.ty.text())).unwrap_or_default(),
-            None => {
-                let mut sides = tokens.list.split(|token| *token == Token::Mark(b'-'));
-                [(); 2].map(|()| {
-                    sides.next().into_iter().flatten().filter_map(Token::written).collect()
-                })
-            }
-        };
-        lists.map(|list| list.iter().map(|written| written.ty).collect())
-    }
-
     /// Writes other types in the places of some, which are in order.
     pub(super) fn edit(&self, op: &mut ForeignOp, edits: &[(Written, Type)]) {
         for edits in edits.chunk_by(|one, other| one.0.piece == other.0.piece) {
@@ -179,7 +165,11 @@ impl<'a> ForeignText<'a> {
     }
 
     /// The inputs and the results of the function type at `cursor`.
-    fn signature(&mut self, piece: usize, mut cursor: Cursor) -> Option<[Vec<Written>; 2]> {
+    pub(super) fn signature(
+        &mut self,
+        piece: usize,
+        mut cursor: Cursor,
+    ) -> Option<[Vec<Written>; 2]> {
         let inputs = (cursor.peek() == b'(').then(|| self.list(piece, &mut cursor))??;
         Some([inputs, cursor.eat_token("->").then(|| self.list(piece, &mut cursor))??])
     }

@@ -6,19 +6,15 @@ use super::{Converted, Refusal, casts};
 use crate::cursor::Cursor;
 use crate::parse::may_be_one_type;
 use crate::symbols::Symbols;
-use crate::{Mlir, Owner, Properties, Reader};
 use plumb_ir::{
-    Block, Body, Carried, ForeignOp, KnownOp, Op, Piece, Region, Role, Scalar, ShortList, Symbol,
-    Text, Type, Value,
+    Block, Body, Carried, ForeignOp, KnownOp, Op, Piece, Region, Role, ShortList, Symbol, Text,
+    Type, Value,
 };
 use rustc_hash::FxHashMap;
 use std::mem::take;
 use std::sync::Arc;
 
 const DECLARE: &str = "if it only hands values on, declare it with `structure NAME(converts)`";
-
-/// The attributes of known dialects that say the same of a value at any type.
-const OF_ANY_TYPE: [&str; 3] = ["llvm.noundef", "llvm.inreg", "spirv.interface_var_abi"];
 
 /// What the ops in one symbol table share. A function and its calls must agree, so they take the table's target.
 pub(super) struct Table {
@@ -85,7 +81,7 @@ impl ForeignText<'_> {
     }
 }
 
-fn is_stored(ty: Type, held: Type) -> bool {
+pub(super) fn is_stored(ty: Type, held: Type) -> bool {
     held == ty || held == ty.with_elem(ty.elem().storage())
 }
 
@@ -228,41 +224,6 @@ impl Walk<'_, '_> {
         None
     }
 
-    /// Refuses each attribute that speaks of the bits of an argument or a result, if those change.
-    fn check_attributes(&mut self, function: &ForeignOp, tokens: &Tokens) {
-        let Mlir { source, registry } = self.text.mlir;
-        let [arguments, results] = self.text.function_signature(tokens);
-        if self.first_changed(arguments.iter().chain(&results).copied()).is_none() {
-            return;
-        }
-        let properties = Properties::of_function(&Reader::new(source, self.text.module), function);
-        for (owner, name, _) in properties.unwrap_or_default().0 {
-            let (place, ty) = match owner {
-                Owner::Argument(at) => (format!("argument {at}"), arguments.get(at)),
-                Owner::Result(at) => (format!("result {at}"), results.get(at)),
-                _ => continue,
-            };
-            let (Some(&ty), Some((dialect, _))) = (ty, name.split_once('.')) else { continue };
-            let held = self.holder(ty);
-            // A memref or a function is a handle, whatever it leads to.
-            if !is_stored(ty, held)
-                && !matches!(ty.elem(), Scalar::Opaque(_))
-                && !OF_ANY_TYPE.contains(&&name[..])
-                && registry.ops().any(|def| def.dialect() == dialect)
-            {
-                let message = format!(
-                    "{place} of '{}' cannot be converted from '{ty}' to '{held}', as it has the attribute `{name}`",
-                    function.name
-                );
-                self.refuse(
-                    function.origin,
-                    message,
-                    "remove the attribute, which is about the old type",
-                );
-            }
-        }
-    }
-
     fn own_slots(&mut self, op: &ForeignOp, tokens: &Tokens) -> Option<Slots> {
         let slots = self.text.slots(op, tokens).filter(|slots| self.agrees(op, slots));
         let Some(slots) = slots else {
@@ -274,9 +235,7 @@ impl Walk<'_, '_> {
             self.refuse(op.origin, message, "write the op in generic form");
             return None;
         };
-        if op.structure.function {
-            self.check_attributes(op, tokens);
-        }
+        self.check_attributes(op, tokens);
         // What gives something fixed for a whole value reads it, and must see its bits and no others.
         let (takes, gives) = (op.structure.takes, op.structure.gives);
         if gives == Carried::Fixed

@@ -59,6 +59,13 @@ impl Graph<'_> {
         types[def.params.len()..].iter().map(|ty| ty.unwrap_or(head.ty)).collect()
     }
 
+    pub(crate) fn is_broadcast(&self, id: Id) -> bool {
+        matches!(
+            self.head(id).def.map(|def| &def.meaning),
+            Some(Meaning::Move(plumb_ir::Move::Broadcast))
+        )
+    }
+
     /// See [`plumb_semantics::flat_position`].
     pub(crate) fn flat_position(&self, id: Id) -> Option<Vec<i64>> {
         let (head, node) = (self.head(id), self.node(id));

@@ -165,6 +165,16 @@ impl Variant {
                     Input::Uses(node) => graph.class(bound[node]).uses.max(1).into(),
                     Input::Lanes(node) => types[node].shape().lanes()? as i64,
                     Input::Position(_) => position[0],
+                    Input::Entry(node, place) if graph.is_broadcast(bound[node]) => {
+                        let (from, place) =
+                            (graph.ty(graph.operand(bound[node], 0)), routine.get(place).as_u64());
+                        let source = plumb_semantics::broadcast_source(from, types[node])?;
+                        if place < types[node].shape().lanes()? {
+                            source(place as usize) as i64
+                        } else {
+                            -1
+                        }
+                    }
                     Input::Entry(_, place) => {
                         position.get(routine.get(place).as_usize()).copied().unwrap_or(-1)
                     }

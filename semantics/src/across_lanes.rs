@@ -133,7 +133,10 @@ impl<'a> LaneReader<'a> {
         for &(input, entry) in &plan.inputs {
             if let Input::Entry(node, place) = input {
                 let source = reader.source(Operand::Matched(node), place);
-                reader.state([entry, source], |[entry, source]| entry.equals(source));
+                let count = reader.lanes(Operand::Matched(node));
+                reader.state([entry, source, place, count], |[entry, source, place, count]| {
+                    entry.equals(place.ult(count).select(source, source.ones()))
+                });
             }
         }
         (0..rule.pattern.len()).for_each(|node| reader.describe(node));

@@ -4,7 +4,7 @@ use crate::across_lanes::INDEX_BITS;
 use crate::lane_plan::Argument;
 use crate::value::{Val, expected};
 use crate::{Elaborator, Input, Operand, Refusal, Result, StepKind};
-use plumb_ir::{Builtin, ModeSetting, OpDef, Scalar, Span, Term};
+use plumb_ir::{Builtin, Meaning, ModeSetting, Move, OpDef, PatternKind, Scalar, Span, Term};
 
 impl<'a> Elaborator<'a, '_> {
     /// `uses`, `lane`, `lanes` or `element`.
@@ -30,6 +30,13 @@ impl<'a> Elaborator<'a, '_> {
             (Builtin::Element, [(Val::Mask(node), _), place]) => {
                 Input::Entry(*node, self.place(place)?)
             }
+            (Builtin::Element, [(Val::Value(Operand::Matched(node), _), _), place])
+                if let PatternKind::Op(op) = &rule.pattern[*node].kind
+                    && let Meaning::Move(Move::Broadcast) =
+                        self.machine.registry.op(op.op).meaning =>
+            {
+                Input::Entry(*node, self.place(place)?)
+            }
             (Builtin::Element, [(Val::Value(parts @ Operand::Matched(node), elem), _), place])
                 if rule.pattern[*node].is_group =>
             {
@@ -41,7 +48,7 @@ impl<'a> Elaborator<'a, '_> {
             (Builtin::Element, _) => {
                 return Err(expected(
                     args[0].1,
-                    "a mask, or operands matched as `..NAME`",
+                    "a mask, a matched broadcast, or operands matched as `..NAME`",
                     &args[0].0,
                 ));
             }

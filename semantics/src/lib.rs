@@ -61,7 +61,10 @@ pub use licensed::Licences;
 pub use machine::{Environment, Machine, Setting};
 pub use matched::MatchedTypes;
 pub use meaning::{Behaviour, behaviour, mode_terms, symbolic_modes};
-pub use moves::{LaneSource, flat_position, lane_sources, leaf_types, part_type, written_position};
+pub use moves::{
+    LaneSource, broadcast_source, flat_position, lane_sources, leaf_types, part_type,
+    written_position,
+};
 pub use number::Number;
 pub use obligations::{Breach, Obligation, OpInstance, is_proved_at, op_instances};
 pub use parts::{join as join_parts, split as split_parts};

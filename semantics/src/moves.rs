@@ -202,6 +202,23 @@ fn stretches(source: &Shape, result: &Shape) -> bool {
     })
 }
 
+/// The lane of `from` that each lane of its broadcast to `to` has, if the sizes are known.
+pub fn broadcast_source(from: Type, to: Type) -> Option<impl Fn(usize) -> usize> {
+    let sizes = |ty: Type| {
+        let dims = ty.shape().dims()?;
+        dims.iter().rev().map(|dim| Some(dim.fixed()? as usize)).collect::<Option<Vec<_>>>()
+    };
+    let (from, to) = (sizes(from)?, sizes(to)?);
+    Some(move |mut leaf: usize| {
+        let (mut source, mut stride) = (0, 1);
+        for (from, to) in from.iter().zip(&to) {
+            source += leaf % to % from * stride;
+            (leaf, stride) = (leaf / to, stride * from);
+        }
+        source
+    })
+}
+
 /// One leaf of one operand; `None` is what a shuffle gives at -1.
 pub type LaneSource = Option<(usize, usize)>;
 
@@ -229,24 +246,8 @@ pub fn lane_sources(kind: Move, position: &[i64], types: &[Type]) -> Option<Vec<
                 .collect()
         }
         Move::Broadcast => {
-            let sizes = |ty: Type| {
-                ty.shape()
-                    .dims()?
-                    .iter()
-                    .rev()
-                    .map(|dim| Some(dim.fixed()? as usize))
-                    .collect::<Option<Vec<_>>>()
-            };
-            let (from, to) = (sizes(operands[0])?, sizes(*result)?);
-            let source = |mut leaf: usize| {
-                let (mut source, mut stride) = (0, 1);
-                for (from, to) in from.iter().zip(&to) {
-                    source += leaf % to % from * stride;
-                    (leaf, stride) = (leaf / to, stride * from);
-                }
-                Some((0, source))
-            };
-            leaves.map(source).collect()
+            let source = broadcast_source(operands[0], *result)?;
+            leaves.map(|leaf| Some((0, source(leaf)))).collect()
         }
         Move::Shuffle { .. } => {
             let (row, first) =

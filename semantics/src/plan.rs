@@ -46,7 +46,7 @@ pub enum Input {
     Lanes(usize),
     /// The first lane that the extract or insert at this node moves.
     Position(usize),
-    /// The lane of its operands that the shuffle at this node has at a place; -1 if there is none.
+    /// The lane of its operands that the shuffle or broadcast at this node has at a place; -1 if there is none.
     Entry(usize, Term),
 }
 

@@ -11,6 +11,7 @@ fn a_rule_that_takes_the_wrong_lane_is_refuted() {
         "vector.extract(vector.insert(_, whole, i), j) => vector.extract(whole, j)  if i != j",
         "vector.extract(vector.extract(v, i), _) => vector.extract(v, i)",
         "vector.extract(vector.broadcast(v), i) => vector.extract(v, i)",
+        "vector.extract(b @ vector.broadcast(v), _) => v  if element(b, lanes(b)) == -1",
         "vector.shuffle(a, _, m) => a  if ult(element(m, lane()), lanes(a))",
         "vector.shuffle(a, b, m) => vector.shuffle(b, a, element(m, lane()))",
         "vector.insert(p, vector.insert(q, w, i), j) => vector.insert(q, vector.insert(p, w, j), i)",

@@ -224,7 +224,7 @@ impl Trace<'_> {
                 Input::Lane => ("lane()".into(), count),
                 Input::Lanes(node) => (format!("lanes({})", of(node)), count),
                 Input::Entry(node, place) => {
-                    (format!("element(the mask of {}, {})", of(node), self.count(place)), count)
+                    (format!("element({}, {})", of(node), self.count(place)), count)
                 }
             };
             rows.push(row(name, String::new(), elem, self.bits(*mask, elem)));

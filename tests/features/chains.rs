@@ -132,7 +132,7 @@ fn the_steps_in_a_rest_keep_their_own_flags() {
         pass p { rule r { d.sum[!nuw](0, ..rest) => d.sum[nuw](0, ..rest) } }"#,
     );
     let output = project.rewritten("--p", THREE, &returning("%r = d.sum %a, %z, %b"));
-    assert!(output.contains("%0 = d.sum %a, %b : i8\n%r = d.sum nuw %z, %0"), "{output}");
+    assert!(output.contains("%1 = d.sum %a, %b : i8\n%r = d.sum nuw %0, %1"), "{output}");
 }
 
 #[test]

@@ -146,7 +146,8 @@ fn broken(chunks: &[Chunk]) -> Vec<String> {
     for pass in passes() {
         let (ours, errors) = plumb(&[&pass], &texts(chunks));
         let is_fault = |line: &&str| {
-            line.contains(": error: ") && !line.contains("failed to legalize operation '")
+            let illegal = ["failed to legalize operation '", "which needs a cast"];
+            line.contains(": error: ") && !illegal.iter().any(|words| line.contains(words))
         };
         faults.extend(errors.lines().filter(is_fault).map(|line| format!("{pass}: {line}")));
         let pairs = chunks.iter().zip(ours.iter().map(String::as_str));

@@ -3,7 +3,8 @@
 use crate::{REGISTRY, mlir, walk};
 use fastrand::Rng;
 use plumb_ir::{
-    Attributes, Block, Body, Constant, KnownOp, Meaning, Op, OpDef, Type, Value, Word, low_mask,
+    Attributes, Block, Body, Constant, KnownOp, Meaning, Op, OpDef, Scalar, Type, Value, Word,
+    low_mask,
 };
 use plumb_mlir::{Form, Module, ParseOptions, PrintOptions};
 use plumb_semantics::{uniform_types, verify_op};
@@ -22,8 +23,7 @@ fn instance(def: &OpDef, random: &mut Rng) -> Option<Module> {
     for (param, &ty) in def.params.iter().zip(params) {
         if !param.is_attr {
             operands.push(body.new_value(ty));
-        } else if ty.shape().has_constants() && (ty.elem().is_int() || ty.elem().float().is_some())
-        {
+        } else if ty.shape().has_constants() && !matches!(ty.elem(), Scalar::Opaque(_)) {
             let word = Word::from(random.u128(..)) & low_mask(ty.elem().bits(64));
             attributes.constants.push(Constant::splat(ty, word));
         } else {

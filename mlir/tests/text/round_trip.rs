@@ -3,8 +3,8 @@
 use crate::{REGISTRY, mlir, walk};
 use fastrand::Rng;
 use plumb_ir::{
-    Attributes, Block, Body, Constant, KnownOp, Meaning, Op, OpDef, Scalar, Type, Value, Word,
-    low_mask,
+    Attributes, Block, Body, Constant, KnownOp, Meaning, Op, OpDef, Scalar, Shape, Type, Value,
+    Word, low_mask,
 };
 use plumb_mlir::{Form, Module, ParseOptions, PrintOptions};
 use plumb_semantics::{uniform_types, verify_op};
@@ -14,7 +14,10 @@ use std::sync::Arc;
 fn instance(def: &OpDef, random: &mut Rng) -> Option<Module> {
     let vars = def.type_vars.iter().map(|var| random.choice(var.set.members(false)));
     let vars = vars.collect::<Option<Vec<_>>>()?;
-    let types = uniform_types(def, &vars, &random.choice(def.shapes.samples())?);
+    let mut types = uniform_types(def, &vars, &random.choice(def.shapes.samples())?);
+    if let Meaning::Reduce(_) = def.meaning {
+        types = vec![types[0].with_shape(&Shape::vector(&[3])), Type::scalar(types[0].elem())];
+    }
     verify_op(&REGISTRY, def, &[], &types).ok()?;
     let (params, results) = types.split_at(def.params.len());
 

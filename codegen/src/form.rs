@@ -150,7 +150,8 @@ pub struct Body {
     pub results: Vec<Operand>,
     /// A transfer function's masks.
     pub facts: Vec<(Fact, ValueId)>,
-    /// The inputs that an approximate rule was tested on. Only this may read the bits of what is no constant.
+    /// The inputs that an approximate rule was tested on. Only this may read the bits of what is no constant,
+    /// or use a library function that is not exact.
     pub range: Option<ValueId>,
     /// Whether it depends on the width of `index` although no value on either side has that type.
     pub names_index: bool,
@@ -165,10 +166,19 @@ pub enum Value {
     /// A primitive on integers that names no width.
     Apply(Prim, Vec<ValueId>),
     /// Extends with zeros, or with the sign; or else truncates.
-    Resize { of: ValueId, is_signed: bool, width: Varying<Width> },
+    Resize {
+        of: ValueId,
+        is_signed: bool,
+        width: Varying<Width>,
+    },
     /// A primitive on floats of the type `format`. A conversion from floats gives a `to`, and what `prim` says of
-    /// its result means nothing. Each is exact, and a NaN result is [`FloatKind::nan`](plumb_ir::FloatKind::nan).
-    Float { prim: FloatPrim, format: Varying<Elem>, to: Option<Varying<Elem>>, args: Vec<ValueId> },
+    /// its result means nothing. A NaN result is [`FloatKind::nan`](plumb_ir::FloatKind::nan).
+    Float {
+        prim: FloatPrim,
+        format: Varying<Elem>,
+        to: Option<Varying<Elem>>,
+        args: Vec<ValueId>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -232,8 +242,16 @@ pub struct Step {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum StepKind {
     /// A constant is an op too.
-    Op { op: OpKey, modes: Vec<ValueId>, attrs: Vec<(Attr, Ty)> },
-    Move { op: OpKey, modes: Vec<ValueId>, position: Option<ValueId> },
+    Op {
+        op: OpKey,
+        modes: Vec<ValueId>,
+        attrs: Vec<(Attr, Ty)>,
+    },
+    Move {
+        op: OpKey,
+        modes: Vec<ValueId>,
+        position: Option<ValueId>,
+    },
     Element(ValueId),
     Spread,
     Part(u32),
@@ -248,4 +266,48 @@ pub enum Attr {
     Computed(ValueId),
     /// A static number, which its type gives.
     Number,
+}
+
+impl Value {
+    pub fn operands(&self) -> &[ValueId] {
+        match self {
+            Value::Apply(_, args) | Value::Float { args, .. } => args,
+            Value::Resize { of, .. } | Value::Input(Input::Entry(_, of)) => {
+                std::slice::from_ref(of)
+            }
+            Value::Literal(..) | Value::Input(_) => &[],
+        }
+    }
+
+    pub(crate) fn operands_mut(&mut self) -> &mut [ValueId] {
+        match self {
+            Value::Apply(_, args) | Value::Float { args, .. } => args,
+            Value::Resize { of, .. } | Value::Input(Input::Entry(_, of)) => {
+                std::slice::from_mut(of)
+            }
+            Value::Literal(..) | Value::Input(_) => &mut [],
+        }
+    }
+}
+
+impl StepKind {
+    /// Its modes, then its computed `attr`s or its position.
+    pub fn values(&self) -> Vec<ValueId> {
+        self.clone().values_mut().into_iter().map(|value| *value).collect()
+    }
+
+    pub(crate) fn values_mut(&mut self) -> Vec<&mut ValueId> {
+        match self {
+            StepKind::Op { modes, attrs, .. } => {
+                let computed = attrs.iter_mut().filter_map(|(attr, _)| match attr {
+                    Attr::Computed(value) => Some(value),
+                    Attr::Matched(_) | Attr::Number => None,
+                });
+                modes.iter_mut().chain(computed).collect()
+            }
+            StepKind::Move { modes, position, .. } => modes.iter_mut().chain(position).collect(),
+            StepKind::Element(place) => vec![place],
+            _ => Vec::new(),
+        }
+    }
 }

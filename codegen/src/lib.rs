@@ -2,12 +2,20 @@
 //!
 //! This crate is internal to Plumb; its API may change in any release.
 
+mod body;
+mod compile;
 mod form;
 mod matcher;
+mod shapes;
+mod survey;
+mod table;
+mod types;
+mod unify;
 
+pub use compile::{compile, fold};
 pub use form::{
     Attr, Body, Clause, Compiled, Condition, Elem, Input, ShapeKind, ShapeOf, Step, StepKind,
     Subject, Ty, Value, ValueId, Varying, Width,
 };
 pub use matcher::{Binding, Leaf, Matcher, Mismatch, Place, Test, Want};
-pub use plumb_semantics::Operand;
+pub use plumb_semantics::{Operand, feature_cases as line_conditions};

@@ -102,6 +102,10 @@ fn swaps_at(registry: &Registry, rule: &Rule, node: usize) -> bool {
     matches!(&rule.pattern[node].kind, PatternKind::Op(op) if op.commutes && !registry.op(op.op).is_chain())
 }
 
+fn is_prefix(rule: &Rule, node: usize) -> bool {
+    rule.pattern[node].is_group && matches!(rule.pattern[node].kind, PatternKind::Op(_))
+}
+
 fn op_tests(place: &Place, op: &OpPattern) -> impl Iterator<Item = Test> {
     let modes = (op.mask != 0).then(|| Test::Modes {
         place: place.clone(),
@@ -144,10 +148,9 @@ fn flatten(registry: &Registry, rule: &Rule, swaps: u64) -> (Vec<Test>, Vec<Bind
         let below = |operand: Option<usize>| Vec::from_iter(place.iter().copied().chain(operand));
         match &pattern.kind {
             PatternKind::Op(op) if pattern.is_group => {
-                places[op.params[0]] = match rule.operands_of(op.params[0]).len() {
-                    1 => below(Some(0)),
-                    _ => place.clone(),
-                };
+                if is_prefix(rule, op.params[0]) {
+                    places[op.params[0]] = place.clone();
+                }
                 bindings[node] = Binding::Prefix(place, rule.operands_of(node).len());
             }
             PatternKind::Op(op) if registry.op(op.op).is_chain() => {

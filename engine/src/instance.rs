@@ -247,7 +247,7 @@ impl<'e> Instances<'e> {
                 || built.any(|op| registry.op(op).is_chain()),
             is_trivial: main.is_trivial() && narrow.is_none(),
             is_equal: relation == Relation::Equivalence && is_in_proved_sets,
-            may_swap: plan.may_swap(registry, rule),
+            may_swap: plumb_semantics::may_swap(registry, rule, &plan.types, &plan.vars),
             is_for_any_value: reach == Reach::AllTypes,
             is_approximate: relation == Relation::Approximate,
             is_optional: rule.optional,

@@ -1,9 +1,9 @@
-//! The types of a [chain](OpDef::is_chain), and of a reduction, from those of their steps.
+//! The types of a [chain](OpDef::is_chain) from those of their steps.
 
 use crate::typing::complete_on;
 use crate::verifier::{TypeError, verify_on};
-use crate::{Lane, Machine, Result, behaviour};
-use plumb_ir::{OpDef, Scalar, Term, Terms, Type};
+use crate::{Machine, Result};
+use plumb_ir::{OpDef, Type};
 
 /// The types of the step that combines `left` and `right`, if they follow from those.
 fn step_types(machine: Machine<'_>, def: &OpDef, left: Type, right: Type) -> Option<[Type; 3]> {
@@ -58,16 +58,4 @@ pub(crate) fn verify(machine: Machine<'_>, def: &OpDef, types: &[Type]) -> Resul
             format!("the result must be '{wanted}', but got '{result}'"),
         )),
     }
-}
-
-/// Two lanes of a reduction, combined by its `step`.
-pub fn combine(
-    machine: Machine<'_>,
-    terms: &mut Terms,
-    (step, elem): (&OpDef, Scalar),
-    modes: &[Term],
-    lanes: [Lane; 2],
-) -> Result<Lane> {
-    let types = [Type::scalar(elem); 3];
-    Ok(behaviour(machine, terms, step, &types, modes, &lanes)?.choose(terms)[0])
 }

@@ -21,6 +21,22 @@ pub struct Answers {
 }
 
 impl Answers {
+    /// Each feature that is known, and whether it is present.
+    pub fn features(&self) -> Vec<(String, bool)> {
+        let present = self.setting.features.0.iter().map(|it| (it.clone(), true));
+        present.chain(self.absent.iter().map(|it| (it.clone(), false))).collect()
+    }
+
+    pub fn are_alike(&self, other: &Answers) -> bool {
+        (&self.setting, self.uses_index, &self.absent, &self.widths)
+            == (&other.setting, other.uses_index, &other.absent, &other.widths)
+    }
+
+    fn of_features(&self) -> Vec<(String, bool)> {
+        let index = self.uses_index.then(|| (WIDE_INDEX.into(), self.setting.index_bits == 64));
+        self.features().into_iter().chain(index).collect()
+    }
+
     /// The same, for a definition in which no width is open.
     pub(crate) fn closed(&self) -> Answers {
         let (setting, absent) = (self.setting.clone(), self.absent.clone());
@@ -67,7 +83,9 @@ type Parts = Vec<(Widths, Option<bool>)>;
 /// Walks depth first through the answers to whatever is asked. The asker starts again for each walk.
 pub(crate) struct Explorer<'a> {
     target: &'a TargetDef,
+    /// What each walk starts with.
     all_widths: Widths,
+    given: Option<&'a Answers>,
     /// Whether this walk takes the second way at each fork, and how many forks it has passed.
     forks: RefCell<Vec<bool>>,
     depth: Cell<usize>,
@@ -102,6 +120,9 @@ impl Environment for Explorer<'_> {
     }
 
     fn holds(&self, question: &Number) -> bool {
+        if let Some(answer) = self.given.and_then(|given| given.of_widths.get(question)) {
+            return *answer;
+        }
         *self.of_widths.borrow_mut().entry(question.clone()).or_insert_with(|| {
             loop {
                 let mut splits = self.splits.borrow_mut();
@@ -123,12 +144,20 @@ impl<'a> Explorer<'a> {
             target,
             widths: widths.clone().into(),
             all_widths: widths,
+            given: None,
             forks: RefCell::default(),
             depth: Cell::new(0),
             features: RefCell::default(),
             of_widths: RefCell::default(),
             splits: RefCell::default(),
         }
+    }
+
+    /// One that goes on from the answers of a walk.
+    pub fn after(target: &'a TargetDef, given: &'a Answers) -> Self {
+        let explorer = Explorer::new(target, given.widths.clone());
+        explorer.features.replace(given.of_features());
+        Explorer { given: Some(given), ..explorer }
     }
 
     fn fork(&self) -> bool {
@@ -152,16 +181,16 @@ impl<'a> Explorer<'a> {
         present
     }
 
-    /// Moves on to the next walk, if there is one.
+    /// Moves on to the next walk if there is one, and otherwise back to the first.
     pub fn advance(&mut self) -> bool {
         let forks = self.forks.get_mut();
-        let Some(last) = forks.iter().rposition(|is_second| !is_second) else { return false };
-        forks.splice(last.., [true]);
+        let last = forks.iter().rposition(|is_second| !is_second);
+        forks.splice(last.unwrap_or(0).., last.map(|_| true));
         self.depth.set(0);
-        self.features.take();
+        self.features.replace(self.given.map(Answers::of_features).unwrap_or_default());
         self.of_widths.take();
         self.widths.replace(self.all_widths.clone());
-        true
+        last.is_some()
     }
 
     pub fn answers(&self) -> Answers {

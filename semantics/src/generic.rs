@@ -35,10 +35,13 @@ pub(crate) fn stays_open(rule: &Rule, target: &TargetDef, var: usize, scalar: Sc
             && var.proved.0.iter().any(is_in_run)
 }
 
+/// Makes the plan of a rule for one lane.
+pub(crate) type Elaborate = fn(Machine<'_>, &Rule, &MatchedTypes) -> Result<LanePlan>;
+
 /// The plan at `vars`, in the first of `shapes` that the rule applies to. Its open widths are those of `vars`.
 pub(crate) fn generic_plan(
     machine: Machine<'_>,
-    rule: &Rule,
+    (rule, elaborate): (&Rule, Elaborate),
     vars: &[Scalar],
     shapes: &[Shape],
 ) -> Result<(LanePlan, Plan), Box<NoPlan>> {
@@ -50,7 +53,7 @@ pub(crate) fn generic_plan(
     let mut vars: Vec<_> = vars.iter().enumerate().map(opened).collect();
     let machine = Machine { environment: &environment, ..machine };
     loop {
-        let (refusal, root) = match simplest_plan(machine, rule, &vars, shapes) {
+        let (refusal, root) = match simplest_plan(machine, (rule, elaborate), &vars, shapes) {
             Ok(plans) => return Ok(plans),
             Err(refused) => refused,
         };
@@ -123,8 +126,14 @@ fn fix_one(environment: &AtWidths<'_>, vars: &mut [Scalar], needed: Option<usize
     replace_width(vars, var, low)
 }
 
-/// The type of each pattern node where the root has `shape`.
-fn node_types(machine: Machine<'_>, rule: &Rule, vars: &[Scalar], shape: &Shape) -> Vec<Type> {
+/// The type of each pattern node where the root has `shape`, and the nodes `scalars` are scalars.
+pub(crate) fn node_types(
+    machine: Machine<'_>,
+    rule: &Rule,
+    vars: &[Scalar],
+    shape: &Shape,
+    scalars: &[usize],
+) -> Vec<Type> {
     let mut vars = vars.to_vec();
     let mut shapes = vec![shape.clone(); rule.pattern.len()];
     for (node, pattern) in rule.pattern.iter().enumerate() {
@@ -132,7 +141,10 @@ fn node_types(machine: Machine<'_>, rule: &Rule, vars: &[Scalar], shape: &Shape)
             PatternKind::Op(op) => {
                 let def = machine.registry.op(op.op);
                 for (child, param) in op.params.iter().zip(&def.params) {
-                    shapes[*child] = typing::shape_of(def, param, &shapes[node]);
+                    shapes[*child] = match scalars.contains(child) {
+                        true => Shape::Scalar,
+                        false => typing::shape_of(def, param, &shapes[node]),
+                    };
                 }
             }
             PatternKind::Narrow(inner) => {
@@ -167,15 +179,15 @@ pub(crate) fn sample_shapes(registry: &Registry, rule: &Rule) -> Vec<Shape> {
 /// The plan in the first of `shapes` that the rule applies to, or why the first is refused.
 fn simplest_plan(
     machine: Machine<'_>,
-    rule: &Rule,
+    (rule, elaborate): (&Rule, Elaborate),
     vars: &[Scalar],
     shapes: &[Shape],
 ) -> Result<(LanePlan, Plan), (Refusal, Type)> {
     let (mut first, mut lane) = (None, None);
     for shape in shapes {
-        let types = node_types(machine, rule, vars, shape);
+        let types = node_types(machine, rule, vars, shape, &[]);
         let plan = MatchedTypes::new(machine, rule, &types, Reach::AllTypes).and_then(|matched| {
-            let lane = lane.get_or_insert_with(|| LanePlan::new(machine, rule, &matched));
+            let lane = lane.get_or_insert_with(|| elaborate(machine, rule, &matched));
             lane.as_ref().map_err(Refusal::clone)?.in_shape(machine, rule, matched)
         });
         match plan {
@@ -225,9 +237,13 @@ pub fn proved_lane_plan(machine: Machine<'_>, rule: &Rule, vars: &[Scalar]) -> R
         false => vars[var],
     };
     let proved = Vec::from_iter((0..vars.len()).map(stand_in));
-    let (mut lane, plan) =
-        generic_plan(machine, rule, &proved, &sample_shapes(machine.registry, rule))
-            .map_err(|failure| failure.refusal.at_widths(&widths))?;
+    let (mut lane, plan) = generic_plan(
+        machine,
+        (rule, LanePlan::new),
+        &proved,
+        &sample_shapes(machine.registry, rule),
+    )
+    .map_err(|failure| failure.refusal.at_widths(&widths))?;
     for var in (0..vars.len()).filter(|var| is_hidden(*var)) {
         let is_read = |(input, _): &(Input, _)| matches!(input, Input::Bits(node) if plan.types[*node].elem() == proved[var]);
         if !machine.is_native(vars[var]) || lane.inputs.iter().any(is_read) {

@@ -5,7 +5,7 @@ use crate::clauses::ask_what_meaning_asks;
 use crate::explorer::{Answers, Explorer};
 use crate::generic::{NoPlan, generic_plan, sample_shapes, stays_open};
 use crate::matched::op_types;
-use crate::{Machine, Plan, Refusal, RefusalKind, Result, Widths};
+use crate::{LanePlan, Machine, Plan, Refusal, RefusalKind, Result, Widths};
 use plumb_ir::{PatternKind, Reach, Registry, Rule, RuleVar, Scalar, Shape, TypeSet};
 
 /// A rule that needs more instances than this to cover all widths is proved for the default ones.
@@ -171,7 +171,7 @@ impl Found {
         let mut explorer = Explorer::new(target, widths);
         for _ in 0..limit {
             let machine = Machine { registry, target, environment: &explorer };
-            match generic_plan(machine, rule, &vars, shapes) {
+            match generic_plan(machine, (rule, LanePlan::new), &vars, shapes) {
                 Ok((_, plan)) => self.list.extend(keep(machine, &explorer, plan)),
                 Err(failure) if failure.refusal.kind == RefusalKind::Error => {
                     self.fault.get_or_insert_with(|| locate(*failure, rule, &explorer.answers()));

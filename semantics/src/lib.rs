@@ -16,6 +16,7 @@ mod declared;
 mod evaluated;
 mod explorer;
 mod expr;
+mod fold;
 mod generic;
 mod instances;
 mod lane;
@@ -39,15 +40,16 @@ mod sizes;
 mod typing;
 mod value;
 mod verifier;
+mod walks;
 mod widths;
 
 pub use across_lanes::{MAX_MOVED_LANES, MAX_REDUCED_LANES};
 pub use cast::{cast_lane, facts_hold, has_meaning as cast_has_meaning};
-pub use chain::combine;
 pub use choices::{MAX_TYPE_CHOICES, total_width};
 pub use declared::{check_clauses, invariant, type_fault};
 pub use evaluated::{Evaluated, Side};
 pub use explorer::Answers;
+pub use fold::{Folded, fold_rule};
 pub use generic::{proved_lane_plan, proved_plan};
 pub use instances::{Instance, Instances};
 pub use lane::Lane;
@@ -59,7 +61,7 @@ pub use licence::{
 };
 pub use licensed::Licences;
 pub use machine::{Environment, Machine, Setting};
-pub use matched::MatchedTypes;
+pub use matched::{MatchedTypes, may_swap};
 pub use meaning::{Behaviour, behaviour, mode_terms, symbolic_modes};
 pub use moves::{
     LaneSource, broadcast_source, flat_position, lane_sources, leaf_types, part_type,
@@ -76,6 +78,7 @@ pub use typing::{
     chain_steps, complete_types, compute_variables, infer_types, param_at, uniform_types,
 };
 pub use verifier::{TypeError, constant_op, requirements_hold, verify_op};
+pub use walks::{Fit, Source, Walk, feature_cases, walks};
 pub use widths::{Domain, Widths, domain_of, narrower_half, widths_in};
 
 use plumb_ir::{Span, Term, Terms};

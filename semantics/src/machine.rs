@@ -133,7 +133,7 @@ impl<'a> Machine<'a> {
         one.with_width(1) == other.with_width(1) && self.same_but_for_values(one, other)
     }
 
-    fn holds(&self, condition: &Option<Expr>) -> bool {
+    pub(crate) fn holds(&self, condition: &Option<Expr>) -> bool {
         condition.as_ref().is_none_or(|condition| {
             Elaborator::new(*self, &mut Terms::default()).decide(condition, &[]).unwrap_or(false)
         })

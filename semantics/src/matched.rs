@@ -80,6 +80,21 @@ pub(crate) fn op_types(
     pattern.params.iter().map(|&param| types[param]).chain(results).collect()
 }
 
+/// Whether each matched op that commutes is proved to, where the nodes have these types.
+pub fn may_swap(
+    registry: &plumb_ir::Registry,
+    rule: &Rule,
+    types: &[Type],
+    vars: &[Scalar],
+) -> bool {
+    rule.pattern.iter().enumerate().all(|(node, pattern)| match &pattern.kind {
+        PatternKind::Op(op) if op.commutes => {
+            crate::is_proved_at(registry.op(op.op), &op_types(op, node, types, vars))
+        }
+        _ => true,
+    })
+}
+
 /// Works out the containers in `types`, and returns the variables if the rule admits these types.
 fn bind_types(
     machine: Machine<'_>,

@@ -156,17 +156,6 @@ impl Plan {
         self.terms = std::mem::take(&mut self.terms).at_widths(self.roots(), widths);
     }
 
-    /// Whether each matched op that commutes is proved to at these types.
-    pub fn may_swap(&self, registry: &Registry, rule: &Rule) -> bool {
-        rule.pattern.iter().enumerate().all(|(node, pattern)| match &pattern.kind {
-            PatternKind::Op(op) if op.commutes => {
-                let types = crate::matched::op_types(op, node, &self.types, &self.vars);
-                crate::is_proved_at(registry.op(op.op), &types)
-            }
-            _ => true,
-        })
-    }
-
     /// Whether any value on either side is an `index`.
     pub fn mentions_index(&self) -> bool {
         self.types

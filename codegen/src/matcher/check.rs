@@ -76,7 +76,8 @@ impl<'a> Path<'a> {
     fn check_order(&self) -> Checked {
         let (mut ops, mut opened) = (Vec::new(), Vec::<&[usize]>::new());
         self.tests.iter().try_for_each(|test| {
-            let is_known = |place: &Place| place.split_last().is_none_or(|it| opened.contains(&it.1));
+            let is_known =
+                |place: &Place| place.split_last().is_none_or(|it| opened.contains(&it.1));
             let is_in_order = match test {
                 Test::Op(place, _) | Test::Constant(place) => is_known(place),
                 Test::Same(one, other) => is_known(one) && is_known(other),

@@ -30,6 +30,6 @@ pub mod __private {
     pub use crate::example::Example;
     pub use crate::foreign::Foreign;
     pub use crate::rules::{compiled, engine};
-    pub use plumb_engine::{Graph, Id, Matches};
+    pub use plumb_engine::prelude;
     pub use plumb_ir::{Claim, Reach, Relation};
 }

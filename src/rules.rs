@@ -2,7 +2,8 @@
 
 use crate::Error;
 use crate::example::Example;
-use plumb_engine::{Engine, NativeMatcher, RuleSet};
+use plumb_engine::native::Native;
+use plumb_engine::{Engine, RuleSet};
 use plumb_ir::{Claim, Library};
 use std::sync::{Arc, LazyLock};
 
@@ -43,7 +44,7 @@ impl Rules {
 pub fn compiled(
     tables: &'static [u8],
     claims: &[Claim],
-    matcher: NativeMatcher,
+    native: Native,
     examples: Examples,
 ) -> Rules {
     let library = Arc::new(Library::from_static(tables));
@@ -51,7 +52,7 @@ pub fn compiled(
         set: RuleSet {
             library,
             claims: claims.iter().copied().map(Some).collect(),
-            matcher: Some(matcher),
+            native: Some(native),
         },
         examples,
     }

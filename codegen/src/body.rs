@@ -8,12 +8,6 @@ use plumb_ir::{
 use plumb_semantics::{self as semantics, Immediate, Operand, Plan};
 use rustc_hash::FxHashMap;
 
-/// The first node of each type variable.
-pub(crate) fn nodes_of_vars(rule: &Rule) -> Vec<usize> {
-    let first = |var| rule.pattern.iter().position(|it| it.elem == plumb_ir::Elem::Var(var));
-    (0..rule.type_vars.len()).map(|var| first(var).expect("the checker binds each")).collect()
-}
-
 /// A sum of the widths of variables as one of the widths of their nodes.
 pub(crate) fn over_nodes(sum: &OpenWidth, var_nodes: &[usize]) -> Width {
     let add = |all: Width, &(var, factor)| all.plus(factor, &Width::var(var_nodes[var]));

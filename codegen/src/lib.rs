@@ -12,6 +12,8 @@ mod table;
 mod types;
 mod unify;
 
+pub mod rust;
+
 pub use compile::{compile, fold};
 pub use form::{
     Attr, Body, Clause, Compiled, Condition, Elem, Input, ShapeKind, ShapeOf, Step, StepKind,

@@ -4,7 +4,7 @@ mod check;
 
 pub use check::Mismatch;
 
-use plumb_ir::{ExprKind, Modes, OpKey, OpPattern, Outcome, PatternKind, Registry, Rule};
+use plumb_ir::{Modes, OpKey, OpPattern, PatternKind, Registry, Rule};
 
 /// A value, by the operands that lead to it from the root. Below a chain, a number counts its [`Want`]s.
 pub type Place = Vec<usize>;
@@ -120,11 +120,6 @@ fn op_tests(place: &Place, op: &OpPattern) -> impl Iterator<Item = Test> {
 }
 
 fn want(rule: &Rule, node: usize, places: &[Place]) -> Want {
-    let slot = rule.type_vars.len() + node;
-    let mut is_tested = (node + 1..rule.pattern.len()).any(|it| rule.original(it) == node);
-    for expr in rule.guards.iter().chain(rule.lets.iter().map(|binding| &binding.value)) {
-        expr.walk(&mut |part| is_tested |= matches!(part.kind, ExprKind::Local(it) if it == slot));
-    }
     match &rule.pattern[node].kind {
         _ if rule.pattern[node].is_group => Want::Rest,
         PatternKind::Op(op) => Want::Op(op.op),
@@ -133,7 +128,7 @@ fn want(rule: &Rule, node: usize, places: &[Place]) -> Want {
         PatternKind::Same(first) if (1..=places[node].len()).contains(&places[*first].len()) => {
             Want::Same(places[*first].clone())
         }
-        PatternKind::Any if !is_tested && matches!(rule.outcome, Outcome::Rewrite(_)) => Want::Any,
+        _ if rule.takes_any(node) => Want::Any,
         _ => Want::Certain,
     }
 }

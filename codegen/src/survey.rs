@@ -1,6 +1,6 @@
 //! Finds what a rule does in each situation that it can tell apart.
 
-use crate::body::{BodyMaker, StepShapes, is_shape, nodes_of_vars, over_nodes, step_shapes};
+use crate::body::{BodyMaker, StepShapes, is_shape, over_nodes, step_shapes};
 use crate::form::{Body, Condition, Width};
 use crate::shapes::{ShapeGroup, shape_groups};
 use crate::types;
@@ -68,7 +68,7 @@ impl<'a> Survey<'a> {
         let is_partial = reach == Reach::AllTypes && types::guards_ask_widths(registry, rule);
         let members =
             Vec::from_iter(rule.type_vars.iter().map(|it| types::members(it, reach, !is_partial)));
-        let (var_nodes, shapes) = (nodes_of_vars(rule), shape_groups(registry, rule));
+        let (var_nodes, shapes) = (rule.var_nodes(), shape_groups(registry, rule));
         let (findings, bodies) = Default::default();
         let mut survey = Survey {
             registry,

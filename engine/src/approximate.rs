@@ -3,7 +3,7 @@
 use crate::graph::Graph;
 use crate::instance::Instance;
 use egg::Id;
-use plumb_ir::{PatternKind, Registry, Rule, Scalar, Term, Terms, Type, Word};
+use plumb_ir::{Constant, PatternKind, Registry, Rule, Scalar, Term, Terms, Type, Word};
 use plumb_semantics::{APPROXIMATE_FUNCTIONS, Input, Lane, Machine, Plan, Setting, granting_value};
 use rustc_hash::FxHashSet;
 
@@ -33,6 +33,28 @@ struct Known<'a> {
     words: &'a [Word],
 }
 
+fn constant_at<'g>(
+    graph: &'g Graph<'_>,
+    instance: &Instance,
+    bound: &[Id],
+    node: usize,
+) -> Option<&'g Constant> {
+    let constant = graph.matched_constant(bound[node], instance.attrs[node]);
+    // An earlier lowering may have put it behind a cast.
+    constant.or_else(|| graph.constant(graph.cast_source(bound[node])?))
+}
+
+/// Whether the rule has a range, and the match a constant that could fail it.
+pub(crate) fn may_be_out_of_range(
+    graph: &Graph<'_>,
+    rule: &Rule,
+    instance: &Instance,
+    bound: &[Id],
+) -> bool {
+    rule.approximate.as_ref().is_some_and(|approximation| approximation.range.is_some())
+        && (0..bound.len()).any(|node| constant_at(graph, instance, bound, node).is_some())
+}
+
 /// Whether the constants of a match, in some lane, put it outside the range that the rule was tested on.
 pub(crate) fn is_out_of_range(
     registry: &Registry,
@@ -45,9 +67,7 @@ pub(crate) fn is_out_of_range(
     let constants =
         plan.inputs.iter().filter(|(_, var)| read.contains(var)).filter_map(|&(input, var)| {
             let Input::Bits(node) = input else { return None };
-            // An earlier lowering may have put it behind a cast.
-            let constant = graph.matched_constant(bound[node], instance.attrs[node]);
-            let constant = constant.or_else(|| graph.constant(graph.cast_source(bound[node])?))?;
+            let constant = constant_at(graph, instance, bound, node)?;
             let words = constant.words().filter(|words| !words.is_empty())?;
             Some(Known { var, elem: plan.types[node].elem(), ty: constant.ty, words })
         });

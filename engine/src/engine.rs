@@ -1,17 +1,12 @@
 //! Rule sets, and the passes that they define together.
 
-use crate::graph::Graph;
-use crate::matches::{Matches, RuleId};
-use egg::Id;
+use crate::matches::RuleId;
+use crate::native::Native;
 use plumb_ir::{
     Claim, Conflict, DEFAULT_TARGET, Library, OptionValue, PassDef, Registry, Rule, Symbol,
     TargetDef,
 };
 use std::sync::Arc;
-
-/// Finds the matches at one e-node of the rules of a library's pass, given by its position.
-/// The position after the last stands for the transfer functions.
-pub type NativeMatcher = fn(usize, &Graph<'_>, Id, &mut Matches);
 
 /// A library, and what is proved of it.
 #[derive(Clone, Debug)]
@@ -19,15 +14,15 @@ pub struct RuleSet {
     pub library: Arc<Library>,
     /// One for each rule. A rule that has none never fires.
     pub claims: Vec<Option<Claim>>,
-    /// Without it, the rules are matched by the interpreter.
-    pub matcher: Option<NativeMatcher>,
+    /// Without it, the rules are run by the interpreter.
+    pub native: Option<Native>,
 }
 
 /// How to rewrite. The defaults are what `plumb opt` uses.
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub allow_approximate: bool,
-    /// Matches with the interpreter, even where there is a native matcher.
+    /// Runs the interpreter, even where the rules are compiled.
     pub interpret: bool,
     /// Extracts the dearest legal term, which brings an unsound union to light.
     pub worst_cost: bool,

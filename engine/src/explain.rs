@@ -29,7 +29,7 @@ pub(crate) fn why_not(driver: &mut Greedy<'_>, id: Id, briefly: bool) -> Vec<Str
                 .list
                 .iter()
                 .find(|found| found.rule == rule)
-                .map(|found| driver.admit(found).err())
+                .map(|found| driver.contexts.current().guards.objection(&mut driver.builder, found))
             {
                 None if briefly && !found.list.is_empty() => continue,
                 None => "the operands or modes do not match its pattern".to_owned(),

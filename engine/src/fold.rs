@@ -8,7 +8,7 @@ use crate::run::PassRun;
 use crate::variant::stored;
 use egg::Id;
 use plumb_ir::{DEFAULT_TARGET, Meaning, Move, OpDef, Scalar, Term, Terms, Type, Word, low_mask};
-use plumb_semantics::{Lane, Machine};
+use plumb_semantics::{Folded, Lane, Machine};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::borrow::Cow;
@@ -175,19 +175,10 @@ impl<'e> Folder<'e> {
         let machine = Machine::plain(registry, &asked);
         let params: Vec<_> =
             types[..def.params.len()].iter().map(|ty| terms.var(machine.bits(ty.elem()))).collect();
-        let arg = |(bits, ty): (&_, &Type)| {
-            Lane::defined(&mut terms, *bits).of_type(machine, &mut terms, ty.elem()).ok()
-        };
-        let args: Vec<_> = params.iter().zip(types).map(arg).collect::<Option<_>>()?;
         let modes = plumb_semantics::mode_terms(&mut terms, def, head.modes);
-        let behaviour =
-            plumb_semantics::behaviour(machine, &mut terms, def, types, &modes, &args).ok()?;
-        // A host may reject a constant that breaks its type's invariant.
-        let value = behaviour.values[head.result as usize];
-        let is_valid =
-            plumb_semantics::invariant(machine, &mut terms, head.ty.elem(), value).ok()?;
-        let is_usable = terms.and(is_valid, behaviour.witnessed);
-        let outputs = [terms.implies(is_usable, behaviour.ub), behaviour.poison, value];
+        let results = Folded::all(machine, &mut terms, (def, types), &modes, &params).ok()?;
+        let Folded { is_refused, poison, value } = results[head.result as usize];
+        let outputs = [is_refused, poison, value];
         let order = terms.reachable(&outputs);
         Some(Evaluator {
             is_exact: terms.are_exact(&order),

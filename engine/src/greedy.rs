@@ -114,7 +114,7 @@ impl<'e> Greedy<'e> {
     }
 
     #[inline]
-    pub fn admit(&mut self, found: &Match) -> Result<Admitted, Declined> {
+    fn admit(&mut self, found: &Match) -> Result<Admitted, Declined> {
         self.contexts.current().guards.admit(&mut self.builder, found)
     }
 

@@ -30,12 +30,34 @@ pub(crate) struct Admitted {
 
 pub(crate) struct Guards<'e> {
     instances: Instances<'e>,
+    /// The same from the elaborator, once they are asked for.
+    reference: Option<Instances<'e>>,
     pub known_bits: KnownBits,
 }
 
 impl<'e> Guards<'e> {
     pub fn new(run: PassRun<'e>, platform: Rc<Platform>) -> Guards<'e> {
-        Guards { instances: Instances::new(run, platform), known_bits: KnownBits::default() }
+        let instances = Instances::new(run, platform, false);
+        Guards { instances, reference: None, known_bits: KnownBits::default() }
+    }
+
+    /// The elaborator's instance. Unlike a compiled one, it has the rule's range, or the reason why there is none.
+    #[cold]
+    fn reference(
+        &mut self,
+        builder: &mut Builder<'e>,
+        found: &Match,
+    ) -> Result<Rc<Instance>, Declined> {
+        let platform = &self.instances.platform;
+        let reference = self
+            .reference
+            .get_or_insert_with(|| Instances::new(builder.run, platform.clone(), true));
+        reference.of(builder, found).map_err(Declined::Instance)
+    }
+
+    /// Why a match may not fire, if it may not.
+    pub fn objection(&mut self, builder: &mut Builder<'e>, found: &Match) -> Option<Declined> {
+        self.reference(builder, found).err().or_else(|| self.admit(builder, found).err())
     }
 
     #[inline]
@@ -62,8 +84,16 @@ impl<'e> Guards<'e> {
             {
                 return Err(Declined::Approximate);
             }
-            if approximate::is_out_of_range(run.registry(), graph, &instance, &found.bound) {
-                return Err(Declined::OutOfRange);
+            if approximate::may_be_out_of_range(graph, rule, &instance, &found.bound) {
+                let reference = self.reference(builder, found)?;
+                if approximate::is_out_of_range(
+                    run.registry(),
+                    &builder.graph,
+                    &reference,
+                    &found.bound,
+                ) {
+                    return Err(Declined::OutOfRange);
+                }
             }
         }
         Ok(Admitted { instance, columns })

@@ -1,12 +1,13 @@
-//! Rules at the types that were met, each elaborated once.
+//! Rules at the types that were met, each planned once: by its compiled code, or else by the elaborator.
 
 use crate::builder::Builder;
 use crate::graph::Graph;
 use crate::matches::{Match, RuleId};
+use crate::native::{self, Recorded, Types};
 use crate::node::{Head, HeadId};
 use crate::platform::Platform;
 use crate::run::PassRun;
-use crate::variant::{Variant, is_fixed, stored};
+use crate::variant::{Planned, Variant, is_fixed, stored};
 use egg::Id;
 use plumb_ir::{
     Attributes, Claim, Constant, Meaning, Modes, PatternKind, Reach, Relation, Scalar, ShortList,
@@ -37,6 +38,8 @@ struct Outline {
 pub(crate) struct Instances<'e> {
     run: PassRun<'e>,
     pub platform: Rc<Platform>,
+    /// Whether compiled code is passed over. Only the elaborator says why a rule does not apply.
+    is_reference: bool,
     /// By rule number.
     outlines: Vec<Option<Outline>>,
     /// A trie over the heads and types of a match, three at a step, so that most matches take one step.
@@ -104,10 +107,10 @@ fn same_ops(one: &Plan, other: &Plan) -> bool {
 }
 
 impl<'e> Instances<'e> {
-    pub fn new(run: PassRun<'e>, platform: Rc<Platform>) -> Instances<'e> {
+    pub fn new(run: PassRun<'e>, platform: Rc<Platform>, is_reference: bool) -> Instances<'e> {
         let (outlines, (steps, list, proved)) =
             (vec![None; run.engine.rule_count()], Default::default());
-        Instances { run, platform, outlines, steps, list, proved }
+        Instances { run, platform, is_reference, outlines, steps, list, proved }
     }
 
     /// The rule at the types and modes of a match.
@@ -198,7 +201,8 @@ impl<'e> Instances<'e> {
             types[0] = graph.result_types(self.run.registry(), graph.node(bound[0]))[0];
         }
         let index_bits = self.platform.index_bits.unwrap_or(64);
-        let (plan, uses_index) = self.proved_plan((id, reach), &types, &modes, index_bits)?;
+        let Planned { plan, code, uses_index, may_swap } =
+            self.plan((id, reach), &types, &modes, index_bits)?;
         if let Some(width) = self.platform.unproved_index {
             let names_index = |step: &Step| matches!(step.kind, StepKind::Op { op, .. } if self.run.registry().op(op).names_index());
             if uses_index || plan.steps.iter().any(names_index) {
@@ -207,13 +211,13 @@ impl<'e> Instances<'e> {
         }
         let mut narrow = None;
         if uses_index && self.platform.index_bits.is_none() {
-            let (other, _) = self.proved_plan((id, reach), &types, &modes, 32)?;
-            if !same_ops(&plan, &other) {
+            let other = self.plan((id, reach), &types, &modes, 32)?;
+            if !same_ops(&plan, &other.plan) {
                 return Err("its result depends on the width of index".into());
             }
-            narrow = Some(Variant::new(other, 32, (rule, &attrs), false)?);
+            narrow = Some(Variant::new((other.plan, other.code), 32, (rule, &attrs), false)?);
         }
-        let main = Variant::new(plan, index_bits, (rule, &attrs), narrow.is_none())?;
+        let main = Variant::new((plan, code), index_bits, (rule, &attrs), narrow.is_none())?;
         let plan = &main.plan;
         let fixed = plan
             .steps
@@ -247,7 +251,7 @@ impl<'e> Instances<'e> {
                 || built.any(|op| registry.op(op).is_chain()),
             is_trivial: main.is_trivial() && narrow.is_none(),
             is_equal: relation == Relation::Equivalence && is_in_proved_sets,
-            may_swap: plumb_semantics::may_swap(registry, rule, &plan.types, &plan.vars),
+            may_swap,
             is_for_any_value: reach == Reach::AllTypes,
             is_approximate: relation == Relation::Approximate,
             is_optional: rule.optional,
@@ -261,18 +265,27 @@ impl<'e> Instances<'e> {
         })
     }
 
-    /// A plan that the rule's proof covers, and whether it depends on the width of `index`.
-    fn proved_plan(
+    /// A plan that the rule's proof covers.
+    fn plan(
         &mut self,
         (id, reach): (RuleId, Reach),
         types: &[Type],
         modes: &[Modes],
         index_bits: u32,
-    ) -> Result<(Plan, bool), Rc<str>> {
+    ) -> Result<Planned, Rc<str>> {
         let (registry, rule) = (self.run.engine.registry(), self.run.engine.rule(id));
         let asked = self.platform.seen_by(id.set as usize, index_bits);
         let machine =
             Machine { registry, target: registry.target(&rule.target), environment: &asked };
+        if let Some(native) = self.run.native(id.set as usize).filter(|_| !self.is_reference) {
+            let (nodes, modes, platform) = (types.to_vec(), modes.to_vec(), self.platform.clone());
+            let types = Types { nodes, modes, platform, set: id.set as usize, index_bits };
+            match native::record(native, machine, (id.index as usize, rule), types) {
+                Recorded::Plan(planned) => return Ok(*planned),
+                Recorded::Refused => return Err("its compiled code refuses these types".into()),
+                Recorded::NotCompiled => {}
+            }
+        }
         let matched =
             MatchedTypes::new(machine, rule, types, reach).map_err(|refusal| refusal.message)?;
         let proved =
@@ -284,7 +297,8 @@ impl<'e> Instances<'e> {
         let plan =
             lane.for_match(machine, rule, matched, modes).map_err(|refusal| refusal.message)?;
         let uses_index = *asks_index || asked.is_index_asked.get() || plan.mentions_index();
-        Ok((plan, uses_index))
+        let may_swap = plumb_semantics::may_swap(registry, rule, &plan.types, &plan.vars);
+        Ok(Planned { plan, code: None, uses_index, may_swap })
     }
 }
 

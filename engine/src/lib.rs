@@ -7,6 +7,7 @@ mod available;
 mod builder;
 mod chains;
 mod context;
+mod counts;
 mod dot;
 mod early;
 mod emit;
@@ -36,12 +37,27 @@ mod table;
 mod usage;
 mod values;
 mod variant;
+mod ways;
+
+pub mod native;
+
+/// The names that generated code uses.
+pub mod prelude {
+    pub use crate::native::{Attr, Int, Lane, Native, Recorder, Types, int, wide_int};
+    pub use crate::{Graph, Id, Matches, Want};
+    pub use plumb_ir::Signedness::{Signed, Signless, Unsigned};
+    pub use plumb_ir::{Fact, FloatKind, FloatPrim, LibmFn, OpKey, Scalar, ShapeKind};
+    pub use plumb_semantics::Operand::Matched;
+    pub use plumb_semantics::{Input, StepKind};
+    pub use std::option::Option::{self, None, Some};
+}
 
 pub use early::{EarlyUse, Operand};
 pub use egg::Id;
-pub use engine::{Engine, NativeMatcher, Pass, PassError, RuleSet, Settings};
+pub use engine::{Engine, Pass, PassError, RuleSet, Settings};
 pub use graph::Graph;
 pub use matches::Matches;
 pub use node::{Head, Node};
 pub use report::{Message, Report};
 pub use rewriter::{ForeignOps, Rewriter};
+pub use ways::{Want, Way};

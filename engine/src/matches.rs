@@ -1,6 +1,7 @@
 //! What a matcher finds.
 
 use crate::node::Ids;
+use crate::ways::Way;
 use egg::Id;
 use smallvec::SmallVec;
 
@@ -33,6 +34,17 @@ pub struct Matches {
     pub(crate) list: Vec<Match>,
     /// Whether any of them may have a chain, whose groups are still to be made.
     pub(crate) has_chains: bool,
+    /// How many operands of chains the current rule has tried, and how many matches there may come to be.
+    pub(crate) tries: u32,
+    pub(crate) room: usize,
+}
+
+impl Match {
+    /// Notes how the chain at `node` handed out its operands to the nodes `operands`.
+    pub fn take(&mut self, node: usize, way: &Way, operands: &[usize]) {
+        self.swaps |= u64::from(way.is_regrouped) << node;
+        self.rests.extend(way.rests.iter().map(|(at, rest)| (operands[*at], rest.clone())));
+    }
 }
 
 impl Matches {
@@ -44,6 +56,13 @@ impl Matches {
             bound: Bound::from_slice(bound),
             rests: Vec::new(),
         });
+    }
+
+    /// Says of the last match how the chain at `node` handed out its operands to the nodes `operands`.
+    pub fn took(&mut self, node: usize, way: &Way, operands: &[usize]) {
+        if let Some(last) = self.list.last_mut() {
+            last.take(node, way, operands);
+        }
     }
 
     /// Takes the matches out, giving each one's rule.

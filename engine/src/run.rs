@@ -4,6 +4,7 @@ use crate::engine::{Engine, Pass, Settings};
 use crate::graph::Graph;
 use crate::interpret::Interpreter;
 use crate::matches::{Matches, RuleId};
+use crate::native::Native;
 use egg::Id;
 use plumb_ir::{OpKey, Registry};
 
@@ -54,21 +55,19 @@ impl<'e> PassRun<'e> {
     fn find(self, set: usize, position: usize, graph: &Graph<'_>, id: Id, found: &mut Matches) {
         let (rules, registry) = (&self.engine.sets[set], self.registry());
         found.set = set as u32;
-        let (library, matcher) =
-            (&rules.library, rules.matcher.filter(|_| !self.settings.interpret));
-        if let Some(matcher) = matcher {
-            matcher(position, graph, id, found);
-            if library.chain_rules.is_empty() {
-                return;
-            }
+        if let Some(native) = self.native(set) {
+            return (native.search)(position, graph, id, found);
         }
+        let library = &rules.library;
         let indices = library.passes.get(position).map_or(&library.transfers, |pass| &pass.rules);
         for &index in indices.iter().filter(|index| library.rules[**index].key == graph.op(id)) {
-            if matcher.is_none() || library.chain_rules.binary_search(&index).is_ok() {
-                let rule =
-                    (RuleId { set: set as u32, index: index as u32 }, &*library.rules[index].def);
-                Interpreter::search(registry, graph, rule, id, found);
-            }
+            let interpreter = Interpreter { registry, graph, rule: &library.rules[index].def };
+            interpreter.search(RuleId { set: set as u32, index: index as u32 }, id, found);
         }
+    }
+
+    /// The compiled code of a set, if it has any and is to run it.
+    pub fn native(self, set: usize) -> Option<Native> {
+        self.engine.sets[set].native.filter(|_| !self.settings.interpret)
     }
 }

@@ -1,6 +1,8 @@
 //! The terms of an instance, evaluated on the constants and known bits of a match.
 
+use crate::counts::Counts;
 use crate::graph::Graph;
+use crate::native::NativeCode;
 use egg::Id;
 use plumb_ir::{Fact, PatternKind, Routine, Rule, Scalar, Stage, Term, Word, low_mask, signed};
 use plumb_semantics::{Immediate, Input, Plan, Step, StepKind};
@@ -19,11 +21,23 @@ pub(crate) struct Read<T> {
     width: u32,
 }
 
+pub(crate) struct Planned {
+    pub plan: Plan,
+    /// What computes its variables, if the rule is compiled.
+    pub code: Option<NativeCode>,
+    /// Whether it depends on the width of `index`.
+    pub uses_index: bool,
+    /// Whether each op of the pattern that commutes is proved to at these types.
+    pub may_swap: bool,
+}
+
 /// A plan at one width of `index`, ready to evaluate.
 pub(crate) struct Variant {
     pub plan: Plan,
     pub index_bits: u32,
+    /// It holds the value of each term, and computes those that compiled code does not.
     routine: RefCell<Routine>,
+    native: Option<NativeCode>,
     guard: Stage,
     /// What `outputs` need beyond the guard's terms.
     rest: Stage,
@@ -32,6 +46,8 @@ pub(crate) struct Variant {
     constants: Vec<Read<Option<usize>>>,
     /// Those that count something, each with what must be computed before it is read.
     counts: Vec<(Input, Term, Stage)>,
+    /// The nodes whose positions those need.
+    moves: Vec<usize>,
     /// In a rule that moves lanes, the constants, each of which must have one value in all lanes.
     splats: Vec<(usize, Option<usize>)>,
     /// The modes and `attr`s or position of each step that is not fixed, or a transfer function's masks; and for each,
@@ -41,7 +57,7 @@ pub(crate) struct Variant {
 
 impl Variant {
     pub fn new(
-        plan: Plan,
+        (plan, native): (Plan, Option<NativeCode>),
         index_bits: u32,
         (rule, attrs): (&Rule, &[Option<usize>]),
         fixes_steps: bool,
@@ -67,7 +83,8 @@ impl Variant {
         let places = plan.inputs.iter().filter_map(|(it, _)| {
             if let Input::Entry(_, place) = it { Some(*place) } else { None }
         });
-        let for_guard = terms.reachable(&Vec::from_iter(places.chain([plan.guard])));
+        let read = native.iter().flat_map(|code| &code.inputs).copied();
+        let for_guard = terms.reachable(&Vec::from_iter(places.chain(read).chain([plan.guard])));
         let mut for_outputs =
             terms.reachable(&outputs.iter().map(|(term, _)| *term).collect::<Vec<_>>());
         for_outputs.retain(|term| for_guard.binary_search(term).is_err());
@@ -90,6 +107,11 @@ impl Variant {
                 _ => counts.push((input, var, routine.add_stage(terms, &[]))),
             }
         }
+        let moves = counts.iter().filter_map(|(input, ..)| match input {
+            Input::Position(node) | Input::Entry(node, _) => Some(*node),
+            _ => None,
+        });
+        let moves = moves.collect();
         let is_constant = |node: &usize| {
             rule.moves_lanes && matches!(rule.pattern[*node].kind, PatternKind::Constant(_))
         };
@@ -100,11 +122,13 @@ impl Variant {
             plan,
             index_bits,
             routine,
+            native,
             guard,
             rest,
             facts,
             constants,
             counts,
+            moves,
             splats,
             outputs,
         })
@@ -114,6 +138,7 @@ impl Variant {
     pub fn is_trivial(&self) -> bool {
         self.outputs.is_empty()
             && self.splats.is_empty()
+            && self.native.as_ref().is_none_or(|code| code.compute.is_none())
             && self.plan.terms.as_bool(self.plan.guard) == Some(true)
     }
 
@@ -144,43 +169,24 @@ impl Variant {
         for &(node, attr) in &self.splats {
             graph.matched_constant(bound[node], attr)?.as_splat()?;
         }
-        let (mut lanes, mut positions) =
-            (varying.first().map_or(1, |(_, words)| words.len()), Vec::new());
-        for (input, ..) in &self.counts {
-            positions.push(match input {
-                Input::Position(node) | Input::Entry(node, _) => {
-                    graph.flat_position(bound[*node])?
-                }
-                _ => Vec::new(),
-            });
-            if *input == Input::Lane {
-                lanes = types[0].shape().lanes()? as usize;
-            }
-        }
+        let mut counts = Counts::new(graph, bound, types, &self.moves)?;
+        let lanes = match self.counts.iter().any(|(input, ..)| *input == Input::Lane) {
+            true => types[0].shape().lanes()? as usize,
+            false => varying.first().map_or(1, |(_, words)| words.len()),
+        };
         for lane in 0..lanes {
+            counts.lane = lane;
             varying.iter().for_each(|(read, words)| routine.set(read.var, read.width, words[lane]));
-            for ((input, var, before), position) in self.counts.iter().zip(&positions) {
+            for (input, var, before) in &self.counts {
                 routine.run(before);
                 let count = match *input {
-                    Input::Uses(node) => graph.class(bound[node]).uses.max(1).into(),
-                    Input::Lanes(node) => types[node].shape().lanes()? as i64,
-                    Input::Position(_) => position[0],
-                    Input::Entry(node, place) if graph.is_broadcast(bound[node]) => {
-                        let (from, place) =
-                            (graph.ty(graph.operand(bound[node], 0)), routine.get(place).as_u64());
-                        let source = plumb_semantics::broadcast_source(from, types[node])?;
-                        if place < types[node].shape().lanes()? {
-                            source(place as usize) as i64
-                        } else {
-                            -1
-                        }
-                    }
-                    Input::Entry(_, place) => {
-                        position.get(routine.get(place).as_usize()).copied().unwrap_or(-1)
-                    }
-                    _ => lane as i64,
+                    Input::Entry(node, place) => counts.entry(node, routine.get(place).as_u64())?,
+                    input => counts.get(input)?,
                 };
                 routine.set(*var, self.plan.terms.width(*var), count.cast_unsigned().into());
+            }
+            if let Some(code) = &self.native {
+                code.run(&self.plan.terms, routine, &counts)?;
             }
             routine.run(&self.guard);
             (routine.get(self.plan.guard) != 0).then_some(())?;

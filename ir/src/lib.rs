@@ -17,6 +17,7 @@ mod prim;
 mod routine;
 mod rule;
 mod sets;
+mod shape_kind;
 mod span;
 mod structure;
 mod target;
@@ -50,6 +51,7 @@ pub use rule::{
     PatternNode, Reach, Relation, Rule, RuleVar,
 };
 pub use sets::{COMMON_FLOATS, COMMON_WIDTHS, ShapeClass, ShapeSet, TypeClass, TypeSet};
+pub use shape_kind::ShapeKind;
 pub use span::Span;
 pub use structure::{Carried, Role, RoleDef, Structure};
 pub use target::{

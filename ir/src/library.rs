@@ -83,8 +83,6 @@ pub struct Library {
     pub rules: Vec<Entry<OpKey, Rule>>,
     /// Which of `rules` are transfer functions.
     pub transfers: Vec<usize>,
-    /// Which of `rules` have a [chain](OpDef::is_chain) in their pattern, and so no compiled matcher.
-    pub chain_rules: Vec<usize>,
     pub types: Vec<Intern<TypeDef>>,
     pub passes: Vec<PassDef>,
     pub structures: Vec<(OpKey, Structure)>,

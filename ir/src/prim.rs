@@ -142,7 +142,7 @@ impl Prim {
 
     /// [`Prim::eval`] where every value fits in 64 bits, for the primitives that known bits are made of.
     #[inline]
-    pub(crate) fn eval_narrow(self, width: u32, arg: impl Fn(usize) -> u64) -> Option<u64> {
+    pub fn eval_narrow(self, width: u32, arg: impl Fn(usize) -> u64) -> Option<u64> {
         let low = |width: u32| u64::MAX >> (u64::BITS - width);
         let unused = u64::BITS.checked_sub(width).filter(|_| width > 0)?;
         let sign = |bits: u64| (bits << unused).cast_signed() >> unused;

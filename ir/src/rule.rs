@@ -1,6 +1,6 @@
 //! The rule IR: the one checked form that is proved, compiled and interpreted.
 
-use crate::{Binding, Elem, Expr, Modes, OpKey, OptionDef, ShapeSet, Span, TypeSet};
+use crate::{Binding, Elem, Expr, ExprKind, Modes, OpKey, OptionDef, ShapeSet, Span, TypeSet};
 use serde::{Deserialize, Serialize};
 
 /// A rewrite rule or a transfer function.
@@ -53,6 +53,24 @@ impl Rule {
             false => vec![*param],
         };
         op.params.iter().flat_map(flat).collect()
+    }
+
+    /// Whether nothing depends on which value a node that is `Any` has, so that one serves as well as another.
+    pub fn takes_any(&self, node: usize) -> bool {
+        let slot = self.type_vars.len() + node;
+        let mut is_tested = (node + 1..self.pattern.len()).any(|it| self.original(it) == node);
+        for expr in self.guards.iter().chain(self.lets.iter().map(|binding| &binding.value)) {
+            expr.walk(&mut |part| {
+                is_tested |= matches!(part.kind, ExprKind::Local(it) if it == slot)
+            });
+        }
+        matches!((&self.pattern[node].kind, &self.outcome), (PatternKind::Any, Outcome::Rewrite(_)) if !is_tested)
+    }
+
+    /// The first node of each type variable.
+    pub fn var_nodes(&self) -> Vec<usize> {
+        let first = |var| self.pattern.iter().position(|it| it.elem == Elem::Var(var));
+        (0..self.type_vars.len()).map(|var| first(var).expect("the checker binds each")).collect()
     }
 
     /// Whether the default widths are fewer than all.

@@ -1,7 +1,4 @@
-//! The macro that compiles proved rules into native matchers. Use it as `plumb::rules!`.
-
-mod matcher;
-mod tree;
+//! The macro that compiles proved rules into Rust. Use it as `plumb::rules!`.
 
 use plumb_dsl::{Diagnostic, Example, Lock, Program, Severity};
 use plumb_ir::{Claim, Span};
@@ -41,6 +38,8 @@ fn expand(root: &Path, written: &str) -> Result<TokenStream, String> {
     let lock_path = Lock::path_for(&path);
     let claims =
         claims(&program, &Lock::read(&lock_path).map_err(|error| error.to_string())?, written)?;
+    let native = plumb_codegen::rust::source(&program, &claims)?;
+    let native: TokenStream = native.parse().map_err(|error| format!("{error}"))?;
     let claims = claims.iter().map(|Claim { relation, reach }| {
         let [relation, reach] =
             [format!("{relation:?}"), format!("{reach:?}")].map(|it| quote::format_ident!("{it}"));
@@ -48,8 +47,7 @@ fn expand(root: &Path, written: &str) -> Result<TokenStream, String> {
     });
     watched.extend(lock_path.is_file().then_some(lock_path));
     let watched = watched.iter().map(|path| path.to_string_lossy());
-    let (tables, matcher) =
-        (Literal::byte_string(&program.library.to_bytes()), matcher::generate(&program));
+    let tables = Literal::byte_string(&program.library.to_bytes());
     let examples = program.examples.iter().map(|Example { rule, input, output, span }| {
         let place = program.sources.place(*span);
         let output = output.as_ref().map_or(quote!(None), |output| quote!(Some(#output)));
@@ -58,8 +56,12 @@ fn expand(root: &Path, written: &str) -> Result<TokenStream, String> {
     Ok(quote! {{
         use ::plumb::__private::*;
         #(const _: &[u8] = ::core::include_bytes!(#watched);)*
-        #matcher
-        compiled(#tables, &[#(#claims),*], search, &[#(#examples),*])
+        #[allow(warnings, clippy::all)]
+        mod generated {
+            use ::plumb::__private::prelude::*;
+            #native
+        }
+        compiled(#tables, &[#(#claims),*], generated::NATIVE, &[#(#examples),*])
     }})
 }
 

@@ -112,6 +112,20 @@ impl Program {
         &self.library.rules[index].def
     }
 
+    /// The text of a rule, as it is written, less the indentation of its first line.
+    pub fn source_of(&self, rule: &Rule) -> String {
+        let whole = self
+            .definitions
+            .iter()
+            .find(|it| it.kind == DefinitionKind::Rule && it.span == rule.span);
+        let (span, text) =
+            (whole.map_or(rule.span, |it| it.whole), &self.sources.file(rule.span).text);
+        let line = text[..span.start as usize].rsplit('\n').next().unwrap_or_default();
+        let indent = &line[..line.len() - line.trim_start().len()];
+        let lines = text[span.start as usize..span.end as usize].lines();
+        Vec::from_iter(lines.map(|line| line.strip_prefix(indent).unwrap_or(line))).join("\n")
+    }
+
     /// The current proof of the rule at `index`, if `lock` has one.
     pub fn proof<'a>(&self, index: usize, lock: &'a Lock) -> Option<&'a Proof> {
         lock.proof(&self.rule(index).name, self.fingerprints[index])

@@ -73,6 +73,7 @@ pub use parts::{join as join_parts, split as split_parts};
 pub use plan::{Immediate, Input, Operand, Plan, Step, StepKind};
 pub use refinement::{Violation, where_defined};
 pub use same_definition::{Definitions, Form};
+pub use shaping::moves_fit;
 pub use sides::{Sides, sides};
 pub use typing::{
     chain_steps, complete_types, compute_variables, infer_types, param_at, uniform_types,

@@ -41,9 +41,13 @@ impl MatchedTypes {
 
     /// The type in which the right side sees the value at a pattern node.
     pub(crate) fn piece(&self, node: usize) -> Type {
-        let (ty, splits) = (self.types[node], self.layout.piece != *self.types[0].shape());
-        if splits && !ty.is_scalar() { ty.with_shape(&self.layout.piece) } else { ty }
+        piece(&self.types, &self.layout, node)
     }
+}
+
+pub(crate) fn piece(types: &[Type], layout: &Layout, node: usize) -> Type {
+    let (ty, splits) = (types[node], layout.piece != *types[0].shape());
+    if splits && !ty.is_scalar() { ty.with_shape(&layout.piece) } else { ty }
 }
 
 /// The element types of the root's results that a rule replaces.

@@ -66,6 +66,13 @@ pub enum Operand {
     Step(usize, usize),
 }
 
+impl Operand {
+    /// Another result of the same step.
+    pub fn result(self, index: usize) -> Operand {
+        if let Operand::Step(step, _) = self { Operand::Step(step, index) } else { self }
+    }
+}
+
 /// The value of an `attr`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Immediate {
@@ -136,7 +143,44 @@ impl StepKind {
     }
 }
 
+impl Step {
+    pub fn result(&self, registry: &Registry, result: usize) -> Type {
+        match self.kind {
+            StepKind::Op { op, .. } => self.types[registry.op(op).params.len() + result],
+            _ => self.types[self.types.len() - 1],
+        }
+    }
+}
+
 impl Plan {
+    /// One with no guard and no step yet, where the pattern's nodes have these types.
+    pub fn empty(rule: &Rule, types: Vec<Type>, layout: Layout) -> Plan {
+        let (mut terms, (inputs, modes, steps, results, facts, lemmas)) =
+            (Terms::default(), Default::default());
+        let (guard, vars) =
+            (terms.bool(true), rule.var_nodes().iter().map(|it| types[*it].elem()).collect());
+        Plan {
+            terms,
+            vars,
+            types,
+            layout,
+            inputs,
+            modes,
+            guard,
+            steps,
+            results,
+            facts,
+            range: guard,
+            lemmas,
+            hint: guard,
+        }
+    }
+
+    /// The type in which the right side sees the value at a pattern node.
+    pub fn piece(&self, node: usize) -> Type {
+        crate::matched::piece(&self.types, &self.layout, node)
+    }
+
     /// The variable of `input`, if the rule reads it.
     pub fn input(&self, input: Input) -> Option<Term> {
         self.inputs.iter().find(|(known, _)| *known == input).map(|(_, var)| *var)

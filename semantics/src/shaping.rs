@@ -59,6 +59,27 @@ impl LanePlan {
     }
 }
 
+/// Whether the plan of a rule that moves lanes, whose steps have been given their shapes elsewhere, passes all that is
+/// checked of those here.
+pub fn moves_fit(machine: Machine<'_>, rule: &Rule, plan: &Plan) -> bool {
+    let registry = machine.registry;
+    let has_root_shape = |result: &Operand| {
+        let ty = match *result {
+            Operand::Matched(node) => plan.types[node],
+            Operand::Step(step, result) => plan.steps[step].result(registry, result),
+        };
+        ty.shape() == plan.types[0].shape()
+    };
+    let is_legal = |step: &Step| {
+        let Some(def) = step.kind.op().map(|op| registry.op(op)) else { return true };
+        (def.moves_lanes() || verifier::verify_on(machine, def, &[], &step.types).is_ok())
+            && verifier::requirements_hold(machine, def, &step.types) == Ok(true)
+    };
+    plan.results.iter().all(has_root_shape)
+        && plan.steps.iter().all(is_legal)
+        && across_lanes::check(registry, rule, plan).is_ok()
+}
+
 fn no_constant(ty: Type, span: Span) -> Refusal {
     Refusal::wrong_shape(span, format!("there is no constant of the type {ty}"))
 }
@@ -99,15 +120,7 @@ impl Shaper<'_> {
     fn type_of(&self, operand: Operand) -> Type {
         match operand {
             Operand::Matched(node) => self.matched.piece(node),
-            Operand::Step(step, result) => {
-                let step = &self.steps[step];
-                match step.kind {
-                    StepKind::Op { op, .. } => {
-                        step.types[self.machine.registry.op(op).params.len() + result]
-                    }
-                    _ => step.types[step.types.len() - 1],
-                }
-            }
+            Operand::Step(step, result) => self.steps[step].result(self.machine.registry, result),
         }
     }
 

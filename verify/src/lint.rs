@@ -33,7 +33,7 @@ impl Prover {
         let claims = library.rules.iter().map(|rule| Some(Claim::unproved(&rule.def))).collect();
         let mut engine = Engine::default();
         engine
-            .add(RuleSet { library: library.clone(), claims, matcher: None })
+            .add(RuleSet { library: library.clone(), claims, native: None })
             .expect("it is the only set");
         let mut warnings = Vec::new();
         for def in &library.passes {

@@ -93,7 +93,7 @@ pub fn report() {
     let (cse, settings, matcher) = (
         engine.pass("cse", &[]).expect("it is built in"),
         Settings::default(),
-        set.matcher.expect("it is compiled"),
+        set.native.expect("it is compiled").search,
     );
     let (mut ratios, mut totals, mut nodes, mut counts) =
         (Vec::new(), [Duration::ZERO; 2], 0, [0; 2]);

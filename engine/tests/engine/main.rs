@@ -32,7 +32,7 @@ fn proved(text: &str) -> Rules {
     let relations = claims.iter().map(|claim| claim.relation).collect();
     let (library, claims) = (program.library.clone(), claims.into_iter().map(Some).collect());
     let mut engine = Engine::default();
-    engine.add(RuleSet { library, claims, matcher: None }).unwrap();
+    engine.add(RuleSet { library, claims, native: None }).unwrap();
     Rules { engine, relations }
 }
 

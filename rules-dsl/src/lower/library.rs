@@ -2,8 +2,8 @@
 
 use crate::Fingerprint;
 use plumb_ir::{
-    Entry, FnDef, FnKey, Intern, Library, Meaning, OpDef, OpKey, Outcome, PassDef, PatternKind,
-    Registry, RoleDef, Rule, Structure, TargetDef, TypeDef,
+    Entry, FnDef, FnKey, Intern, Library, Meaning, OpDef, OpKey, Outcome, PassDef, Registry,
+    RoleDef, Rule, Structure, TargetDef, TypeDef,
 };
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -59,15 +59,9 @@ impl Defined {
             Fingerprint::of_rule(&registry, &of_ops, target.map_or(0, |target| target.digest), rule)
         };
         let fingerprints: Vec<_> = rules.iter().map(fingerprint).collect();
-        let has_chain = |index: &usize| {
-            let is_chain = |kind: &PatternKind| matches!(kind, PatternKind::Op(op) if registry.op(op.op).is_chain());
-            rules[*index].pattern.iter().any(|node| is_chain(&node.kind))
-        };
-        let chain_rules = (0..rules.len()).filter(has_chain).collect();
         drop(registry);
 
         let mut library = Arc::into_inner(without_rules).expect("the registry is gone");
-        library.chain_rules = chain_rules;
         let is_transfer = |index: &usize| matches!(rules[*index].outcome, Outcome::Facts(_));
         library.transfers = (0..rules.len()).filter(is_transfer).collect();
         let entry = |(rule, fingerprint): (Rule, &Fingerprint)| Entry {

@@ -57,7 +57,7 @@ pub fn admit(prover: &Prover, mut cases: Vec<Case>, tally: &mut Tally) -> Admitt
     let program = load(&cases);
     let claims = program.rules().map(|rule| Some(claims[&rule.name])).collect();
     let mut engine = Engine::default();
-    let set = RuleSet { library: program.library.clone(), claims, matcher: None };
+    let set = RuleSet { library: program.library.clone(), claims, native: None };
     engine.add(set).expect("nothing conflicts with the first rules");
     Admitted { cases, program, engine, instances }
 }

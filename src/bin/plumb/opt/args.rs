@@ -106,7 +106,7 @@ pub struct Args {
     #[arg(long, hide = true)]
     pub worst_cost: bool,
 
-    /// Runs the interpreter in place of the compiled matchers.
+    /// Runs the interpreter in place of the compiled rules.
     #[arg(long, hide = true)]
     pub interpret: bool,
 }

@@ -59,7 +59,7 @@ impl Available {
         if let Some(own) = self.own {
             let passes: Vec<_> = requests.iter().map(|request| request.name.clone()).collect();
             for (library, claims) in own.prove(&passes, self.engine.registry())? {
-                let set = plumb_engine::RuleSet { library, claims, matcher: None };
+                let set = plumb_engine::RuleSet { library, claims, native: None };
                 self.engine.add(set).map_err(|conflict| conflict.to_string())?;
             }
         }

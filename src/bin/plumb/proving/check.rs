@@ -60,7 +60,7 @@ fn failed_examples(program: &Program, lock: &Lock) -> Vec<Diagnostic> {
     };
     let claims = program.rule_indices().map(claim).collect();
     let mut engine = Engine::default();
-    let set = RuleSet { library: program.library.clone(), claims, matcher: None };
+    let set = RuleSet { library: program.library.clone(), claims, native: None };
     engine.add(set).expect("nothing conflicts with the first rules");
     let failure = |plumb_dsl::Example { rule, input, output, span }: &plumb_dsl::Example| {
         let failure = Example { rule, input, output: output.as_deref() }.run(&engine).err()?;

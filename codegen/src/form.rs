@@ -259,3 +259,16 @@ impl StepKind {
         }
     }
 }
+
+impl Body {
+    /// How many times each value is used.
+    pub fn uses(&self) -> Vec<usize> {
+        let mut uses = vec![0; self.values.len()];
+        let operands =
+            self.values.iter().flat_map(Value::operands).chain(&self.guards).chain(&self.range);
+        let of_steps = self.steps.iter().flat_map(|step| step.kind.values());
+        let facts = self.facts.iter().map(|(_, mask)| *mask);
+        operands.copied().chain(of_steps).chain(facts).for_each(|value| uses[value] += 1);
+        uses
+    }
+}

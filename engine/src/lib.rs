@@ -43,7 +43,7 @@ pub mod native;
 
 /// The names that generated code uses.
 pub mod prelude {
-    pub use crate::native::{Attr, Int, Lane, Native, Recorder, Types, int, wide_int};
+    pub use crate::native::{Attr, Int, Lane, Native, Recorder, Types, int, require, wide_int};
     pub use crate::{Graph, Id, Matches, Want};
     pub use plumb_ir::Signedness::{Signed, Signless, Unsigned};
     pub use plumb_ir::{Fact, FloatKind, FloatPrim, LibmFn, OpKey, Scalar, ShapeKind};

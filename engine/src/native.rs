@@ -20,6 +20,12 @@ use crate::graph::Graph;
 use crate::matches::Matches;
 use egg::Id;
 
+/// For `?`, which ends the rule where a condition fails.
+#[inline]
+pub fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}
+
 /// The compiled code of a library.
 #[derive(Clone, Copy, Debug)]
 pub struct Native {

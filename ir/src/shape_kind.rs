@@ -27,6 +27,28 @@ pub enum ShapeKind {
 }
 
 impl ShapeKind {
+    pub const ALL: [ShapeKind; 16] = {
+        use ShapeKind::*;
+        [
+            Scalar,
+            Vector0d,
+            Vector1d,
+            UnitVectorNd,
+            VectorNd,
+            Scalable1d,
+            ScalableRows,
+            ScalableNd,
+            SingleTensor,
+            UnitTensor,
+            EmptyTensor,
+            StaticTensor,
+            DynamicTensor,
+            UnrankedTensor,
+            LlvmArray,
+            SpirvArray,
+        ]
+    };
+
     pub fn of(shape: &Shape) -> ShapeKind {
         let is_fixed = |dims: &[Dim]| dims.iter().all(|dim| dim.fixed().is_some());
         let is_unit = |dims: &[Dim]| dims.iter().all(|dim| *dim == Dim::Fixed(1));

@@ -1,7 +1,7 @@
 //! A body as two functions: one writes down its steps, and the other computes what depends on each match.
 
 use super::names::node_names;
-use super::values::{ValuePrinter, elem, number, varying};
+use super::values::{ValuePrinter, elem, enclosed, number, varying};
 use super::{Code, Names};
 use crate::{Attr, Body, Input, Operand, ShapeOf, Step, StepKind, Ty, Value, ValueId};
 use plumb_ir::{Meaning, OpKey, Rule};
@@ -38,7 +38,9 @@ impl<'a> BodyPrinter<'a> {
     pub fn print(mut self, code: &mut Code) {
         let (body, nodes, registry, rule) =
             (self.body, self.nodes.clone(), &self.names.program.registry, self.rule);
+        let uses = &body.uses();
         let printer = || ValuePrinter {
+            uses,
             registry,
             rule,
             nodes: &nodes,
@@ -287,5 +289,5 @@ impl<'a> BodyPrinter<'a> {
 
 fn print_guard(code: &mut Code, values: &mut ValuePrinter<'_>, guard: ValueId) {
     let holds = values.print(code, guard);
-    code.line(format!("{holds}.holds()?;"));
+    code.line(format!("require({}.is_true())?;", enclosed(&holds)));
 }

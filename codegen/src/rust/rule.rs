@@ -3,7 +3,7 @@
 use super::body::BodyPrinter;
 use super::values::{scalar, subject, sum};
 use super::{Code, Names};
-use crate::{Clause, Compiled, Condition, Subject};
+use crate::{Clause, Compiled, Condition, ShapeKind, Subject};
 use plumb_ir::{Rule, Scalar, TypeClass};
 
 const PARAMS: &str = "t: &Types, r: &mut Recorder<'_>";
@@ -20,7 +20,7 @@ pub(super) fn print(
         code.line("r.is_partial();");
     }
     for common in &compiled.common {
-        code.line(format!("({}).then_some(())?;", condition(common)));
+        code.line(format!("require({})?;", condition(common)));
     }
     let printer = |at: usize| {
         BodyPrinter::new(names, rule, &compiled.bodies[at], format!("{name}__case{at}"))
@@ -77,8 +77,10 @@ fn condition(condition: &Condition) -> String {
         Condition::Feature(name, is_present) => format!("{}t.has({name:?})", unless(*is_present)),
         Condition::IndexBits(bits) => format!("t.index_bits() == {bits}"),
         Condition::Shape(kinds) => {
-            let kinds = Vec::from_iter(kinds.iter().map(|kind| format!("ShapeKind::{kind:?}")));
-            format!("matches!(t.shape(), {})", kinds.join(" | "))
+            let are_few = 2 * kinds.len() <= ShapeKind::ALL.len();
+            let listed = ShapeKind::ALL.iter().filter(|kind| kinds.contains(kind) == are_few);
+            let listed = Vec::from_iter(listed.map(|kind| format!("ShapeKind::{kind:?}")));
+            format!("{}matches!(t.shape(), {})", unless(are_few), listed.join(" | "))
         }
         Condition::Length(lengths, is_among) => {
             format!("{}t.has_length(&{lengths:?})", unless(*is_among))

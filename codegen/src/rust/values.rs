@@ -72,12 +72,27 @@ pub(super) fn number(word: Word) -> Option<String> {
     })
 }
 
+/// An expression of one use stands in its user, if it is no longer than this.
+const MAX_INLINED: usize = 48;
+
+/// `expression` as an operand of any operator.
+pub(super) fn enclosed(expression: &str) -> String {
+    let mut depth = 0;
+    let has_operator = expression.chars().any(|it| {
+        depth += i32::from(it == '(') - i32::from(it == ')');
+        depth == 0 && matches!(it, ' ' | '!')
+    });
+    if has_operator { format!("({expression})") } else { expression.to_owned() }
+}
+
 /// Prints the values of one function, each before its first use.
 pub(super) struct ValuePrinter<'a> {
     pub registry: &'a Registry,
     pub rule: &'a Rule,
     pub nodes: &'a [String],
     pub body: &'a Body,
+    pub uses: &'a [usize],
+    /// The name of each value that has been printed, or else its expression.
     pub names: Vec<Option<String>>,
 }
 
@@ -123,6 +138,10 @@ impl ValuePrinter<'_> {
                 Value::Input(input @ (Input::Mode(..) | Input::Parameter(..))) => {
                     self.input_name(input)
                 }
+                _ if self.uses[id] == 1 && expression.len() <= MAX_INLINED => {
+                    self.names[id] = Some(expression);
+                    continue;
+                }
                 _ => format!("v{id}"),
             };
             code.line(format!("let {name} = {expression};"));
@@ -158,7 +177,7 @@ impl ValuePrinter<'_> {
             Value::Resize { is_signed, width: bits, .. } => {
                 format!(
                     "{}.{}({})",
-                    args[0],
+                    enclosed(args[0]),
                     if *is_signed { "sext" } else { "zext" },
                     varying(bits, width)
                 )
@@ -182,15 +201,16 @@ impl ValuePrinter<'_> {
 }
 
 fn applied(prim: Prim, args: &[&str]) -> String {
+    let joined = |operator| Vec::from_iter(args.iter().map(|arg| enclosed(arg))).join(operator);
     let method = match prim {
-        Prim::Not => return format!("!{}", args[0]),
-        Prim::And => return args.join(" & "),
-        Prim::Or => return args.join(" | "),
-        Prim::Xor => return args.join(" ^ "),
-        Prim::Add => return args.join(" + "),
-        Prim::Sub => return args.join(" - "),
-        Prim::Mul => return args.join(" * "),
-        Prim::Shl => return args.join(" << "),
+        Prim::Not => return format!("!{}", enclosed(args[0])),
+        Prim::And => return joined(" & "),
+        Prim::Or => return joined(" | "),
+        Prim::Xor => return joined(" ^ "),
+        Prim::Add => return joined(" + "),
+        Prim::Sub => return joined(" - "),
+        Prim::Mul => return joined(" * "),
+        Prim::Shl => return joined(" << "),
         Prim::Eq => "equals".into(),
         Prim::Ite => "select".into(),
         Prim::UMulOverflows => "umul_overflows".into(),
@@ -198,5 +218,5 @@ fn applied(prim: Prim, args: &[&str]) -> String {
         Prim::ReverseBits => "reverse_bits".into(),
         _ => format!("{prim:?}").to_lowercase(),
     };
-    format!("{}.{method}({})", args[0], args[1..].join(", "))
+    format!("{}.{method}({})", enclosed(args[0]), args[1..].join(", "))
 }

@@ -98,9 +98,8 @@ impl Int {
         Int { word: prim.eval(args[0].width, &words), width: prim.result_width(0) }
     }
 
-    /// For `?`, which ends the rule where a guard fails.
     #[inline]
-    pub fn holds(self) -> Option<()> {
-        (self.word != 0).then_some(())
+    pub fn is_true(self) -> bool {
+        self.word != 0
     }
 }

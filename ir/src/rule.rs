@@ -194,15 +194,18 @@ pub enum Relation {
     Equivalence,
     /// Applied one way only. Transfer functions are recorded as this too.
     Refinement,
+    /// The sides are equal over the reals, and it matches only ops whose fast-math flags allow the change.
+    Licensed,
     /// Tested, not proved.
     Approximate,
 }
 
 impl Relation {
-    pub const ALL: [Relation; 3] = [Self::Equivalence, Self::Refinement, Self::Approximate];
+    pub const ALL: [Relation; 4] =
+        [Self::Equivalence, Self::Refinement, Self::Licensed, Self::Approximate];
 
     pub fn name(self) -> &'static str {
-        ["equivalence", "refinement", "approximate"][self as usize]
+        ["equivalence", "refinement", "licensed", "approximate"][self as usize]
     }
 }
 

@@ -61,7 +61,7 @@ pub use licence::{
 };
 pub use licensed::Licences;
 pub use machine::{Environment, Machine, Setting};
-pub use matched::{MatchedTypes, may_swap};
+pub use matched::{MatchedTypes, may_swap, op_types};
 pub use meaning::{Behaviour, behaviour, mode_terms, symbolic_modes};
 pub use moves::{
     LaneSource, broadcast_source, flat_position, lane_sources, leaf_types, part_type,

@@ -67,6 +67,15 @@ impl Roundings {
         matches!(self.0[..], [FloatPrim::Add | FloatPrim::Sub | FloatPrim::Mul])
     }
 
+    /// Whether `licence` has anything to change in them. `contract` needs a product, and `arcp` a quotient.
+    pub fn are_open_to(&self, licence: &str) -> bool {
+        match licence {
+            "contract" => !self.are_basic() || self.0.contains(&FloatPrim::Mul),
+            "arcp" | APPROXIMATE_FUNCTIONS => self.has_function(),
+            _ => true,
+        }
+    }
+
     pub fn has_quotient(&self) -> bool {
         self.0.contains(&FloatPrim::Div)
     }

@@ -122,14 +122,18 @@ impl Licences {
         let withdrawn = LICENCES.map(|licence| is_added(terms, &built, &matched, licence));
         let withdrawn = terms.any_of(withdrawn);
 
-        // To fuse takes the flag on both ops, but LLVM regroups on the word of the outer one.
         let rounding: Vec<_> = matched.iter().filter(|op| op.rounds_anew()).collect();
         let is_lone = matches!(rounding[..], [op] if op.roundings.are_basic());
-        let (licensed, pair) =
-            (if is_lone { &[] } else { &rounding[..] }, rounding.len().clamp(1, 2));
-        let may_differ = LICENCES.iter().fold(terms.bool(false), |any, licence| {
-            let count = if *licence == "contract" { pair } else { 1 };
-            let granted = granted_by(terms, count, licensed, licence);
+        let is_split = built.iter().filter(|op| op.rounds_anew()).count() > 1;
+        let may_differ = LICENCES.into_iter().fold(terms.bool(false), |any, licence| {
+            let is_open = rounding.iter().any(|op| op.roundings.are_open_to(licence));
+            if !is_open || is_lone && !(is_split && licence == "reassoc") {
+                return any;
+            }
+            // To fuse or regroup two ops takes the flag on both.
+            let joins = matches!(licence, "contract" | "reassoc");
+            let count = if joins { rounding.len().min(2) } else { 1 };
+            let granted = granted_by(terms, count, &rounding, licence);
             terms.or(any, granted)
         });
         let mut functions = rounding;

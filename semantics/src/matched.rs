@@ -74,7 +74,7 @@ pub(crate) fn excuse_emulation(
 }
 
 /// The types of the params and results of the op at `node`.
-pub(crate) fn op_types(
+pub fn op_types(
     pattern: &OpPattern,
     node: usize,
     types: &[Type],

@@ -53,7 +53,7 @@ impl Module {
             .pass(&pass.name, &pass.options)
             .map_err(|error| Error::Pass(error.to_string()))?;
         if let Some((op, _)) =
-            pass.settings.costs.iter().find(|(op, _)| engine.registry().find_op(op).is_none())
+            pass.costs.iter().find(|(op, _)| engine.registry().find_op(op).is_none())
         {
             return Err(Error::Pass(format!("a cost is set for '{op}', but there is no such op")));
         }

@@ -11,6 +11,7 @@ pub struct Pass {
     pub(crate) name: String,
     pub(crate) options: Vec<(String, String)>,
     pub(crate) target: Option<String>,
+    pub(crate) costs: Vec<(String, u32)>,
     pub(crate) settings: Settings,
 }
 
@@ -18,7 +19,13 @@ impl Pass {
     /// The pass that `plumb opt` spells `--NAME`.
     pub fn new(name: &str) -> Pass {
         let settings = Settings { count_firings: true, ..Settings::default() };
-        Pass { name: name.to_owned(), options: Vec::new(), target: None, settings }
+        Pass {
+            name: name.to_owned(),
+            options: Vec::new(),
+            target: None,
+            costs: Vec::new(),
+            settings,
+        }
     }
 
     /// Sets an option of the pass's target, such as `index-bitwidth`.
@@ -54,7 +61,10 @@ impl Pass {
 
     /// Sets what an op costs when results are compared. Most cost 10.
     pub fn cost(mut self, op: &str, cost: u32) -> Pass {
-        self.settings.costs.push((op.to_owned(), cost));
+        self.costs.push((op.to_owned(), cost));
+        let costs = self.costs.clone();
+        let find = move |name: &str, _: &[_]| costs.iter().rfind(|it| it.0 == name).map(|it| it.1);
+        self.settings.cost = Some(plumb_engine::CostFn(std::sync::Arc::new(find)));
         self
     }
 }

@@ -6,7 +6,9 @@ use crate::node::{AttrsId, Head, HeadId, Ids, Node};
 use crate::run::PassRun;
 use egg::Id;
 use plumb_ir::{Attributes, Constant, Modes, OpDef, OpKey, ShortList, Type, Word};
+use plumb_semantics::{Machine, Setting};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -20,6 +22,8 @@ pub(crate) struct Builder<'e> {
     /// The result of a step of a chain on operands of two types, and whether its obligations are proved there.
     pub chain_steps: FxHashMap<(OpKey, Type, Type), Option<(Type, bool)>>,
     heads: FxHashMap<(OpKey, Modes, u32, Type), HeadId>,
+    /// By a head, and the types of its params.
+    costs: FxHashMap<(HeadId, SmallVec<[Type; 4]>), u32>,
     constant_ops: FxHashMap<(usize, Type), Option<OpKey>>,
     /// By its head, and that of a leaf of its first operand's type.
     well_typed_moves: FxHashMap<(HeadId, Option<HeadId>), bool>,
@@ -27,7 +31,8 @@ pub(crate) struct Builder<'e> {
 
 impl<'e> Builder<'e> {
     pub fn new(run: PassRun<'e>) -> Builder<'e> {
-        let (graph, parts, chain_steps, heads, constant_ops, well_typed_moves) = Default::default();
+        let (graph, parts, chain_steps, heads, costs, constant_ops, well_typed_moves) =
+            Default::default();
         Builder {
             run,
             graph,
@@ -35,6 +40,7 @@ impl<'e> Builder<'e> {
             parts,
             chain_steps,
             heads,
+            costs,
             constant_ops,
             well_typed_moves,
         }
@@ -69,9 +75,8 @@ impl<'e> Builder<'e> {
         let def = (op != Head::UNMATCHED).then(|| engine.registry().op(op));
         let is_whole_struct = def.is_some_and(|def| def.packed.is_some()) && ty.fields().is_some();
         let seen = if is_whole_struct { Head::UNMATCHED } else { op };
-        let stated_cost = |name: &str| {
-            self.run.settings.costs.iter().rev().find(|(op, _)| op == name).map(|(_, cost)| *cost)
-        };
+        let is_computed =
+            |def: &OpDef| def.computed_cost.is_some() || self.run.settings.cost.is_some();
         let head = self.graph.add_head(Head {
             op: seen,
             modes,
@@ -79,7 +84,7 @@ impl<'e> Builder<'e> {
             ty,
             leaf,
             def,
-            cost: def.map_or(0, |def| stated_cost(&def.name).unwrap_or(def.cost)),
+            cost: def.map_or(Some(0), |def| (!is_computed(def)).then_some(def.cost)),
             is_illegal: def.is_some_and(|def| pass.def.is_illegal(&def.name)),
             folds: !is_whole_struct && def.is_some_and(|def| pass.def.folds(&def.name)),
             has_rules: self.run.has_rules(seen),
@@ -96,7 +101,27 @@ impl<'e> Builder<'e> {
 
     /// Adds an e-node, with no rewriting. Returns its own id, and whether it is new.
     pub fn insert(&mut self, node: Node, provenance: Provenance) -> (Id, bool) {
-        self.graph.insert(node, self.position, provenance)
+        let cost =
+            self.graph.head_by_id(node.head).cost.unwrap_or_else(|| self.computed_cost(&node));
+        self.graph.insert(node, (self.position, provenance), cost)
+    }
+
+    #[cold]
+    fn computed_cost(&mut self, node: &Node) -> u32 {
+        let (graph, run) = (&self.graph, self.run);
+        let Some(def) = graph.head_by_id(node.head).def else { return 0 };
+        *self.costs.entry((node.head, graph.param_types(node, def))).or_insert_with_key(
+            |(_, params)| {
+                let types = [&params[..], &graph.result_types(run.registry(), node)].concat();
+                let setting = Setting::plain(run.pass.index_bits().unwrap_or(64));
+                let stated = || {
+                    plumb_semantics::cost(Machine::plain(run.registry(), &setting), def, &types)
+                        .ok()
+                };
+                let given = run.settings.cost.as_ref().and_then(|cost| cost.0(&def.name, &types));
+                given.or_else(stated).unwrap_or(def.cost)
+            },
+        )
     }
 
     pub fn attrs(&mut self, attributes: Attributes) -> AttrsId {

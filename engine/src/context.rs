@@ -4,6 +4,7 @@ use crate::fold::Folder;
 use crate::guards::Guards;
 use crate::platform::{Platform, TargetAttributes, overlaid};
 use crate::run::PassRun;
+use crate::saturate::Totals;
 use plumb_ir::Symbol;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -13,6 +14,7 @@ pub(crate) struct Context<'e> {
     pub platform: Rc<Platform>,
     pub guards: Guards<'e>,
     pub folder: Folder<'e>,
+    pub totals: Totals<'e>,
 }
 
 #[derive(Default)]
@@ -41,7 +43,8 @@ impl<'e> Contexts<'e> {
             let platform = Rc::new(Platform::new(run, attributes));
             let (guards, folder) =
                 (Guards::new(run, platform.clone()), Folder::new(run, platform.clone()));
-            self.list.push(Context { attributes: attributes.clone(), platform, guards, folder });
+            let (attributes, totals) = (attributes.clone(), Totals::new(run, platform.clone()));
+            self.list.push(Context { attributes, platform, guards, folder, totals });
             self.list.len() - 1
         })
     }

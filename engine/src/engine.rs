@@ -4,7 +4,7 @@ use crate::matches::RuleId;
 use crate::native::Native;
 use plumb_ir::{
     Claim, Conflict, DEFAULT_TARGET, Library, OptionValue, PassDef, Registry, Rule, Symbol,
-    TargetDef,
+    TargetDef, Type,
 };
 use std::sync::Arc;
 
@@ -33,8 +33,22 @@ pub struct Settings {
     pub max_rewrites: u32,
     /// The most lanes or rows that one op may be split into.
     pub max_lanes: u64,
-    /// Ops' names, with costs that replace those of their definitions.
-    pub costs: Vec<(String, u32)>,
+    /// The most e-nodes that saturation makes for each op, and the most times that it searches for matches.
+    pub max_nodes_per_op: usize,
+    pub max_iterations: u32,
+    pub cost: Option<CostFn>,
+}
+
+/// Takes an op's name, and the types of its params and results. A cost that it gives replaces that of the definition.
+#[derive(Clone)]
+pub struct CostFn(pub Arc<CostOf>);
+
+type CostOf = dyn Fn(&str, &[Type]) -> Option<u32> + Send + Sync;
+
+impl std::fmt::Debug for CostFn {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("CostFn")
+    }
 }
 
 impl Default for Settings {
@@ -48,7 +62,9 @@ impl Default for Settings {
             dump_graphs: false,
             max_rewrites: 1000,
             max_lanes: 1 << 16,
-            costs: Vec::new(),
+            max_nodes_per_op: 200,
+            max_iterations: 12,
+            cost: None,
         }
     }
 }
@@ -140,6 +156,7 @@ impl Engine {
             def.converts_fully |= part.converts_fully;
             def.options.extend_from_slice(&part.options);
             def.cleanup |= part.cleanup;
+            def.saturates |= part.saturates;
             def.reconcile |= part.reconcile;
             parts.push((set, position));
         }

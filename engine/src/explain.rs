@@ -83,6 +83,8 @@ pub(crate) fn explain(driver: &mut Greedy<'_>, ops: &[Op], is_emitted: &[bool]) 
             fired.map(|(_, provenance)| describe(driver.builder.run.engine, *provenance)).collect();
         fired.dedup();
         let text = match stays {
+            // It may yet be saturated, and then the ops that it leaves dead are of no interest.
+            _ if fired.is_empty() && driver.builder.run.pass.def.saturates => continue,
             Some(id)
                 if !driver.builder.graph.head(id).has_rules
                     && !driver.builder.graph.head(id).is_illegal =>
@@ -108,7 +110,7 @@ pub(crate) fn explain(driver: &mut Greedy<'_>, ops: &[Op], is_emitted: &[bool]) 
     }
 }
 
-fn describe(engine: &Engine, provenance: Provenance) -> String {
+pub(crate) fn describe(engine: &Engine, provenance: Provenance) -> String {
     match provenance {
         Provenance::Rule(rule) => format!("`{}`", engine.rule(rule).name),
         Provenance::Fold => "constant folding".to_owned(),

@@ -5,7 +5,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 /// What an op that the pass forbids costs. It forbids nothing: legality is checked after extraction.
-const ILLEGAL: u64 = 1 << 32;
+pub(crate) const ILLEGAL: u64 = 1 << 32;
 
 /// How many older ops, and how many in all, a cost looks at.
 const MAX_OLDER: u32 = 4;
@@ -29,7 +29,8 @@ impl Extractor<'_> {
             if older > 0 && self.graph.class(id).uses > 1 || older > MAX_OLDER {
                 continue;
             }
-            total += u64::from(head.cost) + if head.is_illegal { ILLEGAL } else { 0 };
+            total +=
+                u64::from(self.graph.notes(id).cost) + if head.is_illegal { ILLEGAL } else { 0 };
             for child in self.graph.node(id).children.iter().map(|child| self.graph.find(*child)) {
                 if !seen.contains(&child) && seen.len() < MAX_COUNTED {
                     seen.push(child);

@@ -2,7 +2,7 @@
 
 use crate::matches::RuleId;
 use crate::node::{AttrsId, Head, HeadId, Ids, Node};
-use egg::{EGraph, Id};
+use egg::{EGraph, Id, Language};
 use plumb_ir::{Attributes, Constant, Meaning, OpKey, Scalar, Type};
 use rustc_hash::FxHashMap;
 use std::num::NonZeroU32;
@@ -40,10 +40,11 @@ pub(crate) enum Provenance {
 pub(crate) struct Notes {
     /// The position of the op that was being rewritten when it was added.
     pub position: u32,
+    pub cost: u32,
     pub provenance: Provenance,
     /// The class that stands in for it from now on. Unlike a union, this goes one way.
     pub replacement: Option<Id>,
-    /// Whether a rule has asked for it to be replaced by something equal.
+    /// Whether a rule has asked for it to be replaced by something equal, or a rebuild has dropped it.
     pub is_superseded: bool,
     pub is_in_progress: bool,
 }
@@ -62,8 +63,8 @@ struct Entry {
     notes: Notes,
 }
 
-/// An e-graph of a stretch of one block. It is acyclic: a class is settled before anything uses it,
-/// so no union ever makes two e-nodes congruent, and egg's `rebuild` is not needed.
+/// An e-graph of some ops of one block. Under the greedy driver it is acyclic: a class is settled before anything
+/// uses it, so no union ever makes two e-nodes congruent, and it need not be rebuilt.
 #[derive(Debug, Default)]
 pub struct Graph<'e> {
     egraph: EGraph<Node, ()>,
@@ -73,6 +74,8 @@ pub struct Graph<'e> {
     attrs_ids: FxHashMap<Arc<Attributes>, AttrsId>,
     /// Whether any value in it is an `index`, or has known bits that depend on its width.
     pub(crate) has_index: bool,
+    /// Whether a class may be among its own operands.
+    pub(crate) may_have_cycles: bool,
 }
 
 impl<'e> Graph<'e> {
@@ -82,7 +85,7 @@ impl<'e> Graph<'e> {
         self.entries.clear();
         self.attrs.clear();
         self.attrs_ids.clear();
-        self.has_index = false;
+        (self.has_index, self.may_have_cycles) = (false, false);
     }
 
     /// Every e-node, operands first.
@@ -220,8 +223,8 @@ impl<'e> Graph<'e> {
     pub(crate) fn insert(
         &mut self,
         node: Node,
-        position: u32,
-        provenance: Provenance,
+        (position, provenance): (u32, Provenance),
+        cost: u32,
     ) -> (Id, bool) {
         let (head_id, attrs) = (node.head, node.attrs);
         let id = self.egraph.add_uncanonical(node);
@@ -238,6 +241,7 @@ impl<'e> Graph<'e> {
             };
             let notes = Notes {
                 position,
+                cost,
                 provenance,
                 replacement: None,
                 is_superseded: false,
@@ -267,6 +271,46 @@ impl<'e> Graph<'e> {
         match &mut class.members[..] {
             [first, second] => (*first, *second) = ((*first).min(*second), (*first).max(*second)),
             members => members.sort_unstable(),
+        }
+    }
+
+    /// Merges the classes of congruent e-nodes, and keeps one of each in its class. A constant needs no other e-node.
+    /// Of an op that `commutes`, both orders of the operands are one e-node.
+    pub(crate) fn rebuild(&mut self, commutes: impl Fn(HeadId) -> bool) {
+        self.may_have_cycles = true;
+        let mut live = Vec::from_iter(self.ids().filter(|id| !self.notes(*id).is_superseded));
+        loop {
+            self.egraph.rebuild();
+            let mut firsts = FxHashMap::with_capacity_and_hasher(live.len(), Default::default());
+            let mut has_merged = false;
+            live.retain(|&id| {
+                let mut node = self.node(id).clone().map_children(|child| self.egraph.find(child));
+                if commutes(node.head) {
+                    node.children[..2].sort_unstable();
+                }
+                let first = *firsts.entry(node).or_insert(id);
+                has_merged |= self.egraph.union(first, id);
+                self.notes_mut(id).is_superseded = first != id;
+                first == id
+            });
+            if !has_merged {
+                break;
+            }
+        }
+        for id in self.ids() {
+            let (root, class) = (self.egraph.find(id), &mut self.entry_mut(id).class);
+            (class.members, class.facts) = (Ids::default(), [None; 2]);
+            let constant = class.constant;
+            self.entry_mut(id).root = root;
+            let merged = &mut self.entry_mut(root).class;
+            merged.constant = merged.constant.or(constant);
+        }
+        for id in live {
+            let is_needed = !self.is_constant(id) || self.node(id).children.is_empty();
+            self.notes_mut(id).is_superseded = !is_needed;
+            if is_needed {
+                self.class_mut(id).members.push(id);
+            }
         }
     }
 

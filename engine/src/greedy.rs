@@ -200,9 +200,11 @@ impl<'e> Greedy<'e> {
 
     fn rewrite(&mut self, id: Id, head: &Head<'e>) {
         if head.is_cast() {
-            let source = self.builder.run.pass.def.reconcile.then(|| {
-                self.builder.graph.before_casts(self.builder.graph.operand(id, 0), head.ty)
-            });
+            let (def, operand) = (&self.builder.run.pass.def, self.builder.graph.operand(id, 0));
+            // Saturation leaves a cast to the same type where a value is to stand for another.
+            let cancels =
+                def.reconcile || def.saturates && self.builder.graph.ty(operand) == head.ty;
+            let source = cancels.then(|| self.builder.graph.before_casts(operand, head.ty));
             self.builder.graph.notes_mut(id).replacement = source.flatten();
         } else if head.def.is_some_and(|def| def.is_chain()) && self.unchain(id, head.folds) {
             // It was one operand, or only constants.
@@ -214,6 +216,8 @@ impl<'e> Greedy<'e> {
                 Candidate { class, provenance: Provenance::Fold, is_equal: false },
                 true,
             );
+        } else if self.builder.run.pass.def.saturates && self.depth > 1 {
+            // Rules that go both ways would lead on for ever, so here each must pay off by itself.
         } else if head.has_rules {
             let mut found = self.spare_matches.pop().unwrap_or_default();
             self.builder.find_rules(id, &mut found);

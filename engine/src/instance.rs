@@ -254,7 +254,7 @@ impl<'e> Instances<'e> {
             may_swap,
             is_for_any_value: reach == Reach::AllTypes,
             is_approximate: relation == Relation::Approximate,
-            is_optional: rule.optional,
+            is_optional: rule.optional || self.run.pass.def.saturates,
             main,
             narrow,
             fixed,

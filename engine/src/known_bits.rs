@@ -85,6 +85,11 @@ impl Analysis<'_, '_> {
         } else if depth >= MAX_DEPTH {
             return self.known.add(facts);
         } else {
+            if graph.may_have_cycles {
+                self.builder.graph.class_mut(class).facts[usize::from(self.index_bits == 64)] =
+                    Some(self.known.add(facts));
+            }
+            let graph = &self.builder.graph;
             for index in 0..graph.members(class).len() {
                 self.transfer(self.builder.graph.members(class)[index], depth, &mut facts);
             }

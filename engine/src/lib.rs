@@ -32,6 +32,7 @@ mod report;
 mod rewriter;
 mod right_side;
 mod run;
+mod saturate;
 mod sweep;
 mod table;
 mod usage;
@@ -54,7 +55,7 @@ pub mod prelude {
 
 pub use early::{EarlyUse, Operand};
 pub use egg::Id;
-pub use engine::{Engine, Pass, PassError, RuleSet, Settings};
+pub use engine::{CostFn, Engine, Pass, PassError, RuleSet, Settings};
 pub use graph::Graph;
 pub use matches::Matches;
 pub use node::{Head, Node};

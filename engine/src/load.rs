@@ -217,7 +217,7 @@ impl Loader<'_, '_, '_> {
 
     /// The class of a value that the window does not define, and that `constant` makes, if any.
     fn outside(&mut self, value: Value, constant: Option<&KnownOp>, depth: u32) -> Id {
-        let (ty, position) = (self.ty(value), self.driver.builder.position);
+        let ty = self.ty(value);
         if let Some(op) = constant.filter(|op| op.attributes.is_some()) {
             let node = self.node(op, 0, ty, Ids::default(), 0);
             let head = *self.driver.builder.graph.head_by_id(node.head);
@@ -240,12 +240,11 @@ impl Loader<'_, '_, '_> {
             tag: value.0,
             ..Node::new(self.driver.builder.head(Head::UNMATCHED, 0, 0, ty), None, Ids::default())
         };
-        let (leaf, is_new) = self.driver.builder.graph.insert(leaf, position, Provenance::Input);
+        let (leaf, is_new) = self.driver.builder.insert(leaf, Provenance::Input);
         if let Some(op) = definition.or(constant).filter(|_| is_new) {
             let result = op.results.iter().position(|result| *result == value).unwrap_or(0);
             let node = self.node(op, result, ty, children, self.unique_tag());
-            let (imported, _) =
-                self.driver.builder.graph.insert(node, position, Provenance::Import);
+            let (imported, _) = self.driver.builder.insert(node, Provenance::Import);
             self.driver.builder.graph.union(leaf, imported);
         }
         let graph = &mut self.driver.builder.graph;

@@ -16,7 +16,8 @@ pub struct Head<'e> {
     pub(crate) leaf: HeadId,
     /// `None` for a leaf: a value that is defined outside the graph.
     pub(crate) def: Option<&'e OpDef>,
-    pub(crate) cost: u32,
+    /// `None` where it depends on the types of the operands too.
+    pub(crate) cost: Option<u32>,
     pub(crate) is_illegal: bool,
     pub(crate) folds: bool,
     pub(crate) has_rules: bool,

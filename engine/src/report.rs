@@ -1,6 +1,8 @@
 //! What a run of a pass has to say.
 
 use crate::EarlyUse;
+use crate::graph::Provenance;
+use crate::run::PassRun;
 use plumb_ir::Text;
 use std::collections::BTreeMap;
 
@@ -28,4 +30,14 @@ pub struct Report {
     pub graphs: Vec<String>,
     /// For the validator, which cuts the same cycles.
     pub early_uses: Vec<EarlyUse>,
+}
+
+impl Report {
+    pub(crate) fn count(&mut self, run: PassRun<'_>, provenance: Provenance) {
+        let name = match provenance {
+            Provenance::Rule(rule) => run.engine.rule(rule).name.clone(),
+            _ => format!("{}/fold", run.pass.name()),
+        };
+        *self.fired.entry(name).or_default() += 1;
+    }
 }

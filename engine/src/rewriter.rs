@@ -4,18 +4,23 @@ use crate::early::StandIns;
 use crate::emit::emit;
 use crate::engine::{Engine, Pass, Settings};
 use crate::explain::explain;
-use crate::graph::{Graph, Provenance};
+use crate::graph::Graph;
 use crate::greedy::Greedy;
 use crate::legality::{Casts, Legality};
 use crate::load::load;
 use crate::report::{Message, Report};
 use crate::run::PassRun;
+use crate::saturate::{self, Settled};
 use crate::usage::{Survey, WINDOW};
 use crate::values::{Finished, Values};
 use crate::{dot, sweep};
-use plumb_ir::{Body, ForeignOp, Op, Piece, Region, Scalar, Symbol, Type};
+use plumb_ir::{Body, ForeignOp, Op, Piece, Region, Scalar, Symbol, Type, Value};
 use plumb_semantics::Machine;
+use rustc_hash::FxHashMap;
 use std::vec::IntoIter;
+
+/// How often what saturation has changed is saturated again. A smaller graph gets further within the same limits.
+const MAX_ROUNDS: u32 = 3;
 
 /// What only the text of foreign ops can tell, or do.
 pub trait ForeignOps {
@@ -62,26 +67,17 @@ impl<'e> Rewriter<'e> {
         enclosing: &[(Symbol, Symbol)],
         mut foreign: Option<&mut dyn ForeignOps>,
     ) -> Report {
-        let survey = Survey::of(body);
-        let mut values = Values::new(&mut body.values, survey);
-        let context = self.driver.contexts.inside(self.run, None, enclosing);
-        let mut stand_ins = values.survey.has_early_uses.then(StandIns::default);
-        if let Some(stand_ins) = &mut stand_ins {
-            stand_ins.insert(&mut body.region, &mut values);
+        let (context, def) =
+            (self.driver.contexts.inside(self.run, None, enclosing), &self.run.pass.def);
+        let mut reasons = self.rewrite(body, context);
+        let mut settled = Settled::default();
+        for _ in 0..if def.saturates { MAX_ROUNDS } else { 0 } {
+            if !saturate::saturate(&mut self.driver, body, context, &mut settled) {
+                break;
+            }
+            reasons = self.rewrite(body, context);
         }
-        self.region(&mut body.region, &mut values, context);
-
-        if !values.replacements.is_empty() {
-            sweep::replace_uses(&mut body.region, &values);
-        }
-        if let Some(stand_ins) = stand_ins {
-            stand_ins.remove(&mut body.region, &values, &mut self.driver.report.early_uses);
-        }
-        let def = &self.run.pass.def;
-        if values.survey.spans_windows || def.cleanup && values.survey.has_pure_foreign_ops {
-            sweep::remove_dead_ops(&mut body.region, &values, def.cleanup);
-        }
-        let (reasons, mut report) = (values.reasons, self.driver.take_report());
+        let mut report = self.driver.take_report();
         let (run, mut is_refused) = (self.run, false);
         let converted = &mut |attributes: &[_], ty| self.converted_in(context, attributes, ty);
         if let Some(foreign) = foreign.as_mut().filter(|_| def.converts_fully) {
@@ -100,6 +96,29 @@ impl<'e> Rewriter<'e> {
             Legality { run, values, reasons, casts, foreign, report }.check(&body.region);
         }
         report
+    }
+
+    /// Runs the greedy driver, and says why no rule lowered each illegal op, by its first result.
+    fn rewrite(&mut self, body: &mut Body, context: usize) -> FxHashMap<Value, Vec<String>> {
+        let survey = Survey::of(body);
+        let mut values = Values::new(&mut body.values, survey);
+        let mut stand_ins = values.survey.has_early_uses.then(StandIns::default);
+        if let Some(stand_ins) = &mut stand_ins {
+            stand_ins.insert(&mut body.region, &mut values);
+        }
+        self.region(&mut body.region, &mut values, context);
+
+        if !values.replacements.is_empty() {
+            sweep::replace_uses(&mut body.region, &values);
+        }
+        if let Some(stand_ins) = stand_ins {
+            stand_ins.remove(&mut body.region, &values, &mut self.driver.report.early_uses);
+        }
+        let def = &self.run.pass.def;
+        if values.survey.spans_windows || def.cleanup && values.survey.has_pure_foreign_ops {
+            sweep::remove_dead_ops(&mut body.region, &values, def.cleanup);
+        }
+        values.reasons
     }
 
     /// The type that holds `ty` inside ops that have these target attributes, outermost first.
@@ -180,11 +199,7 @@ impl<'e> Rewriter<'e> {
             .into_iter()
             .filter(|_| self.run.settings.count_firings)
         {
-            let name = match provenance {
-                Provenance::Rule(rule) => self.run.engine.rule(rule).name.clone(),
-                _ => format!("{}/fold", self.run.pass.name()),
-            };
-            *self.driver.report.fired.entry(name).or_default() += 1;
+            self.driver.report.count(self.run, provenance);
         }
         emit(&mut self.driver, rest.take(WINDOW), &loaded, &is_emitted, values, finished);
         values.classes.end_window();

@@ -134,6 +134,12 @@ impl Variant {
         })
     }
 
+    /// Whether a constant that it builds may be computed from those that it matches.
+    pub fn computes_constants(&self) -> bool {
+        let is_computed = |attr: &Immediate| matches!(attr, Immediate::Computed(it) if self.plan.terms.as_const(*it).is_none());
+        self.plan.steps.iter().any(|step| matches!(&step.kind, StepKind::Op { attrs, .. } if attrs.iter().any(is_computed)))
+    }
+
     /// Whether it fires on every match, with nothing to compute.
     pub fn is_trivial(&self) -> bool {
         self.outputs.is_empty()

@@ -32,12 +32,16 @@ pub struct OpDef {
     /// The struct that holds the results in MLIR, and the op that takes it apart.
     pub packed: Option<(Aggregate, OpKey)>,
     pub cost: u32,
+    /// What replaces `cost` where the types are known. It sees what `where` does.
+    pub computed_cost: Option<Expr>,
     /// The ops that make constants for this op's dialect, in order of preference.
     pub constants: Vec<OpKey>,
     pub assumes: Vec<String>,
 }
 
 impl OpDef {
+    pub const MAX_COST: u32 = 1 << 20;
+
     pub fn key(&self) -> OpKey {
         OpKey::of(&self.name)
     }

@@ -271,6 +271,7 @@ pub struct PassDef {
     pub options: Vec<OptionDef>,
     pub cleanup: bool,
     pub reconcile: bool,
+    pub saturates: bool,
     /// Its rules in [`Library::rules`](crate::Library::rules), in the order written.
     pub rules: Vec<usize>,
 }

@@ -134,6 +134,7 @@ impl Program {
             .collect();
         let (modes, _) = plumb_semantics::symbolic_modes(&mut terms, def, 0, 0);
         plumb_semantics::behaviour(machine, &mut terms, def, types, &modes, &args)?;
+        plumb_semantics::cost(machine, def, types)?;
         plumb_semantics::requirements_hold(machine, def, types).map(drop)
     }
 }

@@ -94,8 +94,9 @@ fn assign_roles(node: &Node<'_>, text: &str, roles: &mut FxHashMap<usize, Role>)
     for (index, child) in node.children.iter().enumerate() {
         let at = child.span.start as usize;
         let role = roles.entry(at).or_default();
-        let is_right_side =
-            matches!(node.kind, rule | transfer) && !matches!(child.kind, pattern | rule_clause);
+        let is_right_side = matches!(node.kind, rule | transfer)
+            && child.kind != rule_clause
+            && node.find(pattern).is_some_and(|left| left.span != child.span);
         role.starts_statement |= body.is_some_and(|body| at >= body) && !is_right_side;
         role.starts_clause |= match child.kind {
             mask => first_mask != Some(at),

@@ -1,5 +1,6 @@
 //! From syntax trees to the rule IR: tables are expanded and names are resolved.
 
+mod both_ways;
 mod call;
 mod classes;
 mod declared;

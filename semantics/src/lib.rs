@@ -37,6 +37,7 @@ mod same_definition;
 mod shaping;
 mod sides;
 mod sizes;
+mod total;
 mod typing;
 mod value;
 mod verifier;
@@ -75,10 +76,11 @@ pub use refinement::{Violation, where_defined};
 pub use same_definition::{Definitions, Form};
 pub use shaping::moves_fit;
 pub use sides::{Sides, sides};
+pub use total::{Total, total};
 pub use typing::{
     chain_steps, complete_types, compute_variables, infer_types, param_at, uniform_types,
 };
-pub use verifier::{TypeError, constant_op, requirements_hold, verify_op};
+pub use verifier::{TypeError, constant_op, cost, requirements_hold, verify_op};
 pub use walks::{Fit, Source, Walk, feature_cases, walks};
 pub use widths::{Domain, Widths, domain_of, narrower_half, widths_in};
 

@@ -45,6 +45,11 @@ impl Behaviour {
         Behaviour { other: Some((other, is_allowed)), ..self }
     }
 
+    /// Whether it allows no result but its values, a NaN's payload aside.
+    pub(crate) fn has_one_value(&self) -> bool {
+        self.other.is_none()
+    }
+
     /// The results, with new variables for whatever the op leaves open.
     pub fn choose(&self, terms: &mut Terms) -> Vec<Lane> {
         let results = self.values.iter().enumerate().map(|(index, &value)| {

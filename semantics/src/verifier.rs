@@ -344,6 +344,18 @@ fn broadcast_to(parts: &[&Shape], whole: &Shape, anchors: bool) -> bool {
         })
 }
 
+/// What an op of these types costs.
+pub fn cost(machine: Machine<'_>, def: &OpDef, types: &[Type]) -> Result<u32, Refusal> {
+    let Some(expr) = &def.computed_cost else { return Ok(def.cost) };
+    let mut terms = Terms::default();
+    let mut elaborator = Elaborator::new(machine, &mut terms);
+    elaborator.is_deciding = true;
+    match elaborator.eval(expr, &environment(def, types), None)? {
+        Val::Int(Number::Fixed(cost)) if cost >= 0 => Ok(cost.min(OpDef::MAX_COST.into()).as_u32()),
+        _ => Err(Refusal::error(expr.span, "a cost is a static number that is not negative")),
+    }
+}
+
 /// Whether the machine has the features that an op of these types `requires`.
 pub fn requirements_hold(
     machine: Machine<'_>,

@@ -36,7 +36,8 @@ impl Prover {
             .add(RuleSet { library: library.clone(), claims, native: None })
             .expect("it is the only set");
         let mut warnings = Vec::new();
-        for def in &library.passes {
+        // Where rules only add alternatives, none beats another, and a cycle is no fault.
+        for def in library.passes.iter().filter(|def| !def.saturates) {
             let rules: Vec<&Rule> =
                 def.rules.iter().map(|index| &*library.rules[*index].def).collect();
             let instances = rules.iter().map(|_| OnceLock::new()).collect();

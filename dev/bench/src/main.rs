@@ -3,6 +3,7 @@
 mod matchers;
 mod measure;
 mod proving;
+mod saturation;
 mod workload;
 
 use clap::Parser;
@@ -35,7 +36,7 @@ const SIZES: [(&str, usize, usize, usize); 5] = [
 
 #[derive(Parser)]
 struct Args {
-    /// Only the rows whose name contains TEXT; `matchers` and `proving` name the last two parts
+    /// Only the rows whose name contains TEXT; `matchers`, `saturation` and `proving` name the last parts
     #[arg(long, value_name = "TEXT", default_value = "")]
     filter: String,
     /// Run each row this many times [default: from 3 to 41, by its size]
@@ -130,11 +131,14 @@ fn main() -> Result<()> {
         })?);
     }
     let plumb = std::env::current_exe()?.with_file_name("plumb");
-    if !["matchers", "proving"].contains(&args.filter.as_str()) {
+    if !["matchers", "saturation", "proving"].contains(&args.filter.as_str()) {
         compare(&args, &plumb)?;
     }
     if "matchers".contains(&args.filter) {
         matchers::report();
+    }
+    if "saturation".contains(&args.filter) {
+        saturation::report(&plumb)?;
     }
     if "proving".contains(&args.filter) {
         proving::report(&plumb)?;

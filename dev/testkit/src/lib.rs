@@ -6,6 +6,7 @@ mod job;
 pub mod nvptx;
 pub mod page;
 pub mod programs;
+pub mod ring;
 mod run;
 pub mod runner;
 pub mod sketch;

@@ -92,7 +92,12 @@ impl<'t, 's> Lowerer<'t, 's> {
         let body =
             self.op_body(if let Meaning::Reduce(step) = &def.meaning { step } else { def }, node);
         if let Some(clause) = self.only_clause(node, Kind::COST)? {
-            def.cost = self.count(clause.children[1].innermost())?.min(1 << 20);
+            match clause.children[1].innermost() {
+                number if number.kind == Kind::number => {
+                    def.cost = self.count(number)?.min(OpDef::MAX_COST)
+                }
+                _ => def.computed_cost = Some(self.expr(&clause.children[1], &mut types_only)?),
+            }
         }
         if let Some(clause) = self.only_clause(node, Kind::PACKED)? {
             def.packed = Some(self.packing(def, clause)?);

@@ -36,6 +36,7 @@ impl<'s> Lowerer<'_, 's> {
             Kind::LEGAL => pass.legal.extend(filters),
             Kind::CLEANUP => pass.cleanup = true,
             Kind::RECONCILE => pass.reconcile = true,
+            Kind::SATURATE => (pass.saturates, pass.cleanup) = (true, true),
             Kind::FOLD => {
                 pass.fold.extend(filters);
                 for name in node.names() {

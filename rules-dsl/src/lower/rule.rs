@@ -101,7 +101,22 @@ impl<'t, 's> Lowerer<'t, 's> {
         }
         lets.extend(own_lets?);
         let guards = guards?;
-        skip_needless_swaps(&mut pattern.nodes, guards.is_empty() && node.kind == Kind::rule);
+        let saturates = node.kind == Kind::rule && self.pass_named(item.owner).saturates;
+        if let Some(arrow) =
+            node.find(Kind::both_ways).filter(|_| !saturates && !node.has(Kind::OPTIONAL))
+        {
+            let help = "add `saturate` to the pass, or `optional` to the rule".to_owned();
+            return Err(self.advise(
+                arrow.span,
+                "these two rules would undo each other for ever",
+                help,
+            ));
+        }
+        // Saturation wants the result of each order, and not only one.
+        skip_needless_swaps(
+            &mut pattern.nodes,
+            guards.is_empty() && node.kind == Kind::rule && !saturates,
+        );
         let mut rule = Rule {
             name,
             span,
@@ -115,7 +130,7 @@ impl<'t, 's> Lowerer<'t, 's> {
             moves_lanes: false,
             outcome: outcome?,
             lanewise: node.has(Kind::LANEWISE),
-            optional: node.has(Kind::OPTIONAL),
+            optional: saturates || node.has(Kind::OPTIONAL),
             approximate: approximate?,
             assumes: assumes?.concat(),
         };

@@ -103,6 +103,7 @@ impl<'s> Lowerer<'_, 's> {
             partial: node.clauses(Kind::PARTIAL).count() > 0,
             packed: None,
             cost: DEFAULT_COST,
+            computed_cost: None,
             constants: Vec::new(),
             assumes: Vec::new(),
         };

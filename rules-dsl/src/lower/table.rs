@@ -9,7 +9,8 @@ const MAX_ITEMS: usize = 100_000;
 pub(super) struct Item<'s> {
     /// The dialect or pass that it stands in.
     pub owner: &'s str,
-    /// The first cell of its row in each enclosing table, and then which rests a rule is without.
+    /// The first cell of its row in each enclosing table, then whether a rule is the reverse of
+    /// what is written, and which rests it is without.
     pub row: Vec<String>,
     /// Each column of those tables, with the text of its cell.
     cells: Vec<(&'s str, &'s str)>,
@@ -40,6 +41,7 @@ pub(super) fn collect<'s>(
             Kind::dialect | Kind::pass => (node.children[1].text, node.children.split_off(2)),
             _ => ("", Vec::new()),
         };
+        let members = one_way(members, diagnostics);
         for node in [node].into_iter().chain(members) {
             if let Err(diagnostic) =
                 expand(Item { owner, row: Vec::new(), cells: Vec::new(), node }, items)
@@ -50,7 +52,24 @@ pub(super) fn collect<'s>(
     }
 }
 
-fn expand<'s>(item: Item<'s>, items: &mut Vec<Item<'s>>) -> Result<(), Diagnostic> {
+/// `nodes`, with two rules for each that is stated both ways.
+fn one_way<'s>(nodes: Vec<Node<'s>>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Node<'s>> {
+    let mut found = Vec::new();
+    for mut node in nodes {
+        if node.kind == Kind::pass_table {
+            node.children = one_way(node.children, diagnostics);
+        }
+        found.extend(
+            super::both_ways::directions(node)
+                .map_err(|it| diagnostics.push(it))
+                .unwrap_or_default(),
+        );
+    }
+    found
+}
+
+fn expand<'s>(mut item: Item<'s>, items: &mut Vec<Item<'s>>) -> Result<(), Diagnostic> {
+    item.row.extend(item.node.has(Kind::both_ways).then(|| "reverse".into()));
     let Item { owner, row: outer, cells: outer_cells, node: table } = &item;
     if items.len() >= MAX_ITEMS {
         return Err(Diagnostic::error(

@@ -20,7 +20,7 @@ pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
 pub(super) fn token_at(text: &str, at: usize) -> &str {
     let rest = &text[at..];
     let is_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    let operator = ["...", "=>", "->", "==", "!=", "<=", ">=", "&&", "||", ".."]
+    let operator = ["...", "<=>", "=>", "->", "==", "!=", "<=", ">=", "&&", "||", ".."]
         .into_iter()
         .find(|operator| rest.starts_with(operator));
     let length = match rest.chars().next() {

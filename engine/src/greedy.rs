@@ -314,7 +314,13 @@ impl<'e> Greedy<'e> {
                 (admitted.instance.is_equal, admitted.instance.is_optional);
             let candidate = Candidate { class, provenance: Provenance::Rule(found.rule), is_equal };
             let rival = best.map(|best| best.class).or(is_optional.then_some(id));
-            if rival.is_none_or(|rival| self.extractor().is_preferred(class, rival, id)) {
+            let (extractor, saturates) = (self.extractor(), self.builder.run.pass.def.saturates);
+            let wins_ties = saturates && rival == Some(id) && self.builder.graph.is_constant(class);
+            let wins = |rival| {
+                extractor.is_preferred(class, rival, id)
+                    || wins_ties && !extractor.is_preferred(rival, class, id)
+            };
+            if rival.is_none_or(wins) {
                 best = Some(candidate);
                 // A chain matches in many ways, which all lead on to the same few results.
                 let is_final = class < id || !found.rests.is_empty();

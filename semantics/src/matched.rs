@@ -74,12 +74,7 @@ pub(crate) fn excuse_emulation(
 }
 
 /// The types of the params and results of the op at `node`.
-pub fn op_types(
-    pattern: &OpPattern,
-    node: usize,
-    types: &[Type],
-    vars: &[Scalar],
-) -> Vec<Type> {
+pub fn op_types(pattern: &OpPattern, node: usize, types: &[Type], vars: &[Scalar]) -> Vec<Type> {
     let results = pattern.result_elems.iter().map(|elem| types[node].with_elem(elem.resolve(vars)));
     pattern.params.iter().map(|&param| types[param]).chain(results).collect()
 }

@@ -31,8 +31,8 @@ struct Term {
     /// The terms in it that must be paid for, sorted, and what they cost.
     parts: SmallVec<[TermId; 8]>,
     cost: u64,
-    /// Its cost as a tree, with nothing paid for. It settles ties, so that an earlier root may lose its last use.
-    size: u64,
+    /// What was paid for the terms of earlier roots that it uses. It settles ties, so that those may lose their last use.
+    borrowed: u64,
 }
 
 struct Extractor<'a, 'e> {
@@ -57,18 +57,19 @@ impl Extractor<'_, '_> {
 
     /// The term that would be pushed next.
     fn compose(&self, node: Id, operands: SmallVec<[TermId; 3]>) -> Term {
-        let (mut parts, mut poisons, mut size) =
-            (SmallVec::<[TermId; 8]>::new(), Word::ZERO, self.price(node));
+        let (mut parts, mut poisons, mut borrowed) =
+            (SmallVec::<[TermId; 8]>::new(), Word::ZERO, 0u64);
         for operand in operands.iter().map(|it| self.term(*it)) {
             parts.extend_from_slice(&operand.parts);
-            (poisons, size) = (poisons | operand.poisons, size.saturating_add(operand.size));
+            (poisons, borrowed) =
+                (poisons | operand.poisons, borrowed.saturating_add(operand.borrowed));
         }
         parts.sort_unstable();
         parts.dedup();
         let cost =
             parts.iter().map(|it| self.price(self.term(*it).node)).sum::<u64>() + self.price(node);
         parts.push(self.terms.len() as TermId);
-        Term { node, operands, value: None, poisons, parts, cost, size }
+        Term { node, operands, value: None, poisons, parts, cost, borrowed }
     }
 
     fn push(&mut self, term: Term) -> TermId {
@@ -79,7 +80,7 @@ impl Extractor<'_, '_> {
     fn mark_paid(&mut self, id: TermId) {
         let term = &mut self.terms[id as usize];
         if !std::mem::take(&mut term.parts).is_empty() {
-            term.cost = 0;
+            term.borrowed = term.borrowed.saturating_add(std::mem::take(&mut term.cost));
             self.paid.push(id);
         }
     }
@@ -87,7 +88,7 @@ impl Extractor<'_, '_> {
     fn is_better(&self, term: &Term, rival: &Term) -> bool {
         match self.is_worst {
             true => (term.cost / ILLEGAL, !term.cost) < (rival.cost / ILLEGAL, !rival.cost),
-            false => (term.cost, term.size) < (rival.cost, rival.size),
+            false => (term.cost, term.borrowed) < (rival.cost, rival.borrowed),
         }
     }
 
@@ -139,7 +140,12 @@ impl Extractor<'_, '_> {
             }
         }
         let found = best[class(self.term(original).node)].map(|(term, _)| term);
-        found.filter(|it| self.is_better(self.term(*it), self.term(original))).unwrap_or(original)
+        // A constant is worth having at the same cost, since its users may then fold.
+        let is_gain = |it: &Term| {
+            self.is_better(it, self.term(original))
+                || graph.is_constant(it.node) && it.cost <= bound
+        };
+        found.filter(|it| is_gain(self.term(*it))).unwrap_or(original)
     }
 
     /// Adds to `ops` those of a term that are new, in the place of `old`. The last has the result of `old`.
@@ -221,8 +227,14 @@ pub(super) fn replacements(
         if member.root == at {
             let (original, own) = (chosen, extractor.term(chosen).parts.clone());
             let is_allowed = |it: &TermId| extractor.term(*it).poisons & !allowed == 0;
-            let seeds =
-                Vec::from_iter(extractor.paid.iter().copied().filter(is_allowed).chain(own));
+            let seeds = Vec::from_iter(
+                extractor
+                    .paid
+                    .iter()
+                    .copied()
+                    .filter(is_allowed)
+                    .chain(own.into_iter().filter(|it| *it != original)),
+            );
             chosen = extractor.best(original, seeds.into_iter());
             let stand_in = extractor.term(chosen).value.filter(|_| chosen != original);
             if stand_in.is_some_and(|it| around.survey.usage(it).is_pinned) {

@@ -11,7 +11,7 @@ use crate::report::{Message, Report};
 use crate::right_side;
 use crate::run::PassRun;
 use egg::Id;
-use plumb_ir::{PatternKind, Text};
+use plumb_ir::{PatternKind, Relation, Text};
 
 /// How many rewrites may wait on one another.
 const MAX_DEPTH: u32 = 48;
@@ -349,7 +349,7 @@ impl<'e> Greedy<'e> {
         } else if replaces {
             self.builder.graph.notes_mut(id).replacement = Some(class);
             if let (Some(constant), false) =
-                (self.builder.graph.class(id).constant, self.is_approximate(candidate.provenance))
+                (self.builder.graph.class(id).constant, self.changes_value(candidate.provenance))
             {
                 self.builder.graph.class_mut(class).constant.get_or_insert(constant);
             }
@@ -361,7 +361,9 @@ impl<'e> Greedy<'e> {
         }
     }
 
-    fn is_approximate(&self, provenance: Provenance) -> bool {
-        matches!(provenance, Provenance::Rule(rule) if self.builder.run.engine.rule(rule).approximate.is_some())
+    fn changes_value(&self, provenance: Provenance) -> bool {
+        let Provenance::Rule(rule) = provenance else { return false };
+        let relation = self.builder.run.engine.claim(rule).map(|claim| claim.relation);
+        matches!(relation, Some(Relation::Licensed | Relation::Approximate))
     }
 }

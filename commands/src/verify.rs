@@ -38,7 +38,7 @@ pub struct Verify {
     /// How to write the results
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// List each assumption, theorem, extern and approximate rule, with what rests on it
+    /// List each assumption, theorem, extern, licensed rule and approximate rule, with what rests on it
     #[arg(long)]
     pub trusted: bool,
     /// Write each counterexample into DIR, as a before and after pair of MLIR files

@@ -22,6 +22,8 @@ pub enum Method {
     /// Each open width was a variable.
     OpenWidths,
     SameDefinition,
+    /// Floats were real numbers.
+    Reals,
 }
 
 impl Method {
@@ -36,6 +38,7 @@ impl Method {
             "cases",
             "open-widths",
             "same-definition",
+            "reals",
         ][self as usize]
     }
 }
@@ -57,7 +60,7 @@ impl Proof {
 }
 
 /// Why there is no answer.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Undecided {
     Budget,
     Timeout,

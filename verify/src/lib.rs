@@ -12,6 +12,7 @@ mod lint;
 mod op;
 mod pool;
 mod query;
+pub mod reals;
 mod repair;
 pub mod report;
 mod rule;

@@ -8,6 +8,7 @@ mod clause;
 mod conditions;
 mod edits;
 mod guards;
+mod licences;
 mod samples;
 
 use crate::{Judgement, Prover};
@@ -32,6 +33,9 @@ const KNOWN_BITS_DISCOUNT: usize = 4;
 
 /// The samples favour 0, 1 and the like, and an author who meant one of those would have written it.
 const PINNED_DISCOUNT: usize = 32;
+
+/// How a step that adds modes to the pattern begins.
+const MATCH: &str = "match";
 
 /// A change to a rule's text after which it is proved.
 #[derive(Clone, Debug)]
@@ -62,6 +66,16 @@ impl Prover {
         {
             return None;
         }
+        let exact = self.exact_repair(program, rule);
+        // A guard or a type that makes a regrouping exact leaves little of the rule.
+        let matches_modes = |it: &Repair| it.steps.iter().all(|step| step.starts_with(MATCH));
+        match exact {
+            Some(exact) if matches_modes(&exact) => Some(exact),
+            _ => self.licensing_repair(program, index).or(exact),
+        }
+    }
+
+    fn exact_repair(&self, program: &Program, rule: &Rule) -> Option<Repair> {
         let conditions = Condition::all(program, rule)?;
         let mut samples = Samples::new(&program.registry, rule, &conditions)?;
         let mut tried = Vec::new();

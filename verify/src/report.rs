@@ -30,6 +30,8 @@ impl Display for Place {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
     Proved,
+    /// The sides differ only as their fast-math flags allow.
+    Licensed,
     /// An approximation that stayed within its stated error.
     Tested,
     Refuted(Box<Counterexample>),
@@ -41,24 +43,25 @@ pub enum Verdict {
 
 impl Verdict {
     /// The words for all verdicts, in the order that summaries count them.
-    pub const WORDS: [&str; 6] =
-        ["proved", "tested", "refuted", "undecided", "unsupported", "invalid"];
+    pub const WORDS: [&str; 7] =
+        ["proved", "licensed", "tested", "refuted", "undecided", "unsupported", "invalid"];
 
     pub fn word(&self) -> &'static str {
         Self::WORDS[match self {
             Verdict::Proved => 0,
-            Verdict::Tested => 1,
-            Verdict::Refuted(_) => 2,
-            Verdict::Undecided(_) => 3,
-            Verdict::Unsupported(_) => 4,
-            Verdict::Invalid(_) => 5,
+            Verdict::Licensed => 1,
+            Verdict::Tested => 2,
+            Verdict::Refuted(_) => 3,
+            Verdict::Undecided(_) => 4,
+            Verdict::Unsupported(_) => 5,
+            Verdict::Invalid(_) => 6,
         }]
     }
 
     /// One sentence on what is wrong, if anything is.
     pub fn message(&self) -> Option<&str> {
         match self {
-            Verdict::Proved | Verdict::Tested => None,
+            Verdict::Proved | Verdict::Licensed | Verdict::Tested => None,
             Verdict::Refuted(counterexample) => Some(&counterexample.summary),
             Verdict::Undecided(why) | Verdict::Unsupported(why) | Verdict::Invalid(why) => {
                 Some(why)

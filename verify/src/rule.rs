@@ -11,11 +11,13 @@ mod vacuity;
 pub use evaluate::Evaluation;
 
 use crate::encode::Script;
+use crate::reals::Denial;
 use crate::report::{Counterexample, Verdict};
 use crate::solver::Reply;
 use crate::widths::{SOME, Settled, Task, in_order};
 use crate::{Effort, Limits, Method, Model, Proof, Prover, Undecided};
 use case::Case;
+use licences::Unlicensed;
 use plumb_ir::{Claim, Reach, Registry, Relation, Rule};
 use plumb_semantics::{
     Definitions, Instance, Instances, MAX_TYPE_CHOICES, Refusal, Sides, total_width,
@@ -52,13 +54,20 @@ pub struct Refutation {
     pub counterexample: Counterexample,
 }
 
+impl From<Relation> for Verdict {
+    fn from(relation: Relation) -> Verdict {
+        match relation {
+            Relation::Equivalence | Relation::Refinement => Verdict::Proved,
+            Relation::Licensed => Verdict::Licensed,
+            Relation::Approximate => Verdict::Tested,
+        }
+    }
+}
+
 impl From<Judgement> for Verdict {
     fn from(judgement: Judgement) -> Verdict {
         match judgement {
-            Judgement::Holds(held) if held.claim.relation == Relation::Approximate => {
-                Verdict::Tested
-            }
-            Judgement::Holds(_) => Verdict::Proved,
+            Judgement::Holds(held) => held.claim.relation.into(),
             Judgement::Refuted(refutation) => Verdict::Refuted(Box::new(refutation.counterexample)),
             Judgement::Undecided(reason) | Judgement::Interrupted(reason) => {
                 Verdict::Undecided(reason)
@@ -98,6 +107,11 @@ impl Prover {
         }
     }
 
+    /// Whether the fast-math flags that `rule` matches license it.
+    pub(crate) fn is_licensed(&self, registry: &Registry, rule: &Rule, all: &Instances) -> bool {
+        Proving::new(self, registry, rule, false).licensed(all).is_ok()
+    }
+
     /// Proves `rule` at `instances`, or failing that at the default widths.
     pub fn prove_instances(
         &self,
@@ -109,8 +123,23 @@ impl Prover {
         let has_fallback = instances.reach == Reach::AllWidths
             && rule.has_default_widths()
             && self.limits.budget >= Limits::BUDGET;
-        let reverse = Mutex::new(rule.approximate.is_none().then(Proof::default));
-        let proving = Proving { prover: self, registry, rule, has_fallback, reverse };
+        let mut proving = Proving::new(self, registry, rule, has_fallback);
+        match proving.licensed(instances) {
+            Ok((licensed, true)) => return Judgement::Holds(licensed),
+            Ok((licensed, false)) => {
+                // It may be exact as well, but that is worth no long search.
+                proving.effort = Effort::Quick;
+                return match proving.all(instances) {
+                    Ok(exact) => Judgement::Holds(exact),
+                    Err(Judgement::Refuted(_) | Judgement::Undecided(_)) => {
+                        Judgement::Holds(licensed)
+                    }
+                    Err(failure) => failure,
+                };
+            }
+            Err(Unlicensed::Denied(denial)) => proving.denial = denial,
+            Err(Unlicensed::Fails(failure)) => return failure,
+        }
         match proving.all(instances) {
             Ok(held) => Judgement::Holds(held),
             Err(Judgement::Undecided(reason)) if has_fallback => {
@@ -131,13 +160,24 @@ struct Proving<'a> {
     rule: &'a Rule,
     /// Whether the default widths remain to be tried, so that it is not worth insisting.
     has_fallback: bool,
+    /// The most that goes into a question.
+    effort: Effort,
+    /// Why the rule's flags do not license it.
+    denial: Denial,
     /// The proof so far that the left side refines the right too, until that fails.
     reverse: Mutex<Option<Proof>>,
 }
 
-impl Proving<'_> {
+impl<'p> Proving<'p> {
+    fn new(prover: &'p Prover, registry: &'p Registry, rule: &'p Rule, has_fallback: bool) -> Self {
+        let reverse = Mutex::new(rule.approximate.is_none().then(Proof::default));
+        let (effort, denial) = (Effort::Full, Denial::Unflagged);
+        Proving { prover, registry, rule, has_fallback, effort, denial, reverse }
+    }
+
     fn case<'a>(&'a self, instance: &'a Instance) -> Result<Case<'a>, Judgement> {
-        Ok(Case::new(self.prover, self.registry, self.rule, instance)?)
+        let case = Case::new(self.prover, self.registry, self.rule, instance)?;
+        Ok(Case { denial: &self.denial, ..case })
     }
 
     fn all(self, instances: &Instances) -> Result<Held, Judgement> {
@@ -192,7 +232,7 @@ impl Proving<'_> {
         let mut case = Case { settled: settled.clone(), ..self.case(&instance)? };
         let mut vars = self.rule.type_vars.iter().zip(&instance.plan.vars);
         let effort = if vars.all(|(var, it)| var.default.contains(*it)) {
-            Effort::Full
+            self.effort
         } else {
             Effort::Quick
         };
@@ -217,6 +257,7 @@ impl Proving<'_> {
     /// A counterexample outranks an open question, and a narrow one a wide one.
     fn best_failure(&self, failure: Judgement, instances: &[Instance]) -> Judgement {
         let found = match &failure {
+            _ if self.effort != Effort::Full => None,
             Judgement::Invalid(_) => None,
             Judgement::Refuted(known) => self.narrowest_refutation(instances, Some(known.clone())),
             _ => self.narrowest_refutation(instances, None),

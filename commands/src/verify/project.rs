@@ -168,13 +168,16 @@ impl Project {
             let mut outcome = outcomes.remove(&index).unwrap_or_else(|| {
                 // Recording it again drops the rule's other lines, which a merge may have left.
                 ledger.record(&rule.name, program.fingerprints[index], recorded.cloned());
-                let verdict =
-                    if rule.approximate.is_some() { Verdict::Tested } else { Verdict::Proved };
+                let verdict = recorded.map_or(Verdict::Proved, |it| it.claim.relation.into());
                 Outcome::new(self.entry(index, verdict), recorded.cloned())
             });
             terminal::show(outcome.diagnostic.as_slice(), &program.sources);
             if matches!(outcome.entry.verdict, Verdict::Refuted(_)) && repairs.next().is_some() {
                 let repair = session.prover()?.repair(program, index);
+                outcome.entry.notes.extend(repair.map(|repair| repair.to_string()));
+            }
+            if matches!(outcome.entry.verdict, Verdict::Undecided(_)) {
+                let repair = session.prover()?.licensing_repair(program, index);
                 outcome.entry.notes.extend(repair.map(|repair| repair.to_string()));
             }
             if let Some(folder) = &options.emit_mlir {

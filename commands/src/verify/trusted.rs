@@ -1,7 +1,7 @@
 //! The list of `--trusted`: what is taken on trust, and the rules that rest on it.
 
 use plumb_dsl::{Program, Proof};
-use plumb_ir::Rule;
+use plumb_ir::{Relation, Rule};
 use plumb_verify::THEOREMS;
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -18,6 +18,7 @@ pub(super) struct Trusted {
     assumptions: Claims,
     theorems: Claims,
     externs: Claims,
+    licensed: Claims,
     approximate: Claims,
 }
 
@@ -53,6 +54,10 @@ impl Trusted {
                 rests_on(&mut self.externs, callee, claim);
             }
         }
+        if proof.is_some_and(|proof| proof.claim.relation == Relation::Licensed) {
+            let claim = "Proved over the reals: it changes results, as its fast-math flags allow.";
+            self.licensed.insert(rule.name.clone(), (claim.into(), Vec::new()));
+        }
         if let Some(tested) = tested_claim(rule) {
             let claim = format!("Tested, not proved: {tested}.");
             self.approximate.insert(rule.name.clone(), (claim, Vec::new()));
@@ -67,6 +72,7 @@ impl Trusted {
         json!({
             "assumptions": list(&self.assumptions),
             "externs": list(&self.externs),
+            "licensed": list(&self.licensed),
             "approximate": list(&self.approximate),
             "theorems": list(&self.theorems),
         })
@@ -79,6 +85,7 @@ impl Display for Trusted {
             ("assumption", &self.assumptions),
             ("theorem", &self.theorems),
             ("extern", &self.externs),
+            ("licensed", &self.licensed),
             ("approximate", &self.approximate),
         ];
         for (kind, claims) in sections {

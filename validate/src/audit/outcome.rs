@@ -31,7 +31,10 @@ impl Outcome {
     /// Its position in [`Outcome::WORDS`].
     pub fn kind(&self) -> usize {
         match self {
-            Outcome::Validated { verdict: Verdict::Proved | Verdict::Tested, .. } => 0,
+            Outcome::Validated {
+                verdict: Verdict::Proved | Verdict::Licensed | Verdict::Tested,
+                ..
+            } => 0,
             Outcome::Validated { verdict: Verdict::Refuted(_), .. } => 1,
             Outcome::Aborted(_) => 2,
             Outcome::Hung => 3,

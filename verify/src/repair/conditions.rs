@@ -44,7 +44,7 @@ impl Condition {
         for (node, pattern) in rule.pattern.iter().enumerate() {
             let PatternKind::Op(op) = &pattern.kind else { continue };
             let fields = program.registry.op(op.op).fields.iter().enumerate();
-            // A licence changes no op's meaning, so it mends nothing.
+            // A licence changes no op's meaning, so it makes no rule exact.
             let is_licence =
                 |def: &plumb_ir::Field| plumb_semantics::LICENCES.contains(&&def.name[..]);
             for (field, def) in

@@ -1,8 +1,8 @@
 //! Writes a restriction into a rule's text.
 
-use super::Repair;
 use super::clause::{add_clause, at};
 use super::conditions::{Condition, Restriction, Test};
+use super::{MATCH, Repair};
 use plumb_dsl::Program;
 use plumb_ir::{Elem, PatternKind, Rule, Scalar, Span, TypeSet};
 
@@ -61,8 +61,10 @@ impl Repair {
             (bracket, format!("[{modes}]"))
         };
         let changed = [&text[..offset], &added, &text[offset..]].concat();
-        self.steps
-            .push(format!("match `{}`", changed.split_whitespace().collect::<Vec<_>>().join(" ")));
+        self.steps.push(format!(
+            "{MATCH} `{}`",
+            changed.split_whitespace().collect::<Vec<_>>().join(" ")
+        ));
         self.edits.push((at(span.file, span.start + offset as u32), added));
         Some(())
     }

@@ -1,6 +1,7 @@
 //! The questions that a rule raises at one instance.
 
 use super::{Judgement, Refutation, explain};
+use crate::reals::Denial;
 use crate::report::Difference;
 use crate::widths::{Question, Settled};
 use crate::{Answer, Effort, Model, Proof, Prover, Undecided};
@@ -15,6 +16,8 @@ pub(super) struct Case<'a> {
     pub sides: Sides,
     /// The questions that Z3 has answered for a set of widths that has this instance's.
     pub settled: Settled,
+    /// Why the rule's flags do not license it.
+    pub denial: &'a Denial,
 }
 
 pub(super) fn faults(violation: Violation) -> [(Difference, &'static str, Term); 3] {
@@ -33,7 +36,8 @@ impl<'a> Case<'a> {
         instance: &'a Instance,
     ) -> Result<Self, Refusal> {
         let sides = plumb_semantics::sides(registry, rule, instance)?;
-        Ok(Case { prover, registry, rule, instance, sides, settled: Settled::new() })
+        let (settled, denial) = (Settled::new(), &Denial::Unflagged);
+        Ok(Case { prover, registry, rule, instance, sides, settled, denial })
     }
 
     /// If any width is open, a solution has no values.

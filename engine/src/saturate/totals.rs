@@ -94,7 +94,7 @@ impl<'e> Totals<'e> {
 }
 
 pub(super) fn is_licensed(relation: Relation) -> bool {
-    relation.name() == "licensed"
+    relation == Relation::Licensed
 }
 
 /// The modes of a total op in a graph of this licence, if it may stand there.

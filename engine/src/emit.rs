@@ -34,7 +34,7 @@ pub(crate) fn emit(
     let mut ids = (0..is_emitted.len()).filter(|id| is_emitted[*id]).map(Id::from).peekable();
     let emitted = vec![None; is_emitted.len()];
     let mut emitter = Emitter { driver, values, finished, emitted, shared: Vec::new() };
-    let mut escaping = Vec::new();
+    let (mut escaping, mut tracked) = (Vec::new(), Vec::new());
     for (position, op) in (0..).zip(ops) {
         let Op::Known(op) = op else {
             emitter.finished.ops().push(op);
@@ -42,6 +42,9 @@ pub(crate) fn emit(
         };
         let is_pinned = loaded.pinned.binary_search(&position).is_ok();
         emitter.shared.clear();
+        if emitter.driver.builder.run.settings.track_values {
+            tracked.extend(&op.results);
+        }
         while let Some(id) =
             ids.next_if(|id| emitter.driver.builder.graph.notes(*id).position == position)
         {
@@ -67,6 +70,7 @@ pub(crate) fn emit(
             emitter.values.replacements.insert(result, value);
         }
     }
+    tracked.into_iter().for_each(|result| emitter.track(result));
     let kept: Vec<_> = loaded.kept.iter().filter_map(|id| emitter.class_value(*id)).collect();
     values.kept.extend(kept);
 }
@@ -79,6 +83,20 @@ impl Emitter<'_, '_, '_> {
     /// What stands for a value of the input.
     fn value_of(&self, value: Value) -> Value {
         self.values.classes.get(value).and_then(|class| self.class_value(class)).unwrap_or(value)
+    }
+
+    /// Reports the value that `result` has become, and the one that is cast to it.
+    fn track(&mut self, result: Value) {
+        let graph = &self.driver.builder.graph;
+        let value_in = |class: Id| {
+            let leaf = graph.members(class).iter().find(|id| graph.head(**id).def.is_none());
+            self.class_value(class).or(leaf.map(|id| Value(graph.node(*id).tag)))
+        };
+        let Some(class) = self.values.classes.get(result) else { return };
+        let own = value_in(class).unwrap_or(result);
+        let source = graph.cast_source(class).and_then(value_in).unwrap_or(own);
+        let steps = [(result, own), (own, source)];
+        self.driver.report.replaced.extend(steps.into_iter().filter(|(old, new)| old != new));
     }
 
     /// Lets other windows, and inner regions, know that a value is a constant or poison.

@@ -29,6 +29,7 @@ pub struct Settings {
     pub explain: bool,
     pub count_firings: bool,
     pub dump_graphs: bool,
+    pub track_values: bool,
     /// The most rules that may fire on account of one op, or of one of its lanes.
     pub max_rewrites: u32,
     /// The most lanes or rows that one op may be split into.
@@ -60,6 +61,7 @@ impl Default for Settings {
             explain: false,
             count_firings: false,
             dump_graphs: false,
+            track_values: false,
             max_rewrites: 1000,
             max_lanes: 1 << 16,
             max_nodes_per_op: 200,

@@ -3,7 +3,7 @@
 use crate::EarlyUse;
 use crate::graph::Provenance;
 use crate::run::PassRun;
-use plumb_ir::Text;
+use plumb_ir::{Text, Value};
 use std::collections::BTreeMap;
 
 /// Something about the op that was written at `origin`.
@@ -28,6 +28,9 @@ pub struct Report {
     pub fired: BTreeMap<String, u64>,
     /// With [`Settings::dump_graphs`](crate::Settings): each e-graph, as a Graphviz `digraph`.
     pub graphs: Vec<String>,
+    /// With [`Settings::track_values`](crate::Settings): values, each with one that stands for it if it is no
+    /// longer defined. Of two entries for a value, the later counts.
+    pub replaced: Vec<(Value, Value)>,
     /// For the validator, which cuts the same cycles.
     pub early_uses: Vec<EarlyUse>,
 }

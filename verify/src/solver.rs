@@ -1,5 +1,6 @@
 //! Z3, in processes of its own. One that crashes or is killed costs only its query.
 
+mod build;
 mod locate;
 
 pub use locate::{MissingSolver, OWN_WORKER, PINNED_SOLVER, WORKER, solver_library};

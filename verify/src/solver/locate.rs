@@ -23,7 +23,7 @@ pub enum MissingSolver {
     )]
     Library(String),
     #[error(
-        "cannot run `{WORKER}`: {0}; it is built and installed with `plumb`, and belongs in the same folder"
+        "cannot run `{WORKER}`: {0}; it is built and installed with `plumb`, and belongs in this program's folder or on the PATH"
     )]
     Worker(String),
 }
@@ -65,9 +65,17 @@ pub(super) fn find() -> Result<Solver, MissingSolver> {
     // Cargo's folder for executables is three above a build script's.
     let built = Path::new(env!("OUT_DIR")).ancestors().nth(3);
     let folders = beside.into_iter().chain(built);
-    let mut programs =
-        folders.flat_map(|folder| [WORKER, OWN_WORKER].map(|name| folder.join(name)));
-    let program = programs.find(|path| path.is_file()).unwrap_or(WORKER.into());
+    let programs = folders.flat_map(|folder| [WORKER, OWN_WORKER].map(|name| folder.join(name)));
+    let search_path = std::env::var_os("PATH").unwrap_or_default();
+    let on_path = std::env::split_paths(&search_path).filter(|folder| folder.is_absolute());
+    let mut programs = programs.chain(on_path.map(|folder| folder.join(WORKER)));
+    let program = match programs.find(|path| path.is_file()) {
+        Some(program) => program,
+        None => super::build::worker().map_err(MissingSolver::Worker)?,
+    };
+    // An installed worker may have its library beside it.
+    let installed = program.canonicalize().ok();
+    let installed = installed.as_deref().and_then(Path::parent).filter(|it| Some(*it) != beside);
 
     let name = format!("{DLL_PREFIX}z3{DLL_SUFFIX}");
     let file_in = |path: PathBuf| if path.is_dir() { path.join(&name) } else { path };
@@ -78,7 +86,7 @@ pub(super) fn find() -> Result<Solver, MissingSolver> {
         return open(&program, &path.canonicalize().map_err(unread)?);
     }
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("../.tools/z3/z3/lib");
-    let files = (beside.into_iter())
+    let files = (beside.into_iter().chain(installed))
         .flat_map(|folder| [folder.to_owned(), folder.join("../lib/plumb"), folder.join("../lib")])
         .chain([checkout])
         .chain(option_env!("PLUMB_Z3_AT_BUILD").map(PathBuf::from))

@@ -10,4 +10,4 @@ mod verify;
 
 pub use limits::{LimitFlags, parse_seconds};
 pub use report::{Format, Status};
-pub use verify::{OwnRules, Verify};
+pub use verify::{OwnRules, Proving, Verify};

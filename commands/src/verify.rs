@@ -7,10 +7,11 @@ mod progress;
 mod project;
 mod trusted;
 
-pub use own_rules::OwnRules;
+pub use own_rules::{OwnRules, Proving};
 
 use crate::report::json;
 use crate::{Format, LimitFlags, Status, terminal};
+use plumb_dsl::{Diagnostic, Sources};
 use plumb_verify::report::Report;
 use plumb_verify::{MissingSolver, Prover, in_pool};
 use project::Project;
@@ -63,11 +64,33 @@ fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
 struct Session<'a> {
     options: &'a Verify,
     prover: OnceLock<Result<Prover, MissingSolver>>,
-    /// Whether to say how far it has come even where standard error is no terminal.
-    logs_progress: bool,
+    voice: Voice,
+    /// Whether to prove even what the lock has a proof of.
+    is_afresh: bool,
+}
+
+/// What a run says on standard error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Voice {
+    Silent,
+    /// Diagnostics, and on a terminal how far it has come.
+    Usual,
+    /// The same, and how far it has come elsewhere too.
+    Logging,
 }
 
 impl Session<'_> {
+    fn new(options: &Verify, voice: Voice) -> Session<'_> {
+        let is_afresh = options.locked || options.limits.emit_smt.is_some();
+        Session { options, prover: OnceLock::new(), voice, is_afresh }
+    }
+
+    fn show(&self, diagnostics: &[Diagnostic], sources: &Sources) {
+        if self.voice != Voice::Silent {
+            terminal::show(diagnostics, sources);
+        }
+    }
+
     /// Z3 is opened only when there is something to prove.
     fn prover(&self) -> Result<&Prover, String> {
         let prover = self.prover.get_or_init(|| Prover::new(self.options.limits.limits()));
@@ -85,7 +108,7 @@ impl Verify {
     }
 
     fn verify(&self, builtin: &[(&str, &str)]) -> Result<Status, String> {
-        let session = Session { options: self, prover: OnceLock::new(), logs_progress: false };
+        let session = Session::new(self, Voice::Usual);
         let mut report = Report { noun: "rule", ..Report::default() };
         let mut trusted = Trusted::default();
         let projects = Project::all(self, builtin)?;

@@ -1,5 +1,6 @@
 //! Shows how far proving has come: as a bar on a terminal, and elsewhere as a line now and then.
 
+use super::Voice;
 use crate::terminal;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -8,17 +9,19 @@ use std::time::Duration;
 /// How long a run that is not on a terminal stays silent.
 const QUIET: Duration = Duration::from_secs(5);
 
-/// Runs `work`, which moves the bar on once for each of `count` rules. `logs` asks for the lines.
+/// Runs `work`, which moves the bar on once for each of `count` rules.
 pub(super) fn with_progress<T>(
     count: usize,
-    logs: bool,
+    voice: Voice,
     work: impl FnOnce(&ProgressBar) -> T,
 ) -> T {
     let style = ProgressStyle::with_template("proving [{bar:30}] {pos}/{len} {wide_msg}");
     let style = style.expect("the template is valid").progress_chars("=> ");
-    let bar = &ProgressBar::new(count as u64).with_style(style);
+    let bar =
+        if voice == Voice::Silent { ProgressBar::hidden() } else { ProgressBar::new(count as u64) };
+    let bar = &bar.with_style(style);
     let log = || {
-        if logs && bar.is_hidden() {
+        if voice == Voice::Logging && bar.is_hidden() {
             let done = bar.position();
             terminal::note(&format!(
                 "proving {}: {done} of {count} done; `plumb verify` would record them",

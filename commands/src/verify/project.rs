@@ -68,7 +68,7 @@ impl Project {
         Ok(group_by_lock(paths).into_iter().map(project).collect())
     }
 
-    fn of_texts(files: &[(&str, &str)]) -> Result<Project, String> {
+    pub fn of_texts(files: &[(&str, &str)]) -> Result<Project, String> {
         if files.is_empty() {
             return Err("there is no rules/ folder here; name the files to prove".into());
         }
@@ -91,8 +91,13 @@ impl Project {
     }
 
     /// Shows faults that belong to no rule, and adds the errors to `report`. Says whether there is any.
-    fn reject(&self, diagnostics: &[Diagnostic], report: &mut Report) -> bool {
-        terminal::show(diagnostics, &self.program.sources);
+    fn reject(
+        &self,
+        session: &Session<'_>,
+        diagnostics: &[Diagnostic],
+        report: &mut Report,
+    ) -> bool {
+        session.show(diagnostics, &self.program.sources);
         let before = report.entries.len();
         for error in diagnostics.iter().filter(|diagnostic| diagnostic.is_error()) {
             let place = error.span.map(|span| self.place(span));
@@ -111,7 +116,7 @@ impl Project {
         trusted: &mut Trusted,
     ) -> Result<Vec<Option<Claim>>, String> {
         let (program, options) = (&self.program, session.options);
-        if self.reject(&program.diagnostics, report) {
+        if self.reject(session, &program.diagnostics, report) {
             return Ok(Vec::new());
         }
         let lock = self.lock.as_deref().map_or_else(|| Ok(Lock::default()), Lock::read);
@@ -119,7 +124,7 @@ impl Project {
         let recorded = |index: usize| program.proof(index, &lock);
 
         let (shard, shards) = options.shard.unwrap_or((1, 1));
-        let is_afresh = options.locked || options.limits.emit_smt.is_some();
+        let is_afresh = session.is_afresh;
         let may_widen = |proof: &plumb_dsl::Proof| {
             proof.claim.reach == Reach::DefaultWidths
                 && options.limits.budget > plumb_verify::Limits::BUDGET
@@ -141,7 +146,7 @@ impl Project {
             program.own_ops().filter(|def| !is_checked.contains(&def.key())).collect();
         let faults: Vec<_> =
             unchecked.par_iter().filter_map(|def| program.check_op(def).err()).collect();
-        if self.reject(&faults, report) {
+        if self.reject(session, &faults, report) {
             return Ok(Vec::new());
         }
         for it in proved {
@@ -171,7 +176,7 @@ impl Project {
                 let verdict = recorded.map_or(Verdict::Proved, |it| it.claim.relation.into());
                 Outcome::new(self.entry(index, verdict), recorded.cloned())
             });
-            terminal::show(outcome.diagnostic.as_slice(), &program.sources);
+            session.show(outcome.diagnostic.as_slice(), &program.sources);
             if matches!(outcome.entry.verdict, Verdict::Refuted(_)) && repairs.next().is_some() {
                 let repair = session.prover()?.repair(program, index);
                 outcome.entry.notes.extend(repair.map(|repair| repair.to_string()));
@@ -270,7 +275,7 @@ impl Project {
             return Ok(BTreeMap::new());
         }
         let prover = session.prover()?;
-        Ok(with_progress(rules.len(), session.logs_progress, |progress| {
+        Ok(with_progress(rules.len(), session.voice, |progress| {
             let outcomes = rules.par_iter().map(|&index| {
                 let (rule, started) = (self.program.rule(index), Instant::now());
                 progress.set_message(rule.name.clone());

@@ -1,228 +1,226 @@
-//! Building a function in code.
+//! Building a function in code: its blocks, and which values are in scope.
 
-use crate::{Error, Module, Plumb, Value};
-use plumb_ir::{
-    Attributes, Block, Body, Constant, KnownOp, Meaning, Modes, Op, OpDef, Rounding, Text, Type,
-    WORD_BITS, Word,
-};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+mod generic;
+mod known;
 
-/// Builds one `func.func` with one block. Each op is verified as it is added, and every method that
-/// can fail gives [`Error::Build`]. Types are spelled as in MLIR.
+pub use generic::OpBuilder;
+
+use crate::value::Maker;
+use crate::{Error, Module, Plumb, Type, Value};
+use plumb_ir::{Block, Op, Piece, Region};
+use plumb_mlir::{Enclosing, Function, quote_if_needed, strings};
+use rustc_hash::FxHashMap;
+use std::fmt::Display;
+
+/// Builds one `func.func`. Each op is verified as it is added, at the end of the current block, and every
+/// method that can fail gives [`Error::Build`] and adds nothing. Types are spelled as in MLIR.
 #[derive(Debug)]
 pub struct FunctionBuilder {
-    plumb: Plumb,
+    module: Module,
     name: String,
-    owner: u64,
-    body: Body,
-    arguments: Vec<plumb_ir::Value>,
-    ops: Vec<Op>,
+    attributes: Vec<(String, String)>,
+    maker: Maker,
+    /// The function's body, and then each region that is being built inside it.
+    regions: Vec<OpenRegion>,
+    regions_opened: u32,
+    /// The region of each value that was made here.
+    scopes: FxHashMap<plumb_ir::Value, u32>,
+    constants: FxHashMap<plumb_ir::Value, plumb_ir::Constant>,
+    types: FxHashMap<Box<str>, plumb_ir::Type>,
 }
 
-fn parse_type(text: &str) -> Result<Type, Error> {
-    plumb_mlir::parse_type(text)
-        .map_err(|fault| Error::Build(format!("'{text}' is not a type: {fault}")))
+#[derive(Debug)]
+struct OpenRegion {
+    id: u32,
+    blocks: Vec<Block>,
+    current: usize,
+    is_isolated: bool,
 }
 
-fn no_constant(value: impl std::fmt::Display, ty: Type) -> Error {
-    Error::Build(format!("{value} is not a constant of the type {ty}"))
+/// A block that a [`FunctionBuilder`] is building.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BlockId {
+    maker: Maker,
+    region: u32,
+    position: usize,
+}
+
+fn refuse<T>(why: impl Into<String>) -> Result<T, Error> {
+    Err(Error::Build(why.into()))
 }
 
 impl Plumb {
     /// Starts a module that holds one `func.func`.
     pub fn function(&self, name: &str) -> FunctionBuilder {
-        static BUILDERS: AtomicU64 = AtomicU64::new(1);
-        let owner = BUILDERS.fetch_add(1, Ordering::Relaxed);
-        FunctionBuilder {
-            plumb: self.clone(),
-            name: name.to_owned(),
-            owner,
-            body: Body::default(),
-            arguments: Vec::new(),
-            ops: Vec::new(),
+        self.parse("").expect("an empty file is valid").add_function(name)
+    }
+}
+
+impl Module {
+    /// Starts another `func.func`, at the end of this module. [`FunctionBuilder::finish`] gives the module back.
+    pub fn add_function(mut self, name: &str) -> FunctionBuilder {
+        let maker = self.start_change();
+        let (attributes, regions, scopes, constants, types) = Default::default();
+        let (module, name) = (self, name.to_owned());
+        let mut builder = FunctionBuilder {
+            module,
+            name,
+            attributes,
+            maker,
+            regions,
+            regions_opened: 0,
+            scopes,
+            constants,
+            types,
+        };
+        builder.open_region(true);
+        builder
+    }
+
+    /// Adds `function` to the file's ops, or to those of the one `builtin.module` that it consists of.
+    fn push_function(&mut self, name: &str, function: Op) -> Result<(), Error> {
+        let mlir = plumb_mlir::Mlir::new(&self.source, self.plumb.engine.registry());
+        let is_wrapped = Enclosing::of_file(&self.inner.body).is_none();
+        let mut block = &mut self.inner.body.region.blocks[0];
+        if is_wrapped {
+            let region = block.ops.iter_mut().find_map(|op| match op {
+                Op::Foreign(op) => op.pieces.iter_mut().find_map(|piece| match piece {
+                    Piece::Region(region) => Some(region),
+                    _ => None,
+                }),
+                Op::Known(_) => None,
+            });
+            let Some(region) = region else { return refuse("the module has no region") };
+            region.blocks.extend(region.blocks.is_empty().then(Block::default));
+            block = &mut region.blocks[0];
         }
+        let symbol = |op: &Op| match op {
+            Op::Foreign(op) => strings::unescape(mlir.symbol(op)?),
+            Op::Known(_) => None,
+        };
+        let symbols =
+            self.symbols.get_or_insert_with(|| block.ops.iter().filter_map(symbol).collect());
+        if !symbols.insert(name.to_owned()) {
+            return refuse(format!("the module defines @{} already", quote_if_needed(name)));
+        }
+        block.ops.push(function);
+        Ok(())
     }
 }
 
 impl FunctionBuilder {
-    fn new_value(&mut self, ty: Type) -> Value {
-        Value { owner: self.owner, value: self.body.new_value(ty), ty: Some(ty) }
+    fn open_region(&mut self, is_isolated: bool) {
+        let (id, blocks) = (self.regions_opened, vec![Block::default()]);
+        self.regions_opened += 1;
+        self.regions.push(OpenRegion { id, blocks, current: 0, is_isolated });
     }
 
+    fn region(&mut self) -> &mut OpenRegion {
+        self.regions.last_mut().expect("the body is open until the builder is finished")
+    }
+
+    fn block(&mut self) -> &mut Block {
+        let region = self.region();
+        &mut region.blocks[region.current]
+    }
+
+    fn parse_type(&mut self, text: &str) -> Result<plumb_ir::Type, Error> {
+        if let Some(ty) = self.types.get(text) {
+            return Ok(*ty);
+        }
+        let Type(ty) = self.module.plumb.parse_type(text)?;
+        self.types.insert(text.into(), ty);
+        Ok(ty)
+    }
+
+    fn new_value(&mut self, ty: plumb_ir::Type) -> Value {
+        let (value, region) = (self.module.inner.body.new_value(ty), self.region().id);
+        self.scopes.insert(value, region);
+        Value { maker: self.maker, value, ty: Some(ty) }
+    }
+
+    /// Checks that `values` can be used here.
     fn own(&self, values: &[Value]) -> Result<Vec<plumb_ir::Value>, Error> {
-        let own = values.iter().map(|value| (value.owner == self.owner).then_some(value.value));
-        own.collect::<Option<_>>()
-            .ok_or_else(|| Error::Build("a value belongs to another function".into()))
+        let visible =
+            &self.regions[self.regions.iter().rposition(|it| it.is_isolated).unwrap_or(0)..];
+        let own = |value: &Value| match self
+            .scopes
+            .get(&value.value)
+            .filter(|_| value.maker == self.maker)
+        {
+            None => refuse("a value belongs to another function"),
+            Some(region) if visible.iter().any(|it| it.id == *region) => Ok(value.value),
+            Some(_) => refuse(
+                "a value is used outside its region, or inside an op that is isolated from it",
+            ),
+        };
+        values.iter().map(own).collect()
     }
 
-    /// Adds an argument.
+    fn own_block(&mut self, block: BlockId) -> Result<usize, Error> {
+        match (block.maker, block.region) == (self.maker, self.region().id) {
+            true => Ok(block.position),
+            false => refuse("a block belongs to another region"),
+        }
+    }
+
+    /// Adds an argument to the current block. Those of the function's first block are the function's.
     pub fn argument(&mut self, ty: &str) -> Result<Value, Error> {
-        let argument = self.new_value(parse_type(ty)?);
-        self.arguments.push(argument.value);
+        let ty = self.parse_type(ty)?;
+        let argument = self.new_value(ty);
+        self.block().args.push(argument.value);
         Ok(argument)
     }
 
-    /// Adds an `arith.constant` with `value` in every lane. It must fit the type, as signed or as unsigned.
-    pub fn integer(&mut self, value: i128, ty: &str) -> Result<Value, Error> {
-        let ty = parse_type(ty)?;
-        let (bits, word) = (ty.elem().bits(64), Word::from(value.unsigned_abs()));
-        let fits = ty.elem().is_int()
-            && (1..=WORD_BITS).contains(&bits)
-            && word <= if value < 0 { Word::ONE << (bits - 1) } else { plumb_ir::low_mask(bits) };
-        let word = if value < 0 { word.wrapping_neg() & plumb_ir::low_mask(bits) } else { word };
-        self.constant(fits.then_some(word), ty).ok_or_else(|| no_constant(value, ty))
+    /// Gives the function an attribute, as [`OpBuilder::attribute`] does an op. It is checked by [`FunctionBuilder::finish`].
+    pub fn attribute(&mut self, name: &str, value: impl Display) {
+        self.attributes.push((name.to_owned(), value.to_string()));
     }
 
-    /// Adds an `arith.constant` with `value`, rounded to nearest, in every lane.
-    pub fn float(&mut self, value: f64, ty: &str) -> Result<Value, Error> {
-        let ty = parse_type(ty)?;
-        let word = ty
-            .elem()
-            .float()
-            .filter(|kind| kind.is_modelled())
-            .map(|kind| kind.round_f64(value, Rounding::NearestEven));
-        self.constant(word, ty).ok_or_else(|| no_constant(value, ty))
+    /// The block that ops and arguments are added to.
+    pub fn current_block(&self) -> BlockId {
+        let region = &self.regions[self.regions.len() - 1];
+        BlockId { maker: self.maker, region: region.id, position: region.current }
     }
 
-    fn constant(&mut self, word: Option<Word>, ty: Type) -> Option<Value> {
-        let plumb = self.plumb.clone();
-        let def = plumb.engine.registry().find_op("arith.constant")?;
-        let constant = Constant::splat(ty, word.filter(|_| ty.shape().has_constants())?);
-        self.push(def, 0, vec![constant], Vec::new(), &[ty, ty]).ok()?.pop()
+    /// Adds an empty block to the current region. The current block stays as it is.
+    pub fn add_block(&mut self) -> BlockId {
+        self.region().blocks.push(Block::default());
+        BlockId { position: self.region().blocks.len() - 1, ..self.current_block() }
     }
 
-    /// Adds an op that has one result, whose type follows from its operands.
-    pub fn op(&mut self, name: &str, operands: &[Value]) -> Result<Value, Error> {
-        match self.plumb.engine.registry().find_op(name).map(|def| def.results.len()) {
-            Some(count @ 2..) => {
-                Err(Error::Build(format!("'{name}' has {count} results: add it with `op_with`")))
-            }
-            _ => Ok(self.op_with(name, &[], operands, &[])?[0]),
-        }
+    /// Makes `block`, which must be in the current region, the current block.
+    pub fn switch_to(&mut self, block: BlockId) -> Result<(), Error> {
+        self.region().current = self.own_block(block)?;
+        Ok(())
     }
 
-    /// Adds an op with flags and cases, such as `nsw` or `slt`, and returns its results. Their `types`
-    /// may be left out where they follow from the operands. An `attr` is given as a constant in its place.
-    pub fn op_with(
-        &mut self,
-        name: &str,
-        modes: &[&str],
-        operands: &[Value],
-        types: &[&str],
-    ) -> Result<Vec<Value>, Error> {
-        let plumb = self.plumb.clone();
-        let refuse = |why: String| Error::Build(format!("'{name}' {why}"));
-        let def = plumb
-            .engine
-            .registry()
-            .find_op(name)
-            .ok_or_else(|| refuse("is not an op that the rules define".into()))?;
-        if def.position.is_some() || def.packed.is_some() || def.callee().is_some() {
-            return Err(refuse("cannot be built in code: write it as text".into()));
-        }
-        if operands.len() < def.params.len() || operands.len() > def.params.len() && !def.variadic {
-            return Err(refuse(format!(
-                "takes {} operands, not {}",
-                def.params.len(),
-                operands.len()
-            )));
-        }
-        if !types.is_empty() && types.len() != def.results.len() {
-            return Err(refuse(format!("has {} results, not {}", def.results.len(), types.len())));
-        }
-        let stated = types.iter().map(|ty| parse_type(ty)).collect::<Result<Vec<_>, _>>()?;
-        let results = (0..def.results.len()).map(|index| stated.get(index).copied());
-        let mut types: Vec<_> = operands.iter().map(|operand| operand.ty).chain(results).collect();
-        let values = self.own(operands)?;
-        plumb_semantics::complete_types(self.plumb.engine.registry(), def, &[], &mut types);
-        let types: Vec<_> = types
-            .into_iter()
-            .collect::<Option<_>>()
-            .ok_or_else(|| refuse("needs the type of its result: add it with `op_with`".into()))?;
-
-        let is_attr = |(index, _): &(usize, plumb_ir::Value)| {
-            def.params.get(*index).is_some_and(|param| param.is_attr)
-        };
-        let (attrs, values): (Vec<_>, Vec<_>) = values.into_iter().enumerate().partition(is_attr);
-        let constants =
-            attrs.iter().map(|(_, value)| self.constant_of(*value)).collect::<Option<_>>();
-        let constants =
-            constants.ok_or_else(|| refuse("takes a constant for each `attr`".into()))?;
-        self.push(
-            def,
-            encode_modes(def, modes).map_err(refuse)?,
-            constants,
-            values.into_iter().map(|(_, value)| value).collect(),
-            &types,
-        )
-    }
-
-    fn constant_of(&self, value: plumb_ir::Value) -> Option<Constant> {
-        self.ops.iter().rev().find_map(|op| match op {
-            Op::Known(op)
-                if op.results[0] == value
-                    && matches!(
-                        self.plumb.engine.registry().op(op.op).meaning,
-                        Meaning::Constant
-                    ) =>
-            {
-                op.attributes.as_ref()?.constants.first().cloned()
-            }
-            _ => None,
-        })
-    }
-
-    fn push(
-        &mut self,
-        def: &OpDef,
-        modes: Modes,
-        constants: Vec<Constant>,
-        operands: Vec<plumb_ir::Value>,
-        types: &[Type],
-    ) -> Result<Vec<Value>, Error> {
-        plumb_semantics::verify_op(self.plumb.engine.registry(), def, &[], types)
-            .map_err(|fault| Error::Build(format!("'{}' op {fault}", def.name)))?;
-        let results: Vec<_> =
-            types[types.len() - def.results.len()..].iter().map(|ty| self.new_value(*ty)).collect();
-        self.ops.push(Op::Known(KnownOp {
-            op: def.key(),
-            modes,
-            attributes: (!constants.is_empty()).then(|| {
-                Arc::new(Attributes { constants: constants.into(), ..Attributes::default() })
-            }),
-            operands: operands.into_iter().collect(),
-            results: results.iter().map(|result| result.value).collect(),
-            origin: Text::default(),
-            location: Text::default(),
-            is_new: true,
-        }));
-        Ok(results)
-    }
-
-    /// Ends the function by returning `results`.
+    /// Ends the current block by returning `results`, and gives the module with the function in it.
+    /// Any other block that returns must have a `func.return` of the same types.
     pub fn finish(mut self, results: &[Value]) -> Result<Module, Error> {
         let returned = self.own(results)?;
-        let function =
-            plumb_mlir::function(&self.body, &self.name, &self.arguments, self.ops, &returned);
-        self.body.region.blocks.push(Block { ops: vec![function], ..Block::default() });
-        Ok(Module::built(self.plumb, self.body))
-    }
-}
-
-fn encode_modes(def: &OpDef, names: &[&str]) -> Result<Modes, String> {
-    let mut modes = 0;
-    for name in names {
-        let mut values = def.fields.iter().filter_map(|field| match field.is_flag() {
-            true => (field.name == *name).then_some((field, 1)),
-            false => Some((field, field.case(name)?)),
-        });
-        let (field, value) =
-            values.next().ok_or_else(|| format!("has no flag or case '{name}'"))?;
-        modes = field.set(modes, value);
-    }
-    match def.fields.iter().find(|field| !field.optional && field.get(modes) == 0) {
-        Some(field) => Err(format!("needs a {}, such as '{}'", field.name, field.cases[0])),
-        None => Ok(modes),
+        let exit = Function::exit(&self.module.inner.body, &returned);
+        self.block().ops.push(exit);
+        let region = Region { blocks: std::mem::take(&mut self.region().blocks) };
+        let (body, name) = (&self.module.inner.body, &self.name);
+        let results = &Vec::from_iter(results.iter().filter_map(|value| value.ty));
+        for (position, block) in region.blocks.iter().enumerate() {
+            let Some(last @ Op::Foreign(terminator)) = block.ops.last() else {
+                return refuse(format!("block {position} of @{name} has no terminator"));
+            };
+            let mut types = Vec::new();
+            last.for_each_operand(|value| types.extend(body.type_of(value)));
+            if terminator.name.as_str() == "func.return" && types != *results {
+                return refuse(format!(
+                    "@{name} returns {results:?}, but its block {position} returns {types:?}"
+                ));
+            }
+        }
+        let function = Function { name, results, region };
+        let function = function
+            .build(self.module.mlir(), body, &self.attributes)
+            .or_else(|why| refuse(format!("@{name} {why}")))?;
+        self.module.push_function(name, function)?;
+        Ok(self.module)
     }
 }

@@ -1,7 +1,7 @@
 //! Lends the engine the text of the ops that it cannot read.
 
 use plumb_engine::{ForeignOps, Message, Rewriter};
-use plumb_ir::{Body, ForeignOp, Type};
+use plumb_ir::{Body, ForeignOp, Type, Value};
 use plumb_mlir::{Converted, Enclosing, ForeignText, Mlir, Module, Refusal};
 
 /// The foreign ops of a module.
@@ -18,6 +18,11 @@ impl Foreign<'_> {
         let result = rewrite(&mut body, &mut Foreign(ForeignText::new(mlir, module)));
         module.body = body;
         result
+    }
+
+    /// What the last full conversion has put in the place of each value.
+    pub(crate) fn take_replaced(&mut self) -> Vec<(Value, Value)> {
+        std::mem::take(&mut self.0.replaced)
     }
 
     /// The errors of a full conversion inside `anchor` that would reach only one of a function and its caller.

@@ -1,34 +1,31 @@
 //! A pass with its settings, and what came of running it.
 
-use crate::Diagnostic;
-use plumb_engine::Settings;
+use crate::{Diagnostic, Error, Type};
+use plumb_engine::{CostFn, Engine, ForeignOps, Report, Rewriter, Settings};
+use plumb_ir::{Body, Symbol, symbol};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-/// A pass by name, with how to run it. [`Module::run`](crate::Module::run) looks the name up.
+/// A pass by name, with how to run it. The name is looked up when it runs.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Pass {
-    pub(crate) name: String,
-    pub(crate) options: Vec<(String, String)>,
-    pub(crate) target: Option<String>,
-    pub(crate) costs: Vec<(String, u32)>,
-    pub(crate) settings: Settings,
+    name: String,
+    options: Vec<(String, String)>,
+    target: Option<String>,
+    costs: BTreeMap<String, u32>,
+    settings: Settings,
 }
 
 impl Pass {
     /// The pass that `plumb opt` spells `--NAME`.
     pub fn new(name: &str) -> Pass {
-        let settings = Settings { count_firings: true, ..Settings::default() };
-        Pass {
-            name: name.to_owned(),
-            options: Vec::new(),
-            target: None,
-            costs: Vec::new(),
-            settings,
-        }
+        let settings = Settings { count_firings: true, track_values: true, ..Settings::default() };
+        let (options, target, costs) = Default::default();
+        Pass { name: name.to_owned(), options, target, costs, settings }
     }
 
-    /// Sets an option of the pass's target, such as `index-bitwidth`.
+    /// Sets an option of the pass or of its target, such as `index-bitwidth`.
     pub fn option(mut self, name: &str, value: &str) -> Pass {
         self.options.push((name.to_owned(), value.to_owned()));
         self
@@ -59,18 +56,80 @@ impl Pass {
         self
     }
 
-    /// Sets what an op costs when results are compared. Most cost 10.
-    pub fn cost(mut self, op: &str, cost: u32) -> Pass {
-        self.costs.push((op.to_owned(), cost));
-        let costs = self.costs.clone();
-        let find = move |name: &str, _: &[_]| costs.iter().rfind(|it| it.0 == name).map(|it| it.1);
-        self.settings.cost = Some(plumb_engine::CostFn(std::sync::Arc::new(find)));
+    /// Limits the e-nodes that a saturating pass makes, for each op of its input.
+    pub fn max_nodes_per_op(mut self, limit: usize) -> Pass {
+        self.settings.max_nodes_per_op = limit;
         self
+    }
+
+    /// Limits how often a saturating pass searches one e-graph for matches.
+    pub fn max_iterations(mut self, limit: u32) -> Pass {
+        self.settings.max_iterations = limit;
+        self
+    }
+
+    /// Sets what an op costs when results are compared, at every type. Most cost 10.
+    pub fn cost(mut self, op: &str, cost: u32) -> Pass {
+        self.costs.insert(op.to_owned(), cost);
+        self
+    }
+
+    /// Sets the costs of the ops that [`Pass::cost`] does not name. `cost` gets an op's name, and the types of
+    /// its operands and `attr`s and then of its results. `None` leaves the cost that the op's definition gives.
+    /// Its answers are remembered while the pass runs.
+    pub fn cost_fn(
+        mut self,
+        cost: impl Fn(&str, &[Type]) -> Option<u32> + Send + Sync + 'static,
+    ) -> Pass {
+        self.settings.cost = Some(CostFn(Arc::new(move |op, types| {
+            cost(op, &Vec::from_iter(types.iter().copied().map(Type)))
+        })));
+        self
+    }
+
+    /// Looks up all that it names.
+    pub(crate) fn find<'e>(&self, engine: &'e Engine) -> Result<Found<'e>, Error> {
+        let (registry, mut settings) = (engine.registry(), self.settings.clone());
+        let pass =
+            engine.pass(&self.name, &self.options).map_err(|it| Error::Pass(it.to_string()))?;
+        if let Some(op) = self.costs.keys().find(|op| registry.find_op(op).is_none()) {
+            return Err(Error::Pass(format!("a cost is set for '{op}', but there is no such op")));
+        }
+        if !self.costs.is_empty() {
+            let (costs, others) = (self.costs.clone(), settings.cost.take());
+            settings.cost = Some(CostFn(Arc::new(move |op, types| {
+                costs.get(op).copied().or_else(|| others.as_ref()?.0(op, types))
+            })));
+        }
+        let attributes = self.target.iter().flat_map(|text| {
+            registry
+                .targets()
+                .filter_map(|it| Some((symbol(it.attribute.as_deref()?), symbol(text))))
+        });
+        Ok(Found { engine, pass, settings, enclosing: attributes.collect() })
+    }
+}
+
+/// A pass that is ready to run.
+pub(crate) struct Found<'e> {
+    engine: &'e Engine,
+    pub pass: plumb_engine::Pass,
+    settings: Settings,
+    enclosing: Vec<(Symbol, Symbol)>,
+}
+
+impl Found<'_> {
+    pub fn run(&self, body: &mut Body, foreign: Option<&mut dyn ForeignOps>) -> Report {
+        Rewriter::new(self.engine, &self.pass, &self.settings).run_with(
+            body,
+            &self.enclosing,
+            foreign,
+        )
     }
 }
 
 /// What a pass did.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
     /// How often each rule fired, by its name: `PASS/RULE`.

@@ -7,15 +7,36 @@ use plumb_engine::{Engine, RuleSet};
 use plumb_ir::{Claim, Library};
 use std::sync::{Arc, LazyLock};
 
-/// Dialects and passes whose rules have all been proved. [`rules!`](crate::rules!) makes them.
+/// Dialects and passes whose rules have all been proved. [`rules!`](crate::rules!) compiles them, and with the
+/// `verify` feature a `Prover` loads them at run time.
 #[derive(Clone, Debug)]
 pub struct Rules {
-    set: RuleSet,
-    examples: Examples,
+    pub(crate) sets: Vec<RuleSet>,
+    pub(crate) examples: Examples,
 }
 
-/// Each example, after its place.
-type Examples = &'static [(&'static str, Example<'static>)];
+#[derive(Clone, Debug)]
+pub(crate) enum Examples {
+    /// Each after its place.
+    Compiled(&'static [(&'static str, Example<'static>)]),
+    #[cfg(feature = "verify")]
+    Loaded(Arc<[(String, plumb_dsl::Example)]>),
+}
+
+impl Examples {
+    fn list(&self) -> Vec<(&str, Example<'_>)> {
+        match self {
+            Examples::Compiled(examples) => examples.to_vec(),
+            #[cfg(feature = "verify")]
+            Examples::Loaded(examples) => Vec::from_iter(examples.iter().map(|(place, it)| {
+                (
+                    &place[..],
+                    Example { rule: &it.rule, input: &it.input, output: it.output.as_deref() },
+                )
+            })),
+        }
+    }
+}
 
 impl Rules {
     /// The dialects and passes that come with Plumb.
@@ -35,8 +56,9 @@ impl Rules {
             let failure = example.run(&alone.engine).err()?;
             Some(format!("{place}: {}\n{}", failure.message, failure.details))
         };
-        let failures: Vec<_> = self.examples.iter().filter_map(failure).collect();
-        if failures.is_empty() { Ok(self.examples.len()) } else { Err(Error::Examples(failures)) }
+        let examples = self.examples.list();
+        let failures: Vec<_> = examples.iter().filter_map(failure).collect();
+        if failures.is_empty() { Ok(examples.len()) } else { Err(Error::Examples(failures)) }
     }
 }
 
@@ -45,17 +67,12 @@ pub fn compiled(
     tables: &'static [u8],
     claims: &[Claim],
     native: Native,
-    examples: Examples,
+    examples: &'static [(&'static str, Example<'static>)],
 ) -> Rules {
-    let library = Arc::new(Library::from_static(tables));
-    Rules {
-        set: RuleSet {
-            library,
-            claims: claims.iter().copied().map(Some).collect(),
-            native: Some(native),
-        },
-        examples,
-    }
+    let (library, claims) =
+        (Arc::new(Library::from_static(tables)), claims.iter().copied().map(Some));
+    let set = RuleSet { library, claims: claims.collect(), native: Some(native) };
+    Rules { sets: vec![set], examples: Examples::Compiled(examples) }
 }
 
 /// The engine behind a `Plumb`.
@@ -90,9 +107,11 @@ impl Plumb {
     ///
     /// [`Error::Conflict`] if they define an op or a target differently from the rules that are here.
     pub fn with_rules(mut self, rules: Rules) -> Result<Plumb, Error> {
-        Arc::make_mut(&mut self.engine)
-            .add(rules.set)
-            .map_err(|conflict| Error::Conflict(conflict.0))?;
+        for set in rules.sets {
+            Arc::make_mut(&mut self.engine)
+                .add(set)
+                .map_err(|conflict| Error::Conflict(conflict.0))?;
+        }
         Ok(self)
     }
 

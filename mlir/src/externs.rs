@@ -40,10 +40,7 @@ impl SymbolTable {
             return Ok(None);
         }
         let def = mlir.registry.op(call.callee);
-        let signature = signature_of(def);
-        let arguments: Vec<_> = signature.arguments.iter().map(|ty| ty.text()).collect();
-        let result = signature.results.first().map(|ty| format!(" -> {ty}")).unwrap_or_default();
-        let declaration = format!("{FUNCTION} {}({}){result}", def.name, arguments.join(", "));
+        let (signature, declaration) = (signature_of(def), declaration_of(def));
 
         let Some((name, origin)) = def.callee().and_then(|it| self.symbols.find(mlir, it)) else {
             return Ok(Some(declaration));
@@ -62,6 +59,13 @@ impl SymbolTable {
         );
         Err(Diagnostic::on_op(Severity::Error, mlir.source, call.origin, message))
     }
+}
+
+fn declaration_of(def: &OpDef) -> String {
+    let signature = signature_of(def);
+    let arguments: Vec<_> = signature.arguments.iter().map(|ty| ty.text()).collect();
+    let result = signature.results.first().map(|ty| format!(" -> {ty}")).unwrap_or_default();
+    format!("{FUNCTION} {}({}){result}", def.name, arguments.join(", "))
 }
 
 /// Whether the function at `cursor` is more than a declaration.
@@ -107,6 +111,8 @@ impl Declarer<'_, '_> {
     /// Declares the externs of a region that is a symbol table.
     pub fn table(&mut self, region: &mut Region) {
         let mut table = SymbolTable::with(Symbols::of(region));
+        let ops = region.blocks.iter().flat_map(|block| &block.ops);
+        table.settled.extend(ops.filter_map(|op| self.declared_earlier(op)));
         for block in &mut region.blocks {
             let mut declarations = Vec::new();
             for (index, op) in block.ops.iter_mut().enumerate() {
@@ -126,6 +132,14 @@ impl Declarer<'_, '_> {
                     .insert(index, foreign(FUNCTION, structure, vec![Piece::Made(text.into())]));
             }
         }
+    }
+
+    /// The extern that `op` declares, if an earlier pass made it for that.
+    fn declared_earlier(&self, op: &Op) -> Option<OpKey> {
+        let Op::Foreign(op) = op else { return None };
+        let [Piece::Made(text)] = &op.pieces[..] else { return None };
+        let def = self.mlir.registry.find_op(&format!("@{}", self.mlir.symbol(op)?))?;
+        (**text == declaration_of(def)).then(|| def.key())
     }
 
     /// Adds to `calls` the new calls in `region` that belong to a symbol table around it.
@@ -160,7 +174,7 @@ impl Declarer<'_, '_> {
 }
 
 impl Mlir<'_> {
-    /// Declares the externs that rewrites have called. Do this once, after the last pass.
+    /// Declares the externs that rewrites have called.
     pub fn declare_externs(self, module: &mut Module) -> Result<(), Vec<Diagnostic>> {
         let mut region = std::mem::take(&mut module.body.region);
         let mut declarer = Declarer { mlir: self, module, errors: Vec::new() };

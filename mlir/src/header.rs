@@ -2,7 +2,7 @@
 
 use crate::cursor::Cursor;
 use crate::parse::Types;
-use crate::{Mlir, Module};
+use crate::{Mlir, Module, Reader};
 use plumb_ir::{ForeignOp, Piece, Text, Type};
 
 /// The types that a function takes and gives.
@@ -18,10 +18,7 @@ impl<'s> Mlir<'s> {
     where
         's: 'a,
     {
-        match op.pieces.first() {
-            Some(Piece::Made(text)) => symbol_at(Cursor::new(text)),
-            _ => self.symbol_in(op.origin),
-        }
+        made_symbol(op).or_else(|| self.symbol_in(op.origin))
     }
 
     pub(crate) fn symbol_in(self, origin: Text) -> Option<&'s str> {
@@ -31,6 +28,25 @@ impl<'s> Mlir<'s> {
     /// The type of a function that was read into `module`, unless it is variadic or oddly spelled.
     pub fn signature(self, module: &Module, function: &ForeignOp) -> Option<Signature> {
         self.signature_in(module, function.origin)
+    }
+
+    /// The same, for one that may have been built or converted since.
+    pub fn current_signature(self, module: &Module, function: &ForeignOp) -> Option<Signature> {
+        let mut header = String::new();
+        for piece in &function.pieces {
+            header += match piece {
+                Piece::Text(text) => text.of(self.source),
+                Piece::Made(text) => text,
+                Piece::Use(_) | Piece::Argument(_) => "%value",
+                Piece::Region(_) => break,
+            };
+        }
+        if header.starts_with('"') {
+            let parts = Reader::verbatim(self.source, module).parts(function)?;
+            header = format!("function @name {}", parts.attributes.get("function_type")?.text()?);
+        }
+        let whole = Text { start: 0, end: header.len() as u32 };
+        Mlir::new(&header, self.registry).signature_in(module, whole)
     }
 
     pub(crate) fn signature_in(self, module: &Module, origin: Text) -> Option<Signature> {
@@ -56,6 +72,12 @@ impl<'s> Mlir<'s> {
         }
         Some(signature)
     }
+}
+
+/// The symbol of an op whose start is not in the source.
+pub(crate) fn made_symbol(op: &ForeignOp) -> Option<&str> {
+    let Piece::Made(text) = op.pieces.first()? else { return None };
+    symbol_at(Cursor::new(text))
 }
 
 fn symbol_at<'t>(mut cursor: Cursor<'t>) -> Option<&'t str> {

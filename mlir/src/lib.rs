@@ -22,13 +22,14 @@ mod properties;
 mod reader;
 mod source;
 mod spelling;
+pub mod strings;
 mod symbols;
 
 pub use attribute::{Attribute, Dictionary};
 pub use convert::{Converted, ForeignText, Refusal};
 pub use diagnostic::{Diagnostic, Lines, Severity};
 pub use header::Signature;
-pub use made::function;
+pub use made::{Function, Generic, function, quote_if_needed};
 pub use module::{Mlir, Module};
 pub use outline::{Callees, Enclosing, Frame, Outline, Unit};
 pub use parse::{ParseOptions, Parser, parse_declared_type, parse_type};

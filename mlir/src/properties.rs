@@ -41,8 +41,8 @@ impl Properties {
     }
 
     /// Adds those that the custom form spells as `words`.
-    fn add_spelled(&mut self, owner: Owner, words: &str) -> Option<()> {
-        self.add_all(owner, Reader::default().entries(words)?);
+    fn add_spelled(&mut self, reader: &Reader, owner: Owner, words: &str) -> Option<()> {
+        self.add_all(owner, reader.outside_file().entries(words)?);
         Some(())
     }
 
@@ -63,6 +63,7 @@ impl Properties {
                 [Token::Keyword(addressing), Token::Keyword(memory), rest @ ..] => {
                     for (name, case) in MEMORY_MODEL.into_iter().zip([addressing, memory]) {
                         self.add_spelled(
+                            reader,
                             Owner::Module,
                             &format!("{name} = #spirv.{name}<{case}>"),
                         )?;
@@ -116,7 +117,7 @@ impl Properties {
         let symbol = tokens.iter().position(|it| matches!(it, Token::Literal(_)))?;
         for token in &tokens[..symbol] {
             let Token::Keyword(word) = token else { return None };
-            self.add_spelled(Owner::Function, &leading_keyword(op, word))?;
+            self.add_spelled(reader, Owner::Function, &leading_keyword(op, word))?;
         }
         let mut rest = self.add_listed(&tokens[symbol + 1..], Owner::Argument)?;
         match rest {
@@ -132,7 +133,7 @@ impl Properties {
                 [Token::Literal(control), tail @ ..] => {
                     let control = control.text()?.strip_prefix('"')?.strip_suffix('"')?;
                     let words = format!("function_control = #spirv.function_control<{control}>");
-                    self.add_spelled(Owner::Function, &words)?;
+                    self.add_spelled(reader, Owner::Function, &words)?;
                     tail
                 }
                 [Token::Keyword(word), tail @ ..] if word == "kernel" => {

@@ -1,7 +1,7 @@
 //! Reads the text of foreign ops into attributes and tokens.
 
 use crate::attribute::{Attribute, Dictionary};
-use crate::cursor::{Cursor, Parsed, Stop, is_word_byte, starts_word};
+use crate::cursor::{Cursor, Parsed, Stop, code, is_word_byte, starts_word};
 use crate::parse::{Aliases, Types, constant, is_type_word};
 use crate::parts::{Parts, Token};
 use crate::{Module, limits};
@@ -18,6 +18,7 @@ pub struct Reader<'s> {
     /// The contents of each dialect resource, by its name and dialect.
     resources: FxHashMap<&'s str, BTreeMap<&'s str, Symbol>>,
     is_bare: bool,
+    is_verbatim: bool,
     parts: Mutex<FxHashMap<Text, Option<Arc<Parts>>>>,
 }
 
@@ -35,6 +36,16 @@ impl<'s> Reader<'s> {
     /// One that leaves aliases and resources as their names.
     pub fn bare(source: &'s str) -> Reader<'s> {
         Reader { source, is_bare: true, ..Reader::default() }
+    }
+
+    /// One whose [`Attribute::Other`] is spelled as it was written, and so is valid MLIR.
+    pub fn verbatim(source: &'s str, module: &Module) -> Reader<'s> {
+        Reader { source, aliases: module.aliases.clone(), is_verbatim: true, ..Reader::default() }
+    }
+
+    /// The same kind of reader, for text that is in no file.
+    pub(crate) fn outside_file(&self) -> Reader<'static> {
+        Reader { is_verbatim: self.is_verbatim, ..Reader::default() }
     }
 
     /// Notes each `name: value` of the sections at `cursor`, under the group that it stands in.
@@ -148,7 +159,12 @@ impl<'s> Reader<'s> {
             cursor.eat(b':');
             let lane =
                 |cursor: &mut Cursor| constant::read(literal(cursor)?, ty).map(Attribute::Constant);
-            list(cursor, b'>', lane).map(Attribute::DenseArray)
+            Ok(match list(cursor, b'>', lane)? {
+                none if none.is_empty() && self.is_verbatim => {
+                    Attribute::Other(format!("array<{ty}>"))
+                }
+                lanes => Attribute::DenseArray(lanes),
+            })
         } else {
             self.leaf(cursor)
         }
@@ -167,6 +183,7 @@ impl<'s> Reader<'s> {
         let ty = ty.filter(|ty| !ty.text().contains(['#', '!']));
         match ty.and_then(|ty| constant::read(literal, ty).ok()) {
             Some(constant) if constant.words().is_some() => Ok(Attribute::Constant(constant)),
+            _ if self.is_verbatim => Ok(Attribute::Other(code(&cursor.text[start..cursor.last]))),
             _ => (self.expand(&cursor.text[start..cursor.last]).map(Attribute::Other))
                 .ok_or(Stop::Unsupported),
         }

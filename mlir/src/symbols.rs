@@ -1,5 +1,6 @@
 //! Finding an op of a symbol table by its name.
 
+use crate::header::made_symbol;
 use crate::{Enclosing, Mlir, Module, ParseOptions, Parser};
 use plumb_ir::{Op, Region, Symbol, Text};
 use rustc_hash::FxHashMap;
@@ -9,6 +10,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 #[derive(Debug)]
 pub(crate) struct Symbols {
     ops: Vec<(Symbol, Text)>,
+    /// Those that are not in the source, each with its symbol.
+    made: Vec<(Box<str>, (Symbol, Text))>,
     by_name: OnceLock<FxHashMap<Box<str>, (Symbol, Text)>>,
     inner: Mutex<FxHashMap<Text, Option<InnerTable>>>,
 }
@@ -18,16 +21,25 @@ type InnerTable = (Enclosing, Arc<Symbols>);
 
 impl Symbols {
     pub fn of(region: &Region) -> Arc<Symbols> {
-        let ops = region.blocks.iter().flat_map(|block| &block.ops).filter_map(|op| match op {
-            Op::Foreign(op) => Some((op.name, op.origin)),
-            Op::Known(_) => None,
-        });
-        Arc::new(Symbols { ops: ops.collect(), by_name: OnceLock::new(), inner: Mutex::default() })
+        let (mut ops, mut made) = (Vec::new(), Vec::new());
+        for op in region.blocks.iter().flat_map(|block| &block.ops) {
+            match op {
+                Op::Foreign(op) if op.origin.is_empty() => {
+                    made.extend(made_symbol(op).map(|name| (name.into(), (op.name, op.origin))))
+                }
+                Op::Foreign(op) => ops.push((op.name, op.origin)),
+                Op::Known(_) => {}
+            }
+        }
+        Arc::new(Symbols { ops, made, by_name: OnceLock::new(), inner: Mutex::default() })
     }
 
     pub fn find(&self, mlir: Mlir, name: &str) -> Option<(Symbol, Text)> {
         let named = |&op: &(Symbol, Text)| Some((mlir.symbol_in(op.1)?.into(), op));
-        self.by_name.get_or_init(|| self.ops.iter().filter_map(named).collect()).get(name).copied()
+        self.by_name
+            .get_or_init(|| self.ops.iter().filter_map(named).chain(self.made.clone()).collect())
+            .get(name)
+            .copied()
     }
 
     /// The symbol table that is called `name` in this one. It may be another thread's, so it is read anew, once.

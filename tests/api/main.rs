@@ -1,8 +1,18 @@
 //! The public Rust API, and the macro's matchers against the interpreter.
 
+mod build;
+mod host;
 mod matchers;
+#[cfg(feature = "verify")]
+mod prover;
+mod walk;
 
 use plumb::{Error, Module, Pass, Plumb};
+
+fn with_examples() -> Plumb {
+    let plumb = Plumb::new().with_rules(plumb::rules!("examples/mod-arith/rules")).unwrap();
+    plumb.with_rules(plumb::rules!("examples/comb/rules")).unwrap()
+}
 
 fn unary(op: &str) -> Module {
     Plumb::new()
@@ -29,7 +39,8 @@ fn features_choose_between_native_and_emulated_types() {
 
 #[test]
 fn a_callee_is_declared_once_however_many_passes_run() {
-    let mut module = unary("math.isinf %v : vector<4xf32>");
+    let mut module =
+        unary("math.isinf %v : vector<4xf32>\n  \"my.use\"(%0) : (vector<4xi1>) -> ()");
     for pass in ["convert-math-to-nvvm", "cse", "convert-math-to-nvvm"] {
         module.run(&Pass::new(pass)).unwrap();
     }
@@ -135,4 +146,14 @@ fn a_full_conversion_changes_signatures_or_else_nothing() {
     module.run(&pass).unwrap();
     let text = module.to_string();
     assert!(text.contains("-> vector<2xi32>") && !text.contains("i64"), "{text}");
+}
+
+#[test]
+fn every_type_can_be_shared_between_threads() {
+    fn shared<T: Send + Sync>() {}
+    shared::<(Plumb, Module, Pass, Error, plumb::Rules, plumb::FunctionBuilder, plumb::OpBuilder)>(
+    );
+    shared::<(plumb::Definition, plumb::Region, plumb::Attribute, plumb::Rewritten<u32>)>();
+    #[cfg(feature = "verify")]
+    shared::<(plumb::Prover, plumb::Source, plumb::Report)>();
 }

@@ -33,9 +33,7 @@ func.func @circuit(%a: i8, %b: i3) -> (i8, i2) {
 
 #[test]
 fn compiled_and_interpreted_rules_agree_on_declared_types_and_chains() {
-    let plumb = Plumb::new().with_rules(plumb::rules!("examples/mod-arith/rules")).unwrap();
-    let plumb = plumb.with_rules(plumb::rules!("examples/comb/rules")).unwrap();
-    let fired = rules_that_fire_alike(&plumb, OWN_DIALECTS);
+    let fired = rules_that_fire_alike(&crate::with_examples(), OWN_DIALECTS);
     for rule in
         ["mod-arith-to-arith/mod_switch", "comb-canonicalize/xor_twice", "comb-to-arith/extract"]
     {

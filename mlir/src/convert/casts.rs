@@ -15,8 +15,13 @@ struct Casts<'b> {
     fragile: FxHashSet<Value>,
 }
 
-/// `body` has the values of `region`.
-pub(super) fn cancel(key: OpKey, region: &mut Region, body: &mut Body, fragile: &[Value]) {
+/// `body` has the values of `region`. Gives the result of each cast, with the value that holds it.
+pub(super) fn cancel(
+    key: OpKey,
+    region: &mut Region,
+    body: &mut Body,
+    fragile: &[Value],
+) -> Vec<(Value, Value)> {
     let (uses, fragile) = (vec![0; body.values.len()], fragile.iter().copied().collect());
     let (results, inputs, replacements) = Default::default();
     let mut casts = Casts { key, body, results, inputs, replacements, uses, fragile };
@@ -25,6 +30,8 @@ pub(super) fn cancel(key: OpKey, region: &mut Region, body: &mut Body, fragile: 
     casts.replace(region);
     casts.release();
     casts.remove(region);
+    let holder = |result| *casts.replacements.get(result).unwrap_or(&casts.inputs[result]);
+    casts.results.iter().map(|result| (*result, holder(result))).collect()
 }
 
 fn inner_regions(op: &mut Op) -> impl Iterator<Item = &mut Region> {

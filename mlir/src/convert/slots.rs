@@ -1,7 +1,7 @@
 //! Which of the types in an op's text belongs to which of the values that it hands on.
 
 use super::text::{ForeignText, Token, Tokens, Written};
-use plumb_ir::{Carried, ForeignOp, Piece, Type};
+use plumb_ir::{Carried, ForeignOp, Piece, Type, Value};
 use std::collections::BTreeMap;
 
 /// What an op hands on.
@@ -26,6 +26,27 @@ struct Assigner<'o> {
 }
 
 impl ForeignText<'_> {
+    /// The values of `op` whose types its text shows: all in generic form, and otherwise those that it hands on.
+    pub fn value_types(&mut self, op: &ForeignOp) -> Vec<(Value, Type)> {
+        let (tokens, results) = (self.tokens(op), op.results.iter().copied());
+        let value_at = |piece: usize| match op.pieces[piece] {
+            Piece::Use(value) | Piece::Argument(value) => Some(value),
+            _ => None,
+        };
+        if tokens.is_generic {
+            let Some(Token::Function(_, inputs, outputs)) = tokens.list.last() else {
+                return Vec::new();
+            };
+            let operands = (0..op.pieces.len()).filter_map(value_at);
+            let values = operands.zip(inputs).chain(results.zip(outputs));
+            return values.map(|(value, written)| (value, written.ty)).collect();
+        }
+        let slots = op.structure.converts.then(|| self.slots(op, &tokens));
+        let slots = slots.flatten().unwrap_or_default();
+        let operands = slots.values.into_iter().filter_map(|(at, ty)| Some((value_at(at)?, ty)));
+        operands.chain(results.zip(slots.results)).collect()
+    }
+
     /// `None` if the op's text does not show them.
     pub(super) fn slots(&mut self, op: &ForeignOp, tokens: &Tokens) -> Option<Slots> {
         let operands = (0..op.pieces.len()).filter(|at| matches!(op.pieces[*at], Piece::Use(_)));

@@ -3,7 +3,7 @@
 use crate::cursor::{Cursor, code, starts_word};
 use crate::parse::{Types, is_type_word};
 use crate::{Mlir, Module};
-use plumb_ir::{ForeignOp, Piece, Scalar, Text, Type, symbol};
+use plumb_ir::{ForeignOp, Piece, Scalar, Text, Type, Value, symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A type, and its place in one of an op's pieces.
@@ -77,6 +77,8 @@ pub struct ForeignText<'a> {
     /// All of it but its body.
     pub(super) module: &'a Module,
     types: FxHashMap<Box<str>, Option<Type>>,
+    /// The result of each cast that the last conversion met or made, with the value that holds it.
+    pub replaced: Vec<(Value, Value)>,
 }
 
 fn opaque(text: &str) -> Type {
@@ -85,7 +87,7 @@ fn opaque(text: &str) -> Type {
 
 impl<'a> ForeignText<'a> {
     pub fn new(mlir: Mlir<'a>, module: &'a Module) -> ForeignText<'a> {
-        ForeignText { mlir, module, types: FxHashMap::default() }
+        ForeignText { mlir, module, types: FxHashMap::default(), replaced: Vec::new() }
     }
 
     /// The types that `op` is written with. A memref's element type follows it.

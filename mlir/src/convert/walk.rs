@@ -59,7 +59,8 @@ impl ForeignText<'_> {
         self.walk(body, converted, |walk, region| {
             walk.convert_region(region, Around::default(), Vec::new());
             let ForeignText { mlir, module, .. } = walk.text;
-            casts::cancel(mlir.registry.cast(), region, walk.body, &module.fragile);
+            walk.text.replaced =
+                casts::cancel(mlir.registry.cast(), region, walk.body, &module.fragile);
         })
     }
 

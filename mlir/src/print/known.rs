@@ -1,8 +1,27 @@
 //! Known ops: copied from the source where they stand unchanged, and otherwise spelled afresh.
 
+use super::syntax::spell;
 use super::{Form, Printer};
+use crate::Mlir;
 use crate::cursor::{Cursor, push_code};
-use plumb_ir::{KnownOp, SyntaxPiece};
+use plumb_ir::{Body, ForeignOp, KnownOp, Piece, Structure, SyntaxPiece, Text, symbol};
+
+impl Mlir<'_> {
+    /// `op` in generic form and without its values, for a [`Reader`](crate::Reader) to take its attributes from.
+    pub fn as_foreign(self, body: &Body, op: &KnownOp) -> ForeignOp {
+        let values = op.operands.iter().chain(&op.results);
+        let types: Vec<_> = values.filter_map(|value| body.type_of(*value)).collect();
+        let def = self.registry.op(op.op);
+        ForeignOp {
+            name: symbol(&def.name),
+            structure: Structure::default(),
+            origin: Text::default(),
+            results: Vec::new(),
+            pieces: vec![Piece::Made(spell(def, op, &types, true).text.into())],
+            target_attributes: Vec::new(),
+        }
+    }
+}
 
 impl Printer<'_> {
     pub(super) fn known_op(&mut self, op: &KnownOp) {

@@ -7,7 +7,7 @@ pub(crate) fn is_optional(field: &Field) -> bool {
     field.is_flag() || field.optional
 }
 
-/// A flag that grants what no proof can use is not generated.
+/// A licence is of use only on several ops at once, so none is drawn for one op.
 fn generated(def: &OpDef) -> impl Iterator<Item = &Field> {
     def.fields.iter().filter(|field| !plumb_semantics::LICENCES.contains(&&field.name[..]))
 }

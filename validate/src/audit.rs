@@ -37,6 +37,8 @@ pub struct Search<'a> {
     pub seed: u64,
     /// The dialects and ops to generate; all, if it is empty.
     pub ops: &'a [String],
+    /// Whether to generate `reassoc`, `arcp` and `contract`.
+    pub fast_math: bool,
     /// The op to put the functions in.
     pub within: Option<&'a str>,
     /// The folder for the reproducers.
@@ -69,6 +71,7 @@ impl Search<'_> {
 
         let (count, start) = (self.programs, Instant::now());
         let mut generator = Programs::new(&validator.registry, &forms, self.seed, count);
+        generator.grants_licences = self.fast_math;
         let (mut feedback, mut batch_size) = (Feedback::default(), *BATCH_SIZES.start());
         let mut ran_out_of_time = false;
         while findings.count() < count {

@@ -91,7 +91,7 @@ impl Validator {
             let setting = Setting { features: features(&self.registry, attributes), index_bits };
             refine::check(self, &rewrite, &setting).0
         });
-        let Some(found) = verdicts.find(|it| it.0 != Verdict::Proved) else { return Ok(()) };
+        let Some(found) = verdicts.find(|it| it.0.message().is_some()) else { return Ok(()) };
         let gap = rewrite.gap.take().filter(|_| matches!(found.0, Verdict::Refuted(_)));
         let PlacedVerdict(verdict, place) = gap.map_or(found, Stop::into);
         let (why, details) = match verdict {

@@ -172,7 +172,7 @@ impl Validator {
             None => after.place(),
         };
         let mut uses = Uses::default();
-        if matches!(verdict, Verdict::Proved) {
+        if matches!(verdict, Verdict::Proved | Verdict::Licensed) {
             [before, after].iter().for_each(|it| it.add_assumptions(&mut uses));
         }
         let names = Vec::from_iter(uses.assumptions).join(", ");
@@ -196,6 +196,7 @@ impl Validator {
         let (mut found, read) = check(targets.stated());
         let mut variants = targets.variants(&read)?;
         variants.sort_by_key(|(features, _)| *features != targets.stated());
+        let mut is_licensed = false;
         for (features, words) in variants {
             if features != targets.stated() {
                 found = check(features).0;
@@ -205,9 +206,13 @@ impl Validator {
                     [&counterexample.setting[..], &words].into_iter().filter(|it| !it.is_empty());
                 counterexample.setting = parts.collect::<Vec<_>>().join(", and ");
             }
-            if found.0 != Verdict::Proved {
+            is_licensed |= found.0 == Verdict::Licensed;
+            if found.0.message().is_some() {
                 break;
             }
+        }
+        if is_licensed && found.0 == Verdict::Proved {
+            found.0 = Verdict::Licensed;
         }
         if let (Verdict::Refuted(_), Some(name)) = (&found.0, &boundary.limit) {
             let reason = format!("the sides differ, but perhaps only where {name} rules that out");

@@ -3,6 +3,7 @@
 use plumb_dsl::Uses;
 use plumb_ir::{OpDef, Registry, Term, Terms};
 use plumb_semantics::{APPROXIMATE_FUNCTIONS, LICENCES, Roundings, grants};
+use plumb_verify::reals::REWRITING;
 
 /// The assumption under which a quotient, root or transcendental is defined as exact, and is not.
 pub(crate) const INHERITED_ACCURACY: &str = "device_accuracy";
@@ -72,6 +73,11 @@ impl Licences {
 
     pub fn has(&self, licence: &str) -> bool {
         self.granted.contains(&licence)
+    }
+
+    /// Whether it rounds, and grants a licence that has a meaning over the reals.
+    pub fn may_be_rewritten(&self) -> bool {
+        self.rounds() && REWRITING.iter().any(|licence| self.has(licence))
     }
 
     /// Whether even a result that needs no rounding may be approximated.

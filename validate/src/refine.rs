@@ -15,7 +15,9 @@ mod inexact;
 mod licence;
 mod links;
 mod pairing;
+mod reals;
 mod replacement;
+mod rounding;
 mod simulate;
 mod solver;
 mod witness;
@@ -29,10 +31,11 @@ use cuts::Cuts;
 use fault::{Attempt, faults, open_faults};
 use follow::Follower;
 use pairing::Pairing;
-use plumb_ir::{Term, Text};
+use plumb_ir::{FloatPrim, Prim, Term, Text};
 use plumb_semantics::Setting;
 use plumb_verify::Effort;
-use plumb_verify::report::Verdict;
+use plumb_verify::report::{Difference, Verdict};
+use reals::Reals;
 use rustc_hash::FxHashMap;
 use solver::Solution;
 use std::collections::BTreeSet;
@@ -63,13 +66,23 @@ pub(crate) fn check<'a>(
 }
 
 impl<'a: 'p, 'p> Check<'a, 'p> {
-    /// The old side, choosing as the new one does. With `cuts`, the values in between are paired too.
-    fn follow(&mut self, cuts: Option<&mut Cuts<'p>>) -> Result<Run<'a>, Stop> {
-        let pairing =
-            cuts.map(|cuts| Pairing::new(cuts, &self.workspace, &self.before, &self.after));
-        let mut follower =
-            Follower::new(&mut self.workspace.terms, &self.before, &self.after, pairing);
-        execute(self.validator, self.pair, &mut self.workspace, Side::Before, &mut follower)
+    /// The old side, choosing as the new one does. With `cuts`, the values in between are paired too. If it
+    /// `may_rewrite`, it uses its licences as well, and says whether it did.
+    fn follow(
+        &mut self,
+        cuts: Option<&mut Cuts<'p>>,
+        may_rewrite: bool,
+    ) -> Result<(Run<'a>, bool), Stop> {
+        let (before, after) = (&self.before, &self.after);
+        let pairing = cuts.map(|cuts| Pairing::new(cuts, &self.workspace, before, after));
+        let terms = &mut self.workspace.terms;
+        let mut follower = Follower::new(terms, before, after, pairing);
+        if may_rewrite {
+            follower.reals = Reals::new(self.solver, terms, before, after);
+        }
+        let run =
+            execute(self.validator, self.pair, &mut self.workspace, Side::Before, &mut follower)?;
+        Ok((run, follower.reals.is_some_and(|reals| reals.has_rewritten())))
     }
 
     /// Whether `run` takes each shared choice from something that the new side shares among its lanes too.
@@ -85,25 +98,113 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
     }
 
     fn verdict(&mut self) -> Result<PlacedVerdict, Stop> {
-        let run = self.follow(None)?;
-        let plain = faults(self.solver, &mut self.workspace.terms, &run, &self.after);
-        if open_faults(&self.workspace.terms, &plain).is_empty() && self.shares_alike(&run) {
-            return Ok(self.given_equal_values(&run, &FxHashMap::default()));
+        let (plain, _) = self.follow(None, false)?;
+        let found = faults(self.solver, &mut self.workspace.terms, &plain, &self.after);
+        if open_faults(&self.workspace.terms, &found).is_empty() && self.shares_alike(&plain) {
+            return Ok(self.given_equal_values(&plain, &FxHashMap::default()));
         }
+        let (mut first, mut open, mut cuts, is_rewritten) = self.paired(true)?;
+        let mut effort = self.validator.effort;
+        if !is_rewritten {
+            let failure = self.settle_all(&mut first, open, effort)?;
+            return Ok(
+                failure.unwrap_or_else(|| self.given_equal_values(&first.run, &cuts.holders))
+            );
+        }
+
+        // Only a proof carries over from the rewritten side. A counterexample must be one to the original.
+        let unlicensed = self.unproved(&mut first, open);
+        let licensed =
+            unlicensed.is_empty().then(|| self.given_equal_values(&first.run, &cuts.holders));
+        let is_licensed = licensed.as_ref().is_some_and(|it| it.0 == Verdict::Proved);
+        if is_licensed {
+            if self.is_seen_to_differ(plain) {
+                return Ok(PlacedVerdict(Verdict::Licensed, None));
+            }
+            // It may be exact as well, but that is worth no long search.
+            effort = effort.min(Effort::Quick);
+        }
+        (first, open, cuts, _) = self.paired(false)?;
+        let (unlicensed, rest) = open.into_iter().partition(|fault| unlicensed.contains(fault));
+        if let Some(failure) = self.settle_all(&mut first, unlicensed, effort)? {
+            return Ok(failure);
+        }
+        let failure = self.settle_all(&mut first, rest, effort)?;
+        let exact = failure.unwrap_or_else(|| self.given_equal_values(&first.run, &cuts.holders));
+        Ok(match licensed {
+            _ if exact.0 == Verdict::Proved => exact,
+            _ if is_licensed => PlacedVerdict(Verdict::Licensed, None),
+            licensed => licensed.unwrap_or(exact),
+        })
+    }
+
+    /// The old side with its values paired, the faults that this leaves open, and whether it was rewritten.
+    fn paired(
+        &mut self,
+        may_rewrite: bool,
+    ) -> Result<(Attempt<'a>, Vec<usize>, Cuts<'p>, bool), Stop> {
         let mut cuts = Cuts::new(self.solver);
-        let run = self.follow(Some(&mut cuts))?;
+        let (run, is_rewritten) = self.follow(Some(&mut cuts), may_rewrite)?;
         if !self.shares_alike(&run) {
             return Err(shared_choice());
         }
         let terms = &mut self.workspace.terms;
-        let mut first = Attempt::new(self.solver, terms, run, &self.after);
+        let first = Attempt::new(self.solver, terms, run, &self.after);
         let mut open = open_faults(terms, &first.faults);
         cuts.discharge(terms, &mut open, &first.faults, &first.run);
+        Ok((first, open, cuts, is_rewritten))
+    }
 
+    /// Those of `open` that are not shown impossible under the choices of `attempt`.
+    fn unproved(&mut self, attempt: &mut Attempt<'a>, mut open: Vec<usize>) -> Vec<usize> {
+        let (terms, most) = (&mut self.workspace.terms, self.validator.effort);
+        for effort in [most.min(Effort::Quick), most] {
+            let mut is_possible = false;
+            open.retain(|fault| {
+                let goal = attempt.goal(terms, *fault);
+                let effort = if is_possible { Effort::Glance } else { effort };
+                let found = self.solver.solve(terms, goal, effort);
+                is_possible |= matches!(found, Ok(Some(_)));
+                found != Ok(None)
+            });
+            if is_possible {
+                break;
+            }
+        }
+        open
+    }
+
+    /// Whether a search finds the new side to differ from `run`, in more than the sign of a zero or a NaN.
+    fn is_seen_to_differ(&mut self, run: Run<'a>) -> bool {
+        let (terms, layout) = (&mut self.workspace.terms, self.workspace.layout);
+        let mut attempt = Attempt::new(self.solver, terms, run, &self.after);
+        open_faults(terms, &attempt.faults).into_iter().any(|at| {
+            let (mut goal, fault) = (attempt.goal(terms, at), attempt.faults[at]);
+            if fault.difference == Difference::Value
+                && let Some(kind) = fault.elem(&self.after, layout).float()
+                && kind.has_arithmetic()
+            {
+                let [old, new] = [&attempt.run, &self.after].map(|run| fault.lane(run).bits);
+                let less = Prim::Float(FloatPrim::Lt, kind);
+                goal = terms.build([goal, old, new], |[goal, old, new]| {
+                    goal & (old.with(less, new) | new.with(less, old))
+                });
+            }
+            matches!(self.solver.solve(terms, goal, Effort::Search), Ok(Some(_)))
+        })
+    }
+
+    /// The verdict, unless each of `open` is impossible.
+    fn settle_all(
+        &mut self,
+        first: &mut Attempt<'a>,
+        mut open: Vec<usize>,
+        most: Effort,
+    ) -> Result<Option<PlacedVerdict>, Stop> {
         // A cheap counterexample to one fault must not wait for a dear proof of another.
-        let efforts = match self.validator.effort {
+        let efforts = match most {
             Effort::Full => &[Effort::Search, Effort::Quick, Effort::Full][..],
-            _ => std::slice::from_ref(&self.validator.effort),
+            _ => std::slice::from_ref(&most),
         };
         let mut undecided = None;
         for (round, effort) in efforts.iter().enumerate() {
@@ -112,11 +213,12 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                 continue;
             }
             for fault in std::mem::take(&mut open) {
-                match self.settle(&mut first, fault, *effort) {
+                match self.settle(first, fault, *effort) {
                     Ok(None) => {}
                     Ok(Some(values)) => {
                         let doubt = self.after.doubt.clone().or(self.before.doubt.clone());
-                        return doubt.map_or_else(|| Ok(self.refute(&first, fault, &values)), Err);
+                        let refute = || Ok(Some(self.refute(first, fault, &values)));
+                        return doubt.map_or_else(refute, Err);
                     }
                     Err(_) if !is_last => open.push(fault),
                     Err(reason) => {
@@ -129,7 +231,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                 }
             }
         }
-        Ok(undecided.unwrap_or_else(|| self.given_equal_values(&first.run, &cuts.holders)))
+        Ok(undecided)
     }
 
     /// The verdict once no fault is left. `run` follows the new side, as `holders` says.

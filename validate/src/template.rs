@@ -3,10 +3,11 @@
 use crate::execute::Split;
 use crate::licences::Licences;
 use crate::validator::width_of;
-use plumb_ir::{FloatPrim, Modes, OpDef, Prim, Scalar, Term, Terms, Type};
+use plumb_ir::{FloatPrim, Meaning, Modes, OpDef, Prim, Scalar, Term, Terms, Type};
 use plumb_semantics::{
     Behaviour, Lane, Machine, behaviour, cast_lane, join_parts, mode_terms, split_parts,
 };
+use plumb_verify::reals::Arithmetic;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -31,6 +32,8 @@ pub(crate) struct Template {
     /// The same op with no flag set, if it has any.
     pub unflagged: Option<Arc<Template>>,
     pub licences: Licences,
+    /// The op as float arithmetic, if it is that, in an arena of its own.
+    pub arithmetic: Option<(Terms, Arithmetic)>,
     pub params: Vec<Scalar>,
     /// The types of the results.
     pub elems: Vec<Scalar>,
@@ -96,12 +99,22 @@ impl Template {
             args.iter().zip(params).map(|(arg, elem)| arg.of_type(machine, &mut terms, *elem));
         let valid = valid.collect::<Result<Vec<_>, _>>().map_err(|refusal| refusal.message)?;
         let types: Vec<_> = elems.iter().copied().map(Type::scalar).collect();
+        let mut own = Terms::default();
+        let own_modes = mode_terms(&mut own, def, modes);
+        let is_lanewise = matches!(def.meaning, Meaning::Lanewise(_));
+        let arithmetic =
+            is_lanewise.then(|| Arithmetic::of(machine, &mut own, def, &types, &own_modes));
+        let arithmetic = arithmetic.flatten().map(|it| (own, it));
         let modes = mode_terms(&mut terms, def, modes);
         let behaviour = behaviour(machine, &mut terms, def, &types, &modes, &valid)
             .map_err(|refusal| refusal.message)?;
         let lanes = behaviour.choose(&mut terms);
         let licences = Licences::of(machine.registry, &mut terms, def, &modes, &behaviour.values);
-        Ok(Template { licences, ..Template::new(terms, args, &behaviour, lanes, elems) })
+        Ok(Template {
+            licences,
+            arithmetic,
+            ..Template::new(terms, args, &behaviour, lanes, elems)
+        })
     }
 
     pub fn of_any(elem: Scalar, width: u32) -> Template {
@@ -192,6 +205,7 @@ impl Template {
             is_cast: false,
             unflagged: None,
             licences: Licences::default(),
+            arithmetic: None,
             params,
             elems,
             unwitnessed,

@@ -81,6 +81,7 @@ pub enum Denial {
     OneRounding,
     Lacks(&'static str),
     Divisor,
+    RoundingMode,
     Freedom(&'static str),
     Undecided(Undecided),
 }
@@ -101,8 +102,9 @@ impl Display for Denial {
                 write!(f, "the change needs `{licence}` on every op that it replaces")
             }
             Denial::Divisor => f.write_str("the new side divides by what may be zero"),
+            Denial::RoundingMode => f.write_str("only a new op has a rounding mode"),
             Denial::Freedom(freedom) => {
-                write!(f, "a new op has {freedom}, which not every replaced op has")
+                write!(f, "a new op has `{freedom}`, which not every replaced op has")
             }
             Denial::Undecided(reason) => write!(f, "over the reals, {reason}"),
         }
@@ -279,7 +281,10 @@ impl Rewrite<'_> {
             let is_gained = self.terms.and_not(flags.freedoms[at], is_allowed);
             self.is_impossible(is_gained).then_some(()).ok_or(Denial::Freedom(name))?;
         }
-        Ok(())
+        let modes = rounding.iter().filter_map(|node| Some(nodes[*node].flags()?.is_directed));
+        let was_directed = self.terms.any_of(modes);
+        let is_gained = self.terms.and_not(flags.is_directed, was_directed);
+        self.is_impossible(is_gained).then_some(()).ok_or(Denial::RoundingMode)
     }
 }
 

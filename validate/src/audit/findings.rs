@@ -119,7 +119,7 @@ impl<'a> Findings<'a> {
         let ops = program.main_ops(self.registry());
         match (&outcome, ops.last()) {
             (Outcome::Validated { is_changed, .. }, _) if outcome.is_proved() => {
-                self.changed += usize::from(*is_changed)
+                self.changed += usize::from(*is_changed && outcome.kind() == 0)
             }
             (Outcome::Refused(message), Some(last)) if ops.len() == 1 => {
                 let def = self.registry().op(last.op);
@@ -189,8 +189,10 @@ impl<'a> Findings<'a> {
         let entries = self.groups.par_iter().map(|((_, name), group)| self.entry(name, group));
         let mut entries: Vec<_> = entries.collect::<Result<_, _>>()?;
         let (name, notes) = ("all other programs".to_owned(), vec![self.totals()]);
-        if self.counts[0] > 0 {
-            entries.push(Entry { name, place: None, verdict: Verdict::Proved, notes });
+        let [proved, licensed, ..] = self.counts;
+        if proved + licensed > 0 {
+            let verdict = if licensed > 0 { Verdict::Licensed } else { Verdict::Proved };
+            entries.push(Entry { name, place: None, verdict, notes });
         } else if entries.is_empty() {
             let verdict = Verdict::Unsupported("the command refused every program".into());
             entries.push(Entry { name, place: None, verdict, notes });
@@ -200,7 +202,7 @@ impl<'a> Findings<'a> {
             let names = ops.keys().map(|name| &name[dialect.len() + 1..]).collect::<Vec<_>>().join(", ");
             Some(format!("the command refused some forms of these {dialect} ops: {names}. Of `{op}` it said: {message}"))
         });
-        let idle = (self.counts[0] > 0 && self.changed == 0 && self.groups.is_empty())
+        let idle = (proved > 0 && self.changed + licensed == 0 && self.groups.is_empty())
             .then(|| "the command changed the ops of no program; see `--within`".to_owned());
         let warnings =
             refused.chain(idle).map(|message| Warning { place: None, message }).collect();

@@ -19,8 +19,8 @@ pub(super) enum Outcome {
 
 impl Outcome {
     /// The words for all outcomes, in the order that they are counted and reported.
-    pub const WORDS: [&str; 7] =
-        ["proved", "refuted", "aborted", "hung", "undecided", "unsupported", "refused"];
+    pub const WORDS: [&str; 8] =
+        ["proved", "licensed", "refuted", "aborted", "hung", "undecided", "unsupported", "refused"];
 
     /// There is an output, but no function in it to validate.
     pub fn unsupported(why: String) -> Outcome {
@@ -31,16 +31,14 @@ impl Outcome {
     /// Its position in [`Outcome::WORDS`].
     pub fn kind(&self) -> usize {
         match self {
-            Outcome::Validated {
-                verdict: Verdict::Proved | Verdict::Licensed | Verdict::Tested,
-                ..
-            } => 0,
-            Outcome::Validated { verdict: Verdict::Refuted(_), .. } => 1,
-            Outcome::Aborted(_) => 2,
-            Outcome::Hung => 3,
-            Outcome::Validated { verdict: Verdict::Undecided(_), .. } => 4,
-            Outcome::Validated { .. } => 5,
-            Outcome::Refused(_) => 6,
+            Outcome::Validated { verdict: Verdict::Proved | Verdict::Tested, .. } => 0,
+            Outcome::Validated { verdict: Verdict::Licensed, .. } => 1,
+            Outcome::Validated { verdict: Verdict::Refuted(_), .. } => 2,
+            Outcome::Aborted(_) => 3,
+            Outcome::Hung => 4,
+            Outcome::Validated { verdict: Verdict::Undecided(_), .. } => 5,
+            Outcome::Validated { .. } => 6,
+            Outcome::Refused(_) => 7,
         }
     }
 
@@ -49,7 +47,8 @@ impl Outcome {
         if let Outcome::Validated { verdict, .. } = self { Some(verdict) } else { None }
     }
 
+    /// Bit for bit, or as licensed.
     pub fn is_proved(&self) -> bool {
-        self.kind() == 0
+        self.kind() <= 1
     }
 }

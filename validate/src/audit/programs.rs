@@ -4,9 +4,10 @@ use super::feedback::Feedback;
 use crate::functions::INDEX_BITS;
 use crate::validator::Validator;
 use fastrand::Rng;
-use plumb_generator::{Builder, Form, Forms, Odds, OpForms, Program, modes, values};
+use plumb_generator::{Builder, Form, Forms, Node, Odds, OpForms, Program, modes, values};
 use plumb_ir::{Constant, Meaning, Modes, OpDef, Registry, Scalar, Type, Word, low_mask};
 use plumb_semantics::Setting;
+use plumb_verify::reals::REWRITING;
 use rustc_hash::FxHashSet;
 
 /// The types and shapes where compilers go wrong, the plainest first.
@@ -81,13 +82,14 @@ pub(super) struct Programs<'f> {
     /// What is left of the survey, last first.
     survey: Vec<Program>,
     seen: FxHashSet<Program>,
+    pub grants_licences: bool,
 }
 
 impl<'f> Programs<'f> {
     /// The survey takes about half of `count` programs, at most.
     pub fn new(registry: &'f Registry, forms: &'f Forms, seed: u64, count: usize) -> Programs<'f> {
         let (rng, survey, seen) = (Rng::with_seed(seed), Vec::new(), FxHashSet::default());
-        let mut programs = Programs { registry, forms, rng, survey, seen };
+        let mut programs = Programs { registry, forms, rng, survey, seen, grants_licences: false };
         let mut stages: [Vec<Program>; 4] = Default::default();
         for op in &forms.ops {
             programs.survey(op, &mut stages);
@@ -110,12 +112,25 @@ impl<'f> Programs<'f> {
 
     pub fn next(&mut self, feedback: &Feedback) -> Option<Program> {
         for _ in 0..MAX_DISCARDED + self.survey.len() {
-            let program = self.survey.pop().unwrap_or_else(|| self.chain(feedback));
+            let mut program = self.survey.pop().unwrap_or_else(|| self.chain(feedback));
+            if self.grants_licences {
+                self.grant_licences(&mut program);
+            }
             if feedback.admits(self.registry, &program) && self.seen.insert(program.clone()) {
                 return Some(program);
             }
         }
         None
+    }
+
+    /// Gives most ops one set of licences, since a rewrite needs the same on all that it touches.
+    fn grant_licences(&mut self, program: &mut Program) {
+        let licences: Vec<_> = REWRITING.into_iter().filter(|_| self.rng.u8(..3) > 0).collect();
+        for node in &mut program.nodes {
+            let (Node::Op(op), 1..) = (node, self.rng.u8(..8)) else { continue };
+            let fields = licences.iter().filter_map(|it| self.registry.op(op.op).field(it));
+            op.modes = fields.fold(op.modes, |modes, field| field.set(modes, 1));
+        }
     }
 
     fn builder(&mut self, odds: Odds) -> Builder<'_> {

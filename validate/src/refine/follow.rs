@@ -4,6 +4,7 @@
 
 use super::links::Original;
 use super::pairing::Pairing;
+use super::reals::Reals;
 use crate::execute::{Chooser, Run};
 use crate::template::{Applied, Template};
 use plumb_ir::{Term, Terms};
@@ -64,6 +65,7 @@ pub(super) struct Follower<'f, 'a, 'p> {
     chosen: FxHashMap<Term, Term>,
     flows: FxHashMap<Term, Term>,
     pairing: Option<Pairing<'f, 'a, 'p>>,
+    pub reals: Option<Reals<'f, 'p>>,
 }
 
 impl<'f, 'a, 'p> Follower<'f, 'a, 'p> {
@@ -85,7 +87,7 @@ impl<'f, 'a, 'p> Follower<'f, 'a, 'p> {
             }
         }
         let flows = flows(terms, before, after);
-        Follower { before, next: 0, placeholders, twins, chosen, flows, pairing }
+        Follower { before, next: 0, placeholders, twins, chosen, flows, pairing, reals: None }
     }
 
     /// The variable of the new side's op with the same freedom. The last one serves any that follow.
@@ -119,13 +121,24 @@ impl Chooser for Follower<'_, '_, '_> {
             }
         }
         let mut applied = template.apply(terms, args, &choices);
-        if let Some(pairing) = &mut self.pairing {
+        let read = self.reals.as_mut().and_then(|reals| reals.reading(terms, open, args));
+        let rewritten = self.reals.as_mut().zip(read.as_ref()).and_then(|(reals, read)| {
+            reals.rewrite(terms, [open.applied.lanes[0], applied.lanes[0]], read)
+        });
+        if let Some(lane) = rewritten {
+            applied.lanes[0] = lane;
+            template.choice_on(0).into_iter().for_each(|choice| choices[choice] = lane.bits);
+            self.pairing.iter_mut().for_each(|pairing| pairing.cut_at(terms, lane));
+        } else if let Some(pairing) = &mut self.pairing {
             for (result, lane) in open.applied.lanes.iter().enumerate() {
                 if pairing.wants(*lane) {
                     let original = Original { op: template, args, result };
                     pairing.replace(terms, original, path, &mut applied, &mut choices);
                 }
             }
+        }
+        if let Some((reals, read)) = self.reals.as_mut().zip(read) {
+            reals.record(terms, [open.applied.lanes[0], applied.lanes[0]], read);
         }
         (applied, choices)
     }

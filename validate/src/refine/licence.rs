@@ -1,10 +1,11 @@
 //! `reassoc`, `arcp`, `contract` and `afn`, which change no op's value but let a later pass change it.
 //!
 //! The new side may grant one only in the place of ops that did. And where the old side grants one, a
-//! difference counts only on values that no rounding touches.
+//! difference counts only on values that no rounding touches, or if it is larger than any rounding.
 
 use super::check::Check;
 use super::fault::Attempt;
+use super::rounding::{Computed, differ_beyond_rounding};
 use crate::execute::{Application, Run};
 use crate::licences::{INHERITED_ACCURACY, Licences};
 use plumb_ir::{FloatKind, FloatPrim, Prim, Scalar, Term, Terms, Text, low_mask};
@@ -240,7 +241,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
 
     /// If the old side grants a licence on the way to `fault`: the condition under which that explains no
     /// difference, and what to say if no difference meets it.
-    pub(super) fn licence(&mut self, first: &Attempt, fault: usize) -> Option<(Term, String)> {
+    pub(super) fn licence(&mut self, first: &Attempt<'a>, fault: usize) -> Option<(Term, String)> {
         let bears = |it: &Licences| it.rounds() && !it.granted.is_empty();
         self.before.applications.iter().find(|it| bears(&it.template.licences))?;
         let (terms, fault) = (&mut self.workspace.terms, first.faults[fault]);
@@ -295,6 +296,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         });
         let applications = granting.iter().map(|at| &first.run.applications[*at]).chain(made);
         let mut parts: Vec<_> = applications.map(|it| is_unrounded(terms, it)).collect();
+        let mut is_far = terms.bool(false);
         if fault.difference == Difference::Value
             && let Scalar::Float(kind) = fault.elem(&self.after, self.workspace.layout).storage()
             && kind.has_arithmetic()
@@ -302,10 +304,16 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             let sides = [&first.run, &self.after].map(|run| fault.lane(run).bits);
             if granting.iter().any(|at| old.licences(*at).divides_roughly()) {
                 parts.push(is_short(terms, sides[1], kind));
+            } else {
+                let at = |run| (run, fault.lane(run).bits);
+                let old = Computed { open: at(&self.before), chosen: at(&first.run) };
+                let new = Computed { open: at(&self.after), chosen: at(&self.after) };
+                is_far = differ_beyond_rounding(terms, [old, new], kind);
             }
             let is_equal = terms.apply(Prim::Float(FloatPrim::Eq, kind), &sides);
             parts.push(terms.not(is_equal));
         }
-        Some((terms.all_of(parts), reason))
+        let is_exact = terms.all_of(parts);
+        Some((terms.or(is_exact, is_far), reason))
     }
 }

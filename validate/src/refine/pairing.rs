@@ -54,6 +54,11 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
             || !self.cuts.is_empty()
     }
 
+    /// Lets later proofs stop at a lane that both sides have.
+    pub fn cut_at(&mut self, terms: &Terms, lane: Lane) {
+        self.cuts.add(terms, &[lane.bits, lane.poison]);
+    }
+
     /// Puts a value of the new side in the place of one result, if it is proved to refine it. That changes
     /// nothing that matters: only the bits of poison, and what an op gives where it would be undefined.
     pub fn replace(
@@ -69,7 +74,7 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         let is_shared = self.simulation.has(lane) && !self.links.is_cast(op.elems[result]);
         let is_constant = terms.as_const(lane.bits).is_some();
         if is_shared || is_constant {
-            self.cuts.add(terms, &[lane.bits, lane.poison]);
+            self.cut_at(terms, lane);
         }
         if is_shared {
             return;

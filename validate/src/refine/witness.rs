@@ -5,7 +5,7 @@ use super::components::Components;
 use super::fault::{Attempt, faults};
 use super::follow::flows;
 use crate::execute::{Given, Side};
-use plumb_ir::{Term, Terms, Values, Word, low_mask};
+use plumb_ir::{FloatPrim, Prim, Term, Terms, Values, Word, low_mask};
 use plumb_verify::Effort;
 use rustc_hash::FxHashMap;
 
@@ -47,6 +47,13 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                     (Some(prim), Some(words)) => term.like(prim.eval(args[0].width(), &words)),
                     _ if term.is_var() && !self.choices.contains(&term.term) => {
                         term.like(values.get(&term.term).copied().unwrap_or_default())
+                    }
+                    // An op that may give only one value leaves no choice, and what follows it is folded too.
+                    (Some(Prim::Ite), _) if args[0] == args[1].equals(args[2]) => args[2],
+                    (Some(Prim::Float(FloatPrim::AnyNan, kind)), _)
+                        if args[0].is_nan(kind).as_const() == Some(Word::ZERO) =>
+                    {
+                        args[0]
                     }
                     _ => term.with_args(args),
                 }

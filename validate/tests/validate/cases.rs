@@ -103,4 +103,4 @@ macro_rules! cases {
 }
 
 cases!(integers floats transcendentals choices boundaries lanes control steps);
-cases!(attributes surroundings undef sizes licences);
+cases!(attributes surroundings undef sizes licences reals);

@@ -12,13 +12,16 @@ pub struct Flags {
     pub grants: [Term; REWRITING.len()],
     /// For each of [`Flags::FREEDOMS`].
     pub freedoms: [Term; Flags::FREEDOMS.len()],
+    /// That it rounds in another way than to nearest.
+    pub is_directed: Term,
 }
 
 impl Flags {
-    pub(super) const FREEDOMS: [&str; 4] = ["`nnan`", "`ninf`", "`nsz`", "a rounding mode"];
+    pub(super) const FREEDOMS: [&str; 3] = ["nnan", "ninf", "nsz"];
 
     pub fn map(self, mut convert: impl FnMut(Term) -> Term) -> Flags {
-        Flags { grants: self.grants.map(&mut convert), freedoms: self.freedoms.map(convert) }
+        let [grants, freedoms] = [self.grants, self.freedoms].map(|it| it.map(&mut convert));
+        Flags { grants, freedoms, is_directed: convert(self.is_directed) }
     }
 }
 
@@ -54,25 +57,33 @@ impl Arithmetic {
         let arena = Arena::of(std::mem::take(terms));
         let [value, poison, chosen, may_negate] =
             [op.values[0], op.poison, chosen, may_negate].map(|term| arena.get(term));
-        let at = |term, [first, rest]: [f64; 2]| at_operands(term, &args, kind, [first, rest]);
+        let at = |term, [first, rest]: [f64; 2]| {
+            at_operands(term, &args, &roundings, kind, [first, rest])
+        };
         let is_zero = |bits| is_equal(bits, value.like(0u8), kind);
         // The flags' names are a dialect's own, so they are told by what they do.
         let nnan = at(poison, [f64::NAN, 1.0]);
         let ninf = at(poison, [f64::INFINITY, 1.0]);
         let nsz = arena.any([[0.0, 0.0], [0.0, 1.0]].map(|it| at(is_zero(value) & may_negate, it)));
         let is_directed = |mode: &Term| !arena.get(*mode).is(Rounding::NearestEven as u8);
-        let is_directed = arena.any(roundings.iter().map(is_directed));
-        let freedoms = [nnan, ninf, nsz, is_directed].map(|it| it.term);
+        let is_directed = arena.any(roundings.iter().map(is_directed)).term;
+        let flags = Flags { grants, freedoms: [nnan, ninf, nsz].map(|it| it.term), is_directed };
 
         let floats = || operands.iter().map(|bits| arena.get(*bits)).chain([value]);
         let [has_nan, has_infinity] = [FloatPrim::IsNan, FloatPrim::IsInf]
             .map(|test| arena.any(floats().map(|float| float.float(test, kind))));
         let inherited = arena.any(args.iter().map(|arg| arena.get(arg.poison)));
         let is_oddly_poison = poison ^ (inherited | nnan & has_nan | ninf & has_infinity);
-        let is_loose = !poison & !has_nan & !has_infinity & !is_equal(chosen, value, kind);
+        // Z3 is slow to see that a quotient by zero is not finite.
+        let quotient = Prim::Float(FloatPrim::Div, kind);
+        let parts = arena.reachable(&[value]).into_iter();
+        let divisors =
+            parts.filter_map(|part| (part.prim() == Some(quotient)).then(|| part.arg(1)));
+        let is_finite = !has_nan & !has_infinity & !arena.any(divisors.map(is_zero));
+        let is_loose = !poison & is_finite & !is_equal(chosen, value, kind);
         let oddity = (arena.get(op.may_be_ub) | is_oddly_poison | is_loose).term;
         *terms = arena.into_terms();
-        Some(Arithmetic { formula: Arc::new(formula), flags: Flags { grants, freedoms }, oddity })
+        Some(Arithmetic { formula: Arc::new(formula), flags, oddity })
     }
 }
 
@@ -80,10 +91,11 @@ fn is_equal<'a>(one: Bits<'a>, other: Bits<'a>, kind: FloatKind) -> Bits<'a> {
     one.with(Prim::Float(FloatPrim::Eq, kind), other)
 }
 
-/// `term`, where no operand is poison, the first is `first`, and the others are `rest`.
+/// `term`, where it rounds to nearest, no operand is poison, the first is `first`, and the others are `rest`.
 fn at_operands<'a>(
     term: Bits<'a>,
     args: &[Lane],
+    roundings: &[Term],
     kind: FloatKind,
     [first, rest]: [f64; 2],
 ) -> Bits<'a> {
@@ -93,6 +105,7 @@ fn at_operands<'a>(
             old.like(kind.round_f64(if at == 0 { first } else { rest }, Rounding::NearestEven))
         }
         None if args.iter().any(|arg| arg.poison == old.term) => arena.bool(false),
+        None if roundings.contains(&old.term) && old.as_const().is_none() => old.nearest_even(),
         None if parts.is_empty() => old,
         None => old.with_args(parts),
     })[0]

@@ -110,6 +110,21 @@ fn mlir_opt_accepts_each_emitted_pair() {
 }
 
 #[test]
+fn a_licensed_rule_is_counted_apart_and_one_without_its_flags_is_told_of_them() {
+    let fusing = |flags: &str| {
+        Folder::with_rules(&format!(
+            "import arith import math
+             pass p {{ rule fuse {{ arith.addf{flags}(arith.mulf{flags}(a: f32, b), c) => math.fma(a, b, c) }} }}"
+        ))
+    };
+    let folder = fusing("[contract]");
+    prove(&folder, &[]).exits(0).says("1 rule: 1 licensed");
+    assert!(folder.read("rules.lock").contains(" licensed all-widths "));
+    prove(&folder, &["--trusted"]).exits(0).says("1 rule: 1 licensed").says("licensed p/fuse\n");
+    prove(&fusing(""), &[]).exits(1).says("match `arith.mulf[contract](a: f32, b)`");
+}
+
+#[test]
 fn a_tested_rule_reports_its_range() {
     let folder = Folder::with_rules(
         "import math

@@ -32,6 +32,9 @@ pub struct Audit {
     /// Generate only these dialects and ops, separated by commas [default: all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     ops: Vec<String>,
+    /// Generate the flags `reassoc`, `arcp` and `contract` too
+    #[arg(long)]
+    fast_math: bool,
     /// The op to put the functions in, as in 'gpu.module @kernels'
     #[arg(long, value_name = "OP")]
     within: Option<String>,
@@ -55,6 +58,7 @@ impl Audit {
             time: self.programs.is_none().then_some(DEFAULT_TIME),
             seed: self.seed,
             ops: &self.ops,
+            fast_math: self.fast_math,
             within: self.within.as_deref(),
             out: &self.out,
             options: self.common.options(),

@@ -115,7 +115,7 @@ func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {
   %r = arith.addf %s, %c fastmath<fast> : f32
   return %r : f32
 }
-// ----- undecided: as the original allows
+// ----- licensed
 func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {
   %r = math.fma %a, %b, %c fastmath<fast> : f32
   return %r : f32
@@ -137,7 +137,7 @@ func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {
   %r = arith.addf %s, %c fastmath<reassoc,ninf> : f32
   return %r : f32
 }
-// ----- undecided: grants `reassoc`
+// ----- licensed
 func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {
   %s = arith.addf %b, %c fastmath<ninf> : f32
   %r = arith.addf %a, %s fastmath<ninf> : f32
@@ -181,7 +181,7 @@ func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {
   %r = arith.divf %a, %k fastmath<arcp> : f32
   return %r : f32
 }
-// ----- undecided: grants `arcp`
+// ----- licensed
 func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {
   %k = arith.constant 0.333333343 : f32
   %r = arith.mulf %a, %k : f32
@@ -271,7 +271,7 @@ func.func @f(%a: f32, %b: f32) -> f32 {
   %s = arith.addf %a, %b fastmath<contract,arcp> : f32
   return %s : f32
 }
-// ===== the flags of the outer op cover a sum
+// ===== the flags of the outer op alone may excuse a sum
 func.func @f(%a: f64, %b: f64) -> f64 {
   %s = arith.addf %a, %b : f64
   %r = arith.subf %s, %b fastmath<reassoc,nsz> : f64
@@ -285,7 +285,7 @@ func.func @f(%a: f64, %b: f64) -> f64 {
 func.func @f(%a: f64, %b: f64) -> f64 {
   return %b : f64
 }
-// ===== the flags of the outer op cover a quotient
+// ===== the flags of the outer op alone may excuse a quotient
 func.func @f(%a: f64, %b: f64) -> f64 {
   %s = arith.divf %a, %b : f64
   %r = arith.mulf %s, %b fastmath<reassoc,nnan> : f64
@@ -299,7 +299,7 @@ func.func @f(%a: f64, %b: f64) -> f64 {
 func.func @f(%a: f64, %b: f64) -> f64 {
   return %b : f64
 }
-// ===== the flags of the outer op cover a root
+// ===== the flags of the outer op alone may excuse a root
 func.func @f(%a: f64, %b: f64) -> f64 {
   %s = math.sqrt %a : f64
   %r = arith.mulf %s, %s fastmath<reassoc,nnan,nsz> : f64

@@ -32,6 +32,9 @@ pub(crate) struct Greedy<'e> {
     pub firings: Vec<(u32, Provenance)>,
     /// Where the op that is being rewritten was written.
     pub origin: Text,
+    /// While licensed rules are left for saturation, whether one has matched. Here their results would lose the flags
+    /// that they share with their neighbours.
+    pub has_deferred: Option<bool>,
     spare_matches: Vec<Matches>,
     /// The rules whose right sides are being built, outermost first, each with its root.
     waiting: Vec<(Id, RuleId)>,
@@ -96,6 +99,7 @@ impl<'e> Greedy<'e> {
             origin,
             spare_matches,
             waiting,
+            has_deferred: None,
             postponed: None,
             has_given_up: false,
             fuel: 0,
@@ -297,6 +301,17 @@ impl<'e> Greedy<'e> {
         let (mut best, mut alternative) = (None::<Candidate>, None);
         for found in &found.list {
             let Ok(admitted) = self.admit(found) else { continue };
+            if let Some(has_deferred) = &mut self.has_deferred
+                && self
+                    .builder
+                    .run
+                    .engine
+                    .claim(found.rule)
+                    .is_some_and(|it| it.relation == Relation::Licensed)
+            {
+                *has_deferred = true;
+                continue;
+            }
             if self.fuel == 0 || self.depth > MAX_DEPTH {
                 if self.fuel > 0 && self.postponed.is_none() {
                     self.postponed = Some((id, found.rule));

@@ -69,10 +69,12 @@ impl<'e> Rewriter<'e> {
     ) -> Report {
         let (context, def) =
             (self.driver.contexts.inside(self.run, None, enclosing), &self.run.pass.def);
+        self.driver.has_deferred = def.saturates.then_some(false);
         let mut reasons = self.rewrite(body, context);
         let mut settled = Settled::default();
         for _ in 0..if def.saturates { MAX_ROUNDS } else { 0 } {
-            if !saturate::saturate(&mut self.driver, body, context, &mut settled) {
+            let has_changed = saturate::saturate(&mut self.driver, body, context, &mut settled);
+            if self.driver.has_deferred.take() != Some(true) && !has_changed {
                 break;
             }
             reasons = self.rewrite(body, context);

@@ -106,3 +106,25 @@ fn at_a_limit_the_output_is_right_and_no_dearer() {
         folder.run(PLUMB, &["opt", "in.mlir", "--saturate-arith", "--interpret"]).exits(0).stdout;
     assert!(after.lines().all(|line| again.contains(line)), "{again}");
 }
+
+#[test]
+fn floats_are_factored_under_their_flags_alone() {
+    let body = |flags: [&str; 2]| {
+        format!(
+            "%0 = arith.mulf %x, %x {0} : f32\n%1 = arith.mulf %0, %a {0} : f32\n%2 = arith.mulf %b, %x {1} : f32
+             %3 = arith.addf %1, %2 {0} : f32\n%4 = arith.addf %3, %c {0} : f32\nreturn %4 : f32",
+            flags[0], flags[1]
+        )
+    };
+    let after = |flags| saturated("(%x: f32, %a: f32, %b: f32, %c: f32) -> f32", &body(flags));
+    let horner = after(["fastmath<fast>"; 2]);
+    assert_eq!(
+        (ops(&horner), horner.matches("<fast>").count()),
+        (vec!["mulf", "addf", "mulf", "addf"], 4),
+        "{horner}"
+    );
+    assert_eq!(ops(&after(["fastmath<reassoc>"; 2])).len(), 4);
+    for flags in [["", ""], ["fastmath<fast>", ""], ["fastmath<contract>"; 2]] {
+        assert_eq!(ops(&after(flags)).len(), 5, "{flags:?}");
+    }
+}

@@ -50,6 +50,7 @@ struct Lowerer<'t, 's> {
     options: Vec<OptionDef>,
     defined: Defined,
     examples: Vec<Example>,
+    structure_names: Vec<String>,
 }
 
 /// `imports` lists, for each file, those that it imports.
@@ -74,6 +75,7 @@ pub(crate) fn lower(
         options: Vec::new(),
         defined: Defined::default(),
         examples: Vec::new(),
+        structure_names: Vec::new(),
     };
     lowerer.lower_items(&items);
     // With a file unread, most other faults would be its missing names.
@@ -90,6 +92,7 @@ pub(crate) fn lower(
         fingerprints,
         assumptions: assumptions.map(|item| assumption(&item.node)).collect(),
         examples: lowerer.examples,
+        structure_names: lowerer.structure_names,
         definitions: lowerer.names.definitions,
         references: lowerer.names.references,
         diagnostics,

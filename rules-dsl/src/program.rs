@@ -20,6 +20,8 @@ pub struct Program {
     pub fingerprints: Vec<Fingerprint>,
     pub assumptions: Vec<Assumption>,
     pub examples: Vec<Example>,
+    /// The ops that a `structure` declares. The library has only their keys.
+    pub structure_names: Vec<String>,
     pub definitions: Vec<Definition>,
     /// Each use of a name, and the [`Definition::span`] of what it names.
     pub references: Vec<(Span, Span)>,

@@ -5,6 +5,7 @@ mod guards;
 mod job;
 pub mod nvptx;
 pub mod page;
+pub mod plugin;
 pub mod programs;
 mod run;
 pub mod runner;

@@ -39,6 +39,7 @@ const CARRIED: [(&str, Carried); 6] = [
 impl<'s> Lowerer<'_, 's> {
     pub(super) fn structure(&mut self, item: &Item<'s>) -> Result<()> {
         let (key, mut structure) = (OpKey::of(&full_name(item)), Structure::default());
+        self.structure_names.push(full_name(item));
         let mut role = item.node.find(Kind::role_name).map(|role| role.get(Kind::name));
         for word in item.node.names() {
             match word.text {

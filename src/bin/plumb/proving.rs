@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod common;
 mod coverage;
+mod export;
 mod fmt;
 mod new;
 mod validate;
@@ -21,6 +22,7 @@ pub enum Command {
     Validate(validate::Validate),
     Audit(audit::Audit),
     Check(check::Args),
+    Export(export::Args),
     Fmt(fmt::Args),
     New(new::Args),
     /// Run the language server, on standard input and output
@@ -37,6 +39,7 @@ pub fn run(command: Command) -> ExitCode {
         Command::Validate(validate) => Ok(validate.run(dialects()) as u8),
         Command::Audit(audit) => Ok(audit.run(dialects()) as u8),
         Command::Check(args) => check::run(&args),
+        Command::Export(args) => export::run(&args),
         Command::Fmt(args) => fmt::run(&args),
         Command::New(args) => new::run(&args),
         Command::Lsp { .. } => plumb_lsp::serve().map(|is_clean| u8::from(!is_clean)),

@@ -1,6 +1,6 @@
-//! The public Rust API, and the macro's matchers against the interpreter.
+//! The public Rust API, and the macro's code against the interpreter.
 
-mod matchers;
+mod cases;
 
 use plumb::{Error, Module, Pass, Plumb};
 

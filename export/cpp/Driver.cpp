@@ -207,6 +207,7 @@ bool Driver::isRemovable(Operation *op) {
 }
 
 void Driver::replace(Operation *op, ArrayRef<Value> values, bool isExact) {
+  bool wasUsed = !op->use_empty();
   for (auto [result, value] : llvm::zip(op->getResults(), values)) {
     if (value && !result.use_empty()) {
       session.noteReplacement(result, value, isExact);
@@ -215,6 +216,10 @@ void Driver::replace(Operation *op, ArrayRef<Value> values, bool isExact) {
   }
   if (op->use_empty())
     remove(op);
+  // What stands for an unused op stays, but not what only one result needed.
+  for (Value value : values)
+    if (value && wasUsed)
+      remove(value.getDefiningOp());
 }
 
 /// Removes an unused op, and those that only it used.

@@ -377,7 +377,9 @@ Ref Expansion::assemble(SmallVectorImpl<Ref> &pieces, Ty root) {
   for (size_t at = 0; at < pieces.size(); at += inRow)
     rows.push_back(putTogether(ArrayRef(pieces).slice(at, inRow), layout.row,
                                target.lanes));
-  return plan.addCast(putTogether(rows, layout.held, target.rows), root);
+  Ref whole = putTogether(rows, layout.held, target.rows);
+  return plan.isForConversionDriver() ? plan.addCast(whole, root)
+                                      : plan.castTo(whole, root);
 }
 
 Ref Expansion::getElement(const Step &step) {
@@ -439,6 +441,16 @@ Ref Expansion::getPart(Ref value, Ty part, unsigned index) {
   for (int64_t lane = index; lane < *held->lanes; lane += count)
     mask.push_back(lane);
   Ty lanes = withShape(part, types.getVector(*part->shape->lanes));
+  // What an earlier rewrite joined is at hand.
+  if (const OpView *joined = plan.viewDefiningOp(row, target.parts->shuffle)) {
+    for (unsigned side : {0, 1}) {
+      int64_t next = side ? joined->types[0]->shape->lanes.value_or(0) : 0;
+      if (joined->types[side] == lanes && llvm::all_of(mask, [&](int64_t lane) {
+            return joined->position[lane] == next++;
+          }))
+        return reshape(plan.use(joined->op->getOperand(side)), part->shape);
+    }
+  }
   return reshape(
       plan.addMove(getInfo(target.parts->shuffle), {row, row}, mask, lanes),
       part->shape);

@@ -226,13 +226,15 @@ bool Plan::finish(ArrayRef<Ref> given) {
     if (!result || result.type->type != old.getType() ||
         (result.value && result.value.getDefiningOp() == op))
       return false;
+    bool isAsMatched = result.value && result.value.getType() == old.getType();
     // The conversion driver makes its own casts, and an unused value needs
     // none.
     if (!result.value && ops[result.op].info->meaning == Meaning::Cast &&
         (converter || old.use_empty()))
       result = ops[result.op].operands[0];
-    if (converter && converter(old) != (result.value ? converter(result.value)
-                                                     : result.type->type))
+    if (converter &&
+        ((!isAsMatched && converter(old) != result.type->type) ||
+         (result.value && converter(result.value) != converter(old))))
       return false;
     if (!result.value)
       ops[result.op].isLive = true;

@@ -61,6 +61,7 @@ public:
   uint64_t getCost();
   uint64_t getCostOfRoot();
   bool buildsNothing() const;
+  bool isForConversionDriver() const { return bool(converter); }
   bool endsInCast() const;
 
   /// Creates the ops, and returns what replaces each result of the root. That

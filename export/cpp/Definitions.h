@@ -198,7 +198,7 @@ struct OpInfo {
     NamesIndex = 1 << 4,
     /// An insert whose second operand is the part that it inserts.
     PartIsSecond = 1 << 5,
-    /// A chain whose operands and result have one type.
+    /// A chain whose result has the type of its first operand.
     KeepsType = 1 << 6,
     /// A chain whose result is as wide as its operands together.
     SumsWidths = 1 << 7,

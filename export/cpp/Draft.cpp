@@ -92,8 +92,12 @@ bool Draft::admitsShapes() {
     }
     if (shape->lanes.value_or(0) < 1 || shape->lanes > maxMovedLanes)
       return false;
-    if (node.op && node.op->info->meaning == Meaning::Reduce &&
-        node.op->types[0]->shape->lanes > maxReducedLanes)
+    if (node.attribute && node.attribute->words.size() != 1)
+      return false;
+    // A fold takes one step at a time, so any number of lanes will do.
+    bool reduces = node.op && node.op->info->meaning == Meaning::Reduce &&
+                   match.rule.stage != RuleInfo::DefinitionFold;
+    if (reduces && node.op->types[0]->shape->lanes > maxReducedLanes)
       return false;
   }
   return true;

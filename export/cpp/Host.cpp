@@ -266,7 +266,9 @@ Ty Host::getStepType(const OpInfo &op, Ty left, Ty right) {
       !right->elem->isIn(op.params[1].types))
     return nullptr;
   if (op.is(OpInfo::KeepsType))
-    return left == right ? left : nullptr;
+    return left == right || op.params[0].variable != op.params[1].variable
+               ? left
+               : nullptr;
   if (op.is(OpInfo::SumsWidths))
     return types.get(left->shape, types.getInt(int64_t(left->elem->width) +
                                                right->elem->width));

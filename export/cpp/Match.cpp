@@ -45,7 +45,11 @@ MatchedOp Match::definedBy(Value value, OpId id) const {
           cast<OpResult>(value).getResultNumber()};
 }
 
-bool Match::isConstant(Value value) const { return session.getConstant(value); }
+bool Match::isConstant(Value value) const {
+  const Constant *constant = session.getConstant(value);
+  // A rule that moves lanes is proved for splats alone.
+  return constant && (!rule.movesLanes || constant->words.size() == 1);
+}
 
 bool Match::isSame(Value one, Value other) const {
   if (one == other)

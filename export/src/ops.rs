@@ -162,7 +162,11 @@ pub fn row(def: &OpDef, symbols: &mut Symbols<'_>, arrays: &mut Arrays) -> Strin
         Meaning::Move(Move::Shuffle { .. }) => "Shuffle",
         Meaning::Move(Move::Reshape) => "Reshape",
     };
-    let keeps_type = def.is_chain() && def.signature().map(|param| param.elem).all_equal();
+    let is_free =
+        || def.conditions.is_empty() && def.type_vars.iter().all(|var| var.computed.is_none());
+    let keeps_type = def.is_chain()
+        && def.params[0].elem == def.results[0].elem
+        && (def.params[0].elem == def.params[1].elem || is_free());
     let aggregate = def.packed.map(|(aggregate, _)| aggregate);
     let flags = [
         ("Variadic", def.variadic),

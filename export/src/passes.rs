@@ -17,6 +17,9 @@ use std::collections::BTreeSet;
 /// long as some thousands of lines do.
 const LINES_FOR_OWN_FILE: usize = 2500;
 
+const COMMON_OPTIONS: [&str; 4] =
+    ["allow-approximate", "disable-patterns", "enable-patterns", "force-optional"];
+
 /// A pass, or the transfer functions.
 pub struct Unit<'a> {
     pub pass: Option<&'a PassDef>,
@@ -89,6 +92,13 @@ impl<'a> Unit<'a> {
 
     fn of_pass(project: Project<'a>, pass: &'a PassDef, stem: String) -> Result<Unit<'a>, String> {
         let registry = &project.program.registry;
+        let mut options = pass.options.iter().chain(&registry.target(&pass.target).options);
+        if let Some(option) = options.find(|it| COMMON_OPTIONS.contains(&&it.name[..])) {
+            return Err(format!(
+                "the pass `{}` has an option `{}`, and so has every exported pass: rename it",
+                pass.name, option.name
+            ));
+        }
         let patterns: Vec<_> =
             pass.rules.par_iter().map(|it| compile(project, *it, Some(pass))).collect();
         let mut patterns: Vec<_> = patterns.into_iter().try_collect()?;

@@ -1,6 +1,6 @@
 //! The patterns of the built-in passes, in MLIR's own drivers.
 
-use crate::{PLUMB, assert_refines, check, run};
+use crate::{PLUMB, assert_audit_passes, assert_refines, check, run};
 use plumb_testkit::{Folder, plugin};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -23,7 +23,6 @@ fn drivers() -> &'static Path {
 
 #[test]
 fn an_audit_refutes_no_pattern_in_a_driver_of_mlir() {
-    let load = format!("--load-pass-plugin={}", drivers().display());
     for (pass, ops) in [
         ("func.func(greedy)", "arith,vector"),
         ("to-llvm", "arith"),
@@ -32,14 +31,7 @@ fn an_audit_refutes_no_pattern_in_a_driver_of_mlir() {
             "arith.addi,arith.shrsi,arith.extui,arith.trunci,arith.cmpi,arith.mului_extended",
         ),
     ] {
-        let pipeline = format!("--pass-pipeline=builtin.module({pass})");
-        let audit = ["audit", "--programs=100", "--ops", ops, "--"];
-        let command = ["mlir-opt-22", &load, &pipeline, "--split-input-file"];
-        let report = Folder::empty().run(PLUMB, &[&audit[..], &command].concat()).exits(0).stdout;
-        assert!(
-            report.contains("of them rewritten") && !report.contains("(0 of"),
-            "{pass}: {report}"
-        );
+        assert_audit_passes(drivers(), pass, ops);
     }
 }
 

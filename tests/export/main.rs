@@ -53,3 +53,17 @@ fn assert_formatted(folder: &Path) {
         "",
     );
 }
+
+/// `plumb audit` must find programs that the pipeline rewrites, and prove them all.
+#[track_caller]
+fn assert_audit_passes(plugin: &Path, pipeline: &str, ops: &str) {
+    let load = format!("--load-pass-plugin={}", plugin.display());
+    let pipeline = format!("--pass-pipeline=builtin.module({pipeline})");
+    let audit = ["audit", "--programs=100", "--ops", ops, "--"];
+    let command = ["mlir-opt-22", &load, &pipeline, "--split-input-file"];
+    let run = Folder::empty()
+        .run(PLUMB, &[&audit[..], &command].concat())
+        .exits(0)
+        .says("of them rewritten");
+    assert!(!run.stderr.contains("(0 of them"), "{pipeline}: {}", run.stderr);
+}

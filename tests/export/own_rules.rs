@@ -10,7 +10,7 @@ const AWKWARD: &str = r#"
 dialect class {
   flag delete { custom "delete" }
   op new(this: T) [delete] -> T  for T: int { value this + 1 }
-  op New(this: T) -> T  for T: int { value this + 2 }
+  op New(this: T) -> T  for T: i8 { value this + 2 }
 }
 /// A summary with "quotes", a trigraph ??/ and */ in it \
 pass draft {

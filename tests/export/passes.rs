@@ -1,7 +1,7 @@
 //! The built-in passes, through the plugin.
 
-use crate::{PLUMB, assert_refines};
-use plumb_testkit::{Folder, Run, plugin};
+use crate::{PLUMB, assert_audit_passes, assert_refines};
+use plumb_testkit::{Run, plugin};
 
 fn run(pipeline: &str, input: &str) -> Run {
     crate::run(plugin::library(PLUMB), pipeline, input)
@@ -14,7 +14,6 @@ fn check(pipeline: &str, input: &str) {
 
 #[test]
 fn an_audit_refutes_no_pass() {
-    let load = format!("--load-pass-plugin={}", plugin::library(PLUMB).display());
     for (pass, ops) in [
         ("canonicalize", "arith,index,vector"),
         ("convert-arith-to-llvm", "arith"),
@@ -24,14 +23,7 @@ fn an_audit_refutes_no_pass() {
         ),
         ("convert-index-to-llvm", "index"),
     ] {
-        let pipeline = format!("--pass-pipeline=builtin.module(plumb-{pass})");
-        let audit = ["audit", "--programs=100", "--ops", ops, "--"];
-        let command = ["mlir-opt-22", &load, &pipeline, "--split-input-file"];
-        let report = Folder::empty().run(PLUMB, &[&audit[..], &command].concat()).exits(0).stdout;
-        assert!(
-            report.contains("of them rewritten") && !report.contains("(0 of"),
-            "{pass}: {report}"
-        );
+        assert_audit_passes(plugin::library(PLUMB), &format!("plumb-{pass}"), ops);
     }
 }
 
@@ -210,4 +202,14 @@ fn functions_are_rewritten_in_parallel() {
     let output = run("func.func(plumb-canonicalize)", &input).exits(0).stdout;
     assert!(!output.contains("arith.subi"), "{output}");
     assert_refines(&input, &output, &[]);
+}
+
+#[test]
+fn a_long_vector_is_reduced() {
+    let input = "func.func @f() -> i8 {
+  %ones = arith.constant dense<1> : vector<40xi8>
+  %sum = vector.reduction <add>, %ones : vector<40xi8> into i8
+  return %sum : i8
+}";
+    run("plumb-canonicalize", input).exits(0).says("arith.constant 40 : i8");
 }

@@ -126,7 +126,16 @@ impl Runner {
         without: Option<usize>,
     ) -> Engine {
         let mut claims = vec![None; set.claims.len()];
-        let own = if let Tested::Rule(index) = tested { Some(index) } else { None };
+        // As in `enable-patterns`, a name also stands for the rows after it: those of a rule without its rests.
+        let name = |index: usize| &set.library.rules[index].def.name;
+        let is_own = |index: &usize| {
+            let Tested::Rule(own) = tested else { return false };
+            name(*index)
+                .strip_prefix(name(own))
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+        };
+        let passes = set.library.passes.iter().filter(|it| it.name == pass);
+        let own = passes.flat_map(|it| &it.rules).copied().filter(is_own);
         for index in
             set.library.transfers.iter().copied().filter(|it| Some(*it) != without).chain(own)
         {

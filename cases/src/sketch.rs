@@ -3,8 +3,8 @@
 use crate::setup::Setup;
 use plumb_generator::modes;
 use plumb_ir::{
-    Declared, Elem, Extent, Modes, OpDef, OpPattern, Parameters, PatternKind, Registry, Rule,
-    Scalar, Shape, Type, Word, low_mask,
+    Declared, Elem, Modes, OpDef, OpPattern, Parameters, PatternKind, Registry, Rule, Scalar,
+    Shape, Type, Word, low_mask,
 };
 use plumb_semantics::uniform_types;
 use std::rc::Rc;
@@ -129,8 +129,7 @@ impl Sketch {
         self.slots[0].ty.shape()
     }
 
-    /// The same with its root in `shape`. The operand at `small`, which need not have that shape, is a scalar or
-    /// broadcasts.
+    /// The same with its root in `shape`. The operand at `small`, which need not have that shape, is a scalar.
     pub fn in_shape(
         &self,
         (registry, rule): (&Registry, &Rule),
@@ -142,12 +141,8 @@ impl Sketch {
         for (node, op, def) in ops_of(registry, rule) {
             let own = shaped.slots[node].ty.shape();
             let uniform = uniform_types(def, &vec![Scalar::BOOL; def.type_vars.len()], own);
-            for ((&child, param), ty) in op.params.iter().zip(&def.params).zip(uniform) {
-                let shape = match (small == Some(child), param.extent) {
-                    (true, Extent::SameOrScalar) => &Shape::Scalar,
-                    (true, _) => &Shape::tensor(&vec![1; own.dims().map_or(0, |it| it.len())]),
-                    (false, _) => ty.shape(),
-                };
+            for (&child, ty) in op.params.iter().zip(uniform) {
+                let shape = if small == Some(child) { &Shape::Scalar } else { ty.shape() };
                 shaped.slots[child].ty = shaped.slots[child].ty.with_shape(shape);
             }
         }

@@ -191,6 +191,13 @@ impl<'a> Subject<'a> {
         self.is_fold() && vars.any(|(var, elem)| !var.proved.contains(elem))
     }
 
+    /// Whether only the engine could fold it, by working out from the definition that something is poison.
+    pub fn is_folded_by_poison(&self, sketch: &Sketch) -> bool {
+        let Meaning::Lanewise(body) = &self.root().meaning else { return false };
+        self.is_fold()
+            && if sketch.flaw.is_some() { body.observes_poison } else { !self.holds(sketch) }
+    }
+
     /// The instance of a sketch, in which the value parameters and the options are still variables.
     fn instance(&self, sketch: &Sketch, index_bits: u32) -> Option<Instance> {
         let (platform, vars) = (self.platform(&sketch.setup), self.vars(sketch));
@@ -337,11 +344,10 @@ impl<'a> Subject<'a> {
         }
         if self.is_fold() {
             // What is undefined or poison at one width of `index` takes the value that the other gives.
-            let is_empty = sketch.shape().lanes() == Some(0);
+
             let has_constant =
                 constant_op(self.registry, &self.root().constants, sketch.slots[0].ty).is_some();
-            return (!is_empty && (holds || readings.narrow.is_none()))
-                .then_some(holds && has_constant);
+            return (holds || readings.narrow.is_none()).then_some(holds && has_constant);
         }
         let fires = holds
             && (sketch.swaps == 0 || may_swap(self.registry, self.rule, &plan.types, &plan.vars));

@@ -5,7 +5,7 @@ use crate::subject::Subject;
 use plumb_generator::{Instruction, Node, Program, Use, modes};
 use plumb_ir::{
     Constant, DEFAULT_TARGET, Elem, Meaning, Move, OpDef, OpPattern, PatternKind, Registry, Scalar,
-    Shape, Type, Word, low_mask,
+    Shape, Type, WORD_BITS, Word, low_mask,
 };
 use plumb_semantics::{complete_types, constant_op};
 
@@ -55,6 +55,11 @@ fn exists(ty: Type) -> bool {
     }
 }
 
+/// Whether a constant of this type has bits to compute with.
+pub(crate) fn has_lanes_to_read(ty: Type) -> bool {
+    ty.shape().has_constants() && ty.shape().lanes() != Some(0) && ty.elem().bits(64) <= WORD_BITS
+}
+
 fn constant(ty: Type, lanes: &[Word]) -> Constant {
     let mask =
         if let Scalar::Number(_) = ty.elem() { Word::ZERO } else { low_mask(ty.elem().bits(64)) };
@@ -85,7 +90,7 @@ impl Writer<'_> {
     }
 
     fn constant(&mut self, user: &OpDef, ty: Type, lanes: &[Word]) -> Option<Use> {
-        (ty.shape().has_constants() && ty.elem().bits(64) <= plumb_ir::WORD_BITS).then_some(())?;
+        has_lanes_to_read(ty).then_some(())?;
         let op = constant_op(self.registry, &user.constants, ty)
             .or_else(|| constant_op(self.registry, &self.subject.shared.constant_ops, ty))?;
         let mut op = Instruction::new(self.registry.op(op), 0, vec![ty, ty], Vec::new());
@@ -186,27 +191,25 @@ impl Writer<'_> {
         let (def, flaw) = (self.registry.op(pattern.op), self.flaw_at(node));
         let mut op = Instruction::new(def, slots[owner_of(rule, node)].modes, vec![], vec![]);
         op.attributes.position.clone_from(&slots[node].position);
-        let mut params =
-            if def.is_chain() { rule.operands_of(node) } else { pattern.params.clone() };
-        if self.sketch.swaps >> node & 1 == 1 {
-            let mut operands =
-                (0..params.len()).filter(|at| def.is_chain() || !def.params[*at].is_attr);
-            let first = operands.next()?;
-            params
-                .swap(first, if def.is_chain() { operands.next_back() } else { operands.next() }?);
-        }
+        let params = if def.is_chain() { rule.operands_of(node) } else { pattern.params.clone() };
+        let (mut operands, mut attrs) = (Vec::new(), Vec::new());
         for (at, &child) in params.iter().enumerate() {
             if def.params.get(at).is_some_and(|param| param.is_attr) {
-                slots[child].ty.shape().has_constants().then_some(())?;
+                has_lanes_to_read(slots[child].ty).then_some(())?;
                 op.attributes.constants.push(constant(slots[child].ty, &slots[child].lanes));
-                op.types.push(slots[child].ty);
-                continue;
-            }
-            for operand in self.operands(child, def)? {
-                op.operands.push(operand);
-                op.types.push(self.type_of(operand));
+                attrs.push((at, slots[child].ty));
+            } else {
+                operands.push(self.operands(child, def)?);
             }
         }
+        // The values are written first, so that each has one name in every order.
+        if self.sketch.swaps >> node & 1 == 1 {
+            let other = if def.is_chain() { operands.len() - 1 } else { 1 };
+            operands.swap(0, other);
+        }
+        op.operands = operands.concat();
+        op.types = op.operands.iter().map(|operand| self.type_of(*operand)).collect();
+        attrs.into_iter().for_each(|(at, ty)| op.types.insert(at, ty));
         if flaw == Some(Flaw::ExtraOperand) {
             let last = *op.types.last()?;
             op.operands.push(self.argument(last));

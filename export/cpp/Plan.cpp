@@ -351,7 +351,8 @@ void Selector::consider(Plan &plan, bool isMade) {
     refusal = plan.refusal;
   if (isMade &&
       (best ? plan.getCost() < best->getCost()
-            : !plan.rule->isOptional || plan.getCost() < plan.getCostOfRoot()))
+            : !plan.rule->isOptional || session.rules->forceOptional ||
+                  plan.getCost() < plan.getCostOfRoot()))
     best = &plan;
 }
 

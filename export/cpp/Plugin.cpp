@@ -5,9 +5,14 @@
 #include "mlir/Tools/Plugins/PassPlugin.h"
 #include "llvm/Config/llvm-config.h"
 
+namespace plumb {
+void registerExpectPass();
+} // namespace plumb
+
 static void registerAll() {
   using namespace plumb;
   registerPasses();
+  registerExpectPass();
 }
 
 extern "C" LLVM_ATTRIBUTE_WEAK ::mlir::PassPluginLibraryInfo

@@ -11,6 +11,8 @@ public:
       : Pass(TypeID::getFromOpaquePointer(&info)), info(info) {
     if (settings.allowApproximate)
       allowApproximate = true;
+    if (settings.forceOptional)
+      forceOptional = true;
     if (!settings.enablePatterns.empty())
       enablePatterns = settings.enablePatterns;
     if (!settings.disablePatterns.empty())
@@ -40,6 +42,7 @@ private:
   Settings getSettings() const {
     Settings settings;
     settings.allowApproximate = allowApproximate;
+    settings.forceOptional = forceOptional;
     llvm::append_range(settings.enablePatterns, enablePatterns);
     llvm::append_range(settings.disablePatterns, disablePatterns);
     for (const Option<bool> &flag : flags)
@@ -79,6 +82,9 @@ private:
   Option<bool> allowApproximate{
       *this, "allow-approximate",
       llvm::cl::desc("Let approximate rules fire on ops without afn")};
+  Option<bool> forceOptional{
+      *this, "force-optional",
+      llvm::cl::desc("For tests: fire optional rules that do not pay")};
   ListOption<std::string> enablePatterns{
       *this, "enable-patterns",
       llvm::cl::desc("Run these rules, and nothing else")};

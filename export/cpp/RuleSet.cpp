@@ -98,6 +98,7 @@ std::shared_ptr<const RuleSet> RuleSet::create(MLIRContext *context,
     return emitError(UnknownLoc::get(context)) << pass.name << ": ";
   };
   set->allowApproximate = settings.allowApproximate;
+  set->forceOptional = settings.forceOptional;
   set->isRestricted = !settings.enablePatterns.empty();
 
   // Features describe the program, so the options of other targets count too.

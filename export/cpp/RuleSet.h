@@ -100,6 +100,8 @@ struct Settings : PassOptions {
   }
 
   llvm::StringMap<std::string> given;
+  /// For tests: an optional rule fires even where it does not pay.
+  bool forceOptional = false;
 };
 
 /// It does not change once it is made, so threads may share it.
@@ -122,7 +124,7 @@ public:
   bool isIllegal(OpId op) const { return illegal[unsigned(op)]; }
 
   const PassInfo &pass;
-  bool allowApproximate = false;
+  bool allowApproximate = false, forceOptional = false;
   /// Whether `enablePatterns` names rules, so that nothing else runs.
   bool isRestricted = false;
   /// Zero unless an option gives the width of `index`.

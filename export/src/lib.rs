@@ -47,7 +47,7 @@ pub fn cpp(
     let (mut export, mut symbols) = (Export::default(), Symbols::new(registry));
     let mut names = Names::avoiding(support::stems().chain(["Passes", "Tables", "KnownBits"]));
     let units = Unit::of_passes(project, &mut names)?;
-    let known_bits = Unit::of_transfer_functions(project, library, &units)?;
+    let known_bits = Unit::of_transfer_functions(project, library, &units, &mut export.borrowed)?;
 
     let mut sources = Vec::new();
     for unit in units.iter().chain([&known_bits]) {

@@ -143,6 +143,7 @@ impl<'a> Unit<'a> {
         project: Project<'a>,
         library: Option<Project<'a>>,
         passes: &[Unit<'_>],
+        borrowed: &mut Vec<usize>,
     ) -> Result<Unit<'a>, String> {
         let bodies =
             passes.iter().flat_map(|unit| &unit.patterns).flat_map(|it| &it.compiled.bodies);
@@ -166,7 +167,8 @@ impl<'a> Unit<'a> {
                         .fingerprints
                         .contains(&library.program.fingerprints[**index])
             };
-            chosen.extend(other.transfers.iter().filter(is_usable).map(|index| (library, *index)));
+            *borrowed = other.transfers.iter().filter(is_usable).copied().collect();
+            chosen.extend(borrowed.iter().map(|index| (library, *index)));
         }
         let patterns: Vec<_> =
             chosen.par_iter().map(|(from, index)| compile(*from, *index, None)).collect();

@@ -7,7 +7,7 @@ macro_rules! embedded {
 }
 
 const FILES: &[(&str, &str)] = embedded!(
-    ".clang-format" "Definitions.h" "Draft.cpp" "Draft.h" "Driver.cpp" "Driver.h" "Expansion.cpp" "Folds.cpp"
+    ".clang-format" "Definitions.h" "Draft.cpp" "Draft.h" "Driver.cpp" "Driver.h" "Expansion.cpp" "Expect.cpp" "Folds.cpp"
     "FullConversion.cpp" "Host.cpp" "Host.h" "Match.cpp" "Match.h" "Moves.cpp" "Moves.h" "PassOptions.h"
     "Patterns.cpp" "Patterns.h" "Plan.cpp" "Plan.h" "Platform.cpp" "Platform.h" "Plugin.cpp" "Primitives.cpp"
     "Primitives.h" "RulePass.cpp" "RulePass.h" "RuleSet.cpp" "RuleSet.h" "Session.cpp" "Session.h"

@@ -1,6 +1,7 @@
 //! `plumb export`, and its C++ in `mlir-opt-22`.
 #![cfg(feature = "verify")]
 
+mod cases;
 mod command;
 mod drivers;
 mod own_rules;
@@ -12,9 +13,9 @@ use std::path::Path;
 
 const PLUMB: &str = env!("CARGO_BIN_EXE_plumb");
 
-/// Exports into `out` of `folder`.
+/// Exports into `out` of `folder`, with no lit tests.
 fn export(folder: &Folder, args: &[&str]) -> Run {
-    folder.run(PLUMB, &[&["export", "--cpp", "out"], args].concat())
+    folder.run(PLUMB, &[&["export", "--no-tests", "--cpp", "out"], args].concat())
 }
 
 fn run(plugin: &Path, pipeline: &str, input: &str) -> Run {

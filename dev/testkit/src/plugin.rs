@@ -101,7 +101,7 @@ pub fn library_folder(plumb: &str) -> &'static Path {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(|| {
         let folder = cache().join("library");
-        output_of(plumb, &["export", "--cpp", text(&folder)], "");
+        output_of(plumb, &["export", "--no-tests", "--cpp", text(&folder)], "");
         folder
     })
 }

@@ -31,6 +31,9 @@ pub struct Args {
     /// Write nothing, and fail if a file is missing, out of date or left over
     #[arg(long)]
     check: bool,
+    /// Leave DIR/test as it is. Finding the tests takes most of the time, and needs Z3
+    #[arg(long)]
+    no_tests: bool,
 }
 
 pub fn run(args: &Args) -> Exit {
@@ -40,7 +43,14 @@ pub fn run(args: &Args) -> Exit {
         Some(own) => (own.project(), Some(builtin.project())),
         None => (builtin.project(), None),
     };
-    let export = plumb_export::cpp(project, library, &args.namespace)?;
+    let mut export = plumb_export::cpp(project, library, &args.namespace)?;
+    if !args.no_tests {
+        let (own, library) =
+            ((project.program, project.claims), (&builtin.program, &builtin.claims[..]));
+        let tests = plumb_cases::lit_tests(own, library, &export.borrowed)?;
+        tests.files.iter().for_each(|(name, text)| export.add(format!("test/{name}"), text));
+        export.warnings.extend(tests.warnings);
+    }
     export.warnings.iter().for_each(|warning| terminal::note(&format!("warning: {warning}")));
 
     let (folder, files) = (args.cpp.display(), counted(export.files().len(), "file"));

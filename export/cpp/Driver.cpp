@@ -3,6 +3,9 @@
 #include "Plan.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/RegionGraphTraits.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace plumb::support {
 namespace {
@@ -23,6 +26,16 @@ bool isAffineSymbol(Session &session, Operation *op) {
   return llvm::any_of(op->getUsers(), [&](Operation *user) {
     return session.host.isDeclared(user, StructureInfo::Affine);
   });
+}
+
+/// Each block after those that dominate it, and the unreachable ones last.
+SmallVector<Block *> getBlocksInOrder(Region &region) {
+  if (region.empty() || region.hasOneBlock())
+    return SmallVector<Block *>(llvm::make_pointer_range(region));
+  llvm::ReversePostOrderTraversal<Block *> reachable(&region.front());
+  SetVector<Block *> blocks(reachable.begin(), reachable.end());
+  blocks.insert_range(llvm::make_pointer_range(region));
+  return SmallVector<Block *>(blocks.getArrayRef());
 }
 
 /// Rewrites the inside of one op that is isolated from above. An op that is
@@ -67,8 +80,8 @@ Driver::~Driver() {
 void Driver::visitRegions(Operation *scope) {
   Platform &platform = session.getPlatformInside(scope);
   for (Region &region : scope->getRegions())
-    for (Block &block : region)
-      visitBlock(block, platform);
+    for (Block *block : getBlocksInOrder(region))
+      visitBlock(*block, platform);
 }
 
 void Driver::visitBlock(Block &block, Platform &platform) {
@@ -90,6 +103,11 @@ void Driver::visitBlock(Block &block, Platform &platform) {
     return;
   ops.assign(llvm::pointer_iterator(block.begin()),
              llvm::pointer_iterator(block.end()));
+  // In a graph region, a cast may come before the one that it undoes.
+  for (Operation *op : ops)
+    if (op->getBlock() && op->getNumResults() == 1 &&
+        session.getCastSource(op->getResult(0)))
+      reconcile(*session.host.view(op));
   for (Operation *op : llvm::reverse(ops))
     if (isRemovable(op) && (rules.does(PassInfo::Cleanup) ||
                             session.getCastSource(op->getResult(0))))

@@ -213,3 +213,22 @@ fn a_long_vector_is_reduced() {
 }";
     run("plumb-canonicalize", input).exits(0).says("arith.constant 40 : i8");
 }
+
+#[test]
+fn a_value_may_be_used_above_its_definition() {
+    let input = "// CHECK-NOT: i64
+module {
+  %sum = arith.xori %later, %later : i64
+  %later = arith.constant 3 : i64
+}
+func.func @f() -> i64 {
+  cf.br ^first
+^second:
+  %r = arith.addi %c, %c : i64
+  return %r : i64
+^first:
+  %c = arith.constant 1 : i64
+  cf.br ^second
+}";
+    check("plumb-arith-emulate-wide-int", input);
+}

@@ -1,8 +1,8 @@
-//! The public Rust API, and the macro's matchers against the interpreter.
+//! The public Rust API, and the macro's code against the interpreter.
 
 mod build;
+mod cases;
 mod host;
-mod matchers;
 #[cfg(feature = "verify")]
 mod prover;
 mod walk;

@@ -5,6 +5,7 @@ mod guards;
 mod job;
 pub mod nvptx;
 pub mod page;
+pub mod plugin;
 pub mod programs;
 pub mod ring;
 mod run;

@@ -1,0 +1,171 @@
+//! The cases of each rule, with their outputs.
+
+use crate::run::{PROBE_OP, Runner};
+use crate::setup::Setups;
+use crate::sketch::{Flaw, Sketch, ops_of};
+use crate::sketches::sketches;
+use crate::subject::{Shared, Subject};
+use crate::write::{Written, has_lanes_to_read, write};
+use crate::{Case, Suite, Tested};
+use itertools::Itertools;
+use plumb_codegen::Compiled;
+use plumb_engine::RuleSet;
+use plumb_generator::{Instruction, Node};
+use plumb_ir::{Meaning, OpDef, PassDef, PatternKind, Reach, Registry, Rule};
+use rayon::prelude::*;
+
+/// A suite for each rule and transfer function of `set` that has a proof, and for each fold that its passes make.
+/// `is_wanted` is given the name of each.
+pub fn suites(
+    set: &RuleSet,
+    is_wanted: impl Fn(&str) -> bool + Sync,
+) -> Result<Vec<Suite>, String> {
+    suites_where(set, &Runner::new(set, true)?, |_, name| is_wanted(name))
+}
+
+/// The same, where `runner` interprets `set`.
+pub(crate) fn suites_where(
+    set: &RuleSet,
+    runner: &Runner,
+    is_wanted: impl Fn(Tested, &str) -> bool + Sync,
+) -> Result<Vec<Suite>, String> {
+    let library = &*set.library;
+    let registry = Registry::of(set.library.clone());
+    let shared = Shared::new(&registry, library).map_err(|missing| missing.to_string())?;
+
+    let mut wanted = Vec::new();
+    for pass in &library.passes {
+        wanted.extend(pass.rules.iter().map(|index| (Tested::Rule(*index), pass)));
+    }
+    wanted.extend(
+        library.transfers.iter().map(|index| (Tested::Transfer(*index), runner.probe_pass())),
+    );
+    for def in &shared.ops {
+        wanted.extend(
+            library
+                .passes
+                .iter()
+                .find(|it| it.folds(&def.name))
+                .map(|it| (Tested::Fold(def.key()), it)),
+        );
+    }
+    let suite = |&(tested, pass): &(Tested, &PassDef)| {
+        let folded;
+        let (rule, reach) = match tested {
+            Tested::Rule(index) | Tested::Transfer(index) => {
+                (&*library.rules[index].def, set.claims[index]?.reach)
+            }
+            Tested::Fold(op) => {
+                folded = fold_rule(registry.op(op))?;
+                (&folded, Reach::AllWidths)
+            }
+        };
+        is_wanted(tested, &rule.name).then_some(())?;
+        let compiled = match tested {
+            Tested::Fold(op) if matches!(registry.op(op).meaning, Meaning::Move(_)) => {
+                Compiled::default()
+            }
+            Tested::Fold(op) => plumb_codegen::fold(&registry, registry.op(op))?.1,
+            _ => match plumb_codegen::compile(&registry, rule, reach) {
+                Ok(compiled) => compiled,
+                Err(reason) => {
+                    return Some(Err(format!("`{}` cannot be compiled: {reason}", rule.name)));
+                }
+            },
+        };
+        let setups = Setups { registry: runner.registry(), pass };
+        Some(Ok(suite(&Subject::new(&shared, tested, (rule, reach), setups, compiled), runner)))
+    };
+    plumb_verify::in_pool(None, || wanted.par_iter().with_max_len(1).filter_map(suite).collect())
+}
+
+/// The pattern of an op on constants. A move has no plan, but it has that.
+fn fold_rule(def: &OpDef) -> Option<Rule> {
+    let Meaning::Move(_) = def.meaning else { return plumb_semantics::fold_rule(def) };
+    let lanewise = OpDef { meaning: Meaning::Lanewise(Box::default()), ..def.clone() };
+    Some(Rule { moves_lanes: true, ..plumb_semantics::fold_rule(&lanewise)? })
+}
+
+/// Whether the rule could match somewhere else in a function than as the sketch has it.
+fn may_match_otherwise(subject: &Subject<'_>, sketch: &Sketch, written: &Written) -> bool {
+    let roots = written.program.instructions().filter(|it| it.op == subject.rule.root().op).count();
+    let is_root_gone = sketch.flaw == Some((0, Flaw::OtherOp));
+    roots > usize::from(!is_root_gone)
+        || ops_of(subject.registry, subject.rule).any(|(_, op, def)| op.commutes || def.is_chain())
+}
+
+/// Whether two operands that may be swapped are both results of one kind of op.
+fn has_twin_operands(subject: &Subject<'_>) -> bool {
+    let (rule, mut ops) = (subject.rule, ops_of(subject.registry, subject.rule));
+    let op_at = |node: usize| {
+        if let PatternKind::Op(op) = &rule.pattern[node].kind { Some(op.op) } else { None }
+    };
+    ops.any(|(node, _, def)| {
+        def.commutative && !rule.operands_of(node).into_iter().filter_map(op_at).all_unique()
+    })
+}
+
+/// Makes a function return what is known of its first result.
+fn probe(registry: &Registry, written: &mut Written) -> Option<()> {
+    let (def, value) = (registry.find_op(PROBE_OP)?, written.returned[0]);
+    let ty = written.program.type_of(registry, value);
+    let op = Instruction::new(def, 0, vec![ty; 1 + def.results.len()], vec![value]);
+    (op.is_valid(registry) && has_lanes_to_read(ty)).then_some(())?;
+    let (at, _) = written.program.push(Node::Op(op));
+    written.returned.splice(..1, (0..def.results.len()).map(|result| (at, result)));
+    Some(())
+}
+
+fn suite(subject: &Subject<'_>, runner: &Runner) -> Suite {
+    let (tested, pass) = (subject.tested, &subject.setups.pass.name);
+    let registry = subject.setups.registry;
+    let drafts = sketches(subject).into_iter().filter_map(|(sketch, purpose)| {
+        let mut written = write(subject, &sketch)?;
+        let is_ambiguous = may_match_otherwise(subject, &sketch, &written);
+        if let Tested::Transfer(_) = tested {
+            probe(registry, &mut written)?;
+        }
+        let input = written.program.text(registry, "f", &written.returned);
+        let case =
+            Case { purpose, setup: (*sketch.setup).clone(), input, output: None, fires: false };
+        Some((case, sketch, is_ambiguous))
+    });
+    let drafts =
+        Vec::from_iter(drafts.unique_by(|(case, ..)| (case.setup.clone(), case.input.clone())));
+    let inputs = Vec::from_iter(drafts.iter().map(|(case, ..)| (&case.setup, &case.input[..])));
+    let outputs = runner.run((tested, pass), None, &inputs);
+    let otherwise = match tested {
+        Tested::Transfer(index) => runner.run((tested, pass), Some(index), &inputs),
+        _ => vec![Ok(None); inputs.len()],
+    };
+    // Where both orders of a pattern match, either result is right, and the back ends need not take the same.
+    let unswapped = |sketch: &Sketch| Sketch { swaps: 0, ..sketch.clone() };
+    let tells_orders_apart = has_twin_operands(subject)
+        && drafts.iter().zip(&outputs).any(|((_, sketch, _), output)| {
+            drafts.iter().zip(&outputs).any(|((_, other, _), others)| {
+                sketch.swaps != 0 && *other == unswapped(sketch) && output != others
+            })
+        });
+    let (mut cases, mut disagreements) = (Vec::new(), Vec::new());
+    for (((case, sketch, is_ambiguous), output), otherwise) in
+        drafts.into_iter().zip(outputs).zip(otherwise)
+    {
+        let fires = output != otherwise;
+        // An op's syntax may have no way to write what its verifier takes.
+        let Ok(output) = output else { continue };
+        match subject.must_fire(&sketch) {
+            _ if subject.is_beyond_fold(&sketch) => {
+                cases.push(case);
+                continue;
+            }
+            _ if fires && sketch.swaps != 0 && tells_orders_apart => continue,
+            None if fires && subject.is_folded_by_poison(&sketch) => continue,
+            Some(false) if fires && is_ambiguous => continue,
+            Some(must_fire) if must_fire != fires => disagreements.push(cases.len()),
+            _ => {}
+        }
+        cases.push(Case { output, fires, ..case });
+    }
+    let Rule { name, span, .. } = subject.rule;
+    Suite { tested, name: name.clone(), pass: pass.clone(), span: *span, cases, disagreements }
+}

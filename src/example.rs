@@ -50,7 +50,9 @@ impl Example<'_> {
             let shown = shown(&mlir.print(&module, PrintOptions::default()));
             Err(Failure { message, details: format!("the pass gives:\n{shown}{notes}") })
         };
-        let is_own = |name: &String| name.split('[').next() == Some(self.rule);
+        let is_own = |name: &String| {
+            name.split('[').next().map(|it| it.trim_end_matches(".reverse")) == Some(self.rule)
+        };
         let (rule, has_fired) = (self.rule, report.fired.keys().any(is_own));
         let output = match (self.output, has_fired) {
             (None, false) => return Ok(()),

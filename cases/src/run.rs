@@ -112,7 +112,11 @@ impl Runner {
             let pass =
                 engine.pass(pass, &Vec::from_iter(setup.options)).expect("the options are its own");
             let (interpret, allow_approximate) = (self.interprets, setup.allows_approximate);
-            let settings = Settings { interpret, allow_approximate, ..Settings::default() };
+            let mut settings = Settings { interpret, allow_approximate, ..Settings::default() };
+            // An optional rule may match its own result for ever.
+            if setup.forces_optional {
+                settings.max_rewrites = 1;
+            }
             let mut rewriter = Rewriter::new(&engine, &pass, &settings);
             places.into_iter().for_each(|at| outputs[at] = self.rewrite(&mut rewriter, inputs[at]));
         }

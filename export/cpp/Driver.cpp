@@ -116,7 +116,8 @@ void Driver::visitBlock(Block &block, Platform &platform) {
 
 void Driver::settle(Operation *first, Platform &platform) {
   SmallVector<Operation *, 16> pending = {first}, created;
-  int64_t fuel = maxRewrites;
+  // An optional rule may match its own result for ever.
+  int64_t fuel = rules.forceOptional ? 1 : maxRewrites;
   while (!pending.empty()) {
     Operation *op = pending.pop_back_val();
     const OpView *view = op->getBlock() ? session.host.view(op) : nullptr;
@@ -138,7 +139,7 @@ void Driver::settle(Operation *first, Platform &platform) {
                                 "op takes it as a symbol");
       plan = nullptr;
     } else if (plan && fuel-- <= 0) {
-      if (!std::exchange(hasGivenUp, true))
+      if (!rules.forceOptional && !std::exchange(hasGivenUp, true))
         emitWarning(
             op->getLoc(),
             "the rules do not settle: rewriting stopped at its limit, with `")

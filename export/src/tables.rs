@@ -79,6 +79,9 @@ pub fn shape_set(set: &ShapeSet, symbols: &mut Symbols<'_>, arrays: &mut Arrays)
         ShapeClass::Tensor => {
             &[SingleTensor, UnitTensor, EmptyTensor, StaticTensor, DynamicTensor, UnrankedTensor]
         }
+        ShapeClass::RankedTensor => {
+            &[SingleTensor, UnitTensor, EmptyTensor, StaticTensor, DynamicTensor]
+        }
         ShapeClass::StaticTensor => &[SingleTensor, UnitTensor, EmptyTensor, StaticTensor],
         ShapeClass::LlvmArray => &[LlvmArray],
         ShapeClass::SpirvArray => &[SpirvArray],

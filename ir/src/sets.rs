@@ -170,10 +170,11 @@ pub enum ShapeClass {
     StaticTensor,
     LlvmArray,
     SpirvArray,
+    RankedTensor,
 }
 
 impl ShapeClass {
-    pub const NAMED: [(&str, ShapeClass); 11] = [
+    pub const NAMED: [(&str, ShapeClass); 12] = [
         ("scalar", ShapeClass::Scalar),
         ("vector", ShapeClass::Vector),
         ("vector0d", ShapeClass::Vector0d),
@@ -182,6 +183,7 @@ impl ShapeClass {
         ("scalable1d", ShapeClass::Scalable1d),
         ("scalablend", ShapeClass::ScalableNd),
         ("tensor", ShapeClass::Tensor),
+        ("ranked_tensor", ShapeClass::RankedTensor),
         ("static_tensor", ShapeClass::StaticTensor),
         ("llvm_array", ShapeClass::LlvmArray),
         ("spirv_array", ShapeClass::SpirvArray),
@@ -193,6 +195,7 @@ impl ShapeClass {
             (ShapeClass::Scalar, Shape::Scalar)
             | (ShapeClass::Vector, Shape::Vector(_))
             | (ShapeClass::Tensor, Shape::Tensor { .. } | Shape::UnrankedTensor)
+            | (ShapeClass::RankedTensor, Shape::Tensor { .. })
             | (ShapeClass::LlvmArray, Shape::LlvmArray(..))
             | (ShapeClass::SpirvArray, Shape::SpirvArray(_)) => true,
             (ShapeClass::Vector0d, Shape::Vector(dims)) => dims.is_empty(),

@@ -1,14 +1,11 @@
 //! The macro that compiles proved rules into Rust. Use it as `plumb::rules!`.
 
-use plumb_dsl::{Diagnostic, Example, Lock, Program, Severity};
-use plumb_ir::{Claim, Span};
+use plumb_dsl::{Example, Lock, Program, Unproved};
+use plumb_ir::Claim;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use std::path::{Path, PathBuf};
 use syn::LitStr;
-
-/// How many unproved rules an error lists.
-const MAX_LISTED: usize = 5;
 
 /// Compiles a `.rules` file, or a folder of them, into a `plumb::Rules`. The path is relative to the crate's
 /// `Cargo.toml`. Every rule must have a current proof in `rules.lock`, which `plumb verify` writes.
@@ -36,8 +33,8 @@ fn expand(root: &Path, written: &str) -> Result<TokenStream, String> {
     }
 
     let lock_path = Lock::path_for(&path);
-    let claims =
-        claims(&program, &Lock::read(&lock_path).map_err(|error| error.to_string())?, written)?;
+    let lock = Lock::read(&lock_path).map_err(|error| error.to_string())?;
+    let claims = program.claims(&lock).map_err(|unproved| explain(&program, &unproved, written))?;
     let native = plumb_codegen::rust::source(&program, &claims)?;
     let native: TokenStream = native.parse().map_err(|error| format!("{error}"))?;
     let claims = claims.iter().map(|Claim { relation, reach }| {
@@ -65,54 +62,13 @@ fn expand(root: &Path, written: &str) -> Result<TokenStream, String> {
     }})
 }
 
-/// What each rule was proved to be; or else the checker's errors, or the rules that need a proof.
-fn claims(program: &Program, lock: &Lock, written: &str) -> Result<Vec<Claim>, String> {
-    let (mut claims, mut unproved) = (Vec::new(), Vec::new());
-    for (index, rule) in program.rules().enumerate() {
-        match program.proof(index, lock) {
-            Some(proof) => claims.push(proof.claim),
-            None => unproved.push(rule),
-        }
-    }
-    // A proof implies that the rule was checked, so only the others are checked here.
-    let mut errors = program.diagnostics.clone();
-    errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
-    errors.extend(
-        unproved.iter().take(4 * MAX_LISTED).filter_map(|rule| program.check_rule(rule).err()),
-    );
-    if !errors.is_empty() {
-        return Err(format!("the rules have errors\n\n{}", program.render(&errors, false)));
-    }
-    let obligations = program.obligations();
-    let obligations = obligations.iter().filter(|obligation| obligation.proof(lock).is_none());
-    let (noun, unproved): (_, Vec<_>) = match unproved.is_empty() {
-        true => ("obligation", obligations.map(|it| (&it.name, it.def.span)).collect()),
-        false => ("rule", unproved.iter().map(|rule| (&rule.name, rule.span)).collect()),
-    };
-    if unproved.is_empty() {
-        return Ok(claims);
-    }
-    let describe = |&(name, span): &(&String, Span)| {
-        let is_stale = lock.0.keys().any(|(recorded, _)| recorded == name);
-        let state = if is_stale {
-            "has changed since it was proved, or something that it uses has, or the prover"
-        } else {
-            "has not been proved"
-        };
-        Diagnostic::error(span, format!("`{name}` {state}"))
-    };
-    let listed: Vec<_> = unproved.iter().take(MAX_LISTED).map(describe).collect();
+fn explain(program: &Program, unproved: &Unproved, written: &str) -> String {
     // Plumb's own binary cannot be built until its rules are proved.
     let is_plumb = std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == "plumb-rules");
-    let command =
-        if is_plumb { "cargo xtask prove".to_owned() } else { format!("plumb verify {written}") };
-    let count = if unproved.len() == 1 {
-        format!("1 {noun} has")
-    } else {
-        format!("{} {noun}s have", unproved.len())
+    let advice = match (unproved.needs_proofs, is_plumb) {
+        (false, _) => String::new(),
+        (true, true) => ": run `cargo xtask prove`".into(),
+        (true, false) => format!(": run `plumb verify {written}`"),
     };
-    Err(format!(
-        "{count} no current proof in rules.lock: run `{command}`\n\n{}",
-        program.render(&listed, false)
-    ))
+    format!("{}{advice}\n\n{}", unproved.summary, program.render(&unproved.diagnostics, false))
 }

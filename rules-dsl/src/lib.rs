@@ -14,6 +14,7 @@ mod project;
 mod source;
 mod stack;
 pub mod syntax;
+mod unproved;
 mod uses;
 
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
@@ -25,4 +26,5 @@ pub use program::{Assumption, Definition, DefinitionKind, Example, OpObligation,
 pub use project::{group_by_lock, nearest_rules};
 pub use source::{SourceFile, Sources, read_text};
 pub use stack::{STACK_BYTES, with_deep_stack};
+pub use unproved::Unproved;
 pub use uses::Uses;

@@ -269,6 +269,13 @@ impl Shaper<'_> {
         if matches!(def.meaning, Meaning::Constant) && !shape.has_constants() {
             return Err(no_constant(types[0], step.span));
         }
+        // A rule need not say that it leaves these alone.
+        if *shape == Shape::UnrankedTensor
+            && def.shapes.0.contains(&plumb_ir::ShapeClass::RankedTensor)
+        {
+            let message = format!("`{}` takes no unranked tensor", def.name);
+            return Err(Refusal::wrong_shape(step.span, message));
+        }
         verifier::verify_on(self.machine, def, &[], &types)
             .map_err(|error| ill_typed(def, step, &types, error))?;
         Ok(self.push(Step { kind: step.kind.clone(), operands, types, span: step.span }))

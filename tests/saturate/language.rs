@@ -19,10 +19,10 @@ fn each_direction_has_a_proof_of_its_own() {
 ",
     );
     folder.run(PLUMB, &["fmt", "--check"]).exits(0);
-    folder.run(PLUMB, &["verify"]).exits(1).says("refuted: p/flagged[reverse]");
+    folder.run(PLUMB, &["verify"]).exits(1).says("refuted: p/flagged.reverse");
     let lock = folder.read("rules.lock");
     assert!(
-        ["p/step[arith.addi] ", "p/step[arith.addi,reverse] ", "p/flagged "]
+        ["p/step[arith.addi] ", "p/step.reverse[arith.addi] ", "p/flagged "]
             .iter()
             .all(|it| lock.contains(it)),
         "{lock}"

@@ -3,6 +3,7 @@
 mod dist;
 mod generate;
 mod mutate;
+mod mutate_code;
 mod z3_worker;
 
 use clap::Parser;
@@ -14,6 +15,7 @@ use std::process::ExitCode;
 enum Task {
     Prove(plumb_commands::Verify),
     Mutate(mutate::Mutate),
+    MutateCode(mutate_code::MutateCode),
     Generate(generate::Generate),
     Dist(dist::Dist),
 }
@@ -37,6 +39,8 @@ fn main() -> ExitCode {
             }
         },
         Task::Mutate(mutate) => report(mutate.run(), |tally| tally.faults.is_empty()),
+        // A survivor may behave the same, which takes a reader to tell.
+        Task::MutateCode(mutate) => report(mutate.run(), |_| true),
         Task::Generate(generate) => report(generate.run(), |tally| tally.findings.is_empty()),
     }
 }

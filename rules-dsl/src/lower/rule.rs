@@ -16,7 +16,8 @@ impl<'t, 's> Lowerer<'t, 's> {
         let owner = if is_transfer { "known" } else { item.owner };
         let row =
             if item.row.is_empty() { String::new() } else { format!("[{}]", item.row.join(",")) };
-        let name = format!("{owner}/{}{row}", item.node.get(Kind::name).text);
+        let way = if item.node.has(Kind::both_ways) { ".reverse" } else { "" };
+        let name = format!("{owner}/{}{way}{row}", item.node.get(Kind::name).text);
         let target = if is_transfer {
             DEFAULT_TARGET.to_owned()
         } else {

@@ -9,8 +9,7 @@ const MAX_ITEMS: usize = 100_000;
 pub(super) struct Item<'s> {
     /// The dialect or pass that it stands in.
     pub owner: &'s str,
-    /// The first cell of its row in each enclosing table, then whether a rule is the reverse of
-    /// what is written, and which rests it is without.
+    /// The first cell of its row in each enclosing table, and then which rests a rule is without.
     pub row: Vec<String>,
     /// Each column of those tables, with the text of its cell.
     cells: Vec<(&'s str, &'s str)>,
@@ -68,8 +67,7 @@ fn one_way<'s>(nodes: Vec<Node<'s>>, diagnostics: &mut Vec<Diagnostic>) -> Vec<N
     found
 }
 
-fn expand<'s>(mut item: Item<'s>, items: &mut Vec<Item<'s>>) -> Result<(), Diagnostic> {
-    item.row.extend(item.node.has(Kind::both_ways).then(|| "reverse".into()));
+fn expand<'s>(item: Item<'s>, items: &mut Vec<Item<'s>>) -> Result<(), Diagnostic> {
     let Item { owner, row: outer, cells: outer_cells, node: table } = &item;
     if items.len() >= MAX_ITEMS {
         return Err(Diagnostic::error(

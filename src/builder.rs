@@ -7,9 +7,9 @@ pub use generic::OpBuilder;
 
 use crate::value::Maker;
 use crate::{Error, Module, Plumb, Type, Value};
-use plumb_ir::{Block, Op, Piece, Region};
+use plumb_ir::{Block, Meaning, Op, Piece, Region};
 use plumb_mlir::{Enclosing, Function, quote_if_needed, strings};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::Display;
 
 /// Builds one `func.func`. Each op is verified as it is added, at the end of the current block, and every
@@ -23,6 +23,8 @@ pub struct FunctionBuilder {
     /// The function's body, and then each region that is being built inside it.
     regions: Vec<OpenRegion>,
     regions_opened: u32,
+    /// The blocks that end in an op which is known to be a terminator.
+    ended: FxHashSet<BlockId>,
     /// The region of each value that was made here.
     scopes: FxHashMap<plumb_ir::Value, u32>,
     constants: FxHashMap<plumb_ir::Value, plumb_ir::Constant>,
@@ -60,7 +62,7 @@ impl Module {
     /// Starts another `func.func`, at the end of this module. [`FunctionBuilder::finish`] gives the module back.
     pub fn add_function(mut self, name: &str) -> FunctionBuilder {
         let maker = self.start_change();
-        let (attributes, regions, scopes, constants, types) = Default::default();
+        let (attributes, regions, ended, scopes, constants, types) = Default::default();
         let (module, name) = (self, name.to_owned());
         let mut builder = FunctionBuilder {
             module,
@@ -69,6 +71,7 @@ impl Module {
             maker,
             regions,
             regions_opened: 0,
+            ended,
             scopes,
             constants,
             types,
@@ -164,6 +167,20 @@ impl FunctionBuilder {
         }
     }
 
+    fn append(&mut self, op: Op) -> Result<(), Error> {
+        if self.ended.contains(&self.current_block()) {
+            return refuse("the current block has its terminator already");
+        }
+        if let Op::Known(op) = &op
+            && matches!(self.module.mlir().registry.op(op.op).meaning, Meaning::Constant)
+            && let Some(constant) = op.attributes.as_ref().and_then(|it| it.constants.first())
+        {
+            self.constants.insert(op.results[0], constant.clone());
+        }
+        self.block().ops.push(op);
+        Ok(())
+    }
+
     /// Adds an argument to the current block. Those of the function's first block are the function's.
     pub fn argument(&mut self, ty: &str) -> Result<Value, Error> {
         let ty = self.parse_type(ty)?;
@@ -200,7 +217,7 @@ impl FunctionBuilder {
     pub fn finish(mut self, results: &[Value]) -> Result<Module, Error> {
         let returned = self.own(results)?;
         let exit = Function::exit(&self.module.inner.body, &returned);
-        self.block().ops.push(exit);
+        self.append(exit)?;
         let region = Region { blocks: std::mem::take(&mut self.region().blocks) };
         let (body, name) = (&self.module.inner.body, &self.name);
         let results = &Vec::from_iter(results.iter().filter_map(|value| value.ty));

@@ -19,6 +19,7 @@ pub struct Module {
     /// Whether a full conversion has run, which may leave type aliases without a use.
     is_converted: bool,
     /// Whether it may differ from its source.
+    #[cfg_attr(not(feature = "verify"), allow(dead_code))]
     pub(crate) is_changed: bool,
     pub(crate) makers: Makers,
     pub(crate) replacements: Replacements,

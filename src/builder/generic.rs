@@ -2,7 +2,7 @@
 
 use super::{BlockId, FunctionBuilder, refuse};
 use crate::{Error, Value};
-use plumb_ir::Region;
+use plumb_ir::{Region, Role};
 use plumb_mlir::{Generic, limits};
 use std::fmt::Display;
 
@@ -101,10 +101,16 @@ impl OpBuilder<'_> {
     pub fn build(self) -> Result<Vec<Value>, Error> {
         let OpBuilder { function, mut op, types, fault } = self;
         fault.map_or(Ok(()), Err)?;
+        let role = function.module.mlir().registry.role(&op.name).map(|def| def.role);
+        let is_terminator = !op.successors.is_empty()
+            || matches!(role, Some(Role::Return | Role::Yield | Role::Unreachable));
         let results = Vec::from_iter(types.into_iter().map(|ty| function.new_value(ty)));
         op.results.extend(results.iter().map(|result| result.value));
         let op = op.build(function.module.mlir(), &function.module.inner.body).or_else(refuse)?;
-        function.append(op);
+        function.append(op)?;
+        if is_terminator {
+            function.ended.insert(function.current_block());
+        }
         Ok(results)
     }
 }

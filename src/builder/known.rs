@@ -2,7 +2,7 @@
 
 use super::{FunctionBuilder, refuse};
 use crate::{Constant, Error, Type, Value, modes};
-use plumb_ir::{Attributes, KnownOp, Meaning, Modes, Op, OpDef, Text};
+use plumb_ir::{Attributes, KnownOp, Modes, Op, OpDef, Text};
 use std::sync::Arc;
 
 impl FunctionBuilder {
@@ -122,17 +122,7 @@ impl FunctionBuilder {
             origin: Text::default(),
             location: Text::default(),
             is_new: true,
-        }));
+        }))?;
         Ok(results)
-    }
-
-    pub(super) fn append(&mut self, op: Op) {
-        if let Op::Known(op) = &op
-            && matches!(self.module.mlir().registry.op(op.op).meaning, Meaning::Constant)
-            && let Some(constant) = op.attributes.as_ref().and_then(|it| it.constants.first())
-        {
-            self.constants.insert(op.results[0], constant.clone());
-        }
-        self.block().ops.push(op);
     }
 }

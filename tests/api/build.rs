@@ -141,6 +141,9 @@ fn misuse_is_an_error_and_adds_nothing() -> Result<(), Error> {
         |f: FunctionBuilder, results: &[Value]| f.finish(results).unwrap_err().to_string();
     assert!(refusal(module.clone().add_function("f"), &[]).contains("already"));
     assert!(refusal(module.clone().add_function("g"), &[x]).contains("another function"));
+    let mut g = module.clone().add_function("g");
+    g.create("func.return").build()?;
+    assert!(g.integer(1, "i8").is_err() && refusal(g, &[]).contains("has its terminator already"));
     let mut g = module.add_function("g");
     g.add_block();
     assert!(refusal(g, &[]).contains("block 1 of @g has no terminator"));

@@ -190,7 +190,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                     goal & (old.with(less, new) | new.with(less, old))
                 });
             }
-            matches!(self.solver.solve(terms, goal, Effort::Search), Ok(Some(_)))
+            self.validator.prover().is_seen_to_hold(terms, goal)
         })
     }
 

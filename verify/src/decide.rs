@@ -112,6 +112,12 @@ impl Prover {
         })
     }
 
+    /// Whether a search finds values that make `goal` true. They are not made simple, which costs more.
+    pub fn is_seen_to_hold(&self, terms: &Terms, goal: Term) -> bool {
+        let (query, _) = Query::copy(terms, goal, &Widths::default());
+        matches!(self.answer(&query, Effort::Search, &""), Answer::Possible(_))
+    }
+
     /// Whether `goal` can be true at any of `widths`, and if so, one at which it can.
     pub(crate) fn decide_at_any(
         &self,

@@ -155,11 +155,14 @@ impl<'f, 'p> Reals<'f, 'p> {
         args: &[Lane],
     ) -> Option<(FloatKind, Source)> {
         let kind = open.template.arithmetic.as_ref().and(open.template.elems[0].float())?;
-        terms.as_const(open.applied.lanes[0].bits).is_none().then_some(())?;
         let pairs = open.args.iter().zip(args);
         let operands =
             pairs.map(|(open, arg)| self.old_value(terms, [*open, *arg], kind)).collect();
-        self.read(terms, &open.template, operands)
+        let (kind, source) = self.read(terms, &open.template, operands)?;
+        // A constant result cannot be told from a literal, which it may stand for only if nothing rounded.
+        let is_exact = |bits| self.residue(&source) == Residue::of(kind.to_f64(bits));
+        let is_itself = terms.as_const(open.applied.lanes[0].bits).is_none_or(is_exact);
+        is_itself.then_some((kind, source))
     }
 
     /// Notes that the old value `open` is `lane` in this run.
@@ -175,6 +178,7 @@ impl<'f, 'p> Reals<'f, 'p> {
         [open, lane]: [Lane; 2],
         (kind, source): &(FloatKind, Source),
     ) -> Option<Lane> {
+        terms.as_const(open.bits).is_none().then_some(())?;
         let (identity, residue) = (terms.payload_aside(lane.bits).index(), self.residue(source)?);
         let partner = self.partners.get(&open).and_then(|it| self.new.get(&(it.bits, *kind)));
         let partner = partner.copied().filter(|it| self.values[*it].residue == residue);

@@ -62,10 +62,8 @@ impl Proving<'_> {
                     case.questions().into_iter().partition(|(what, _)| names.contains(&&what[..]));
                 let beside = case.answer(&rest, Effort::Full).map_err(Unlicensed::Fails)?;
                 proof = proof.and(over_reals).and(beside);
-                differs = differs
-                    || exact.iter().any(|(what, goal)| {
-                        matches!(case.decide(*goal, Effort::Search, what), Answer::Possible(_))
-                    });
+                let is_seen = |goal| self.prover.is_seen_to_hold(&case.sides.terms, goal);
+                differs = differs || exact.iter().any(|(_, goal)| is_seen(*goal));
             }
         }
         self.check_vacuity(&instances.list).map_err(Unlicensed::Fails)?;

@@ -227,3 +227,21 @@ func.func @f(%n: i32, %b: f32, %c: f32) -> i32 {
   %i = arith.fptosi %t : f32 to i32
   return %i : i32
 }
+// ===== a product of constants that is exact may be fused
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %v0 = arith.constant 3.0 : f32
+  %v1 = arith.constant 2.0 : f32
+  %v2 = arith.mulf %v0, %v1 fastmath<contract> : f32
+  %v3 = arith.addf %v2, %a fastmath<contract> : f32
+  %v4 = arith.mulf %v3, %b fastmath<contract> : f32
+  %v5 = arith.addf %v4, %a fastmath<contract> : f32
+  return %v5 : f32
+}
+// ----- licensed
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %v0 = arith.constant 3.0 : f32
+  %v1 = arith.constant 2.0 : f32
+  %v2 = math.fma %v0, %v1, %a fastmath<contract> : f32
+  %v3 = math.fma %v2, %b, %a fastmath<contract> : f32
+  return %v3 : f32
+}

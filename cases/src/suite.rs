@@ -94,15 +94,15 @@ fn may_match_otherwise(subject: &Subject<'_>, sketch: &Sketch, written: &Written
         || ops_of(subject.registry, subject.rule).any(|(_, op, def)| op.commutes || def.is_chain())
 }
 
-/// Whether two operands that may be swapped are both results of one kind of op.
-fn has_twin_operands(subject: &Subject<'_>) -> bool {
-    let (rule, mut ops) = (subject.rule, ops_of(subject.registry, subject.rule));
+/// The commutative ops of the pattern of which two operands are results of one kind of op.
+fn ops_with_twin_operands<'a>(subject: &Subject<'a>) -> Vec<&'a OpDef> {
+    let rule = subject.rule;
     let op_at = |node: usize| {
         if let PatternKind::Op(op) = &rule.pattern[node].kind { Some(op.op) } else { None }
     };
-    ops.any(|(node, _, def)| {
-        def.commutative && !rule.operands_of(node).into_iter().filter_map(op_at).all_unique()
-    })
+    let has_twins = |node| !rule.operands_of(node).into_iter().filter_map(op_at).all_unique();
+    let ops = ops_of(subject.registry, rule).filter(|it| it.2.commutative && has_twins(it.0));
+    ops.map(|(.., def)| def).collect()
 }
 
 /// Makes a function return what is known of its first result.
@@ -139,13 +139,14 @@ fn suite(subject: &Subject<'_>, runner: &Runner) -> Suite {
         _ => vec![Ok(None); inputs.len()],
     };
     // Where both orders of a pattern match, either result is right, and the back ends need not take the same.
-    let unswapped = |sketch: &Sketch| Sketch { swaps: 0, ..sketch.clone() };
-    let tells_orders_apart = has_twin_operands(subject)
-        && drafts.iter().zip(&outputs).any(|((_, sketch, _), output)| {
-            drafts.iter().zip(&outputs).any(|((_, other, _), others)| {
-                sketch.swaps != 0 && *other == unswapped(sketch) && output != others
-            })
-        });
+    // The engine takes the first order, so it shows which have two results. Of a chain it may take any.
+    let results = Vec::from_iter(drafts.iter().map(|(_, sketch, _)| sketch).zip(&outputs));
+    let differs = |((one, output), (other, others)): (&(&Sketch, _), &(&Sketch, _))| {
+        one.swaps != 0 && **other == Sketch { swaps: 0, ..(*one).clone() } && output != others
+    };
+    let twins = ops_with_twin_operands(subject);
+    let has_two_results = twins.iter().any(|def| def.is_chain())
+        || !twins.is_empty() && results.iter().cartesian_product(&results).any(differs);
     let (mut cases, mut disagreements) = (Vec::new(), Vec::new());
     for (((case, sketch, is_ambiguous), output), otherwise) in
         drafts.into_iter().zip(outputs).zip(otherwise)
@@ -158,7 +159,7 @@ fn suite(subject: &Subject<'_>, runner: &Runner) -> Suite {
                 cases.push(case);
                 continue;
             }
-            _ if fires && sketch.swaps != 0 && tells_orders_apart => continue,
+            _ if fires && sketch.swaps != 0 && has_two_results => continue,
             None if fires && subject.is_folded_by_poison(&sketch) => continue,
             Some(false) if fires && is_ambiguous => continue,
             Some(must_fire) if must_fire != fires => disagreements.push(cases.len()),

@@ -71,3 +71,26 @@ fn a_namespace_must_be_one() {
             .says("cannot be the namespace");
     }
 }
+
+#[test]
+fn rust_is_written_checked_and_never_replaces_another_file() {
+    let folder = proved(RULES);
+    let export =
+        |args: &[&str]| folder.run(PLUMB, &[&["export", "rules", "--rust"], args].concat());
+    export(&["a.rs", "--check"]).exits(1).says("stale: a.rs");
+    assert!(!folder.path("a.rs").exists());
+    export(&["a.rs"]).exits(0);
+    assert!(folder.read("a.rs").contains("// tidy/zero"));
+    export(&["a.rs", "--check"]).exits(0);
+
+    let rules = folder.read("rules/main.rules");
+    folder.write("rules/main.rules", &rules.replace("addi", "ori"));
+    export(&["a.rs"]).exits(2).says("`tidy/zero` has changed");
+    folder.run(PLUMB, &["verify"]).exits(0);
+    export(&["a.rs", "--check"]).exits(1);
+    export(&["a.rs"]).exits(0);
+    assert!(folder.read("a.rs").contains("arith.ori"));
+
+    export(&["rules.lock"]).exits(2).says("was not written by");
+    export(&["a.rs", "--cpp", "out"]).exits(2).says("cannot be used with");
+}

@@ -14,7 +14,9 @@ fn pages() -> Vec<PathBuf> {
 
 #[test]
 fn every_example_runs_as_shown() {
-    pages().par_iter().for_each(|path| drop(page::follow(path, PLUMB, Folder::empty().root())));
+    // That page compiles C++, so tests/downstream alone follows it.
+    let pages = pages().into_par_iter().filter(|path| !path.ends_with("cpp.md"));
+    pages.for_each(|path| drop(page::follow(&path, PLUMB, Folder::empty().root())));
 }
 
 #[test]

@@ -1,7 +1,8 @@
-//! Crates outside the workspace that depend on Plumb.
+//! Projects outside the workspace that depend on Plumb.
 
 #![cfg(feature = "verify")]
 
+mod cpp;
 mod example;
 mod tutorial;
 

@@ -1,6 +1,7 @@
 //! `plumb export`, and its C++ in `mlir-opt-22`.
 #![cfg(feature = "verify")]
 
+mod audit;
 mod cases;
 mod command;
 mod drivers;
@@ -58,13 +59,18 @@ fn assert_formatted(folder: &Path) {
 /// `plumb audit` must find programs that the pipeline rewrites, and prove them all.
 #[track_caller]
 fn assert_audit_passes(plugin: &Path, pipeline: &str, ops: &str) {
+    audit(plugin, pipeline, &["--programs=100", "--ops", ops]).exits(0);
+}
+
+/// An audit in which the pipeline rewrites some program.
+#[track_caller]
+fn audit(plugin: &Path, pipeline: &str, flags: &[&str]) -> Run {
     let load = format!("--load-pass-plugin={}", plugin.display());
     let pipeline = format!("--pass-pipeline=builtin.module({pipeline})");
-    let audit = ["audit", "--programs=100", "--ops", ops, "--"];
-    let command = ["mlir-opt-22", &load, &pipeline, "--split-input-file"];
+    let command = ["--", "mlir-opt-22", &load, &pipeline, "--split-input-file"];
     let run = Folder::empty()
-        .run(PLUMB, &[&audit[..], &command].concat())
-        .exits(0)
+        .run(PLUMB, &[&["audit"], flags, &command].concat())
         .says("of them rewritten");
     assert!(!run.stderr.contains("(0 of them"), "{pipeline}: {}", run.stderr);
+    run
 }

@@ -1,6 +1,6 @@
 //! The built-in passes, through the plugin.
 
-use crate::{PLUMB, assert_audit_passes, assert_refines};
+use crate::{PLUMB, assert_refines};
 use plumb_testkit::{Run, plugin};
 
 fn run(pipeline: &str, input: &str) -> Run {
@@ -10,21 +10,6 @@ fn run(pipeline: &str, input: &str) -> Run {
 #[track_caller]
 fn check(pipeline: &str, input: &str) {
     crate::check(plugin::library(PLUMB), pipeline, input)
-}
-
-#[test]
-fn an_audit_refutes_no_pass() {
-    for (pass, ops) in [
-        ("canonicalize", "arith,index,vector"),
-        ("convert-arith-to-llvm", "arith"),
-        (
-            "convert-arith-to-spirv",
-            "arith.addi,arith.shrsi,arith.extui,arith.trunci,arith.cmpi,arith.select",
-        ),
-        ("convert-index-to-llvm", "index"),
-    ] {
-        assert_audit_passes(plugin::library(PLUMB), &format!("plumb-{pass}"), ops);
-    }
 }
 
 #[test]

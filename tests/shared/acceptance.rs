@@ -1,6 +1,7 @@
-//! The founding tests, each run as its `RUN` line says.
+//! The founding tests, each run as its `RUN` line says, and then with the exported passes in `mlir-opt-22`.
 
 use crate::{PLUMB, files_in};
+use plumb_testkit::plugin;
 use plumb_testkit::tool::output_of;
 
 fn check(name: &str) {
@@ -18,9 +19,17 @@ fn check(name: &str) {
     let run = |program, args: &[String], input: &str| {
         output_of(program, &args.iter().map(String::as_str).collect::<Vec<_>>(), input)
     };
-    let output = run(PLUMB, &words(ours), "");
-    run("FileCheck-22", &words(theirs), &output);
-    run("mlir-opt-22", &words("--split-input-file"), &output);
+    let is_kept = |word: &&str| ["%s", "--split-input-file", "--verify-diagnostics"].contains(word);
+    let (kept, passes): (Vec<_>, Vec<_>) = ours.split_whitespace().skip(1).partition(is_kept);
+    let passes = passes.iter().map(|flag| format!("plumb-{}", flag.trim_start_matches('-')));
+    let mut exported = words(&kept.join(" "));
+    exported.push(format!("--load-pass-plugin={}", plugin::library(PLUMB).display()));
+    exported.push(format!("--pass-pipeline=builtin.module({})", itertools::join(passes, ",")));
+
+    for output in [run(PLUMB, &words(ours), ""), run("mlir-opt-22", &exported, "")] {
+        run("FileCheck-22", &words(theirs), &output);
+        run("mlir-opt-22", &words("--split-input-file"), &output);
+    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Lowered programs give on the Vulkan driver what their sources give under `mlir-runner`.
 
 use crate::{
-    APPROXIMATE, EMULATING, EXACT_FLOAT_MATH, INTEGER_MATH, NATIVE, NO_INTEGERS, Target, math_ops,
-    scalar,
+    APPROXIMATE, EMULATING, EXACT_FLOAT_MATH, HOSTS, Host, INTEGER_MATH, NATIVE, NO_INTEGERS,
+    Target, math_ops, scalar,
 };
 use fastrand::Rng;
 use plumb_ir::{Rounding, Scalar, Shape, Type, Word, low_mask};
@@ -39,13 +39,18 @@ fn hold(
     rows.iter().map(|row| row.iter().zip(&elems).map(&mut lane).collect()).collect()
 }
 
-/// For each job, itself as it is lowered with `options`, and what the driver makes of its rows. An integer result
+/// For each job, itself as `host` lowers it with `options`, and what the driver makes of its rows. An integer result
 /// has nothing above it.
-pub fn run(target: Target, options: &[&str], jobs: &[Job]) -> Vec<(Job, Vec<Vec<Word>>)> {
+pub fn run(
+    host: Host,
+    target: Target,
+    options: &[&str],
+    jobs: &[Job],
+) -> Vec<(Job, Vec<Vec<Word>>)> {
     let mut rng = Rng::with_seed(0);
     let held =
         |types: &[Type]| types.iter().map(|ty| ty.with_elem(target.container(ty.elem()))).collect();
-    let on_device = jobs.iter().zip(target.lower(jobs, options)).map(|(job, function)| Job {
+    let on_device = jobs.iter().zip(target.lower(host, jobs, options)).map(|(job, function)| Job {
         function,
         arguments: held(&job.arguments),
         results: held(&job.results),
@@ -64,17 +69,19 @@ pub fn run(target: Target, options: &[&str], jobs: &[Job]) -> Vec<(Job, Vec<Vec<
     on_device.into_iter().zip(results).collect()
 }
 
-/// Lowers `jobs` and runs them on the driver, where they must give `expected`.
+/// Lowers `jobs` in each host and runs them on the driver, where they must give `expected`.
 pub fn assert_gives(target: Target, options: &[&str], jobs: &[Job], expected: &[Vec<Vec<Word>>]) {
-    let mut faults = Vec::new();
-    for ((job, expected), (lowered, actual)) in
-        jobs.iter().zip(expected).zip(run(target, options, jobs))
-    {
-        let shown = Job { function: job.function.clone(), ..lowered };
-        let expected = hold(target, expected, &job.results, || 0);
-        faults.extend(shown.first_difference(&expected, &actual));
+    for host in HOSTS {
+        let mut faults = Vec::new();
+        for ((job, expected), (lowered, actual)) in
+            jobs.iter().zip(expected).zip(run(*host, target, options, jobs))
+        {
+            let shown = Job { function: job.function.clone(), ..lowered };
+            let expected = hold(target, expected, &job.results, || 0);
+            faults.extend(shown.first_difference(&expected, &actual));
+        }
+        assert!(faults.is_empty(), "{host:?} on {target:?}:\n{}", faults.join("\n"));
     }
-    assert!(faults.is_empty(), "on {target:?}:\n{}", faults.join("\n"));
     println!("{} functions agree on {target:?}", jobs.len());
 }
 

@@ -239,14 +239,15 @@ fn inexact_functions_have_the_special_values_of_c() {
     let operands = [0.0, 0.5, 1.0, 2.0, 2.5, 3.0, INF, NAN].into_iter().flat_map(|x| [x, -x]);
     let pairs = values::product(&vec![Vec::from_iter(operands); 2]);
     let is_special = |x: f64| x == 0.0 || !x.is_finite();
-    for (target, elem) in [(EMULATING, "f32"), (EMULATING, "bf16"), (NATIVE, "f16")] {
+    let targets = [(EMULATING, "f32"), (EMULATING, "bf16"), (NATIVE, "f16")];
+    for (host, (target, elem)) in itertools::iproduct!(HOSTS, targets) {
         let (elem, held) = (scalar(elem), target.container(scalar(elem)).float().unwrap());
         let rows: Vec<Vec<Word>> =
             pairs.iter().map(|pair| pair.iter().map(|x| word(elem, *x)).collect()).collect();
         let job = |(op, _): &(&str, _)| {
             job(elem, &format!("%r = math.{op} : T"), &[None; 2], rows.clone())
         };
-        let results = run(target, APPROXIMATE, &Vec::from_iter(FUNCTIONS.iter().map(job)));
+        let results = run(*host, target, APPROXIMATE, &Vec::from_iter(FUNCTIONS.iter().map(job)));
         for ((op, function), (_, results)) in FUNCTIONS.iter().zip(results) {
             for (pair, result) in pairs.iter().zip(results) {
                 let exact = elem.float().unwrap().to_f64(word(elem, function(pair[0], pair[1])));
@@ -257,7 +258,10 @@ fn inexact_functions_have_the_special_values_of_c() {
                     let bound = if elem.bits(32) == 32 { 1.0 / 2048.0 } else { 1.0 / 64.0 };
                     (exact - found).abs() <= bound * exact.abs().max(1.0)
                 };
-                assert!(is_right, "{op} on the {elem} {pair:?} gives {found:?}, not {exact:?}");
+                assert!(
+                    is_right,
+                    "{host:?}: {op} on the {elem} {pair:?} gives {found:?}, not {exact:?}"
+                );
             }
         }
     }

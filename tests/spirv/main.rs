@@ -7,11 +7,38 @@ mod upstream;
 
 use plumb_ir::{Scalar, Shape, Type};
 use plumb_testkit::programs::Programs;
-use plumb_testkit::{Job, functions, numbered, source_of, tool, values};
+use plumb_testkit::{Job, functions, numbered, plugin, source_of, tool, values};
 
 const PLUMB: &str = env!("CARGO_BIN_EXE_plumb");
 const PASSES: [&str; 2] = ["--convert-math-to-spirv", "--convert-arith-to-spirv"];
 const APPROXIMATE: &[&str] = &["--allow-approximate"];
+
+/// What runs the passes.
+#[derive(Clone, Copy, Debug)]
+enum Host {
+    PlumbOpt,
+    /// `mlir-opt-22`, with the C++ of `plumb export`.
+    Plugin,
+}
+
+/// Without the prover, there is no `plumb export`.
+const HOSTS: &[Host] =
+    if cfg!(feature = "verify") { &[Host::PlumbOpt, Host::Plugin] } else { &[Host::PlumbOpt] };
+
+impl Host {
+    /// `options` are flags of `plumb opt`.
+    fn lower(self, source: &str, options: &[&str]) -> String {
+        if let Host::PlumbOpt = self {
+            return tool::output_of(PLUMB, &[&["opt"], &PASSES[..], options].concat(), source);
+        }
+        let options =
+            itertools::join(options.iter().map(|flag| format!("{}=true", &flag[2..])), " ");
+        let pipeline = PASSES.map(|flag| format!("plumb-{}{{{options}}}", &flag[2..])).join(",");
+        let output = plugin::run(plugin::library(PLUMB), &pipeline, &[], source);
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).expect("it writes UTF-8")
+    }
+}
 
 /// A `spirv.target_env`.
 #[derive(Clone, Copy, Debug)]
@@ -58,15 +85,13 @@ impl Target {
     }
 
     /// The function of each job, lowered by Plumb. No op may be refused or left over.
-    fn lower(self, jobs: &[Job], options: &[&str]) -> Vec<String> {
-        let source = self.module(&source_of(jobs));
-        let arguments = [&["opt"], &PASSES[..], options].concat();
-        let lowered = functions(&tool::output_of(PLUMB, &arguments, source));
+    fn lower(self, host: Host, jobs: &[Job], options: &[&str]) -> Vec<String> {
+        let lowered = functions(&host.lower(&self.module(&source_of(jobs)), options));
         assert_eq!(lowered.len(), jobs.len());
         for function in &lowered {
             assert!(
                 !function.contains("arith.") && !function.contains("math."),
-                "{self:?} left\n{function}"
+                "{host:?} on {self:?} left\n{function}"
             );
         }
         lowered

@@ -52,7 +52,7 @@ fn every_op_lowers_to_what_the_target_permits() {
         if target.has("Float64") && !target.has("Int64") {
             jobs.retain(|job| !(job.function.contains("copysign") && job.function.contains("f64")));
         }
-        let lowered = target.lower(&jobs, APPROXIMATE);
+        let lowered = target.lower(Host::PlumbOpt, &jobs, APPROXIMATE);
         // MLIR does not check that this decoration needs `Shader`.
         let is_kernel = target.has("Kernel") || target.has("Vector16");
         assert_eq!(lowered.concat().contains("no_contraction"), !is_kernel);

@@ -43,7 +43,7 @@ fn assert_no_longer(target: Target, elems: &str) {
 
     let (mut sources, mut shorter, mut compared, mut longer) = (String::new(), String::new(), 0, 0);
     for ((job, ours), theirs) in
-        jobs.iter().zip(target.lower(&jobs, &[])).zip(upstream(target, &jobs))
+        jobs.iter().zip(target.lower(Host::PlumbOpt, &jobs, &[])).zip(upstream(target, &jobs))
     {
         let Some(theirs) = theirs else { continue };
         // MLIR uses this op where the target lacks it.

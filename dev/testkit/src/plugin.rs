@@ -106,10 +106,11 @@ pub fn library_folder(plumb: &str) -> &'static Path {
     })
 }
 
-/// The plugin of the built-in passes.
+/// The plugin of the built-in passes. `PLUMB_PLUGIN` names one that is built already.
 pub fn library(plumb: &str) -> &'static Path {
     static PLUGIN: OnceLock<PathBuf> = OnceLock::new();
-    PLUGIN.get_or_init(|| build(&sources(library_folder(plumb))))
+    let given = || std::path::absolute(std::env::var_os("PLUMB_PLUGIN")?).ok();
+    PLUGIN.get_or_init(|| given().unwrap_or_else(|| build(&sources(library_folder(plumb)))))
 }
 
 /// Runs `mlir-opt-22` with a plugin, on a pipeline such as `plumb-canonicalize{allow-approximate=true}`.

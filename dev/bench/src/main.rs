@@ -1,5 +1,7 @@
 //! Runs Plumb and `mlir-opt-22` side by side: whole process, file to file. `scripts/bench` builds and runs it.
 
+mod chains;
+mod export;
 mod matchers;
 mod measure;
 mod proving;
@@ -35,12 +37,15 @@ const SIZES: [(&str, usize, usize, usize); 5] = [
 
 #[derive(Parser)]
 struct Args {
-    /// Only the rows whose name contains TEXT; `matchers` and `proving` name the last two parts
+    /// Only the rows whose name contains TEXT; `matchers`, `proving` and `export` name the last three parts
     #[arg(long, value_name = "TEXT", default_value = "")]
     filter: String,
     /// Run each row this many times [default: from 3 to 41, by its size]
     #[arg(long, value_name = "N")]
     runs: Option<std::num::NonZeroUsize>,
+    /// Time this build of the exported library, and build none
+    #[arg(long, value_name = "FILE")]
+    plugin: Option<PathBuf>,
     /// Write the workloads into DIR and run nothing
     #[arg(long, value_name = "DIR")]
     write: Option<PathBuf>,
@@ -130,7 +135,7 @@ fn main() -> Result<()> {
         })?);
     }
     let plumb = std::env::current_exe()?.with_file_name("plumb");
-    if !["matchers", "proving"].contains(&args.filter.as_str()) {
+    if !["matchers", "proving", "export"].contains(&args.filter.as_str()) {
         compare(&args, &plumb)?;
     }
     if "matchers".contains(&args.filter) {
@@ -138,6 +143,11 @@ fn main() -> Result<()> {
     }
     if "proving".contains(&args.filter) {
         proving::report(&plumb)?;
+    }
+    if "export".contains(&args.filter) {
+        let folder = tempfile::tempdir()?;
+        generate(folder.path())?;
+        export::report(&plumb, folder.path(), args.plugin.as_deref(), args.runs.map(Into::into))?;
     }
     Ok(())
 }

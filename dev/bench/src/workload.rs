@@ -28,7 +28,7 @@ const INTEGERS: [f64; 8] = [1.0, 2.0, 3.0, 7.0, 16.0, 255.0, -5.0, 1000.0];
 const FLOATS: [f64; 5] = [1.0, 0.5, 2.0, -3.25, 10.0];
 const SHIFTS: [f64; 3] = [1.0, 3.0, 8.0];
 
-const SPIRV_MODULE: &str = "module attributes {spirv.target_env = \
+pub const SPIRV_MODULE: &str = "module attributes {spirv.target_env = \
     #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>}";
 
 #[derive(Clone, Copy)]

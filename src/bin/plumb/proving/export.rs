@@ -3,30 +3,31 @@
 use super::BUILTIN_PASSES;
 use super::common::Exit;
 use plumb_commands::terminal;
-use plumb_dsl::{Diagnostic, Loader, Lock, Program};
-use plumb_export::Project;
-use plumb_ir::{Claim, Span};
+use plumb_dsl::{Loader, Lock, Program, Unproved};
+use plumb_export::{Export, Project};
+use plumb_ir::Claim;
 use plumb_verify::report::counted;
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// How many unproved rules an error shows.
-const MAX_LISTED: usize = 5;
-
-/// Write proved passes as C++ for MLIR
+/// Write proved passes as C++ for MLIR, or as Rust for reading
 #[derive(clap::Args)]
 #[command(
+    group = clap::ArgGroup::new("output").required(true),
     after_help = "Exit status: 0; 1 if --check finds a stale file; 2 if there is an error, or a rule has no current proof."
 )]
 pub struct Args {
-    /// The folder to write to
-    #[arg(long, value_name = "DIR")]
-    cpp: PathBuf,
+    /// The folder to write C++ to
+    #[arg(long, value_name = "DIR", group = "output")]
+    cpp: Option<PathBuf>,
+    /// The file to write the Rust to that `plumb::rules!` compiles
+    #[arg(long, value_name = "FILE", group = "output", conflicts_with_all = ["namespace", "no_tests"])]
+    rust: Option<PathBuf>,
     /// Rule files or folders [default: the built-in passes]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The C++ namespace. Exports that are linked together need one each
-    #[arg(long, value_name = "NAME", default_value = "plumb")]
+    #[arg(long, value_name = "NAME", default_value = NAMESPACE)]
     namespace: String,
     /// Write nothing, and fail if a file is missing, out of date or left over
     #[arg(long)]
@@ -37,14 +38,27 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Exit {
-    let own = (!args.paths.is_empty()).then(|| proved(&args.paths)).transpose()?;
+    match (&args.cpp, &args.rust) {
+        (Some(folder), _) => run_cpp(args, folder),
+        (_, Some(file)) => run_rust(args, file),
+        (None, None) => unreachable!("clap requires one"),
+    }
+}
+
+/// Does what `plumb export --cpp FOLDER PATHS` does.
+pub fn write_cpp(paths: &[PathBuf], folder: &Path) -> Result<(), String> {
+    cpp(paths, NAMESPACE, true)?.write(folder).map(drop)
+}
+
+fn cpp(paths: &[PathBuf], namespace: &str, has_tests: bool) -> Result<Export, String> {
+    let own = (!paths.is_empty()).then(|| proved(paths)).transpose()?;
     let builtin = builtin()?;
     let (project, library) = match &own {
         Some(own) => (own.project(), Some(builtin.project())),
         None => (builtin.project(), None),
     };
-    let mut export = plumb_export::cpp(project, library, &args.namespace)?;
-    if !args.no_tests {
+    let mut export = plumb_export::cpp(project, library, namespace)?;
+    if has_tests {
         let (own, library) =
             ((project.program, project.claims), (&builtin.program, &builtin.claims[..]));
         let tests = plumb_cases::lit_tests(own, library, &export.borrowed)?;
@@ -52,23 +66,52 @@ pub fn run(args: &Args) -> Exit {
         export.warnings.extend(tests.warnings);
     }
     export.warnings.iter().for_each(|warning| terminal::note(&format!("warning: {warning}")));
+    Ok(export)
+}
 
-    let (folder, files) = (args.cpp.display(), counted(export.files().len(), "file"));
+fn run_cpp(args: &Args, folder: &Path) -> Exit {
+    let export = cpp(&args.paths, &args.namespace, !args.no_tests)?;
+    let summary = format!("{}: {}", folder.display(), counted(export.files().len(), "file"));
     if !args.check {
-        let changed = export.write(&args.cpp)?.len();
-        return terminal::print(&format!("{folder}: {files}, {changed} changed\n")).map(|()| 0);
+        let changed = export.write(folder)?.len();
+        return terminal::print(&format!("{summary}, {changed} changed\n")).map(|()| 0);
     }
-    let stale = export.stale(&args.cpp)?;
-    if stale.is_empty() {
-        return terminal::print(&format!("{folder}: {files}, all current\n")).map(|()| 0);
+    match Vec::from_iter(export.stale(folder)?.iter().map(|path| folder.join(path))) {
+        stale if stale.is_empty() => {
+            terminal::print(&format!("{summary}, all current\n")).map(|()| 0)
+        }
+        stale => report_stale(&stale),
     }
-    stale
-        .iter()
-        .for_each(|path| terminal::note(&format!("stale: {}", args.cpp.join(path).display())));
-    terminal::note(&format!(
-        "error: {}: run this again without --check",
-        counted(stale.len(), "stale file")
-    ));
+}
+
+fn run_rust(args: &Args, file: &Path) -> Exit {
+    let Proved { program, claims } =
+        if args.paths.is_empty() { builtin()? } else { proved(&args.paths)? };
+    let source = plumb_codegen::rust::source(&program, &claims)?;
+    let text = format!("{RUST_MARK} It is for reading: no build uses it.\n\n{source}");
+    let old =
+        file.is_file().then(|| std::fs::read_to_string(file).ok()).flatten().unwrap_or_default();
+    // Git may have given the file other line endings.
+    let state = if old.replace("\r\n", "\n") == text {
+        "current"
+    } else if args.check {
+        return report_stale(&[file.to_owned()]);
+    } else if file.symlink_metadata().is_ok() && !old.starts_with(RUST_MARK) {
+        return Err(format!(
+            "{} was not written by `plumb export --rust`: move it, or export to another file",
+            file.display()
+        ));
+    } else {
+        plumb_files::replace(file, &text)?;
+        "written"
+    };
+    terminal::print(&format!("{}: {state}\n", file.display())).map(|()| 0)
+}
+
+fn report_stale(paths: &[PathBuf]) -> Exit {
+    paths.iter().for_each(|path| terminal::note(&format!("stale: {}", path.display())));
+    let count = counted(paths.len(), "stale file");
+    terminal::note(&format!("error: {count}: run this again without --check"));
     Ok(1)
 }
 
@@ -104,38 +147,12 @@ fn proved(paths: &[PathBuf]) -> Result<Proved, String> {
     for path in plumb_dsl::group_by_lock(paths.to_vec()).keys() {
         lock.0.extend(Lock::read(path).map_err(|error| error.to_string())?.0);
     }
-    let proofs = Vec::from_iter(program.rule_indices().map(|index| program.proof(index, &lock)));
-    let rules = program.rules().zip(&proofs).filter(|(_, proof)| proof.is_none());
-    let obligations = program.obligations();
-    let obligations = obligations.iter().filter(|it| it.proof(&lock).is_none());
-    let unproved: Vec<(&String, Span)> = (rules.map(|(rule, _)| (&rule.name, rule.span)))
-        .chain(obligations.map(|it| (&it.name, it.def.span)))
-        .collect();
-    if unproved.is_empty() && !program.has_errors() {
-        let claims = proofs.iter().flatten().map(|proof| proof.claim).collect();
-        return Ok(Proved { program, claims });
-    }
-
-    // A proof implies that its rule was checked, so the checker has run on none so far.
-    let errors = Vec::from_iter(program.check().into_iter().filter(Diagnostic::is_error));
-    if !errors.is_empty() {
-        terminal::show(&errors, &program.sources);
-        return Err(format!("nothing was exported: {}", counted(errors.len(), "error")));
-    }
-    let describe = |&(name, span): &(&String, Span)| {
-        let state = match lock.0.keys().any(|(recorded, _)| recorded == name) {
-            true => "has changed since it was proved, or something that it uses has, or the prover",
-            false => "has not been proved",
-        };
-        Diagnostic::error(span, format!("`{name}` {state}"))
+    let Unproved { summary, needs_proofs, diagnostics } = match program.claims(&lock) {
+        Ok(claims) => return Ok(Proved { program, claims }),
+        Err(unproved) => unproved,
     };
-    terminal::show(
-        &Vec::from_iter(unproved.iter().take(MAX_LISTED).map(describe)),
-        &program.sources,
-    );
+    terminal::show(&diagnostics, &program.sources);
     let paths = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy())).join(" ");
-    Err(format!(
-        "nothing was exported, since rules.lock lacks {}: run `plumb verify {paths}`",
-        counted(unproved.len(), "current proof")
-    ))
+    let advice = if needs_proofs { format!(": run `plumb verify {paths}`") } else { String::new() };
+    Err(format!("nothing was exported, since {summary}{advice}"))
 }

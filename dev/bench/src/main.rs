@@ -38,11 +38,7 @@ const SIZES: [(&str, usize, usize, usize); 5] = [
 
 #[derive(Parser)]
 struct Args {
-<<<<<<< HEAD
-    /// Only the rows whose name contains TEXT; `matchers`, `saturation` and `proving` name the last parts
-=======
-    /// Only the rows whose name contains TEXT; `matchers`, `proving` and `export` name the last three parts
->>>>>>> next
+    /// Only the rows whose name contains TEXT; `matchers`, `saturation`, `proving` and `export` name the last parts
     #[arg(long, value_name = "TEXT", default_value = "")]
     filter: String,
     /// Run each row this many times [default: from 3 to 41, by its size]
@@ -140,11 +136,7 @@ fn main() -> Result<()> {
         })?);
     }
     let plumb = std::env::current_exe()?.with_file_name("plumb");
-<<<<<<< HEAD
-    if !["matchers", "saturation", "proving"].contains(&args.filter.as_str()) {
-=======
-    if !["matchers", "proving", "export"].contains(&args.filter.as_str()) {
->>>>>>> next
+    if !["matchers", "saturation", "proving", "export"].contains(&args.filter.as_str()) {
         compare(&args, &plumb)?;
     }
     if "matchers".contains(&args.filter) {

@@ -4,7 +4,7 @@ use crate::{PLUMB, audit};
 use plumb_testkit::{Folder, plugin};
 
 /// Each pass, the ops that it gets, and how many programs, unless `PLUMB_AUDIT_PROGRAMS` says.
-const PASSES: [(&str, &str, &str); 13] = [
+const PASSES: [(&str, &str, &str); 14] = [
     ("arith-emulate-wide-int", "arith", "200"),
     ("arith-expand", "arith", "100"),
     ("canonicalize", "arith,index,vector,math,builtin,tosa.cast", "100"),
@@ -18,6 +18,7 @@ const PASSES: [(&str, &str, &str); 13] = [
     ("cse", "arith", "100"),
     ("math-expand-ops", "math", "30"),
     ("reconcile-unrealized-casts", "builtin", "60"),
+    ("saturate-arith", "arith", "100"),
 ];
 
 #[test]

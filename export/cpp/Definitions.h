@@ -22,6 +22,7 @@ enum class Types : unsigned;
 enum class Shapes : unsigned;
 
 class Platform;
+class Signature;
 
 enum class ElemKind : uint8_t {
   Int,
@@ -204,6 +205,10 @@ struct OpInfo {
     SumsWidths = 1 << 7,
     PackedForLlvm = 1 << 8,
     PackedForSpirv = 1 << 9,
+    /// `test` leaves a clause out.
+    HasUntestedClause = 1 << 10,
+    /// The host's verifier may accept an op that breaks that clause.
+    Partial = 1 << 11,
   };
   unsigned traits;
   unsigned cost;
@@ -214,6 +219,8 @@ struct OpInfo {
   const PositionInfo *position;
   /// The ops that make its constants, in order of preference.
   ArrayRef<OpId> constants;
+  /// Its `where` clauses and computed types, if it has any.
+  bool (*test)(Signature &);
   /// The op that takes the results of a packed op out of their struct.
   std::optional<OpId> unpack = {};
   /// The types of the scalars and of the other values that a constant op makes.

@@ -59,7 +59,7 @@ private:
   void merge(const OpView &view);
   bool isRemovable(Operation *op);
   void replace(Operation *op, ArrayRef<Value> values, bool isExact);
-  void remove(Operation *op);
+  void remove(Operation *op, bool isReplaced = false);
 
   Session &session;
   const RuleSet &rules;
@@ -147,7 +147,7 @@ void Driver::settle(Operation *first, Platform &platform) {
       plan = nullptr;
     }
     if (!plan) {
-      if (op != first || rules.does(PassInfo::Cleanup))
+      if (view->isChecked && (op != first || rules.does(PassInfo::Cleanup)))
         merge(*view);
       continue;
     }
@@ -165,8 +165,8 @@ void Driver::settle(Operation *first, Platform &platform) {
 }
 
 bool Driver::mayCommute(const OpView &view) const {
-  return view.info->is(OpInfo::Commutative) && view.op->getNumOperands() == 2 &&
-         view.types[0] == view.types[1] &&
+  return view.isChecked && view.info->is(OpInfo::Commutative) &&
+         view.op->getNumOperands() == 2 && view.types[0] == view.types[1] &&
          llvm::all_of(view.types,
                       [](Ty type) { return areObligationsProved(type->elem); });
 }
@@ -174,7 +174,7 @@ bool Driver::mayCommute(const OpView &view) const {
 /// What a narrower type loses is unknown on the way back, so the original is
 /// one thing that it could be.
 bool Driver::reconcile(const OpView &view) {
-  if (view.info->meaning != Meaning::Cast ||
+  if (view.info->meaning != Meaning::Cast || !view.isChecked ||
       !(rules.does(PassInfo::Reconcile) || rules.does(PassInfo::ConvertsFully)))
     return false;
   Value source = view.op->getOperand(0), result = view.op->getResult(0);
@@ -220,7 +220,7 @@ bool Driver::isRemovable(Operation *op) {
   if (!op || !op->getBlock() || !op->getNumResults() || op->getNumRegions() ||
       !op->use_empty())
     return false;
-  return session.host.view(op) ||
+  return session.host.viewChecked(op) ||
          (rules.does(PassInfo::Cleanup) &&
           session.host.isDeclared(op, StructureInfo::Pure));
 }
@@ -234,7 +234,7 @@ void Driver::replace(Operation *op, ArrayRef<Value> values, bool isExact) {
     }
   }
   if (op->use_empty())
-    remove(op);
+    remove(op, /*isReplaced=*/true);
   // What stands for an unused op stays, but not what only one result needed.
   for (Value value : values)
     if (value && wasUsed)
@@ -242,11 +242,11 @@ void Driver::replace(Operation *op, ArrayRef<Value> values, bool isExact) {
 }
 
 /// Removes an unused op, and those that only it used.
-void Driver::remove(Operation *first) {
+void Driver::remove(Operation *first, bool isReplaced) {
   SmallVector<Operation *, 8> pending = {first};
   while (!pending.empty()) {
     Operation *op = pending.pop_back_val();
-    if (!isRemovable(op))
+    if (!std::exchange(isReplaced, false) && !isRemovable(op))
       continue;
     for (Value operand : op->getOperands())
       pending.push_back(operand.getDefiningOp());

@@ -142,7 +142,7 @@ SmallVector<APInt, 1> foldChain(Platform &platform, Plan &plan,
 bool foldByMeaning(Platform &platform, Plan &plan) {
   const OpView &root = *plan.root;
   const OpInfo &op = *root.info;
-  if (root.op->getNumOperands() == 0)
+  if (root.op->getNumOperands() == 0 || !root.isChecked)
     return false;
   if (op.isChain() && root.op->getNumOperands() == 1)
     return splitChain(plan);
@@ -167,7 +167,7 @@ bool foldByMeaning(Platform &platform, Plan &plan) {
 
 bool splitChain(Plan &plan) {
   const OpView &root = *plan.root;
-  if (root.op->getNumOperands() == 2)
+  if (root.op->getNumOperands() == 2 || !root.isChecked)
     return false;
   plan.pieces = root.op->getNumOperands();
   Ref soFar = plan.use(root.op->getOperand(0));

@@ -45,21 +45,34 @@ ArrayRef<FieldInfo> getFields(const OpInfo &op, const ModeInfo &mode) {
                          mode.kind == ModeInfo::Flags ? mode.names.size() : 1);
 }
 
-std::optional<unsigned> parseMode(const OpInfo &op, const ModeInfo &mode,
-                                  Attribute attribute) {
+std::optional<unsigned> parseMode(TypeTable &types, const OpInfo &op,
+                                  const ModeInfo &mode, Attribute attribute) {
   ArrayRef<FieldInfo> fields = getFields(op, mode);
   std::string written = withoutSpaces(spell(attribute));
   StringRef text = written;
   if (mode.hole == ModeInfo::None) {
-    bool isIt = mode.prefix.empty() ? isa<UnitAttr>(attribute)
-                                    : text == withoutSpaces(mode.prefix);
+    bool isIt = mode.prefix.empty()
+                    ? isa<UnitAttr>(attribute)
+                    : text == withoutSpaces(mode.prefix) ||
+                          (isa<IntegerAttr>(attribute) &&
+                           attribute == types.parseAttribute(mode.prefix));
     return isIt ? std::optional(1u << fields[0].offset) : std::nullopt;
   }
   int64_t number = 0;
-  if (!text.consume_front(withoutSpaces(mode.prefix)) ||
-      !text.consume_back(withoutSpaces(mode.suffix)) ||
-      (mode.hole == ModeInfo::Number && text.getAsInteger(10, number)))
+  auto integer = dyn_cast<IntegerAttr>(attribute);
+  if (integer && mode.hole == ModeInfo::Number && mode.prefix.empty()) {
+    // The host prints `200 : i8` as `-56 : i8`, and `1` as `1 : i64`.
+    auto zero = dyn_cast_or_null<IntegerAttr>(
+        types.parseAttribute(("0" + mode.suffix).str()));
+    if (!zero || zero.getType() != integer.getType() ||
+        !integer.getValue().isIntN(64))
+      return std::nullopt;
+    number = integer.getValue().getZExtValue();
+  } else if (!text.consume_front(withoutSpaces(mode.prefix)) ||
+             !text.consume_back(withoutSpaces(mode.suffix)) ||
+             (mode.hole == ModeInfo::Number && text.getAsInteger(10, number))) {
     return std::nullopt;
+  }
   if (mode.kind == ModeInfo::Enum) {
     for (unsigned at = 0; at < mode.names.size(); ++at)
       if (mode.hole == ModeInfo::Number ? mode.numbers[at] == uint64_t(number)
@@ -152,10 +165,15 @@ const OpView *Host::view(Operation *op) {
   return entry->second;
 }
 
+const OpView *Host::viewChecked(Operation *op) {
+  const OpView *found = view(op);
+  return found && found->isChecked ? found : nullptr;
+}
+
 const OpView *Host::viewDefiningOp(Value value, Meaning meaning) {
   Operation *op = value.getDefiningOp();
   const OpInfo *info = op ? getDefinition(op) : nullptr;
-  return info && info->meaning == meaning ? view(op) : nullptr;
+  return info && info->meaning == meaning ? viewChecked(op) : nullptr;
 }
 
 void Host::forgetOps() {
@@ -167,7 +185,7 @@ std::optional<unsigned> Host::readMode(const OpInfo &op, const ModeInfo &mode,
                                        Attribute attribute) {
   auto [entry, isNew] = modeValues.try_emplace({&op, &mode, attribute});
   if (isNew)
-    entry->second = parseMode(op, mode, attribute);
+    entry->second = parseMode(types, op, mode, attribute);
   return entry->second;
 }
 
@@ -257,6 +275,8 @@ bool Host::read(OpView &view) {
     view.types.push_back(types.get(value.getType()));
   for (Value value : op->getResults())
     view.types.push_back(types.get(value.getType()));
+  view.isChecked = !info.is(OpInfo::HasUntestedClause) ||
+                   (op->isRegistered() && !info.is(OpInfo::Partial));
   return fits(info, view.types, view.position, view.broadcasts);
 }
 
@@ -265,14 +285,16 @@ Ty Host::getStepType(const OpInfo &op, Ty left, Ty right) {
       !left->elem->isIn(op.params[0].types) ||
       !right->elem->isIn(op.params[1].types))
     return nullptr;
-  if (op.is(OpInfo::KeepsType))
-    return left == right || op.params[0].variable != op.params[1].variable
-               ? left
-               : nullptr;
+  Ty result = nullptr;
   if (op.is(OpInfo::SumsWidths))
-    return types.get(left->shape, types.getInt(int64_t(left->elem->width) +
-                                               right->elem->width));
-  return nullptr;
+    result = types.get(left->shape, types.getInt(int64_t(left->elem->width) +
+                                                 right->elem->width));
+  else if (op.is(OpInfo::KeepsType) &&
+           (left == right || op.params[0].variable != op.params[1].variable))
+    result = left;
+  return result && Signature::passes(types, op, {left, right, result})
+             ? result
+             : nullptr;
 }
 
 bool Host::fits(const OpInfo &op, ArrayRef<Ty> all, ArrayRef<int64_t> position,
@@ -317,6 +339,8 @@ bool Host::fits(const OpInfo &op, ArrayRef<Ty> all, ArrayRef<int64_t> position,
     else if (param.extent != Extent::Free && shape != whole)
       return false;
   }
+  if (!Signature::passes(types, op, all))
+    return false;
   if (op.meaning == Meaning::Reduce)
     return all[0]->shape->family == Shape::Vector &&
            all[0]->shape->dims.size() == 1 && whole->isScalar();
@@ -327,7 +351,9 @@ const OpInfo *Host::findConstantOp(const OpInfo &user, Ty type) {
   for (OpId id : user.constants) {
     const OpInfo &op = getInfo(id);
     if (type->shape->isIn(op.shapes) &&
-        type->elem->isIn(op.makes[!type->shape->isScalar()]))
+        type->elem->isIn(op.makes[!type->shape->isScalar()]) &&
+        !op.is(OpInfo::HasUntestedClause) &&
+        Signature::passes(types, op, {type, type}))
       return &op;
   }
   return nullptr;

@@ -19,10 +19,53 @@ struct OpView {
   bool broadcasts = false;
   /// Whether it has a mode that the host's own definition of it lacks.
   bool hasForeignMode = false;
+  /// False if it may break a clause of its definition. Then only a compiled
+  /// rule, which tests the types itself, may rely on what it means.
+  bool isChecked = true;
   /// The types of its operands and attributes as declared, then of its results.
   SmallVector<Ty, 4> types;
   SmallVector<const Constant *, 1> attributes;
   Position position;
+};
+
+/// The types of an op, as `OpInfo::test` reads them. What has no value, such as
+/// a quotient by zero, fails the test.
+class Signature {
+public:
+  static bool passes(TypeTable &types, const OpInfo &op, ArrayRef<Ty> all) {
+    Signature signature(types, all, op.results.size());
+    return !op.test || (op.test(signature) && signature.isDefined);
+  }
+
+  Ty param(unsigned index) const { return all[index]; }
+  Ty result(unsigned index) const { return all.take_back(results)[index]; }
+  Elem named(StringRef text) { return require(types.getElem(text)); }
+  Elem integer(int64_t width) { return require(types.getInt(width)); }
+  Elem storage(Elem elem) {
+    return require(elem->storage() == elem ? nullptr : elem->storage());
+  }
+  int64_t bits(Elem elem) {
+    isDefined &= elem->kind != ElemKind::Opaque;
+    return elem->width;
+  }
+  int64_t divisor(int64_t number) {
+    isDefined &= number != 0;
+    return number ? number : 1;
+  }
+
+private:
+  Signature(TypeTable &types, ArrayRef<Ty> all, size_t results)
+      : types(types), all(all), results(results) {}
+
+  Elem require(Elem elem) {
+    isDefined &= elem != nullptr;
+    return elem ? elem : types.getInt(1);
+  }
+
+  TypeTable &types;
+  ArrayRef<Ty> all;
+  size_t results;
+  bool isDefined = true;
 };
 
 /// What an op is created with, apart from its values.
@@ -51,6 +94,8 @@ public:
   /// Null unless the op has a definition, and fits it. The view lasts until
   /// `forgetOps`.
   const OpView *view(Operation *op);
+  /// The same, and null unless it `isChecked`.
+  const OpView *viewChecked(Operation *op);
   const OpView *viewDefiningOp(Value value, Meaning meaning);
   void forgetOps();
 

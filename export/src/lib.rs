@@ -12,6 +12,7 @@ mod names;
 mod ops;
 mod passes;
 mod pattern;
+mod signature;
 mod support;
 mod symbols;
 mod tables;
@@ -45,7 +46,9 @@ pub fn cpp(
         return Err("these files have no pass to export".into());
     }
     let (mut export, mut symbols) = (Export::default(), Symbols::new(registry));
-    let mut names = Names::avoiding(support::stems().chain(["Passes", "Tables", "KnownBits"]));
+    // `Pass` would give a second `PassOptions`.
+    let taken = ["Pass", "Passes", "Tables", "KnownBits"];
+    let mut names = Names::avoiding(support::stems().chain(taken));
     let units = Unit::of_passes(project, &mut names)?;
     let known_bits = Unit::of_transfer_functions(project, library, &units, &mut export.borrowed)?;
 
@@ -54,10 +57,11 @@ pub fn cpp(
         sources.extend(unit.print(&mut symbols, &mut names, namespace)?);
         export.warnings.extend(unit.warnings());
     }
+    export.warnings.extend(ops::warnings(registry, &units));
     sources.extend(interface::print(&units, &symbols, namespace));
     sources.extend(tables::print(project.program, &mut symbols, namespace));
     sources.extend(support::files(namespace));
     export.add("CMakeLists.txt", &support::cmake(namespace, sources.iter().map(|(name, _)| name)));
-    sources.iter().for_each(|(name, text)| export.add(name, text));
+    sources.iter().for_each(|(name, text)| export.add(name, &support::hidden(text, namespace)));
     Ok(export)
 }

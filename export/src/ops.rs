@@ -1,5 +1,7 @@
 //! An op's definition as an `OpInfo`.
 
+use crate::passes::Unit;
+use crate::signature;
 use crate::symbols::Symbols;
 use crate::tables::{Arrays, shape_set, traits};
 use crate::text::quoted;
@@ -146,6 +148,24 @@ fn sums_widths(registry: &Registry, def: &OpDef) -> bool {
         })
 }
 
+/// What the C++ does not take from the definitions of the ops.
+pub fn warnings(registry: &Registry, units: &[Unit<'_>]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for def in registry.ops().sorted_by_key(|def| &def.name) {
+        let OpDef { name, cost, .. } = def;
+        if def.computed_cost.is_some() && units.iter().any(|unit| unit.has_rule_with(def.key())) {
+            warnings
+                .push(format!("the cost of `{name}` depends on its types, and is {cost} in C++"));
+        }
+        if !signature::test(registry, def).is_complete {
+            warnings.push(format!(
+                "the C++ cannot test a `where` or a computed type of `{name}`, so only rules may rewrite it"
+            ));
+        }
+    }
+    warnings
+}
+
 pub fn row(def: &OpDef, symbols: &mut Symbols<'_>, arrays: &mut Arrays) -> String {
     let registry = symbols.registry;
     let meaning = match &def.meaning {
@@ -168,6 +188,7 @@ pub fn row(def: &OpDef, symbols: &mut Symbols<'_>, arrays: &mut Arrays) -> Strin
         && def.params[0].elem == def.results[0].elem
         && (def.params[0].elem == def.params[1].elem || is_free());
     let aggregate = def.packed.map(|(aggregate, _)| aggregate);
+    let test = signature::test(registry, def);
     let flags = [
         ("Variadic", def.variadic),
         ("Commutative", def.commutative),
@@ -179,6 +200,8 @@ pub fn row(def: &OpDef, symbols: &mut Symbols<'_>, arrays: &mut Arrays) -> Strin
         ("SumsWidths", def.is_chain() && !keeps_type && sums_widths(registry, def)),
         ("PackedForLlvm", aggregate == Some(Aggregate::LlvmStruct)),
         ("PackedForSpirv", aggregate == Some(Aggregate::SpirvStruct)),
+        ("HasUntestedClause", !test.is_complete),
+        ("Partial", def.partial && !test.is_complete),
     ];
     let position = def.position.as_ref().map_or("nullptr".to_owned(), |spelling| {
         let [whole, each] = [&spelling.generic, &spelling.each].map(|it| split_template(it));
@@ -198,6 +221,7 @@ pub fn row(def: &OpDef, symbols: &mut Symbols<'_>, arrays: &mut Arrays) -> Strin
         arrays.add("FieldInfo", "fields", fields(def)),
         position,
         arrays.add("OpId", "constants", def.constants.iter().map(|op| symbols.op(*op))),
+        test.function,
     ];
     cells.extend(def.packed.map(|(_, op)| symbols.op(op)));
     if matches!(def.meaning, Meaning::Constant) {

@@ -92,6 +92,11 @@ impl<'a> Unit<'a> {
 
     fn of_pass(project: Project<'a>, pass: &'a PassDef, stem: String) -> Result<Unit<'a>, String> {
         let registry = &project.program.registry;
+        if pass.name == "expect" {
+            return Err(
+                "the pass `expect` would be `plumb-expect`, which runs the tests: rename it".into(),
+            );
+        }
         let mut options = pass.options.iter().chain(&registry.target(&pass.target).options);
         if let Some(option) = options.find(|it| COMMON_OPTIONS.contains(&&it.name[..])) {
             return Err(format!(
@@ -181,6 +186,15 @@ impl<'a> Unit<'a> {
         let partial = self.patterns.iter().filter(|pattern| pattern.compiled.is_partial);
         partial.map(|it| {
             format!("`{}` fires on fewer types or shapes in C++ than in `plumb opt`", it.rule.name)
+        })
+    }
+
+    /// Whether one of its written rules matches or builds `op`.
+    pub fn has_rule_with(&self, op: OpKey) -> bool {
+        self.patterns.iter().filter(|it| it.stage != Stage::DefinitionFold).any(|pattern| {
+            let mut nodes = pattern.rule.pattern.iter();
+            nodes.any(|node| matches!(&node.kind, PatternKind::Op(it) if it.op == op))
+                || pattern.steps().filter_map(built_op).contains(&op)
         })
     }
 

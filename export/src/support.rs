@@ -37,6 +37,17 @@ pub fn files(namespace: &str) -> impl Iterator<Item = (String, String)> {
     })
 }
 
+/// A source whose `support` namespace has hidden visibility. Otherwise a plugin would use the tables and the code of
+/// one that was loaded before it. MLIR's own symbols must stay visible, since its type ids are among them.
+pub fn hidden(text: &str, namespace: &str) -> String {
+    let (open, close) = (
+        format!("\nnamespace {namespace}::support {{\n"),
+        format!("\n}} // namespace {namespace}::support\n"),
+    );
+    text.replace(&open, &format!("\n#pragma GCC visibility push(hidden){open}"))
+        .replace(&close, &format!("{close}#pragma GCC visibility pop\n"))
+}
+
 pub fn cmake<'a>(namespace: &str, files: impl Iterator<Item = &'a String>) -> String {
     let mut sources = Vec::from_iter(files.map(String::as_str).filter(|it| it.ends_with(".cpp")));
     sources.sort_unstable();

@@ -266,6 +266,7 @@ pub fn print(
     ];
     let source = format!(
         "#include \"Tables.h\"
+#include \"Host.h\"
 #include \"Platform.h\"
 
 namespace {namespace}::support {{

@@ -1,5 +1,6 @@
 //! The cases of each rule, with their outputs.
 
+use crate::conditions::Situation;
 use crate::run::{PROBE_OP, Runner};
 use crate::setup::Setups;
 use crate::sketch::{Flaw, Sketch, ops_of};
@@ -8,7 +9,7 @@ use crate::subject::{Shared, Subject};
 use crate::write::{Written, has_lanes_to_read, write};
 use crate::{Case, Suite, Tested};
 use itertools::Itertools;
-use plumb_codegen::Compiled;
+use plumb_codegen::{Clause, Compiled};
 use plumb_engine::RuleSet;
 use plumb_generator::{Instruction, Node};
 use plumb_ir::{Meaning, OpDef, PassDef, PatternKind, Reach, Registry, Rule};
@@ -94,6 +95,19 @@ fn may_match_otherwise(subject: &Subject<'_>, sketch: &Sketch, written: &Written
         || ops_of(subject.registry, subject.rule).any(|(_, op, def)| op.commutes || def.is_chain())
 }
 
+/// Whether it is a fold at types that its compiled code does not cover, although the engine's own folder may.
+fn is_missed_fold(subject: &Subject<'_>, sketch: &Sketch) -> bool {
+    let Compiled { common, clauses, .. } = &subject.compiled;
+    let is_covered = |situation: Situation<'_>| {
+        let meets =
+            |clause: &Clause| common.iter().chain(&clause.conditions).all(|it| situation.meets(it));
+        clauses.iter().any(meets)
+    };
+    matches!(subject.tested, Tested::Fold(_))
+        && sketch.flaw.is_none()
+        && !Situation::of(subject, sketch).is_some_and(is_covered)
+}
+
 /// The commutative ops of the pattern of which two operands are results of one kind of op.
 fn ops_with_twin_operands<'a>(subject: &Subject<'a>) -> Vec<&'a OpDef> {
     let rule = subject.rule;
@@ -161,7 +175,7 @@ fn suite(subject: &Subject<'_>, runner: &Runner) -> Suite {
             }
             _ if fires && sketch.swaps != 0 && has_two_results => continue,
             None if fires && subject.is_folded_by_poison(&sketch) => continue,
-            Some(false) if fires && is_ambiguous => continue,
+            Some(false) if fires && (is_ambiguous || is_missed_fold(subject, &sketch)) => continue,
             Some(must_fire) if must_fire != fires => disagreements.push(cases.len()),
             _ => {}
         }

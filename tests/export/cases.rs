@@ -4,9 +4,10 @@ use crate::PLUMB;
 use plumb_testkit::{Folder, Run, plugin, tool};
 use std::path::Path;
 
-/// A guard, an option that is a constant, and known bits that come from the library.
+/// A guard, an option that is a constant, known bits that come from the library, and a fold with gaps.
 const OWN_RULES: &str = "pass own {
   option limit: i8 = 7
+  fold arith.select
   rule halve { arith.divui(x: i8, const c) => arith.shrui(x, log2(c))  if is_pow2(c) && ult(c, limit) }
   rule mask { arith.andi(x: i8, const c) => x  if (known_zeros(x) | c) == -1 }
 }";

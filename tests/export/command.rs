@@ -63,6 +63,11 @@ fn what_has_no_current_proof_is_refused() {
 }
 
 #[test]
+fn a_pass_cannot_take_the_name_of_the_one_that_runs_the_tests() {
+    export(&proved(&RULES.replace("tidy", "expect")), &["rules"]).exits(2).says("rename it");
+}
+
+#[test]
 fn a_namespace_must_be_one() {
     let folder = proved(RULES);
     for namespace in ["", "a b", "class", "my::std", "mlir", "a::", "9"] {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 /// Names and comments that would be code, or would clash, if they were copied as they are.
-const AWKWARD: &str = r#"
+const AWKWARD: &str = r##"
 dialect class {
   flag delete { custom "delete" }
   op new(this: T) [delete] -> T  for T: int { value this + 1 }
@@ -31,7 +31,31 @@ pass spin {
   rule back { arith.subi(x: i8, -1) => arith.addi(x, 1) }
 }
 pass missing { rule newer { arith.subi(a: i8, b) => arith.subui_extended(a, b).0 } }
-"#;
+dialect some {
+  constants arith.constant
+  enum high(same = 200, flipped = 1) { custom "$" generic "# : i8" }
+  enum bare(off, on) { custom "$" generic "#" }
+  op mode(a: T) [high, bare] -> T  for T: i8 {
+    value match high { same => a, flipped => ~a }
+  }
+  op add(a: T, b: U) -> T  for T: i8, U: i4 | i16 {
+    partial  where bits(U) < bits(T) else "too wide"  value a + zext(b, T)
+  }
+  op wide(a: T) -> int(2 * bits(T))  for T: i8 { partial  value zext(a, type_of(result)) }
+  op number(attr value: T) -> T  for T: int { partial  where bits(T) == 32 else "not 32"  is constant }
+  op untested(a: T) -> T  for T: i8 | i16 {
+    partial  where pow2(bits(T)) == 256 else "not 8"  value a
+  }
+  op dear(a: T) -> T  for T: i8 { cost if bits(T) > 32 { 400 } else { 1 }  value a }
+}
+pass pass {
+  cleanup
+  fold some, arith.addi
+  rule mode { some.mode[same, on](a) => a }
+  rule untested { some.untested(a) => a }
+  rule dear { some.dear(a) => a }
+}
+"##;
 
 fn example(name: &str) -> String {
     tool::checkout().join("examples").join(name).join("rules").to_string_lossy().into_owned()
@@ -44,7 +68,10 @@ static PLUGIN: LazyLock<PathBuf> = LazyLock::new(|| {
     let paths = ["average", "comb", "division", "mod-arith"].map(example);
     export(&examples, &paths.each_ref().map(String::as_str)).exits(0);
     awkward.run(PLUMB, &["verify"]).exits(0);
-    export(&awkward, &["rules", "--namespace", "mlir::second"]).exits(0);
+    export(&awkward, &["rules", "--namespace", "mlir::second"])
+        .exits(0)
+        .says("the cost of `some.dear` depends on its types")
+        .says("cannot test a `where` or a computed type of `some.untested`");
 
     let mut sources = Vec::new();
     for folder in [&examples, &awkward] {
@@ -88,6 +115,68 @@ func.func @f(%x: i8) -> (i8, i8) {
     check(&PLUGIN, "plumb-draft", input);
     let output = run(&PLUGIN, "plumb-draft{default=false limit=7}", input).exits(0).stdout;
     assert!(!output.contains("arith.addi") && !output.contains("arith.andi"), "{output}");
+}
+
+#[test]
+fn an_op_that_breaks_a_clause_of_its_definition_is_unknown() {
+    let input = r#"// CHECK-LABEL: @inside
+// CHECK-NOT: "some.
+// CHECK: arith.constant 10 : i32
+// CHECK-NOT: "some.
+func.func @inside(%x: i8, %y: i4) -> (i32, i8) {
+  %0 = "some.add"(%x, %y) : (i8, i4) -> i8
+  %1 = "some.wide"(%x) : (i8) -> i16
+  %2 = "some.number"() {value = 5 : i32} : () -> i32
+  %3 = arith.addi %2, %2 : i32
+  %4 = "some.untested"(%x) : (i8) -> i8
+  return %3, %4 : i32, i8
+}
+// CHECK-LABEL: @outside
+// CHECK-COUNT-3: "some.add"
+// CHECK: "some.wide"
+// CHECK: "some.number"
+// CHECK: arith.addi
+// CHECK-COUNT-2: "some.untested"
+func.func @outside(%x: i8, %y: i16) -> (i8, i8, i8, i64) {
+  %poison = ub.poison : i8
+  %0 = "some.add"(%x, %y) : (i8, i16) -> i8
+  %1 = "some.add"(%x, %y) : (i8, i16) -> i8
+  %2 = "some.add"(%poison, %y) : (i8, i16) -> i8
+  %3 = "some.wide"(%x) : (i8) -> i99
+  %4 = "some.number"() {value = 5 : i64} : () -> i64
+  %5 = arith.addi %4, %4 : i64
+  %6 = "some.untested"(%y) : (i16) -> i16
+  %7 = "some.untested"(%y) : (i16) -> i16
+  return %0, %1, %2, %5 : i8, i8, i8, i64
+}"#;
+    check(&PLUGIN, "plumb-pass", input);
+}
+
+#[test]
+fn the_number_of_a_case_is_read_however_the_host_prints_it() {
+    let input = r#"// CHECK: %[[A:.*]] = "some.mode"(%arg0) {bare = 0
+// CHECK: %[[B:.*]] = "some.mode"(%arg0) {bare = 1 : i64, high = 200 : i32}
+// CHECK: return %arg0, %[[A]], %[[B]]
+func.func @f(%x: i8) -> (i8, i8, i8) {
+  %0 = "some.mode"(%x) {high = 200 : i8, bare = 1} : (i8) -> i8
+  %1 = "some.mode"(%x) {high = 200 : i8, bare = 0} : (i8) -> i8
+  %2 = "some.mode"(%x) {high = 200 : i32, bare = 1} : (i8) -> i8
+  return %0, %1, %2 : i8, i8, i8
+}"#;
+    check(&PLUGIN, "plumb-pass", input);
+}
+
+#[test]
+fn a_later_plugin_in_the_same_namespace_has_its_own_passes() {
+    let input = "func.func @f(%x: i8) -> i8 {
+  %r = arith.subi %x, %x : i8
+  return %r : i8
+}";
+    let [first, second] = [PLUGIN.as_path(), plugin::library(PLUMB)]
+        .map(|it| format!("--load-pass-plugin={}", it.display()));
+    let pipeline = "--pass-pipeline=builtin.module(plumb-comb-canonicalize,plumb-canonicalize)";
+    let output = tool::output_of("mlir-opt-22", &[&first, &second, pipeline], input);
+    assert!(output.contains("arith.constant 0 : i8"), "{output}");
 }
 
 #[test]

@@ -41,7 +41,8 @@ pub(crate) fn suites_where(
     wanted.extend(
         library.transfers.iter().map(|index| (Tested::Transfer(*index), runner.probe_pass())),
     );
-    for def in &shared.ops {
+    // The C++ folds less of an op whose clauses it cannot test.
+    for def in shared.ops.iter().filter(|def| plumb_export::tests_every_clause(&registry, def)) {
         wanted.extend(
             library
                 .passes

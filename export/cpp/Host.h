@@ -44,6 +44,14 @@ public:
   Elem storage(Elem elem) {
     return require(elem->storage() == elem ? nullptr : elem->storage());
   }
+  /// `places` gives its place in each of `Library::declaredTypes` that has it.
+  Elem parameter(Elem elem,
+                 std::initializer_list<std::pair<unsigned, unsigned>> places) {
+    for (auto [declared, index] : places)
+      if (elem->kind == ElemKind::Declared && elem->number == declared)
+        return elem->types[index];
+    return require(nullptr);
+  }
   int64_t bits(Elem elem) {
     isDefined &= elem->kind != ElemKind::Opaque;
     return elem->width;

@@ -23,8 +23,13 @@ pub use files::Export;
 use names::Names;
 use passes::Unit;
 use plumb_dsl::Program;
-use plumb_ir::Claim;
+use plumb_ir::{Claim, OpDef, Registry};
 use symbols::Symbols;
+
+/// Whether the C++ tests every `where` clause and computed type of an op.
+pub fn tests_every_clause(registry: &Registry, def: &OpDef) -> bool {
+    signature::test(registry, def).is_complete
+}
 
 /// Rule files, and what is proved of each of their rules.
 #[derive(Clone, Copy)]

@@ -157,7 +157,7 @@ pub fn warnings(registry: &Registry, units: &[Unit<'_>]) -> Vec<String> {
             warnings
                 .push(format!("the cost of `{name}` depends on its types, and is {cost} in C++"));
         }
-        if !signature::test(registry, def).is_complete {
+        if !crate::tests_every_clause(registry, def) {
             warnings.push(format!(
                 "the C++ cannot test a `where` or a computed type of `{name}`, so only rules may rewrite it"
             ));

@@ -118,12 +118,25 @@ fn term(registry: &Registry, expr: &Expr, slots: &[Option<Term>], depth: usize) 
         ExprKind::Call(key, args) => {
             bound(&[], args.iter().map(of).collect::<Option<_>>()?, &registry.function(*key).body)?
         }
+        ExprKind::Member(subject, name) => type_parameter(registry, of(subject)?, name)?,
         ExprKind::Builtin(name, args) => {
             builtin(*name, &args.iter().map(of).collect::<Option<Vec<_>>>()?)?
         }
         _ => return None,
     };
     (made.1.len() <= MAX_TEXT).then_some(made)
+}
+
+/// `C.F`, in each declared type that has such a parameter.
+fn type_parameter(registry: &Registry, subject: Term, name: &str) -> Option<Term> {
+    let Term(Kind::Type, elem) = subject else { return None };
+    let mut places = Vec::new();
+    for (index, def) in registry.types().enumerate() {
+        def.values.iter().chain(&def.storage).all(|(other, _)| other != name).then_some(())?;
+        let at = def.types.iter().position(|(other, _)| other == name);
+        places.extend(at.map(|at| format!("{{{index}, {at}}}")));
+    }
+    Some(Term(Kind::Type, format!("s.parameter({elem}, {{{}}})", places.join(", "))))
 }
 
 fn binary(op: BinaryOp, Term(left, a): Term, Term(right, b): Term) -> Option<Term> {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 /// Names and comments that would be code, or would clash, if they were copied as they are.
 const AWKWARD: &str = r##"
+import complex
 dialect class {
   flag delete { custom "delete" }
   op new(this: T) [delete] -> T  for T: int { value this + 1 }
@@ -46,6 +47,7 @@ dialect some {
   op untested(a: T) -> T  for T: i8 | i16 {
     partial  where pow2(bits(T)) == 256 else "not 8"  value a
   }
+  op real(z: C) -> C.F  for C: complex { partial  value z.re }
   op dear(a: T) -> T  for T: i8 { cost if bits(T) > 32 { 400 } else { 1 }  value a }
 }
 pass pass {
@@ -123,12 +125,13 @@ fn an_op_that_breaks_a_clause_of_its_definition_is_unknown() {
 // CHECK-NOT: "some.
 // CHECK: arith.constant 10 : i32
 // CHECK-NOT: "some.
-func.func @inside(%x: i8, %y: i4) -> (i32, i8) {
+func.func @inside(%x: i8, %y: i4, %z: complex<f32>) -> (i32, i8) {
   %0 = "some.add"(%x, %y) : (i8, i4) -> i8
   %1 = "some.wide"(%x) : (i8) -> i16
   %2 = "some.number"() {value = 5 : i32} : () -> i32
   %3 = arith.addi %2, %2 : i32
   %4 = "some.untested"(%x) : (i8) -> i8
+  %5 = "some.real"(%z) : (complex<f32>) -> f32
   return %3, %4 : i32, i8
 }
 // CHECK-LABEL: @outside
@@ -137,7 +140,8 @@ func.func @inside(%x: i8, %y: i4) -> (i32, i8) {
 // CHECK: "some.number"
 // CHECK: arith.addi
 // CHECK-COUNT-2: "some.untested"
-func.func @outside(%x: i8, %y: i16) -> (i8, i8, i8, i64) {
+// CHECK: "some.real"
+func.func @outside(%x: i8, %y: i16, %z: complex<f32>) -> (i8, i8, i8, i64) {
   %poison = ub.poison : i8
   %0 = "some.add"(%x, %y) : (i8, i16) -> i8
   %1 = "some.add"(%x, %y) : (i8, i16) -> i8
@@ -147,6 +151,7 @@ func.func @outside(%x: i8, %y: i16) -> (i8, i8, i8, i64) {
   %5 = arith.addi %4, %4 : i64
   %6 = "some.untested"(%y) : (i16) -> i16
   %7 = "some.untested"(%y) : (i16) -> i16
+  %8 = "some.real"(%z) : (complex<f32>) -> f64
   return %0, %1, %2, %5 : i8, i8, i8, i64
 }"#;
     check(&PLUGIN, "plumb-pass", input);

@@ -9,6 +9,17 @@ use std::fmt::Write;
 /// MLIR's own lowering of whatever is not yet in the llvm dialect.
 const LOWERING: &[&str] = &["--convert-to-llvm", "--reconcile-unrealized-casts"];
 
+/// The same for loops, memory, tensors and the dialects above them. It leaves out `canonicalize`, whose
+/// rewrites are under test.
+const WHOLE_LOWERING: &str = "\
+    func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor,tosa-to-scf),\
+    convert-elementwise-to-linalg,convert-tensor-to-linalg,empty-tensor-to-alloc-tensor,\
+    one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},\
+    convert-bufferization-to-memref,convert-linalg-to-loops,convert-complex-to-standard,\
+    func.func(affine-expand-index-ops,lower-affine,lower-vector-multi-reduction,lower-vector-mask),\
+    convert-vector-to-scf{full-unroll},expand-strided-metadata,lower-affine,convert-vector-to-llvm,\
+    convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts";
+
 /// This holds the conversions of `bf16`.
 const LIBRARIES: &str = "--shared-libs=/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so.22.1";
 
@@ -66,7 +77,37 @@ pub fn run_after(passes: &[&str], jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
     run_with(&[], passes, jobs)
 }
 
+/// The same for a whole `module`, whose functions may call each other and use any upstream dialect. A job's
+/// `function` need only name one of them. `first` is a pipeline to run before the usual one, or is empty.
+pub fn run_in(module: &str, first: &str, jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
+    let comma = if first.is_empty() { "" } else { "," };
+    let pipeline = format!("--pass-pipeline=builtin.module({first}{comma}{WHOLE_LOWERING})");
+    let name = |job: &Job| {
+        let name = job.function.split(['@', '(']).nth(1);
+        name.expect("the function has a name").to_owned()
+    };
+    let names: Vec<_> = jobs.iter().map(name).collect();
+    run_lowered(&[], &tool::output_of("mlir-opt-22", &[&pipeline], module), &names, jobs)
+}
+
 fn run_with(options: &[&str], passes: &[&str], jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
+    let names: Vec<_> = (0..jobs.len()).map(|number| format!("job{number}")).collect();
+    let renamed = jobs.iter().zip(&names).map(|(job, name)| {
+        let (_, rest) = job.function.split_once('(').expect("the function has a signature");
+        format!("func.func @{name}({rest}\n")
+    });
+    let lowered =
+        tool::output_of("mlir-opt-22", &[passes, LOWERING].concat(), renamed.collect::<String>());
+    run_lowered(options, &lowered, &names, jobs)
+}
+
+/// `names` has the name of each job's function in the module `lowered`.
+fn run_lowered(
+    options: &[&str],
+    lowered: &str,
+    names: &[String],
+    jobs: &[Job],
+) -> Vec<Vec<Vec<Word>>> {
     let mut input = Vec::new();
     for job in jobs {
         let sizes: Vec<usize> = lanes(&job.arguments).into_iter().map(size).collect();
@@ -78,7 +119,7 @@ fn run_with(options: &[&str], passes: &[&str], jobs: &[Job]) -> Vec<Vec<Vec<Word
         }
     }
     let program = tempfile::NamedTempFile::new().expect("a temporary file can be made");
-    let text: String = program_text(passes, jobs).lines().map(with_processor).collect();
+    let text: String = program_text(lowered, names, jobs).lines().map(with_processor).collect();
     std::fs::write(&program, text).expect("the program can be written");
     let path = program.path().to_str().expect("the path is UTF-8");
     let command = [PLAIN_LIBM, "mlir-runner-22", path, "--entry-point-result=void", LIBRARIES];
@@ -126,15 +167,11 @@ fn row_size(types: &[Type]) -> usize {
     lanes(types).into_iter().map(size).sum()
 }
 
-fn program_text(passes: &[&str], jobs: &[Job]) -> String {
-    let renamed = jobs.iter().enumerate().map(|(number, job)| {
-        let (_, rest) = job.function.split_once('(').expect("the function has a signature");
-        format!("func.func @job{number}({rest}\n")
-    });
-    let lowered =
-        tool::output_of("mlir-opt-22", &[passes, LOWERING].concat(), renamed.collect::<String>());
+fn program_text(lowered: &str, names: &[String], jobs: &[Job]) -> String {
     let mut text = lowered.trim_end().strip_suffix('}').expect("a module was printed").to_owned();
-    text.extend(jobs.iter().enumerate().map(|(number, job)| Caller::of(number, job)));
+    text.extend(
+        jobs.iter().enumerate().map(|(number, job)| Caller::of(number, &names[number], job)),
+    );
     text += DRIVER;
     for (number, job) in jobs.iter().enumerate() {
         let (rows, taken, given) =
@@ -174,7 +211,7 @@ struct Caller {
 }
 
 impl Caller {
-    fn of(number: usize, job: &Job) -> String {
+    fn of(number: usize, name: &str, job: &Job) -> String {
         let mut caller = Caller::default();
         let arguments: Vec<Type> = job.arguments.iter().copied().map(lowered).collect();
         let results: Vec<Type> = job.results.iter().copied().map(lowered).collect();
@@ -185,8 +222,7 @@ impl Caller {
         };
         let types: Vec<&str> = arguments.iter().map(|ty| ty.text()).collect();
         let (operands, types) = (operands.join(", "), types.join(", "));
-        let result =
-            caller.op(format!("llvm.call @job{number}({operands}) : ({types}) -> {returned}"));
+        let result = caller.op(format!("llvm.call @{name}({operands}) : ({types}) -> {returned}"));
         caller.offset = 0;
         caller.store(&result, returned);
         format!(

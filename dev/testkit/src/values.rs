@@ -59,3 +59,14 @@ pub fn splat(ty: Type, word: Word) -> String {
         _ => format!("{lane} : {ty}"),
     }
 }
+
+/// The typed attribute of a scalar or a fixed vector with these lanes.
+pub fn dense(ty: Type, words: &[Word]) -> String {
+    let plumb_ir::Shape::Vector(dims) = ty.shape() else { return splat(ty, words[0]) };
+    let mut rows: Vec<_> = words.iter().map(|word| literal(ty.elem(), *word)).collect();
+    for dim in dims.iter().rev() {
+        let size = dim.fixed().expect("a fixed vector") as usize;
+        rows = rows.chunks(size).map(|row| format!("[{}]", row.join(", "))).collect();
+    }
+    format!("dense<{}> : {ty}", rows[0])
+}

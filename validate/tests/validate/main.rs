@@ -1,6 +1,7 @@
 mod blocks;
 mod cases;
 mod exhaustive;
+mod meanings;
 mod names;
 mod queries;
 mod structures;

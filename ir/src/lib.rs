@@ -53,7 +53,7 @@ pub use rule::{
 pub use sets::{COMMON_FLOATS, COMMON_WIDTHS, ShapeClass, ShapeSet, TypeClass, TypeSet};
 pub use shape_kind::ShapeKind;
 pub use span::Span;
-pub use structure::{Carried, Role, RoleDef, Structure};
+pub use structure::{Carried, FieldKind, Payload, Role, RoleDef, RoleField, Structure};
 pub use target::{
     Container, DEFAULT_TARGET, Features, Layout, MoveOps, PartOps, ShapeForm, ShapeLine, TargetDef,
     TypeLine,

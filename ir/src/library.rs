@@ -73,7 +73,7 @@ pub struct Entry<K, T> {
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(bound(
     deserialize = "'de: 'static, Lazy<OpDef>: Deserialize<'de>, Lazy<FnDef>: Deserialize<'de>, \
-    Lazy<Rule>: Deserialize<'de>, Lazy<TargetDef>: Deserialize<'de>"
+    Lazy<Rule>: Deserialize<'de>, Lazy<TargetDef>: Deserialize<'de>, Lazy<RoleDef>: Deserialize<'de>"
 ))]
 pub struct Library {
     pub ops: Vec<Entry<OpKey, OpDef>>,
@@ -86,7 +86,7 @@ pub struct Library {
     pub types: Vec<Intern<TypeDef>>,
     pub passes: Vec<PassDef>,
     pub structures: Vec<(OpKey, Structure)>,
-    pub roles: Vec<(OpKey, RoleDef)>,
+    pub roles: Vec<(OpKey, Lazy<RoleDef>)>,
     /// The op that joins a converted value to the code around it.
     pub cast: Option<OpKey>,
 }
@@ -224,7 +224,12 @@ impl Registry {
     pub fn role(&self, op_name: &str) -> Option<&RoleDef> {
         let mut roles = self.libraries.iter().rev().flat_map(|library| &library.roles);
         let key = OpKey::of(op_name);
-        roles.find(|(op, _)| *op == key).map(|(_, role)| role)
+        roles.find(|(op, _)| *op == key).map(|(_, role)| &**role)
+    }
+
+    /// Every role. One that several libraries have comes once for each.
+    pub fn roles(&self) -> impl Iterator<Item = &RoleDef> {
+        self.libraries.iter().flat_map(|library| &library.roles).map(|(_, role)| &**role)
     }
 
     pub fn structure(&self, op_name: &str) -> Structure {

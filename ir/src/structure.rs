@@ -41,14 +41,75 @@ pub enum Carried {
     IterArgs,
 }
 
-/// The `is` of a structure: what the op does when it is validated.
+/// The `is` of a structure: what the op does when it is validated, and how its text is read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RoleDef {
+    /// The op's full name.
+    pub op: String,
     pub role: Role,
-    /// The names of the attributes that the role reads, in the role's order.
+    /// The word after `is`.
+    pub name: String,
+    /// The names of the attributes that the role reads, as the op has them.
     pub attrs: Vec<String>,
     /// The attributes and keywords that do not change what the op does.
     pub ignored: Vec<String>,
+    /// Its groups of operands, in the generic form's order, and its attributes.
+    pub fields: Vec<RoleField>,
+    /// A pattern for each custom form.
+    pub syntax: Vec<String>,
+    /// How the types of its results follow, where a custom form leaves them out.
+    pub results: Option<String>,
+    /// The ops that the role computes with, by a word and in order of preference.
+    pub ops: Vec<(String, Vec<String>)>,
+    /// For each operand and each of its axes, the loops whose sum indexes it.
+    pub subscripts: Vec<Vec<Vec<usize>>>,
+    pub payload: Option<Payload>,
+}
+
+/// What a named op computes of one element of each operand.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Payload {
+    Operand(usize),
+    Number(i64),
+    /// Its word is one of [`RoleDef::ops`].
+    Call(String, Vec<Payload>),
+}
+
+impl RoleDef {
+    /// The names of the ops that `word` stands for.
+    pub fn ops_for(&self, word: &str) -> &[String] {
+        self.ops.iter().find(|(known, _)| known == word).map_or(&[], |(_, ops)| ops)
+    }
+}
+
+/// A group of operands, or an attribute.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RoleField {
+    /// What the role calls it.
+    pub name: String,
+    /// What the op calls it.
+    pub written: String,
+    pub kind: FieldKind,
+    /// The text of an attribute's value where the op has none.
+    pub default: Option<String>,
+    /// The words that an attribute's numbers stand for, from zero.
+    pub cases: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FieldKind {
+    Operand,
+    Optional,
+    Variadic,
+    Attribute,
+    /// An attribute that may have no value but its default.
+    Fixed,
+}
+
+impl FieldKind {
+    pub fn is_operand(self) -> bool {
+        matches!(self, FieldKind::Operand | FieldKind::Optional | FieldKind::Variadic)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,7 +121,25 @@ pub enum Role {
     Branch,
     If,
     Switch,
+    /// A loop of which no more is said.
     Loop,
+    For,
+    While,
+    Condition,
+    Parallel,
+    Reduce,
+    Forall,
+    InParallel,
+    ParallelInsertSlice,
+    AffineFor,
+    AffineIf,
+    AffineParallel,
+    /// Runs its region, and then frees what that allocated on the stack.
+    Scope,
+    Call,
+    Assert,
+    Print,
+    Global,
     Constant,
     Extract,
     Insert,
@@ -71,4 +150,6 @@ pub enum Role {
     Deinterleave,
     Elements,
     Bitcast,
+    /// It computes, or accesses memory, in the way that [`RoleDef::name`] stands for.
+    Data,
 }

@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to Plumb; its API may change in any release.
 
+mod affine;
 mod attribute;
 mod convert;
 mod cursor;
@@ -13,6 +14,7 @@ mod externs;
 mod header;
 pub mod limits;
 mod made;
+mod memref;
 mod module;
 mod outline;
 mod parse;
@@ -25,11 +27,13 @@ mod spelling;
 pub mod strings;
 mod symbols;
 
+pub use affine::{AffineExpr, AffineMap, AffineOp, IntegerSet};
 pub use attribute::{Attribute, Dictionary};
 pub use convert::{Converted, ForeignText, Refusal};
 pub use diagnostic::{Diagnostic, Lines, Severity};
 pub use header::Signature;
 pub use made::{Function, Generic, function, quote_if_needed};
+pub use memref::MemrefType;
 pub use module::{Mlir, Module};
 pub use outline::{Callees, Enclosing, Frame, Outline, Unit};
 pub use parse::{ParseOptions, Parser, parse_declared_type, parse_type};

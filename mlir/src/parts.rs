@@ -10,6 +10,7 @@ pub enum Token {
     Region,
     /// A block's label, with its `^`.
     Successor(String),
+    /// A word, or a minus that is not before a number.
     Keyword(String),
     /// Punctuation. An arrow is `-`.
     Mark(char),

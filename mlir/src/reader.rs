@@ -69,7 +69,7 @@ impl<'s> Reader<'s> {
         }
     }
 
-    fn read_type(&self, cursor: &mut Cursor) -> Parsed<Type> {
+    pub(crate) fn read_type(&self, cursor: &mut Cursor) -> Parsed<Type> {
         Types::with(self.aliases.clone()).read(cursor)
     }
 
@@ -122,7 +122,7 @@ impl<'s> Reader<'s> {
         }
     }
 
-    fn attribute(&self, cursor: &mut Cursor) -> Parsed<Attribute> {
+    pub(crate) fn attribute(&self, cursor: &mut Cursor) -> Parsed<Attribute> {
         self.nested(cursor, 0, &mut (limits::TARGET_BYTES + cursor.text.len()))
     }
 
@@ -201,8 +201,14 @@ impl Reader<'_> {
         known.entry(op.origin).or_insert_with(read).clone()
     }
 
-    fn read_parts(&self, op: &ForeignOp) -> Option<Parts> {
-        let (mut parts, mut tokens) = (Parts::default(), Vec::new());
+    /// Whether `op` is in generic form, and its tokens with each dictionary in its place. A type after
+    /// a literal is a token of its own.
+    pub fn tokens(&self, op: &ForeignOp) -> Option<(bool, Vec<Token>)> {
+        self.scan(op, false)
+    }
+
+    fn scan(&self, op: &ForeignOp, literals_take_types: bool) -> Option<(bool, Vec<Token>)> {
+        let (mut is_generic, mut tokens) = (false, Vec::new());
         for (at, piece) in op.pieces.iter().enumerate() {
             let mut cursor = match piece {
                 Piece::Text(text) => Cursor::over(self.source, *text),
@@ -218,15 +224,27 @@ impl Reader<'_> {
             };
             if at == 0 {
                 cursor.skip_results();
-                parts.is_generic = cursor.peek() == b'"';
+                is_generic = cursor.peek() == b'"';
                 cursor.key()?;
             }
             while cursor.peek() != 0 {
-                if cursor.location().ok()?.is_empty() {
-                    tokens.push(self.token(&mut cursor).ok()?);
+                let may_be_body = op.structure.sealed && tokens.last() == Some(&Token::Mark('('));
+                if may_be_body && cursor.peek() == b'{' {
+                    let start = cursor.at;
+                    cursor.skip_braces().ok()?;
+                    let body = self.expand(cursor.since(start).of(cursor.text))?;
+                    tokens.push(Token::Literal(Attribute::Other(body)));
+                } else if cursor.location().ok()?.is_empty() {
+                    tokens.push(self.token(&mut cursor, literals_take_types).ok()?);
                 }
             }
         }
+        Some((is_generic, tokens))
+    }
+
+    fn read_parts(&self, op: &ForeignOp) -> Option<Parts> {
+        let (is_generic, tokens) = self.scan(op, true)?;
+        let mut parts = Parts { is_generic, ..Parts::default() };
         let mut depth = 0;
         for token in tokens {
             depth += i32::from(token == Token::Mark('(')) - i32::from(token == Token::Mark(')'));
@@ -249,7 +267,16 @@ impl Reader<'_> {
         Some(parts)
     }
 
-    fn token(&self, cursor: &mut Cursor) -> Parsed<Token> {
+    /// Takes `{ dialect.op {attributes} }`, as a dictionary of one dictionary.
+    fn payload(&self, cursor: &mut Cursor) -> Option<Token> {
+        let mut ahead = *cursor;
+        let name = ahead.eat(b'{').then(|| ahead.word())?.filter(|_| ahead.peek() == b'{')?;
+        let attributes = self.attribute(&mut ahead).ok().filter(|_| ahead.eat(b'}'))?;
+        *cursor = ahead;
+        Some(Token::Dictionary([(name.to_owned(), attributes)].into()))
+    }
+
+    fn token(&self, cursor: &mut Cursor, literals_take_types: bool) -> Parsed<Token> {
         let (start, mut ahead) = (*cursor, *cursor);
         let word = ahead.word();
         let is_literal = match word {
@@ -265,6 +292,11 @@ impl Reader<'_> {
             *cursor = start;
         } else if cursor.eat_token("->") {
             return Ok(Token::Mark('-'));
+        } else if ahead.eat(b'-') && word.is_none() && ahead.number().is_none() {
+            cursor.bump();
+            return Ok(Token::Keyword("-".into()));
+        } else if let Some(payload) = self.payload(cursor) {
+            return Ok(payload);
         } else if !is_literal {
             cursor.skip_token()?;
             let text = &cursor.text[start.at..cursor.last];
@@ -275,7 +307,11 @@ impl Reader<'_> {
                 _ => Err(Stop::Unsupported),
             };
         }
-        Ok(match self.attribute(cursor)? {
+        let attribute = match literals_take_types {
+            true => self.attribute(cursor),
+            false => self.attribute(&mut literal(cursor)?),
+        };
+        Ok(match attribute? {
             Attribute::Dictionary(entries) => Token::Dictionary(entries),
             attribute => Token::Literal(attribute),
         })

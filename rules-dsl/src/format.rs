@@ -83,8 +83,10 @@ fn assign_roles(node: &Node<'_>, text: &str, roles: &mut FxHashMap<usize, Role>)
                 "{" => (body, role.owner) = (Some(at), is_item.then_some(start)),
                 "(" if node.kind == op_clause => role.is_attached = true,
                 "(" => {
-                    role.is_attached |=
-                        matches!(node.kind, function | lemma | structure | shape_class | op_pattern)
+                    role.is_attached |= matches!(
+                        node.kind,
+                        function | lemma | structure | shape_class | op_pattern | role_attr
+                    )
                 }
                 _ => {}
             }
@@ -106,8 +108,8 @@ fn assign_roles(node: &Node<'_>, text: &str, roles: &mut FxHashMap<usize, Role>)
             }
         };
         role.starts_clause |= node.kind == block && index > 0;
-        role.is_attached |=
-            matches!(child.kind, arguments | modes | cases) || child.kind == params && index == 2;
+        role.is_attached |= matches!(child.kind, arguments | modes | cases | may_lack)
+            || child.kind == params && index == 2;
         match child.kind {
             mask if first_mask != Some(at) => role.under = first_mask,
             ELSE if node.kind == if_else => role.owner = Some(start),

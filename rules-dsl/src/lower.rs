@@ -16,6 +16,7 @@ mod options;
 mod pass;
 mod pattern;
 mod rests;
+mod role;
 mod rule;
 mod sets;
 mod signature;

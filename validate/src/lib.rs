@@ -11,6 +11,7 @@ mod execute;
 mod functions;
 mod licences;
 mod modes;
+mod reading;
 mod refine;
 mod replacement;
 mod template;

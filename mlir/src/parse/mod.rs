@@ -19,7 +19,7 @@ mod types;
 pub(crate) use aliases::Aliases;
 pub(crate) use constant::float_bits;
 pub use parser::{ParseOptions, Parser};
-pub(crate) use types::{Types, is_type_word, may_be_one_type};
+pub(crate) use types::{Types, dims, is_type_word, may_be_one_type};
 pub use types::{parse_declared_type, parse_type};
 
 use crate::cursor::{Cursor, Parsed, Stop, invalid};

@@ -226,7 +226,7 @@ fn is_too_wide(word: &str) -> bool {
     !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn dims(cursor: &mut Cursor, is_vector: bool) -> Parsed<Vec<Dim>> {
+pub(crate) fn dims(cursor: &mut Cursor, is_vector: bool) -> Parsed<Vec<Dim>> {
     let mut dims = Vec::new();
     loop {
         let at = cursor.at;

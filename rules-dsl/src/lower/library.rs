@@ -15,7 +15,7 @@ pub(super) struct Defined {
     pub ops: BTreeMap<String, OpDef>,
     pub types: Vec<Intern<TypeDef>>,
     pub structures: Vec<(OpKey, Structure)>,
-    pub roles: Vec<(OpKey, RoleDef)>,
+    pub roles: Vec<RoleDef>,
     pub targets: Vec<TargetDef>,
     pub passes: Vec<PassDef>,
     pub rules: Vec<Rule>,
@@ -47,7 +47,7 @@ impl Defined {
             functions: self.functions.into_iter().map(function).collect(),
             targets: self.targets.into_iter().map(target).collect(),
             structures: self.structures,
-            roles: self.roles,
+            roles: self.roles.into_iter().map(|def| (OpKey::of(&def.op), def.into())).collect(),
             types: self.types,
             passes: self.passes,
             ..Library::default()

@@ -1,31 +1,9 @@
-//! `structure`: the traits and the role of an op that has no definition.
+//! `structure`: the traits of an op that has no definition.
 
 use super::op::full_name;
 use super::{Item, Lowerer, Result};
-use crate::did_you_mean;
 use crate::syntax::{Kind, Node};
-use plumb_ir::{Carried, OpKey, Role, RoleDef, Structure};
-
-/// Each role, and what the attributes that it reads hold.
-const ROLES: [(&str, Role, &[&str]); 17] = [
-    ("return", Role::Return, &[]),
-    ("yield", Role::Yield, &[]),
-    ("unreachable", Role::Unreachable, &[]),
-    ("branch", Role::Branch, &[]),
-    ("if", Role::If, &[]),
-    ("switch", Role::Switch, &["cases"]),
-    ("loop", Role::Loop, &[]),
-    ("constant", Role::Constant, &["value"]),
-    ("extract", Role::Extract, &["position"]),
-    ("insert", Role::Insert, &["position"]),
-    ("extract_slice", Role::ExtractSlice, &["offsets", "sizes", "strides"]),
-    ("insert_slice", Role::InsertSlice, &["offsets", "strides"]),
-    ("transpose", Role::Transpose, &["permutation"]),
-    ("interleave", Role::Interleave, &[]),
-    ("deinterleave", Role::Deinterleave, &[]),
-    ("elements", Role::Elements, &[]),
-    ("bitcast", Role::Bitcast, &[]),
-];
+use plumb_ir::{Carried, OpKey, Structure};
 
 const CARRIED: [(&str, Carried); 6] = [
     ("whole", Carried::Whole),
@@ -63,7 +41,7 @@ impl<'s> Lowerer<'_, 's> {
         if item.node.has(Kind::names) {
             self.defined.structures.push((key, structure));
         }
-        role.map_or(Ok(()), |name| self.role(key, name, &item.node))
+        role.map_or(Ok(()), |name| self.role(full_name(item), name, &item.node))
     }
 
     /// Reads `takes` and `gives`. Without them, what a branch or a loop computes with is fixed.
@@ -74,7 +52,7 @@ impl<'s> Lowerer<'_, 's> {
         }
         match role {
             Some("if" | "switch") => into.takes[0] = Carried::Fixed,
-            Some("loop") => into.takes.fill(Carried::IterArgs),
+            Some("loop" | "for" | "affine_for") => into.takes.fill(Carried::IterArgs),
             _ => {}
         }
         let words = takes.map_or(&[][..], Node::names);
@@ -102,29 +80,5 @@ impl<'s> Lowerer<'_, 's> {
                 "expected `whole`, `container`, `element`, `callee`, `fixed` or `iter_args`",
             ),
         }
-    }
-
-    fn role(&mut self, op: OpKey, name: &Node<'s>, node: &Node<'s>) -> Result<()> {
-        let word = if name.text == "exit" { "return" } else { name.text };
-        let Some(&(_, role, wanted)) = ROLES.iter().find(|(known, ..)| *known == word) else {
-            let help = did_you_mean(word, ROLES.map(|(known, ..)| known));
-            return Err(self.advise(name.span, format!("a structure cannot be `{word}`"), help));
-        };
-        let [attrs, ignored] = [Kind::role_attrs, Kind::ignored].map(|kind| -> Vec<_> {
-            node.all(kind).flat_map(Node::names).map(|name| name.text.to_owned()).collect()
-        });
-        if attrs.len() != wanted.len() {
-            let message = match wanted {
-                [] => format!("`is {word}` reads no attribute"),
-                _ => format!("`is {word}` needs `attr` and a name for: {}", wanted.join(", ")),
-            };
-            return self.fail(name.span, message);
-        }
-        let def = RoleDef { role, attrs, ignored };
-        if self.defined.roles.iter().any(|(other, known)| *other == op && *known != def) {
-            return self.fail(name.span, "this op already has another `is`");
-        }
-        self.defined.roles.push((op, def));
-        Ok(())
     }
 }

@@ -144,7 +144,7 @@ fn substitute<'s>(
         let takes_any = match node.kind {
             Kind::application => is_alone,
             Kind::pattern => index == 0,
-            Kind::op_clause => cell.kind == Kind::string,
+            Kind::op_clause | Kind::role_text => cell.kind == Kind::string,
             Kind::rule_clause => cell.kind == Kind::number,
             _ => false,
         };

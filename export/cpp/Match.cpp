@@ -119,11 +119,12 @@ void Match::bindPrefix(unsigned node, const Chain &chain, unsigned wants) {
             ArrayRef(chain.ordered).take_front(chain.starts[wants]));
 }
 
-void Match::offer(bool swapped) {
+void Match::offer(uint64_t newSwaps) {
   if (isDone ||
       llvm::any_of(nodes, [](const MatchedNode &node) { return !node.type; }))
     return;
-  isSwapped = swapped || llvm::any_of(chains, [](const Chain *chain) {
+  swaps = newSwaps;
+  isSwapped = swaps || llvm::any_of(chains, [](const Chain *chain) {
                 return chain->isRegrouped;
               });
   isDone = accept(*this) || (!chains.empty() && --offers == 0);

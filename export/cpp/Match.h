@@ -60,8 +60,9 @@ public:
   void bindRest(unsigned node, const Chain &chain, unsigned want);
   /// Binds those that its first wants have taken.
   void bindPrefix(unsigned node, const Chain &chain, unsigned wants);
-  /// Says that every node is bound.
-  void offer(bool isSwapped);
+  /// Says that every node is bound. `swaps` has a bit for each node whose first
+  /// two operands are swapped.
+  void offer(uint64_t swaps);
 
   Match(Session &session, Platform &platform, const RuleInfo &rule,
         const OpView &root)
@@ -72,6 +73,7 @@ public:
   const RuleInfo &rule;
   const OpView &rootOp;
   SmallVector<MatchedNode, 8> nodes;
+  uint64_t swaps = 0;
   /// Whether operands were swapped or regrouped.
   bool isSwapped = false;
 

@@ -30,6 +30,7 @@ std::string spellAll(ArrayRef<Ty> types) {
 void Plan::start(const RuleInfo &newRule, const OpView &newRoot) {
   rule = &newRule;
   root = &newRoot;
+  swaps = 0;
   keepsForeignModes = root->hasForeignMode;
   pieces = 1;
   refusal.clear();
@@ -349,8 +350,9 @@ Plan &Selector::startPlan(const RuleInfo &rule, const OpView &root) {
 void Selector::consider(Plan &plan, bool isMade) {
   if (!plan.refusal.empty())
     refusal = plan.refusal;
+  bool winsTie = best && best->rule == plan.rule && plan.swaps < best->swaps;
   if (isMade &&
-      (best ? plan.getCost() < best->getCost()
+      (best ? plan.getCost() < best->getCost() + winsTie
             : !plan.rule->isOptional || session.rules->forceOptional ||
                   plan.getCost() < plan.getCostOfRoot()))
     best = &plan;
@@ -382,13 +384,17 @@ Plan *Selector::select(const OpView &root, Platform &platform,
       if (!draft.run())
         return false;
       Plan &plan = startPlan(*rule, root);
+      plan.swaps = match.swaps;
       consider(plan, expand(draft, plan));
       // A chain matches in many ways, which all lead on to the same few
       // results.
       bool hasRest = llvm::any_of(match.nodes, [](const MatchedNode &node) {
         return !node.group.empty();
       });
-      return isFinal = best == &plan && (hasRest || plan.buildsNothing());
+      if (best != &plan)
+        return false;
+      isFinal = hasRest || plan.buildsNothing();
+      return isFinal && (hasRest || !plan.swaps);
     });
   }
   return best;

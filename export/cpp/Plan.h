@@ -73,6 +73,8 @@ public:
   Session &session;
   const RuleInfo *rule = nullptr;
   const OpView *root = nullptr;
+  /// See `Match::offer`.
+  uint64_t swaps = 0;
   bool keepsForeignModes = false;
   /// How many rows or lanes the rule is applied to.
   int64_t pieces = 1;
@@ -117,7 +119,7 @@ public:
       : session(session), plans{{session, converter}, {session, converter}} {}
 
   /// The cheapest result of the first stage that has one, or on a tie that of
-  /// the first rule. It lasts until the next call.
+  /// the first rule, with the least `swaps`. It lasts until the next call.
   Plan *select(const OpView &root, Platform &platform,
                ArrayRef<const RuleInfo *> rules);
 

@@ -181,6 +181,6 @@ impl Printer<'_> {
             };
             self.code.line(format!("m.{method}({}, {arguments});", self.nodes[node]));
         }
-        self.code.line(format!("m.offer(/*isSwapped=*/{});", leaf.swaps != 0));
+        self.code.line(format!("m.offer(/*swaps=*/{:#x});", leaf.swaps));
     }
 }

@@ -50,12 +50,12 @@ struct Step {
 
 /// What a rule builds in all lanes.
 struct RightSide {
-  SmallVector<Step, 4> steps;
+  SmallVector<Step, 24> steps;
   SmallVector<Val, 2> results;
   /// The constants and positions that it computes, lane after lane.
-  SmallVector<APInt, 4> outputs;
+  SmallVector<APInt, 16> outputs;
   /// For each output of a lane, whether it is an `index`.
-  SmallVector<bool, 4> isIndex;
+  SmallVector<bool, 16> isIndex;
 
   /// One output in each lane, or once if it is the same in all.
   SmallVector<APInt, 1> getColumn(unsigned output) const;

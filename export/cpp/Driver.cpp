@@ -69,6 +69,8 @@ private:
   SmallVector<Operation *, 0> removed;
   /// The last settled op with each hash.
   DenseMap<size_t, const OpView *> settled;
+  /// The settled constants, so that none is made only to be merged.
+  ConstantPool constants;
 };
 
 Driver::~Driver() {
@@ -156,7 +158,7 @@ void Driver::settle(Operation *first, Platform &platform) {
       fuel += (plan->pieces - 1) * maxRewrites;
     OpBuilder builder(op);
     created.clear();
-    replace(op, plan->commit(builder, nullptr, &created),
+    replace(op, plan->commit(builder, nullptr, &created, &constants),
             !plan->rule->isApproximate);
     // Its other results may have rules of their own.
     pending.push_back(op);
@@ -214,6 +216,10 @@ void Driver::merge(const OpView &view) {
     return;
   }
   earlier = &view;
+  if (view.info->meaning == Meaning::Constant && !view.modes &&
+      op->getRawDictionaryAttrs().empty())
+    constants[{view.info, view.attributes[0]->attribute, view.types.back()}] =
+        op;
 }
 
 bool Driver::isRemovable(Operation *op) {

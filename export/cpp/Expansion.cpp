@@ -62,7 +62,7 @@ private:
   /// The pieces of each node's value, once a step has asked for them.
   SmallVector<SmallVector<Ref, 1>, 8> piecesOf;
   /// The results of each step, for this piece.
-  SmallVector<SmallVector<Operand, 1>, 4> built;
+  SmallVector<SmallVector<Operand, 1>, 24> built;
 };
 
 /// How many parts of the shape `part` a value of the shape `whole` has.

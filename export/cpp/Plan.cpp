@@ -310,8 +310,9 @@ uint64_t Plan::getCostOfRoot() {
 
 SmallVector<Value, 2> Plan::commit(OpBuilder &builder,
                                    function_ref<Value(Value)> remap,
-                                   SmallVectorImpl<Operation *> *created) {
-  SmallVector<Operation *> made(ops.size());
+                                   SmallVectorImpl<Operation *> *created,
+                                   const ConstantPool *constants) {
+  SmallVector<Operation *, 32> made(ops.size());
   auto getValue = [&](Ref ref) -> Value {
     if (!ref.value)
       return made[ref.op]->getResult(ref.result);
@@ -320,6 +321,13 @@ SmallVector<Value, 2> Plan::commit(OpBuilder &builder,
   for (auto [planned, op] : llvm::zip(ops, made)) {
     if (!planned.isLive)
       continue;
+    if (constants && planned.info->meaning == Meaning::Constant &&
+        !planned.modes) {
+      op = constants->lookup(
+          {planned.info, planned.attributes[0].getValue(), planned.results[0]});
+      if (op && op->getBlock() == root->op->getBlock())
+        continue;
+    }
     if (planned.info->isExtern())
       declare(builder, planned);
     SmallVector<Value, 4> operands;

@@ -24,6 +24,11 @@ struct Ref {
   explicit operator bool() const { return type; }
 };
 
+/// Constants that a plan may use in place of new ones, by their op, value and
+/// type. One counts only while it is in the block of the plan's root.
+using ConstantPool =
+    DenseMap<std::tuple<const OpInfo *, Attribute, Ty>, Operation *>;
+
 class Plan {
 public:
   /// Under MLIR's conversion driver, the type that a value is converted to.
@@ -68,7 +73,8 @@ public:
   /// is null for one that the rule leaves.
   SmallVector<Value, 2> commit(OpBuilder &builder,
                                function_ref<Value(Value)> remap,
-                               SmallVectorImpl<Operation *> *created);
+                               SmallVectorImpl<Operation *> *created,
+                               const ConstantPool *constants = nullptr);
 
   Session &session;
   const RuleInfo *rule = nullptr;

@@ -11,6 +11,7 @@ mod survey;
 mod table;
 mod types;
 mod unify;
+mod wide;
 
 pub mod rust;
 

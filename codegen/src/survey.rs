@@ -3,7 +3,7 @@
 use crate::body::{BodyMaker, StepShapes, is_shape, over_nodes, step_shapes};
 use crate::form::{Body, Condition, Width};
 use crate::shapes::{ShapeGroup, shape_groups};
-use crate::types;
+use crate::{types, wide};
 use plumb_ir::{Extent, OpenWidth, PatternKind, Reach, Registry, Rule, Scalar, Shape, Type};
 use plumb_semantics::{Answers, Fit, Input, Plan, Source, Walk, widths_in};
 
@@ -65,7 +65,7 @@ impl<'a> Survey<'a> {
             ));
         }
         let reach = if let Source::Rule(reach) = source { reach } else { Reach::AllWidths };
-        let is_partial = reach == Reach::AllTypes && types::guards_ask_widths(registry, rule);
+        let is_partial = reach == Reach::AllTypes && wide::may_differ_from_samples(registry, rule);
         let members =
             Vec::from_iter(rule.type_vars.iter().map(|it| types::members(it, reach, !is_partial)));
         let (var_nodes, shapes) = (rule.var_nodes(), shape_groups(registry, rule));
@@ -149,9 +149,9 @@ impl<'a> Survey<'a> {
                 Some(open) => {
                     widths_in(widths.domain(open)).map(|it| scalar.with_width(it)).collect()
                 }
-                None if types::is_wide_sample(var, *scalar) => {
+                None if wide::is_sample(var, *scalar) => {
                     is_sampled = true;
-                    vec![types::all_wide(*scalar)]
+                    vec![wide::all(*scalar)]
                 }
                 None => vec![*scalar],
             }

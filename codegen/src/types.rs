@@ -1,38 +1,12 @@
 //! The element types that a rule is compiled for, and the conditions that pick some of them.
 
 use crate::form::{Condition, Subject, Width};
+use crate::wide;
 use plumb_ir::{
-    Builtin, Elem, ExprKind, FloatKind, MAX_OPEN_WIDTH, PatternKind, Reach, Registry, Rule,
-    RuleVar, Scalar, TypeClass, TypeSet,
+    Elem, FloatKind, MAX_OPEN_WIDTH, PatternKind, Reach, Registry, Rule, RuleVar, Scalar,
+    TypeClass, TypeSet,
 };
 use std::collections::BTreeMap;
-
-/// These stand for all the integers that are too wide for an open width, if the rule does the same at both.
-const WIDE_SAMPLES: [u32; 2] = [MAX_OPEN_WIDTH + 1, 1000];
-
-/// Whether `scalar` is one of [`WIDE_SAMPLES`], and `var` does not name it.
-pub(crate) fn is_wide_sample(var: &RuleVar, scalar: Scalar) -> bool {
-    matches!(scalar, Scalar::Int(width, _) if WIDE_SAMPLES.contains(&width))
-        && (var.is_container || !var.proved.contains(scalar))
-}
-
-/// The type that stands for every wide one of the signedness of `scalar`.
-pub(crate) fn all_wide(scalar: Scalar) -> Scalar {
-    scalar.with_width(Scalar::MAX_WIDTH + 1)
-}
-
-/// Whether a guard may tell wide integers apart.
-pub(crate) fn guards_ask_widths(registry: &Registry, rule: &Rule) -> bool {
-    let mut asks = false;
-    for guard in rule.guards.iter().chain(rule.lets.iter().map(|binding| &binding.value)) {
-        registry.walk(guard, &mut |part| match part.kind {
-            ExprKind::Builtin(Builtin::Bits, _) => asks = true,
-            ExprKind::Type(scalar) => asks |= scalar.bits(0) > MAX_OPEN_WIDTH,
-            _ => {}
-        });
-    }
-    asks
-}
 
 /// The types of a variable that a proof of this reach covers. A container's entry means nothing.
 pub(crate) fn members(var: &RuleVar, reach: Reach, with_wide: bool) -> Vec<Scalar> {
@@ -45,7 +19,7 @@ pub(crate) fn members(var: &RuleVar, reach: Reach, with_wide: bool) -> Vec<Scala
         match *class {
             TypeClass::Floats => members.extend(FloatKind::ALL.iter().copied().map(Scalar::Float)),
             TypeClass::Ints(sign) => {
-                let widths = WIDE_SAMPLES.into_iter().filter(|_| with_wide).chain([0]);
+                let widths = wide::SAMPLES.into_iter().filter(|_| with_wide).chain([0]);
                 members.extend(widths.map(|width| Scalar::Int(width, sign)));
             }
             _ => {}

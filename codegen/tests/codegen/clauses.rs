@@ -42,19 +42,66 @@ fn a_feature_is_tested_only_where_it_matters() {
     assert_eq!(features, [&Condition::Feature("Kernel".into(), true)]);
 }
 
+/// Whether a rule that holds at all types is compiled for the widest integer. If not, it must say that it is partial.
+#[track_caller]
+fn covers_wide_integers(clauses: [&str; 2], target: &str, guard: &str) -> bool {
+    let [matched, built] = clauses.map(|it| {
+        if it.starts_with("for") { it.into() } else { format!("for S: int, T: int {{ {it}") }
+    });
+    let text = format!(
+        "fn is_even(n) = n % 2 == 0
+        target t {{ {target}  type int  shape scalar }}
+        dialect d {{
+          shapes scalar  constants arith.constant
+          op old(a: S, b: T) -> T {matched}  value b }}
+          op new(a: S, b: T) -> T {built}  value b }}
+        }}
+        pass p {{ target t  rule r {{ d.old(a: S, b: T) => d.new(a, b)  for S: int, T: int  {guard} }} }}"
+    );
+    let compiled = compiled(&text, Reach::AllTypes);
+    let covers = format!("{compiled:?}").contains(&plumb_ir::Scalar::MAX_WIDTH.to_string());
+    assert_eq!(covers, !compiled.is_partial, "{compiled:#?}");
+    covers
+}
+
 #[test]
-fn wide_integers_are_covered_unless_a_guard_may_tell_them_apart() {
-    let rule = |guard| {
-        let text = format!(
-            "import llvm  pass p {{ rule r {{ arith.andi(a: T, b) => llvm.and(a, b)  for T: int  on scalar {guard} }} }}"
-        );
-        compiled(&text, Reach::AllTypes)
-    };
-    let (plain, guarded) = (rule(""), rule("if bits(T) != 300"));
-    let widest =
-        |it: &Compiled| format!("{it:?}").contains(&plumb_ir::Scalar::MAX_WIDTH.to_string());
-    assert!(widest(&plain) && !plain.is_partial);
-    assert!(!widest(&guarded) && guarded.is_partial);
+fn wide_integers_are_covered_where_their_widths_are_only_compared() {
+    assert!(covers_wide_integers([""; 2], "", ""));
+    assert!(covers_wide_integers(["where bits(S) < bits(T)"; 2], "", ""));
+    assert!(covers_wide_integers(["", "where bits(T) > 1"], "type i8 in i32", "if bits(S) != 128"));
+}
+
+#[test]
+fn wide_integers_are_left_out_where_anything_may_tell_them_apart() {
+    for clause in [
+        "partial where bits(T) % 64 != 0",
+        "where bits(T) <= 1024",
+        "where bits(S) + 1 != bits(T)",
+        "where is_even(bits(T)) || bits(T) > 128",
+        "where T != i256",
+        "where T != int(256)",
+        "requires has(Big) || bits(T) != 256",
+    ] {
+        assert!(!covers_wide_integers([clause, ""], "", ""), "{clause}");
+        assert!(!covers_wide_integers(["", clause], "", ""), "{clause}");
+    }
+    for line in ["type i200 in i256", "type i200..i255 in i256"] {
+        assert!(!covers_wide_integers([""; 2], line, ""), "{line}");
+    }
+    assert!(!covers_wide_integers(["", "for S: int, T: i1..i256 {"], "", ""));
+    assert!(!covers_wide_integers([""; 2], "", "if bits(T) != 300"));
+    assert!(!covers_wide_integers([""; 2], "", "if popcount(-1: T) != 200"));
+}
+
+#[test]
+fn two_samples_do_not_stand_for_three_wide_integers() {
+    let rule = "dialect d {
+      shapes scalar  constants arith.constant
+      op old(a: R, b: S, c: T) -> T  for R: int, S: int, T: int { value c }
+      op new(a: R, b: S, c: T) -> T  for R: int, S: int, T: int { value c }
+    }
+    pass p { rule r { d.old(a, b, c) => d.new(a, b, c) } }";
+    assert!(compiled(rule, Reach::AllTypes).is_partial);
 }
 
 #[test]

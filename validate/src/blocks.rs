@@ -9,7 +9,8 @@ pub use correspondence::Rewritten;
 
 use crate::attributes::{Attributes, Influence, is_of_another_dialect};
 use crate::execute::{Code, Executor, Layout, Observed, Side, Stop, StopKind, Symbolic};
-use crate::functions::{INDEX_BITS, computes_floats, features, index_widths};
+use crate::flow::computes_floats;
+use crate::functions::{INDEX_BITS, features, index_widths};
 use crate::refine::{self, Pair, PlacedVerdict};
 use crate::validator::Validator;
 use crate::walk::{each_op, regions, uses};
@@ -124,6 +125,10 @@ impl<'a> Pair<'a> for Rewrite<'a> {
         Ok(())
     }
 
+    fn layouts(&self) -> &[Layout] {
+        &[Layout::Representative, Layout::Listed]
+    }
+
     fn shows_all(&self) -> bool {
         false
     }
@@ -233,7 +238,7 @@ impl<'a> Walk<'_, 'a, '_> {
         {
             symbolic = self.cast(symbolic, ty)?;
         }
-        self.executor.observe(Observed { what, origin, value, symbolic, path })
+        self.executor.observe(Observed { value, ..Observed::new(what, origin, symbolic, path) })
     }
 
     fn observe_operands(

@@ -1,23 +1,45 @@
-//! Symbolic execution of known ops: values become lists of lanes, and lanes are terms.
+//! Symbolic execution: values become lists of lanes or functions of an index, and lanes are terms.
 
+mod arrays;
+mod choices;
+mod effects;
+mod elementwise;
 mod executor;
+mod inputs;
 mod lanewise;
 mod layout;
+mod loops;
+mod memory;
+mod memref;
 mod moves;
 mod ops;
 mod parts;
+mod plan;
+mod races;
 mod run;
 mod sizes;
+mod state;
 mod stop;
 mod undef;
+mod unknowns;
 mod value;
+mod views;
 mod workspace;
 
-pub(crate) use executor::Executor;
+pub(crate) use arrays::Array;
+pub(crate) use effects::{Effect, Happened};
+pub(crate) use executor::{Executor, Setup};
+pub(crate) use inputs::untyped;
 pub(crate) use layout::Layout;
+pub(crate) use loops::{Counter, Iteration, Loop, Slot, Summary, Unrolled};
+pub(crate) use memory::Address;
+pub(crate) use memref::Memref;
 pub(crate) use moves::indices;
 pub(crate) use parts::Split;
-pub(crate) use run::{Application, Chooser, Given, Observed, Run, Source, TraceLine};
+pub(crate) use plan::Plan;
+pub(crate) use races::Accesses;
+pub(crate) use run::{Application, At, Chooser, Given, Observed, Run, Source, TraceLine};
+pub(crate) use state::Exit;
 pub(crate) use stop::{Side, Stop, StopKind};
 pub(crate) use value::{Code, Symbolic};
-pub(crate) use workspace::{Identity, Pinned, Workspace};
+pub(crate) use workspace::Workspace;

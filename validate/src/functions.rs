@@ -1,23 +1,20 @@
 //! Pairs the functions of two files by name, and checks each pair.
 
-mod control;
 mod data_layout;
 mod file;
-mod pinned;
-mod rearrange;
-mod retyped;
 mod signature;
-mod syntax;
+mod symbols;
 mod targets;
 
 pub(crate) use data_layout::{INDEX_BITS, index_widths};
 pub use file::File;
 pub(crate) use file::Function;
-pub(crate) use pinned::computes_floats;
 pub use signature::Options;
+pub(crate) use symbols::Symbol;
 pub(crate) use targets::features;
 
-use crate::execute::{Code, Executor, Side, Stop};
+use crate::execute::{Code, Executor, Layout, Side, Stop};
+use crate::flow;
 use crate::refine::{self, Pair, PlacedVerdict};
 use crate::validator::Validator;
 use file::Contents;
@@ -52,11 +49,19 @@ impl<'a> Pair<'a> for FunctionPair<'a> {
         let blame = |stop: Stop, side| stop.at(side, &function.op.name, function.op.origin);
         let (side, boundary) = (executor.side, self.boundary);
         executor.workspace.setting.features = self.features[side as usize].clone();
+        let frame = &mut executor.frame;
+        (frame.functions, frame.mode) =
+            (Some([function, self.before]), boundary.mode.as_ref().map(ToString::to_string));
+        (frame.is_little_endian, frame.may_be_poison) =
+            (boundary.is_little_endian, boundary.may_be_poison);
         boundary.enter(executor, self.before.file.code()).map_err(|it| blame(it, side))?;
-        let (mode, is_little_endian) = (boundary.mode.as_ref(), boundary.is_little_endian);
-        let exit = control::run(executor, (function.op, function.region), mode, is_little_endian);
+        let exit = flow::run(executor, function);
         let exit = exit.map_err(|it| blame(it, side))?;
         boundary.leave(executor, exit).map_err(|it| blame(it, side))
+    }
+
+    fn layouts(&self) -> &[Layout] {
+        &Layout::ALL
     }
 
     fn shows_all(&self) -> bool {

@@ -5,6 +5,7 @@
 //! for any choices that match them. If there are none, that is a counterexample; otherwise they give the
 //! next witness.
 
+mod buffers;
 mod check;
 mod components;
 mod cuts;
@@ -12,6 +13,7 @@ mod explain;
 mod fault;
 mod follow;
 mod inexact;
+mod invariants;
 mod licence;
 mod links;
 mod pairing;
@@ -20,50 +22,27 @@ mod replacement;
 mod rounding;
 mod simulate;
 mod solver;
+mod strategy;
 mod witness;
 
 pub(crate) use check::{Pair, PlacedVerdict};
+pub(crate) use strategy::check;
 
-use crate::execute::{Layout, Run, Side, Stop, StopKind};
-use crate::validator::Validator;
+use crate::execute::{Run, Side, Stop, StopKind};
 use check::{Check, execute, shared_choice};
 use cuts::Cuts;
 use fault::{Attempt, faults, open_faults};
 use follow::Follower;
 use pairing::Pairing;
 use plumb_ir::{FloatPrim, Prim, Term, Text};
-use plumb_semantics::Setting;
 use plumb_verify::Effort;
 use plumb_verify::report::{Difference, Verdict};
 use reals::Reals;
 use rustc_hash::FxHashMap;
 use solver::Solution;
-use std::collections::BTreeSet;
 
 /// How many witnesses are tried for one fault.
 const MAX_WITNESSES: usize = 24;
-
-/// The verdict in one setting, and the [`Run::features`] of each side.
-pub(crate) fn check<'a>(
-    validator: &'a Validator,
-    pair: &dyn Pair<'a>,
-    setting: &Setting,
-) -> (PlacedVerdict, [BTreeSet<(String, String)>; 2]) {
-    let mut stopped = Stop::unsupported("");
-    for layout in Layout::ALL {
-        match Check::new(validator, pair, setting, layout) {
-            Ok(mut check) => {
-                let features = [&check.before, &check.after].map(|run| run.features.clone());
-                return (check.verdict().unwrap_or_else(Stop::into), features);
-            }
-            Err(stop) => stopped = stop,
-        }
-        if stopped.kind != StopKind::NeedsLanes {
-            break;
-        }
-    }
-    (stopped.into(), Default::default())
-}
 
 impl<'a: 'p, 'p> Check<'a, 'p> {
     /// The old side, choosing as the new one does. With `cuts`, the values in between are paired too. If it
@@ -80,8 +59,8 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         if may_rewrite {
             follower.reals = Reals::new(self.solver, terms, before, after);
         }
-        let run =
-            execute(self.validator, self.pair, &mut self.workspace, Side::Before, &mut follower)?;
+        let runs = [Some(after), Some(before)];
+        let run = execute(self.validator, self.pair, &mut self.workspace, runs, &mut follower)?;
         Ok((run, follower.reals.is_some_and(|reals| reals.has_rewritten())))
     }
 
@@ -97,14 +76,13 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         both.all(|(choice, given)| self.shared.binary_search(&choice).is_err() || is_shared(given))
     }
 
-    fn verdict(&mut self) -> Result<PlacedVerdict, Stop> {
+    fn verdict(&mut self, mut effort: Effort) -> Result<PlacedVerdict, Stop> {
         let (plain, _) = self.follow(None, false)?;
         let found = faults(self.solver, &mut self.workspace.terms, &plain, &self.after);
         if open_faults(&self.workspace.terms, &found).is_empty() && self.shares_alike(&plain) {
             return Ok(self.given_equal_values(&plain, &FxHashMap::default()));
         }
         let (mut first, mut open, mut cuts, is_rewritten) = self.paired(true)?;
-        let mut effort = self.validator.effort;
         if !is_rewritten {
             let failure = self.settle_all(&mut first, open, effort)?;
             return Ok(
@@ -113,7 +91,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         }
 
         // Only a proof carries over from the rewritten side. A counterexample must be one to the original.
-        let unlicensed = self.unproved(&mut first, open);
+        let unlicensed = self.unproved(&mut first, open, effort);
         let licensed =
             unlicensed.is_empty().then(|| self.given_equal_values(&first.run, &cuts.holders));
         let is_licensed = licensed.as_ref().is_some_and(|it| it.0 == Verdict::Proved);
@@ -156,8 +134,13 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
     }
 
     /// Those of `open` that are not shown impossible under the choices of `attempt`.
-    fn unproved(&mut self, attempt: &mut Attempt<'a>, mut open: Vec<usize>) -> Vec<usize> {
-        let (terms, most) = (&mut self.workspace.terms, self.validator.effort);
+    fn unproved(
+        &mut self,
+        attempt: &mut Attempt<'a>,
+        mut open: Vec<usize>,
+        most: Effort,
+    ) -> Vec<usize> {
+        let terms = &mut self.workspace.terms;
         for effort in [most.min(Effort::Quick), most] {
             let mut is_possible = false;
             open.retain(|fault| {
@@ -206,36 +189,72 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             Effort::Full => &[Effort::Search, Effort::Quick, Effort::Full][..],
             _ => std::slice::from_ref(&most),
         };
-        let mut undecided = None;
+        let (mut undecided, mut doubted, doubts) = (None, None, self.doubts(first));
+        let terms = &mut self.workspace.terms;
+        let (always, is_doubted) =
+            (terms.bool(true), terms.any_of(doubts.iter().map(|(it, _)| *it)));
+        let is_real = terms.not(is_doubted);
         for (round, effort) in efforts.iter().enumerate() {
             let is_last = round + 1 == efforts.len();
             if open.len() == 1 && !is_last {
                 continue;
             }
             for fault in std::mem::take(&mut open) {
-                match self.settle(first, fault, *effort) {
+                // Once there is no proof to be had, only a counterexample is still looked for.
+                let mut found = self.settle(
+                    first,
+                    fault,
+                    if doubted.is_some() { is_real } else { always },
+                    *effort,
+                );
+                let terms = &self.workspace.terms;
+                if let Ok(Some(values)) = &found
+                    && terms.holds(is_doubted, values)
+                {
+                    let held = terms.values_under(&[is_doubted], values);
+                    let holds = |it: &Term| {
+                        held.get(it).map_or_else(|| terms.holds(*it, values), |word| *word != 0)
+                    };
+                    doubted = doubts.iter().find(|(it, _)| holds(it)).map(|(_, why)| why.clone());
+                    found = self.settle(first, fault, is_real, *effort);
+                }
+                match found {
                     Ok(None) => {}
-                    Ok(Some(values)) => {
-                        let doubt = self.after.doubt.clone().or(self.before.doubt.clone());
-                        let refute = || Ok(Some(self.refute(first, fault, &values)));
-                        return doubt.map_or_else(refute, Err);
-                    }
+                    Ok(Some(values)) => return Ok(Some(self.refute(first, fault, &values))),
                     Err(_) if !is_last => open.push(fault),
                     Err(reason) => {
                         let verdict = Verdict::Undecided(reason);
                         undecided.get_or_insert(self.at_fault(verdict, first.faults[fault]));
-                        if round > 0 {
+                        if round > 0 || doubted.is_some() {
                             break;
                         }
                     }
                 }
             }
         }
-        Ok(undecided)
+        self.is_settled = undecided.is_none();
+        // That the sides agree up to a bound is said only if it was shown.
+        match doubted {
+            Some(doubt) if undecided.is_none() || doubt.kind != StopKind::Undecided => Err(doubt),
+            _ => Ok(undecided),
+        }
+    }
+
+    /// Each condition under which a difference is no refutation, and why.
+    fn doubts(&mut self, first: &Attempt) -> Vec<(Term, Stop)> {
+        let mut doubts = [&first.run.doubts[..], &self.after.doubts].concat();
+        doubts.sort_by_key(|(_, why)| !why.message.ends_with("in its place"));
+        let why = "the sides differ, but only at sizes or addresses that are too large to run";
+        doubts.extend(self.workspace.too_large.iter().map(|it| (*it, Stop::undecided(why))));
+        doubts
     }
 
     /// The verdict once no fault is left. `run` follows the new side, as `holders` says.
     fn given_equal_values(&mut self, run: &Run, holders: &FxHashMap<Term, Term>) -> PlacedVerdict {
+        let unordered = self.after.unordered.values().nth(self.before.unordered.len());
+        if let Some(stop) = unordered {
+            return stop.clone().into();
+        }
         let flaw = self.unfrozen_choice(run).or_else(|| self.added_licence(run, holders));
         let (reason, place) = flaw.map(|(reason, origin)| (reason, (Side::After, origin))).unzip();
         PlacedVerdict(reason.map_or(Verdict::Proved, Verdict::Undecided), place)
@@ -269,9 +288,16 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         None
     }
 
-    /// Looks for values on which `fault` holds, and nothing that the old side allows excuses the new.
-    fn settle(&mut self, first: &mut Attempt<'a>, fault: usize, effort: Effort) -> Solution {
+    /// Looks for values on which `fault` and `condition` hold, and nothing that the old side allows excuses the new.
+    fn settle(
+        &mut self,
+        first: &mut Attempt<'a>,
+        fault: usize,
+        condition: Term,
+        effort: Effort,
+    ) -> Solution {
         let goal = first.goal(&mut self.workspace.terms, fault);
+        let goal = self.workspace.terms.and(goal, condition);
         let found = self.search(first, fault, goal, &[], effort);
         let licence = (found != Ok(None)).then(|| self.licence(first, fault)).flatten();
         let Some((unexplained, reason)) = licence else { return found };
@@ -282,8 +308,11 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let goal = terms.and(goal, unexplained);
         // Such values are easy to meet by chance, and their absence is dear to prove and settles nothing.
         let sizes = self.workspace.inputs.iter().flat_map(|(_, input)| &input.sizes);
-        let ones: Vec<_> =
-            sizes.map(|size| (size.bits, terms.constant(terms.width(size.bits), 1u8))).collect();
+        let sizes = Vec::from_iter(sizes.filter(|size| terms.is_var(size.bits)));
+        let ones: Vec<_> = sizes
+            .into_iter()
+            .map(|size| (size.bits, terms.constant(terms.width(size.bits), 1u8)))
+            .collect();
         match self.search(first, fault, goal, &ones, Effort::Search) {
             Ok(Some(values)) => Ok(Some(values)),
             _ => Err(found.err().filter(|it| it != inexact::UNINTERPRETED).unwrap_or(reason)),

@@ -39,6 +39,30 @@ pub(crate) fn results(op: &Op) -> &[Value] {
     }
 }
 
+/// The arguments of `block`, and the results of its ops.
+pub(crate) fn defined_in(block: &Block) -> impl Iterator<Item = Value> {
+    block.args.iter().chain(block.ops.iter().flat_map(results)).copied()
+}
+
+/// Calls `visit` on all the values that are defined in `region`, however deep.
+pub(crate) fn each_definition(region: &Region, visit: &mut impl FnMut(&[Value])) {
+    for block in &region.blocks {
+        visit(&Vec::from_iter(defined_in(block)));
+        for op in &block.ops {
+            if let Op::Foreign(op) = op {
+                visit(&arguments(op));
+                regions(op).for_each(|region| each_definition(region, visit));
+            }
+        }
+    }
+}
+
+/// The values that the op's own syntax defines for its regions.
+pub(crate) fn arguments(op: &ForeignOp) -> Vec<Value> {
+    let own = |piece: &Piece| if let Piece::Argument(value) = piece { Some(*value) } else { None };
+    op.pieces.iter().filter_map(own).collect()
+}
+
 /// The ops of a block in a graph region, each after those whose results it or its regions use, and otherwise
 /// as written. The error is an op in a cycle.
 pub(crate) fn by_dependence(block: &Block) -> Result<Vec<&Op>, &Op> {

@@ -1,16 +1,27 @@
 //! The state of one side's execution, and what any op does with it: use values, define them, and be undefined.
 
-use super::run::{Application, Chooser, Observed, Run, Source, TraceLine};
+use super::arrays::{Computed, Place};
+use super::choices::Replay;
+use super::inputs::untyped;
+use super::layout::Layout;
+use super::memory::Memory;
+use super::races::Access;
+use super::run::{Chooser, Run, Source, TraceLine};
 use super::sizes;
+use super::state::{Paths, State};
 use super::stop::{Side, Stop};
+use super::unknowns::{Epoch, choose};
 use super::value::{Code, Symbolic};
 use super::workspace::Workspace;
-use crate::template::{Applied, Template};
+use crate::flow::Frame;
 use crate::validator::{Validator, features_of, width_of};
-use plumb_ir::{OpDef, Scalar, Term, Terms, Text, Type, Value};
+use plumb_ir::{Op, OpDef, Scalar, Term, Terms, Text, Type, Value};
+use plumb_mlir::MemrefType;
 use plumb_semantics::Lane;
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
+
+/// The most ops on lanes, and steps through memory, that loops, calls and arrays may come to.
+const MAX_STEPS: usize = 400_000;
 
 /// Each use of a computed value may double the variables.
 const MAX_RENEWED: usize = 1 << 14;
@@ -27,9 +38,128 @@ pub(crate) struct Executor<'a, 'r> {
     pub current: (&'a str, Text),
     /// Whether that op is the very same on both sides, and so uses undef alike.
     pub is_untouched: bool,
+    pub state: State,
+    pub frame: Frame<'a>,
+    /// The op with a role that is being executed, as a counterexample shows it.
+    pub source: Option<&'a Op>,
+    /// The values that this op and its regions use.
+    pub captured: Vec<Symbolic>,
+    /// The indices of the structured op whose body is being executed.
+    pub position: Vec<Term>,
+    /// The mask that an enclosing op lays on the current one.
+    pub mask: Option<Symbolic>,
+    /// In how many loops and calls the current op is.
+    pub nesting: usize,
+    /// The new side, if this is the original.
+    pub(super) new_side: Option<&'r Run<'a>>,
+    pub(super) replay: Option<Replay>,
+    pub(super) paths: Paths,
+    pub(super) memory: Memory,
+    pub(super) arrays: Vec<Computed<'a>>,
+    pub(super) place: Option<Place>,
+    pub epoch: Epoch,
+    /// How often the loops around the current op are unrolled, if their lengths are known.
+    pub(super) unrolled: usize,
+    pub(super) steps: usize,
+    /// Those of the current iteration, in a parallel loop.
+    pub(super) accesses: Option<Vec<Access>>,
+    pub(super) memref_types: FxHashMap<Type, Option<MemrefType>>,
 }
 
-impl<'a> Executor<'a, '_> {
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    state: State,
+    lengths: [usize; 4],
+    lasting: [usize; 3],
+}
+
+/// What an execution is of, and the runs that it is held against.
+pub(crate) struct Setup<'a, 'r> {
+    pub validator: &'a Validator,
+    pub code: Code<'a>,
+    /// The new side, if this is the original.
+    pub new_side: Option<&'r Run<'a>>,
+    /// The original with its choices open, if this run makes them.
+    pub open: Option<&'r Run<'a>>,
+}
+
+impl<'a, 'r> Executor<'a, 'r> {
+    pub fn new(
+        Setup { validator, code, new_side, open }: Setup<'a, 'r>,
+        workspace: &'r mut Workspace,
+        chooser: &'r mut dyn Chooser,
+    ) -> Self {
+        let applications = open.map(|open| open.applications.clone()).unwrap_or_default();
+        Executor {
+            validator,
+            side: if new_side.is_some() { Side::Before } else { Side::After },
+            code,
+            state: State::start(&mut workspace.terms),
+            workspace,
+            chooser,
+            values: FxHashMap::default(),
+            run: Run { applications, ..Run::default() },
+            current: Default::default(),
+            is_untouched: false,
+            frame: Frame::default(),
+            source: None,
+            captured: Vec::new(),
+            position: Vec::new(),
+            mask: None,
+            nesting: 0,
+            new_side,
+            replay: open.map(Replay::of),
+            paths: Paths::default(),
+            memory: Memory::default(),
+            arrays: Vec::new(),
+            place: None,
+            epoch: 0,
+            unrolled: 1,
+            steps: 0,
+            accesses: None,
+            memref_types: FxHashMap::default(),
+        }
+    }
+
+    /// How far execution has come.
+    pub fn mark(&self) -> Mark {
+        let Run { ubs, trace, doubts, events, unproved, .. } = &self.run;
+        let lengths = [ubs.len(), trace.len(), doubts.len(), self.arrays.len()];
+        Mark {
+            state: self.state,
+            lengths,
+            lasting: [events.len(), unproved.len(), self.memory.len()],
+        }
+    }
+
+    /// Takes back what has been done since `mark`, if that can be.
+    pub fn rewind(
+        &mut self,
+        Mark { state, lengths: [ubs, trace, doubts, arrays], lasting }: Mark,
+    ) -> bool {
+        if self.mark().lasting != lasting {
+            return false;
+        }
+        self.state = state;
+        self.run.ubs.truncate(ubs);
+        self.run.trace.truncate(trace);
+        self.run.doubts.truncate(doubts);
+        // An element that was read since then must say again what it requires.
+        self.arrays.iter_mut().enumerate().for_each(|(at, array)| array.forget(at >= arrays));
+        true
+    }
+
+    /// Counts work that the length of the text does not bound.
+    pub fn step(&mut self) -> Result<(), Stop> {
+        self.steps += usize::from(self.nesting > 0 || self.workspace.layout == Layout::Indexed);
+        let is_large = self.steps > 0 && self.workspace.terms.len() > 20 * MAX_STEPS;
+        if self.steps > MAX_STEPS || is_large {
+            let message = format!("its execution takes more than the limit of {MAX_STEPS} steps");
+            return Err(Stop::undecided(message));
+        }
+        Ok(())
+    }
+
     pub fn terms(&mut self) -> &mut Terms {
         &mut self.workspace.terms
     }
@@ -40,6 +170,7 @@ impl<'a> Executor<'a, '_> {
         let found = self.values.get(&value).cloned();
         let found = found.ok_or_else(|| Stop::invalid(format!("{} has no value here", name())))?;
         match self.code.body.type_of(value) {
+            Some(ty) if found.ty == untyped() => self.typed(found, ty),
             Some(ty) if ty != found.ty => {
                 Err(Stop::invalid(format!("{} is a {}, but is used as a {ty}", name(), found.ty)))
             }
@@ -50,28 +181,38 @@ impl<'a> Executor<'a, '_> {
 
     /// Notes that the current op may do what this run leaves out, so that a difference proves nothing.
     pub fn doubt(&mut self, why: &str) {
-        let (name, origin) = self.current;
-        let message = || format!("{why}; the sides may differ only because that is not modelled");
-        self.run
-            .doubt
-            .get_or_insert_with(|| Stop::unsupported(message()).at(self.side, name, origin));
+        let stop = self.why_unknown(why);
+        self.add_doubt(self.state.path, stop);
     }
 
-    /// Notes that the rest of the program sees a value and its sizes.
-    pub fn observe(&mut self, mut observed: Observed) -> Result<(), Stop> {
-        let Observed { what, symbolic, .. } = &observed;
-        if self.side == Side::Before {
-            symbolic.lanes.iter().try_for_each(|lane| self.used(*lane, false).map(drop))?;
+    pub fn why_unknown(&self, why: &str) -> Stop {
+        Stop::unsupported(why).in_doubt().at(self.side, self.current.0, self.current.1)
+    }
+
+    /// Notes that a difference is no refutation where the current op is reached and `condition` holds.
+    pub fn doubt_if(&mut self, condition: Term, why: &str) {
+        let condition = self.workspace.terms.and(self.state.path, condition);
+        if self.terms().as_bool(condition) != Some(false) {
+            let stop = Stop::undecided(format!("the sides differ, but {why}"));
+            self.add_doubt(condition, stop.at(self.side, self.current.0, self.current.1));
         }
-        for (axis, size) in sizes::axes(symbolic.ty).into_iter().zip(&symbolic.sizes) {
-            let symbolic = Symbolic::new(Type::scalar(sizes::SIZE), [*size]);
-            let what = format!("size {axis} of {what}");
-            self.run.observed.push(Observed { what, symbolic, ..observed });
+    }
+
+    pub fn add_doubt(&mut self, condition: Term, stop: Stop) {
+        let is_known = self.run.doubts.last().is_some_and(|(last, _)| *last == condition);
+        if !is_known && self.terms().as_bool(condition) != Some(false) {
+            self.run.doubts.push((condition, stop));
         }
-        let has_lanes = sizes::has_lanes(self.terms(), &symbolic.sizes);
-        observed.path = self.terms().and(observed.path, has_lanes);
-        self.run.observed.push(observed);
-        Ok(())
+    }
+
+    /// Notes that the current op is undefined behaviour unless `condition` holds.
+    pub fn require(&mut self, condition: Term) {
+        let (fails, path) = (self.terms().not(condition), self.state.path);
+        if self.terms().as_bool(fails) != Some(false) {
+            self.undefined(self.current.1, path, &[fails]);
+            let source = self.source.map_or(Source::Label(self.current.0), Source::Op);
+            self.run.trace.push(TraceLine { source, result: None, path, ub: vec![fails] });
+        }
     }
 
     pub fn define(&mut self, value: Value, symbolic: Symbolic, source: Source<'a>, path: Term) {
@@ -99,42 +240,24 @@ impl<'a> Executor<'a, '_> {
         self.workspace.of_type(&self.validator.registry, lane, elem)
     }
 
-    pub fn poison(&mut self, ty: Type) -> Result<Symbolic, Stop> {
-        let leaves = self.workspace.layout.leaves(ty)?;
-        let mut lane = |elem| {
-            let width = self.width(elem)?;
-            Ok(Lane { bits: self.terms().constant(width, 0u8), poison: self.terms().bool(true) })
-        };
-        let lanes = leaves.into_iter().map(&mut lane).collect::<Result<_, Stop>>()?;
-        let sizes = (0..sizes::count(ty)).map(|_| lane(sizes::SIZE));
-        Ok(Symbolic { ty, lanes, sizes: sizes.collect::<Result<_, Stop>>()? })
+    pub fn poison_lane(&mut self, elem: Scalar) -> Result<Lane, Stop> {
+        let width = self.width(elem)?;
+        Ok(Lane { bits: self.terms().constant(width, 0u8), poison: self.terms().bool(true) })
     }
 
-    pub(super) fn apply(
-        &mut self,
-        template: &Arc<Template>,
-        mut args: Vec<Lane>,
-        path: Term,
-    ) -> Result<&Applied, Stop> {
-        let mut undefs = Vec::new();
-        if !self.run.undefs.is_empty() {
-            for arg in &mut args {
-                *arg = self.used(*arg, template.freezes())?;
-                undefs
-                    .extend(self.run.undefs.under(&self.workspace.terms, &[arg.bits, arg.poison]));
-            }
+    pub fn poison(&mut self, ty: Type) -> Result<Symbolic, Stop> {
+        if self.is_memref(ty) {
+            let count = 3 + 2 * self.memref_type(ty)?.dims.len();
+            return Ok(Symbolic::new(ty, vec![self.poison_lane(Scalar::Index)?; count]));
+        } else if self.workspace.layout.is_array(ty) {
+            let sizes = vec![self.poison_lane(Scalar::Index)?; sizes::count(ty)];
+            let lane = self.poison_lane(ty.elem())?;
+            return self.array(ty, sizes, move |_, _| Ok(lane));
         }
-        let (terms, count) = (self.workspace.terms.len(), self.run.applications.len());
-        let (applied, choices) =
-            self.chooser.apply(&mut self.workspace.terms, template, &args, path);
-        if !undefs.is_empty() {
-            // Each use of the result runs the op again, with its own freedom too.
-            undefs.extend(choices.iter().filter(|choice| choice.index() >= terms));
-            self.run.undefs.hand_to(applied.lanes[0], undefs);
-        }
-        let (template, origin) = (template.clone(), self.current.1);
-        self.run.applications.push(Application { template, args, path, choices, applied, origin });
-        Ok(&self.run.applications[count].applied)
+        let leaves = self.workspace.layout.leaves(ty)?.into_iter();
+        let lanes = leaves.map(|elem| self.poison_lane(elem)).collect::<Result<_, Stop>>()?;
+        let count = if self.workspace.layout == Layout::Indexed { 0 } else { sizes::count(ty) };
+        Ok(Symbolic { ty, lanes, sizes: vec![self.poison_lane(sizes::SIZE)?; count], array: None })
     }
 
     pub fn note_features(&mut self, def: &OpDef) {
@@ -149,21 +272,36 @@ impl<'a> Executor<'a, '_> {
     }
 
     /// `taken` where `condition` holds, and `other` elsewhere.
-    pub fn select(&mut self, condition: Term, taken: &Symbolic, other: &Symbolic) -> Symbolic {
-        if self.workspace.layout.merges(taken.ty) {
+    pub fn select(
+        &mut self,
+        condition: Term,
+        taken: &Symbolic,
+        other: &Symbolic,
+    ) -> Result<Symbolic, Stop> {
+        let (taken, other) =
+            (self.typed(taken.clone(), other.ty)?, self.typed(other.clone(), taken.ty)?);
+        match self.terms().as_bool(condition) {
+            _ if taken.ty != other.ty => {
+                return Err(Stop::invalid("two paths that meet give values of different types"));
+            }
+            _ if taken == other => return Ok(taken),
+            Some(is_taken) => return Ok(if is_taken { taken } else { other }),
+            None => {}
+        }
+        let (ty, terms) = (taken.ty, self.terms());
+        let mut lane = |(taken, other): (&Lane, &Lane)| choose(terms, condition, *taken, *other);
+        let lanes = taken.lanes.iter().zip(other.lanes.iter()).map(&mut lane).collect();
+        let sizes = taken.sizes.iter().zip(&other.sizes).map(lane).collect();
+        if taken.array.is_some() {
+            return self.array(ty, sizes, move |executor, index| {
+                let (taken, other) =
+                    (executor.element(&taken, index)?, executor.element(&other, index)?);
+                Ok(executor.choose(condition, taken, other))
+            });
+        } else if self.workspace.layout.merges(ty) {
             self.run.spread.push(condition);
         }
-        let terms = self.terms();
-        let mut lane = |(taken, other): (&Lane, &Lane)| Lane {
-            bits: terms.ite(condition, taken.bits, other.bits),
-            poison: terms.ite(condition, taken.poison, other.poison),
-        };
-        let lanes = taken.lanes.iter().zip(other.lanes.iter()).map(&mut lane).collect();
-        Symbolic {
-            ty: taken.ty,
-            lanes,
-            sizes: taken.sizes.iter().zip(&other.sizes).map(lane).collect(),
-        }
+        Ok(Symbolic { ty, lanes, sizes, array: None })
     }
 
     pub(super) fn any_bits(&mut self, elem: Scalar, is_undef: bool) -> Result<Lane, Stop> {
@@ -178,7 +316,7 @@ impl<'a> Executor<'a, '_> {
     }
 
     pub(super) fn undef(&mut self, ty: Type) -> Result<Symbolic, Stop> {
-        if sizes::count(ty) > 0 {
+        if sizes::count(ty) > 0 || self.is_whole(ty) {
             return Err(Stop::unsupported("the size of its result is not known"));
         }
         let leaves = self.workspace.layout.leaves(ty)?.into_iter();

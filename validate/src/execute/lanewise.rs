@@ -1,6 +1,7 @@
 //! Executes an op that does the same to each lane, and works out the sizes of its results.
 
 use super::executor::Executor;
+use super::layout::{Layout, needs_lanes};
 use super::sizes::{axes, count, has_lanes};
 use super::stop::Stop;
 use super::value::{Results, Symbolic};
@@ -30,6 +31,14 @@ impl Executor<'_, '_> {
     pub(super) fn lanewise(&mut self, op: Lanewise, types: &[Type]) -> Result<Results, Stop> {
         let Lanewise { def, params, path, .. } = op;
         self.note_features(def);
+        let mut all = params.iter().map(|param| param.ty).chain(types.iter().copied());
+        if self.workspace.layout == Layout::Indexed {
+            if let Some(ty) = all.clone().find(|ty| *ty.shape() == Shape::UnrankedTensor) {
+                return Err(needs_lanes(ty));
+            } else if all.any(|ty| self.is_whole(ty)) {
+                return self.elementwise(op, types);
+            }
+        }
         let packed = def.packed.and(types[0].fields());
         let results = packed.map_or(types, |(_, fields)| fields);
         if let Some(ty) = results.iter().find(|ty| ty.fields().is_some()) {
@@ -83,6 +92,7 @@ impl Executor<'_, '_> {
             ty: *ty,
             lanes: lanes.into(),
             sizes: sized.sizes.clone(),
+            array: None,
         };
         Ok((types.iter().zip(lanes).map(symbolic).collect(), ub))
     }
@@ -104,7 +114,7 @@ impl Executor<'_, '_> {
         Ok((vec![so_far], ubs))
     }
 
-    fn template(&self, op: Lanewise, elems: &[Scalar]) -> Result<Arc<Template>, Stop> {
+    pub(super) fn template(&self, op: Lanewise, elems: &[Scalar]) -> Result<Arc<Template>, Stop> {
         self.validator
             .op(&self.workspace.setting, op.def, elems, op.modes)
             .map_err(Stop::unsupported)

@@ -9,12 +9,17 @@ use plumb_semantics::leaf_types;
 /// The most lanes of one value that are told apart.
 const MAX_LANES: usize = 1 << 14;
 
+/// A tensor with more lanes than this is an array, where there are arrays.
+const MAX_LISTED_TENSOR: u64 = 128;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Layout {
     /// One lane stands for all.
     Representative,
     /// Every lane is listed, but one stands for all along a scalable or dynamic dimension.
     Listed,
+    /// Small values are listed, and the others are arrays. Only here is there memory.
+    Indexed,
 }
 
 pub(super) fn needs_lanes(ty: Type) -> Stop {
@@ -26,7 +31,16 @@ pub(super) fn needs_lanes(ty: Type) -> Stop {
 
 impl Layout {
     /// In the order to try them.
-    pub const ALL: [Layout; 2] = [Layout::Representative, Layout::Listed];
+    pub const ALL: [Layout; 3] = [Layout::Representative, Layout::Listed, Layout::Indexed];
+
+    pub fn is_array(self, ty: Type) -> bool {
+        let most = match ty.shape() {
+            Shape::Tensor { .. } => MAX_LISTED_TENSOR,
+            Shape::Vector(_) => MAX_LANES as u64,
+            _ => return false,
+        };
+        self == Layout::Indexed && ty.shape().lanes().is_none_or(|lanes| lanes > most)
+    }
 
     fn size(self, size: u64) -> u64 {
         if self == Layout::Representative { size.min(1) } else { size }
@@ -60,14 +74,23 @@ impl Layout {
 
     /// Whether some lane of `ty` stands for others.
     pub fn merges(self, ty: Type) -> bool {
-        self.model(ty) != ty
+        self.model(ty) != ty || self.is_array(ty)
     }
 
     pub fn leaves(self, ty: Type) -> Result<Vec<Scalar>, Stop> {
+        if self.is_array(ty) {
+            return Ok(Vec::new());
+        } else if self == Layout::Indexed && *ty.shape() == Shape::UnrankedTensor {
+            return Ok(vec![Scalar::Opaque(plumb_ir::symbol(ty.text()))]);
+        } else if self == Layout::Indexed && self.merges(ty) {
+            return Err(needs_lanes(ty));
+        }
         leaf_types(self.model(ty)).filter(|leaves| leaves.len() <= MAX_LANES).ok_or_else(|| {
-            Stop::unsupported(format!(
-                "the lanes of {ty} must be told apart, and are more than the limit of {MAX_LANES}"
-            ))
+            let limit = format!("are more than the limit of {MAX_LANES}");
+            Stop::new(
+                StopKind::NeedsLanes,
+                format!("the lanes of {ty} must be told apart, and {limit}"),
+            )
         })
     }
 

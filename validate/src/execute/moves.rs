@@ -22,11 +22,18 @@ impl Executor<'_, '_> {
             _ => (ty, ty, None),
         };
         let layout = self.workspace.layout;
+        if operands.iter().map(|it| it.ty).chain([ty]).any(|ty| layout.is_array(ty)) {
+            return Ok((
+                self.moved_array((kind, position), operands, ty)?,
+                self.terms().bool(false),
+            ));
+        }
         let mut types = operands.iter().map(|operand| operand.ty).chain([ty]);
         if let Some(merged) = types.find(|ty| layout.merges(*ty)) {
             let keeps_lanes = match layout {
                 Layout::Representative => whole.fields().is_some() && position.len() == 1,
                 Layout::Listed => layout.merges(part),
+                Layout::Indexed => return Err(needs_lanes(merged)),
             };
             match kind {
                 Move::Broadcast => self.note_spread(&operands[0], ty),
@@ -62,7 +69,7 @@ impl Executor<'_, '_> {
             None => Ok(*poison),
         };
         let lanes = sources.into_iter().zip(&*poison.lanes).map(lane).collect::<Result<_, _>>()?;
-        Ok(Symbolic { ty, lanes, sizes: Vec::new() })
+        Ok(Symbolic { ty, lanes, sizes: Vec::new(), array: None })
     }
 
     /// A move at a `position` of values, in a vector of `sizes`. One that is poison or out of range gives poison.
@@ -88,7 +95,7 @@ impl Executor<'_, '_> {
             if terms.as_bool(is_taken) != Some(false) {
                 let index: Vec<_> = index.iter().map(|at| *at as i64).collect();
                 let taken = self.moved_at(kind, &index, operands, ty)?;
-                result = self.select(is_taken, &taken, &result);
+                result = self.select(is_taken, &taken, &result)?;
                 misses = self.terms().and_not(misses, is_taken);
             }
         }

@@ -1,45 +1,54 @@
 //! What an execution leaves, and how it is told to use the freedom of each op.
 
+use super::effects::{Event, Pure};
+use super::loops::Unrolled;
+use super::memory::Address;
 use super::parts::Split;
 use super::stop::Stop;
 use super::undef::Undefs;
+use super::unknowns::Function;
 use super::value::Symbolic;
 use crate::template::{Applied, Template};
 use plumb_ir::{Op, Term, Terms, Text, Value};
 use plumb_semantics::Lane;
-use std::collections::BTreeSet;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// Decides how each op uses its freedom.
 pub(crate) trait Chooser {
-    /// Applies `template` to one lane, where `path` holds. Gives the choices too.
+    /// Applies `template` to one lane, where `path` holds. Gives the choices too. Beside the template is
+    /// the position of the application that this repeats in the run with open choices, if it does.
     fn apply(
         &mut self,
         terms: &mut Terms,
-        template: &Arc<Template>,
+        template: (&Arc<Template>, Option<usize>),
         args: &[Lane],
         path: Term,
     ) -> (Applied, Vec<Term>);
 }
 
-/// Takes the choices of each application in turn from a list. With none, it leaves each open, as a new variable.
+/// Takes the choices of each application from a list. With none, it leaves each open, as a new variable.
 #[derive(Default)]
-pub(crate) struct Given(pub std::vec::IntoIter<Vec<Term>>);
+pub(crate) struct Given(pub Vec<Vec<Term>>);
 
 impl Chooser for Given {
     fn apply(
         &mut self,
         terms: &mut Terms,
-        template: &Arc<Template>,
+        (template, at): (&Arc<Template>, Option<usize>),
         args: &[Lane],
         _: Term,
     ) -> (Applied, Vec<Term>) {
-        let choices = self.0.next().unwrap_or_else(|| template.open_choices(terms));
+        let choices = at
+            .and_then(|at| self.0.get(at).cloned())
+            .unwrap_or_else(|| template.open_choices(terms));
         (template.apply(terms, args, &choices), choices)
     }
 }
 
 /// One op on one lane. Every run of one side has the same ones, in the same order.
+#[derive(Clone)]
 pub(crate) struct Application {
     pub template: Arc<Template>,
     pub args: Vec<Lane>,
@@ -63,16 +72,34 @@ pub(crate) struct TraceLine<'a> {
 pub(crate) enum Source<'a> {
     Op(&'a Op),
     /// Words that stand in the place of an op.
-    Label(&'static str),
+    Label(&'a str),
 }
 
 /// A value that the rest of the program sees, where `path` holds.
+#[derive(Clone)]
 pub(crate) struct Observed {
     pub what: String,
     pub origin: Text,
     pub value: Value,
     pub symbolic: Symbolic,
     pub path: Term,
+    pub at: At,
+}
+
+/// What an observed value is of.
+#[derive(Clone)]
+pub(crate) enum At {
+    Whole,
+    Element(Vec<Term>),
+    Memory(Address),
+    /// It differs where what it says is so. One that says nothing is of [`Run::lacking`].
+    Claim,
+}
+
+impl Observed {
+    pub fn new(what: String, origin: Text, symbolic: Symbolic, path: Term) -> Observed {
+        Observed { what, origin, value: Value::default(), symbolic, path, at: At::Whole }
+    }
 }
 
 /// All that one execution of one side leaves.
@@ -90,8 +117,21 @@ pub(crate) struct Run<'a> {
     /// How each cast so far has taken values apart, or joined them.
     pub splits: Vec<Split>,
     pub undefs: Undefs,
-    /// Why a difference from the other side need not be real.
-    pub doubt: Option<Stop>,
+    /// Where a difference from the other side need not be real, and why.
+    pub doubts: Vec<(Term, Stop)>,
+    pub events: Vec<Event>,
+    /// When each of its effects is one that the new side lacks, with its name.
+    pub lacking: Vec<(Term, String)>,
+    pub pure: FxHashMap<Function, Vec<Pure>>,
+    /// The addresses at which memory is compared at the end, besides any address.
+    pub written: Vec<Address>,
+    pub loops: Vec<Unrolled>,
+    /// The ops that were executed in one of several orders.
+    pub unordered: BTreeMap<Text, Stop>,
+    /// What a proof must show to be false, such as that a loop runs longer than it was unrolled.
+    pub unproved: Vec<Term>,
+    /// What is known to be false.
+    pub excluded: Vec<Term>,
 }
 
 impl Run<'_> {

@@ -1,8 +1,8 @@
 //! Why a side cannot be executed.
 
-use plumb_ir::Text;
+use plumb_ir::{Scalar, Text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Side {
     Before,
     After,
@@ -23,6 +23,9 @@ pub(crate) enum StopKind {
     Invalid,
     /// Unsupported in this layout, but perhaps not in one that tells more lanes apart.
     NeedsLanes,
+    /// It stores elements of a type that the plan does not list yet.
+    Stores(Scalar),
+    Undecided,
 }
 
 impl Stop {
@@ -34,8 +37,19 @@ impl Stop {
         Stop::new(StopKind::Unsupported, message)
     }
 
+    pub fn undecided(message: impl Into<String>) -> Stop {
+        Stop::new(StopKind::Undecided, message)
+    }
+
     pub fn invalid(message: impl Into<String>) -> Stop {
         Stop::new(StopKind::Invalid, message)
+    }
+
+    /// Why a difference is no refutation, where an op that was refused so is taken as unknown.
+    pub fn in_doubt(self) -> Stop {
+        let message =
+            format!("{}; the sides may differ only because that is not modelled", self.message);
+        Stop { kind: StopKind::Unsupported, message, ..self }
     }
 
     /// Blames an op, unless one inside it has been blamed.

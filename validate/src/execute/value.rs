@@ -1,5 +1,6 @@
 //! Values as they are written, and as terms.
 
+use super::arrays::Array;
 use plumb_ir::{Body, Term, Type, Value};
 use plumb_mlir::{Mlir, Reader};
 use plumb_semantics::Lane;
@@ -25,18 +26,20 @@ impl Code<'_> {
     }
 }
 
-/// A value: its type, a lane for each leaf that the layout gives it, and its dynamic sizes.
+/// A value: its type, a lane for each leaf that the layout gives it, and its dynamic sizes. An array has
+/// no lanes, and those of a memref are the terms of its [`Memref`](super::Memref).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Symbolic {
     pub ty: Type,
     pub lanes: Rc<[Lane]>,
     pub sizes: Vec<Lane>,
+    pub array: Option<Array>,
 }
 
 impl Symbolic {
     /// A value with no dynamic size.
     pub fn new(ty: Type, lanes: impl Into<Rc<[Lane]>>) -> Symbolic {
-        Symbolic { ty, lanes: lanes.into(), sizes: Vec::new() }
+        Symbolic { ty, lanes: lanes.into(), sizes: Vec::new(), array: None }
     }
 }
 

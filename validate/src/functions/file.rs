@@ -10,7 +10,7 @@ use plumb_mlir::{
     Token,
 };
 use plumb_verify::report::{Entry, Place, Verdict};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 /// An MLIR file that has been read.
@@ -69,6 +69,11 @@ impl<'s> File<'s> {
 }
 
 impl Function<'_> {
+    pub(crate) fn arguments(&self) -> Vec<plumb_ir::Value> {
+        let entry = self.region.blocks.iter().take(1).flat_map(|block| &block.args);
+        crate::walk::arguments(self.op).into_iter().chain(entry.copied()).collect()
+    }
+
     pub(super) fn full_name(&self) -> String {
         let names: Vec<_> =
             self.around.path.iter().chain([&self.name]).map(|it| format!("@{it}")).collect();
@@ -125,6 +130,8 @@ pub(super) struct Surroundings<'a> {
     /// Their attributes that name a target's features, outermost first.
     pub targets: Vec<(Symbol, Symbol)>,
     pub attributes: Attributes,
+    /// The ops of the innermost that have a name.
+    pub symbols: Arc<FxHashMap<&'a str, &'a ForeignOp>>,
     /// An op among or in them that cannot be read.
     pub unreadable: Option<&'a ForeignOp>,
 }
@@ -176,6 +183,9 @@ impl File<'_> {
                     },
                 }
             }
+            let named = others.iter().filter_map(|op| Some((self.mlir.symbol(op)?, *op)));
+            around.symbols =
+                Arc::new(named.chain(functions.iter().map(|it| (it.0, it.1))).collect());
             let names: FxHashSet<_> = functions.iter().map(|(name, ..)| *name).collect();
             // An extern means what its definition says only if its declaration adds nothing.
             let is_extern = |(name, _, body): &mut (&str, _, &Region)| {

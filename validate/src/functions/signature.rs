@@ -1,12 +1,12 @@
 //! How the arguments and results of a lowered function stand to those of its original.
 
-use super::control::Exit;
 use super::data_layout::{DataLayout, INDEX_BITS, index_widths};
 use super::file::Function;
 use crate::attributes::{Attributes, Influence, Name};
 use crate::execute::{Code, Executor, Observed, Side, Source, Split, Stop, Symbolic};
+use crate::flow::Return;
 use crate::walk::{each_op, uses};
-use plumb_ir::{Container, ForeignOp, Op, Piece, Region, Registry, Role, Scalar, Type, Value};
+use plumb_ir::{Container, ForeignOp, Op, Region, Registry, Role, Scalar, Type, Value};
 use plumb_mlir::{Attribute, Owner, Properties, Signature, Token};
 use plumb_semantics::{Machine, Setting};
 
@@ -31,7 +31,7 @@ pub(super) struct Boundary {
     before: Header,
     after: Header,
     pub index_bits: u32,
-    may_be_poison: bool,
+    pub may_be_poison: bool,
     pub is_little_endian: bool,
     /// An attribute of both sides that may rule a counterexample out.
     pub limit: Option<Name>,
@@ -47,10 +47,7 @@ impl Header {
         let own =
             around.unreadable.map_or(Properties::of_function(&file.reader, op).ok_or(*op), Err);
         let mut attributes = around.attributes.clone().with(own.map_err(unreadable)?);
-        let argument =
-            |piece: &Piece| if let Piece::Argument(it) = piece { Some(*it) } else { None };
-        let mut arguments: Vec<_> = op.pieces.iter().filter_map(argument).collect();
-        arguments.extend(region.blocks.iter().take(1).flat_map(|block| &block.args));
+        let arguments = function.arguments();
         let signature = file.mlir.signature(&file.module, op).or_else(|| {
             // A type in the op's own syntax is not modelled, so it must be the same on both sides.
             let is_type = |Name(owner, _): &Name, values: &mut Vec<Attribute>| {
@@ -253,7 +250,7 @@ impl Boundary {
         for (at, (&original, &ty)) in
             self.before.arguments.iter().zip(&self.before.signature.arguments).enumerate()
         {
-            let input = executor.workspace.input(before, original, ty, self.may_be_poison)?;
+            let input = executor.argument(before, original, ty, self.may_be_poison)?;
             if !self.may_be_poison && executor.side == Side::Before {
                 // Nothing is claimed of an argument that breaks its type's invariant.
                 let broken: Vec<_> = input.lanes.iter().map(|lane| lane.poison).collect();
@@ -271,19 +268,25 @@ impl Boundary {
     }
 
     /// Observes the results, at the original's types.
-    pub fn leave(&self, executor: &mut Executor, exit: Option<Exit>) -> Result<(), Stop> {
+    pub fn leave(&self, executor: &mut Executor, exit: Option<Return>) -> Result<(), Stop> {
         let (types, always) =
             (&self.header(executor.side).signature.results, executor.terms().bool(true));
-        // A function that never returns is undefined on every path.
-        let Exit { values, mut results, origin, .. } = match exit {
-            Some(exit) => exit,
-            None => Exit {
-                path: always,
-                values: vec![Value(0); types.len()],
-                results: types.iter().map(|ty| executor.poison(*ty)).collect::<Result<_, _>>()?,
-                origin: Default::default(),
-            },
+        // A function that does not return has no results there, and is otherwise undefined.
+        let (values, mut results, origin) = match exit {
+            Some(Return { exit, values, origin }) => {
+                executor.state = exit.state;
+                (values, exit.results, origin)
+            }
+            None => {
+                executor.state.path = executor.terms().bool(false);
+                let results =
+                    types.iter().map(|ty| executor.poison(*ty)).collect::<Result<_, _>>()?;
+                (vec![Value(0); types.len()], results, Default::default())
+            }
         };
+        if executor.run.events.is_empty() && executor.run.unproved.is_empty() {
+            executor.state.path = always;
+        }
         if !results.iter().map(|result| result.ty).eq(types.iter().copied()) {
             let stop = Stop::invalid("its operands do not have the function's result types");
             return Err(stop.at(executor.side, "return", origin));
@@ -306,8 +309,11 @@ impl Boundary {
                 executor.define(value, symbolic.clone(), Source::Label("returned"), always);
             }
             let what = if wanted.len() == 1 { "the result".into() } else { format!("result {at}") };
-            executor.observe(Observed { what, origin, value, symbolic, path: always })?;
+            executor.observe(Observed {
+                value,
+                ..Observed::new(what, origin, symbolic, executor.state.path)
+            })?;
         }
-        Ok(())
+        executor.observe_memory()
     }
 }

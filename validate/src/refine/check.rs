@@ -3,19 +3,21 @@
 use super::fault::Fault;
 use super::solver::Solver;
 use crate::execute::{
-    Chooser, Code, Executor, Given, Layout, Run, Side, Stop, StopKind, Workspace,
+    Chooser, Code, Executor, Given, Layout, Plan, Run, Setup, Side, Stop, StopKind, Workspace,
 };
 use crate::validator::Validator;
 use plumb_ir::{Term, Text};
 use plumb_semantics::Setting;
 use plumb_verify::report::{Difference, Verdict};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 /// Two sides that read the same inputs, and whose observed values correspond in order.
 pub(crate) trait Pair<'a> {
     fn name(&self) -> &str;
     fn code(&self, side: Side) -> Code<'a>;
     fn execute(&self, executor: &mut Executor<'a, '_>) -> Result<(), Stop>;
+    /// Those that it may be executed in, in the order to try them.
+    fn layouts(&self) -> &[Layout];
     /// Whether a counterexample shows every value, or only those that lead to the difference.
     fn shows_all(&self) -> bool;
 }
@@ -27,23 +29,24 @@ impl From<Stop> for PlacedVerdict {
     fn from(Stop { kind, message, place }: Stop) -> PlacedVerdict {
         match kind {
             StopKind::Invalid => PlacedVerdict(Verdict::Invalid(message), place),
+            StopKind::Undecided => PlacedVerdict(Verdict::Undecided(message), place),
             _ => PlacedVerdict(Verdict::Unsupported(message), place),
         }
     }
 }
 
+/// Executes the new side, or the original if that is given. It repeats the `open` run of it, if that is.
 pub(super) fn execute<'a>(
     validator: &'a Validator,
     pair: &dyn Pair<'a>,
     workspace: &mut Workspace,
-    side: Side,
+    [new_side, open]: [Option<&Run<'a>>; 2],
     chooser: &mut dyn Chooser,
 ) -> Result<Run<'a>, Stop> {
-    let (code, values, run) = (pair.code(side), FxHashMap::default(), Run::default());
-    let (current, is_untouched) = Default::default();
-    let mut executor =
-        Executor { validator, side, code, workspace, chooser, values, run, current, is_untouched };
+    let code = pair.code(if new_side.is_some() { Side::Before } else { Side::After });
+    let mut executor = Executor::new(Setup { validator, code, new_side, open }, workspace, chooser);
     pair.execute(&mut executor)?;
+    executor.finish()?;
     Ok(executor.run)
 }
 
@@ -59,6 +62,8 @@ pub(super) struct Check<'a, 'p> {
     pub choices: FxHashSet<Term>,
     /// Those of them that must be the same in lanes that the layout does not tell apart, in order.
     pub shared: Vec<Term>,
+    /// Whether the prover answered every question of the last verdict.
+    pub is_settled: bool,
 }
 
 pub(super) fn shared_choice() -> Stop {
@@ -70,11 +75,12 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         validator: &'a Validator,
         pair: &'p dyn Pair<'a>,
         setting: &'p Setting,
-        layout: Layout,
+        plan: Plan,
     ) -> Result<Self, Stop> {
-        let mut workspace = Workspace::new(setting.clone(), layout);
-        let before = execute(validator, pair, &mut workspace, Side::Before, &mut Given::default())?;
-        let after = execute(validator, pair, &mut workspace, Side::After, &mut Given::default())?;
+        let mut workspace = Workspace::new(setting.clone(), plan);
+        let after = execute(validator, pair, &mut workspace, [None; 2], &mut Given::default())?;
+        let before =
+            execute(validator, pair, &mut workspace, [Some(&after), None], &mut Given::default())?;
         let types = |run: &Run| run.observed.iter().map(|it| it.symbolic.ty).collect::<Vec<_>>();
         if types(&before) != types(&after) {
             return Err(Stop::invalid("the two sides give values of different types"));
@@ -86,7 +92,17 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             return Err(shared_choice());
         }
         let solver = Solver { validator, setting, label: pair.name() };
-        Ok(Check { validator, solver, pair, workspace, after, before, choices, shared })
+        Ok(Check {
+            validator,
+            solver,
+            pair,
+            workspace,
+            after,
+            before,
+            choices,
+            shared,
+            is_settled: false,
+        })
     }
 
     /// `verdict`, at the op of the new side at which `fault` shows.
@@ -95,6 +111,6 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             Difference::Ub => self.after.ubs[fault.index].1,
             _ => self.after.observed[fault.index].origin,
         };
-        PlacedVerdict(verdict, Some((Side::After, origin)))
+        PlacedVerdict(verdict, Some((Side::After, origin)).filter(|_| !origin.is_empty()))
     }
 }

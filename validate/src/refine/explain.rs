@@ -1,8 +1,9 @@
 //! Replays a counterexample on both sides, and lists every value on the way.
 
+use super::buffers::spell;
 use super::check::{Check, PlacedVerdict};
 use super::fault::{Attempt, Fault};
-use crate::execute::{Code, Run, Side, Source, Symbolic, TraceLine, Workspace};
+use crate::execute::{At, Code, Run, Side, Source, Symbolic, TraceLine, Workspace};
 use crate::walk::uses;
 use plumb_ir::{KnownOp, Op, Scalar, Term, Value as Ssa, Values};
 use plumb_verify::report::{Counterexample, Difference, Row, Value, Verdict};
@@ -12,17 +13,18 @@ use rustc_hash::FxHashSet;
 const MAX_REPEATS: u64 = 8;
 
 /// Every term of a counterexample, evaluated.
-struct Replay<'w> {
-    workspace: &'w Workspace,
-    words: Values,
+pub(super) struct Replay<'w> {
+    pub workspace: &'w Workspace,
+    pub values: &'w Values,
+    pub words: Values,
 }
 
 fn terms_of(symbolic: &Symbolic) -> impl Iterator<Item = Term> {
-    symbolic.lanes.iter().flat_map(|lane| [lane.bits, lane.poison])
+    symbolic.lanes.iter().chain(&symbolic.sizes).flat_map(|lane| [lane.bits, lane.poison])
 }
 
 impl<'w> Replay<'w> {
-    fn new(workspace: &'w Workspace, values: &Values, runs: [&Run; 2]) -> Replay<'w> {
+    fn new(workspace: &'w Workspace, values: &'w Values, runs: [&Run; 2]) -> Replay<'w> {
         let mut roots: Vec<_> = workspace.inputs.iter().flat_map(|(_, it)| terms_of(it)).collect();
         for run in runs {
             for line in &run.trace {
@@ -32,23 +34,23 @@ impl<'w> Replay<'w> {
             roots.extend(run.observed.iter().flat_map(|observed| terms_of(&observed.symbolic)));
             roots.extend(run.ub_terms());
         }
-        Replay { workspace, words: workspace.terms.values_under(&roots, values) }
+        Replay { workspace, values, words: workspace.terms.values_under(&roots, values) }
     }
 
-    fn holds(&self, condition: Term) -> bool {
-        self.words[&condition] != 0
+    pub fn holds(&self, condition: Term) -> bool {
+        self.word(condition) != 0
     }
 
     fn leaves(&self, symbolic: &Symbolic) -> Vec<Value> {
         let elems = self.workspace.layout.leaves(symbolic.ty).unwrap_or_default();
-        let lanes = symbolic.lanes.iter().zip(elems).map(|(lane, elem)| match lane {
-            _ if self.holds(lane.poison) => Value::Poison,
-            _ => Value::Bits(elem, self.workspace.terms.width(lane.bits), self.words[&lane.bits]),
-        });
-        lanes.collect()
+        symbolic.lanes.iter().zip(elems).map(|(lane, elem)| self.value(*lane, elem)).collect()
     }
 
     fn row(&self, name: String, definition: String, symbolic: &Symbolic, ub: &[Term]) -> Row {
+        if let Some(lanes) = self.sizes(symbolic) {
+            let ty = format!("{}{}", symbolic.ty, if lanes.is_empty() { "" } else { " of size" });
+            return Row { name, definition, ty, lanes };
+        }
         let mut lanes = self.leaves(symbolic);
         for (lane, _) in lanes.iter_mut().zip(ub).filter(|(_, ub)| self.holds(**ub)) {
             *lane = Value::Undefined;
@@ -154,15 +156,19 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         let shown = self.workspace.inputs.iter();
         let is_named = |name: &str| name.split(' ').next().is_some_and(|it| names.contains(it));
         let shown = shown.filter(|(name, _)| self.pair.shows_all() || is_named(name));
-        let inputs: Vec<_> = shown
-            .map(|(name, input)| replay.row(name.clone(), String::new(), input, &[]))
-            .collect();
+        let mut inputs = Vec::new();
+        for (name, input) in shown {
+            inputs.push(replay.row(name.clone(), String::new(), input, &[]));
+            inputs.extend(replay.elements(name, input));
+        }
+        inputs.extend(replay.buffers());
 
         let lanes = inputs.iter().chain(&before).chain(&after).flat_map(|row| &row.lanes);
         let has_index =
             lanes.into_iter().any(|lane| matches!(lane, Value::Bits(Scalar::Index, ..)));
         let index = || format!("index has {} bits", self.workspace.setting.index_bits);
-        let setting = if has_index { index() } else { String::new() };
+        let setting = Vec::from_iter(replay.overlaps().into_iter().chain(has_index.then(index)))
+            .join(", and ");
         let difference = fault.difference;
         let counterexample = Counterexample { difference, summary, setting, inputs, before, after };
         self.at_fault(Verdict::Refuted(Box::new(counterexample)), fault)
@@ -171,9 +177,20 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
     fn summary(&self, replay: &Replay, first: &Attempt, fault: Fault) -> String {
         let observed = [&first.run, &self.after].map(|run| &run.observed[fault.index]);
         let [old, new] = observed.map(|it| replay.leaves(&it.symbolic)[fault.leaf]);
-        let what = match (&observed[1].what, observed[1].symbolic.lanes.len()) {
-            (what, 1) => what.clone(),
-            (what, _) => format!("lane {} of {what}", fault.leaf),
+        let what = match (&observed[1].at, &observed[1].what, observed[1].symbolic.lanes.len()) {
+            (At::Claim, what, _) => {
+                let lacking =
+                    first.run.lacking.iter().find(|(it, _)| what.is_empty() && replay.holds(*it));
+                return lacking.map_or(what.clone(), |(_, name)| {
+                    format!("the original reaches {name}, and this function does not")
+                });
+            }
+            (At::Memory(address), what, _) => format!("{what}{}", replay.place(*address)),
+            (At::Element(index), what, _) => {
+                format!("{} of {what}", spell("element ", &replay.numbers(index)))
+            }
+            (At::Whole, what, 1) => what.clone(),
+            (At::Whole, what, _) => format!("lane {} of {what}", fault.leaf),
         };
         format!("{what} is {new}, and in the original it is {old}")
     }

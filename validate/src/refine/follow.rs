@@ -57,7 +57,6 @@ impl Placeholders {
 
 pub(super) struct Follower<'f, 'a, 'p> {
     before: &'f Run<'a>,
-    next: usize,
     placeholders: Placeholders,
     /// The new side's variables for each freedom, in order.
     twins: FxHashMap<Freedom, VecDeque<Term>>,
@@ -87,7 +86,7 @@ impl<'f, 'a, 'p> Follower<'f, 'a, 'p> {
             }
         }
         let flows = flows(terms, before, after);
-        Follower { before, next: 0, placeholders, twins, chosen, flows, pairing, reals: None }
+        Follower { before, placeholders, twins, chosen, flows, pairing, reals: None }
     }
 
     /// The variable of the new side's op with the same freedom. The last one serves any that follow.
@@ -101,26 +100,25 @@ impl Chooser for Follower<'_, '_, '_> {
     fn apply(
         &mut self,
         terms: &mut Terms,
-        template: &Arc<Template>,
+        (template, at): (&Arc<Template>, Option<usize>),
         args: &[Lane],
         path: Term,
     ) -> (Applied, Vec<Term>) {
-        let open = &self.before.applications[self.next];
-        self.next += 1;
+        let open = at.map(|at| &self.before.applications[at]);
         let mut choices = Vec::new();
         if !template.choices.is_empty() {
             let (freedoms, filled) = self.placeholders.fill(terms, template, args);
-            for ((choice, freedom), own) in template.choices.iter().zip(freedoms).zip(&open.choices)
-            {
+            for (number, (choice, freedom)) in template.choices.iter().zip(freedoms).enumerate() {
                 let plain = choice.result.map(|result| filled.plain[result]);
                 let guess = (self.twin(freedom))
                     .or_else(|| self.chosen.get(&plain?).copied())
-                    .or_else(|| self.flows.get(own).copied())
+                    .or_else(|| self.flows.get(&open?.choices[number]).copied())
                     .or(plain);
                 choices.push(guess.unwrap_or_else(|| terms.constant(choice.width, 0u8)));
             }
         }
         let mut applied = template.apply(terms, args, &choices);
+        let Some(open) = open else { return (applied, choices) };
         let read = self.reals.as_mut().and_then(|reals| reals.reading(terms, open, args));
         let rewritten = self.reals.as_mut().zip(read.as_ref()).and_then(|(reals, read)| {
             reals.rewrite(terms, [open.applied.lanes[0], applied.lanes[0]], read)

@@ -4,7 +4,7 @@ use super::check::{Check, execute};
 use super::components::Components;
 use super::fault::{Attempt, faults};
 use super::follow::flows;
-use crate::execute::{Given, Side};
+use crate::execute::Given;
 use plumb_ir::{FloatPrim, Prim, Term, Terms, Values, Word, low_mask};
 use plumb_verify::Effort;
 use rustc_hash::FxHashMap;
@@ -118,8 +118,8 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             let pairs = free.choices.iter().zip(&first.choices);
             pairs.map(|(choice, old)| *witness.get(choice).unwrap_or(old)).collect()
         });
-        let mut given = Given(choices.collect::<Vec<_>>().into_iter());
-        let run = execute(self.validator, self.pair, &mut self.workspace, Side::Before, &mut given);
+        let (mut given, runs) = (Given(choices.collect()), [Some(&self.after), Some(&self.before)]);
+        let run = execute(self.validator, self.pair, &mut self.workspace, runs, &mut given);
         let terms = &mut self.workspace.terms;
         let mut attempt =
             Attempt::new(self.solver, terms, run.map_err(|stop| stop.message)?, &self.after);

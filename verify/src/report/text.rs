@@ -43,11 +43,13 @@ impl Display for Counterexample {
             for (at, row) in rows.iter().enumerate() {
                 let lanes: Vec<_> = row.lanes.iter().map(ToString::to_string).collect();
                 let value = match &lanes[..] {
+                    [] => String::new(),
                     [one] => one.clone(),
                     _ => format!("[{}]", lanes.join(", ")),
                 };
                 let title = if at == 0 { title } else { "" };
-                writeln!(f, "  {title:<8}{:<width$}  {value}", row.head())?;
+                let line = format!("  {title:<8}{:<width$}  {value}", row.head());
+                writeln!(f, "{}", line.trim_end())?;
             }
         }
         Ok(())

@@ -51,6 +51,12 @@ pub(super) fn undefined(code: Code, op: &ForeignOp) -> Stop {
     })
 }
 
+/// Whether an op of this role hands values to the op around it, and so cannot be taken for an unknown one.
+pub(super) fn passes_control_out(role: Role) -> bool {
+    use Role::*;
+    matches!(role, Return | Yield | Condition | Reduce | InParallel | ParallelInsertSlice)
+}
+
 pub(super) fn unreadable() -> Stop {
     Stop::unsupported("this form of it is not modelled")
 }

@@ -26,7 +26,12 @@ pub(super) fn results(
     }
     let parts = syntax::read(executor.code, op, def)?;
     let vector = |value| {
-        let Symbolic { ty, lanes, .. } = executor.value(value)?;
+        let Symbolic { ty, lanes, array, .. } = executor.value(value)?;
+        if array.is_some() || executor.workspace.layout.merges(ty) || executor.is_memref(ty) {
+            return Err(Stop::new(StopKind::NeedsLanes, "this form of it is not modelled"));
+        } else if ty == crate::execute::untyped() {
+            return Err(syntax::unreadable());
+        }
         let dims = ty.shape().dims().filter(|_| ty.fields().is_none());
         let sizes =
             dims.and_then(|dims| dims.iter().map(|dim| Some(dim.fixed()? as usize)).collect());

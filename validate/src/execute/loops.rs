@@ -1,0 +1,385 @@
+//! Loops, whatever op or cycle of blocks they come from: unrolled, or run once from any state.
+
+use super::effects::Effect;
+use super::executor::Executor;
+use super::state::Exit;
+use super::stop::{Side, Stop};
+use super::value::Symbolic;
+use plumb_ir::{Prim, Scalar, Term, Text};
+use plumb_semantics::Lane;
+
+/// Where a loop is written, and which of that op's loops it is.
+pub(crate) type LoopId = (Text, usize);
+
+/// What the induction takes a value that a loop carries to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Slot {
+    /// Its first value.
+    Invariant,
+    /// Equal to the others of this number, in this loop and its partner.
+    Shared(usize),
+    /// Equal to the others of this number in this loop.
+    Own(usize),
+}
+
+/// A guess at an invariant. It is proved before anything rests on it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Summary {
+    /// The number that it shares with its partner on the other side. One with none must have no effect.
+    pub pair: Option<usize>,
+    pub slots: Vec<Slot>,
+    pub changes_memory: bool,
+}
+
+/// The first iterations of a loop, from which its invariant is guessed.
+pub(crate) struct Unrolled {
+    pub id: LoopId,
+    /// For each iteration, each value that it starts with, and that value's bits.
+    pub iterations: Vec<Vec<(Symbolic, Vec<Term>)>>,
+    /// Whether it may run longer than it was unrolled.
+    pub is_cut: bool,
+    pub counter: Option<Counter>,
+    pub changes_memory: bool,
+    pub has_effects: bool,
+}
+
+/// How many iterations are kept for that.
+const RECORDED: usize = 4;
+
+pub(crate) struct Loop {
+    pub id: LoopId,
+    pub inits: Vec<Symbolic>,
+    /// The values from outside that it uses.
+    pub captured: Vec<Symbolic>,
+    pub counter: Option<Counter>,
+}
+
+/// The first value that a loop carries, if it counts up to a bound.
+#[derive(Clone, Copy)]
+pub(crate) struct Counter {
+    pub lower: Term,
+    pub upper: Term,
+    pub step: Term,
+    pub is_unsigned: bool,
+    /// Whether its iterations may run in any order.
+    pub is_parallel: bool,
+}
+
+/// What one iteration does, besides leave the loop.
+pub(crate) struct Iteration {
+    /// The values of the next, in the executor's state.
+    pub next: Option<Vec<Symbolic>>,
+    pub may_leave: bool,
+}
+
+impl Counter {
+    fn less(self) -> Prim {
+        if self.is_unsigned { Prim::Ult } else { Prim::Slt }
+    }
+}
+
+type Body<'b, 'a, 'r> =
+    dyn FnMut(&mut Executor<'a, 'r>, Vec<Symbolic>) -> Result<Iteration, Stop> + 'b;
+
+impl<'a, 'r> Executor<'a, 'r> {
+    /// Runs a loop, whose `body` keeps the exits that leave it. Says whether it stands alone in an induction,
+    /// and so is known only to end with these values.
+    pub fn run_loop(
+        &mut self,
+        it: Loop,
+        body: &mut Body<'_, 'a, 'r>,
+    ) -> Result<Option<Vec<Symbolic>>, Stop> {
+        let summary = self.workspace.plan.summaries.get(&(self.side, it.id)).cloned();
+        self.nesting += 1;
+        let alone = match summary.filter(|_| self.place.is_none()) {
+            Some(summary) => self.by_induction(it, &summary, body),
+            None => self.unroll(it, body).map(|()| None),
+        };
+        self.nesting -= 1;
+        alone
+    }
+
+    fn unroll(&mut self, it: Loop, body: &mut Body<'_, 'a, 'r>) -> Result<(), Stop> {
+        let (op, outer, plan) = (self.current, self.unrolled, &self.workspace.plan);
+        let (bound, most) = (plan.bound, plan.known / outer.max(1));
+        let trips = it.counter.and_then(|counter| self.trip_count(counter));
+        // A loop that is too long to finish is not worth more iterations than one whose length is open.
+        let most = match trips {
+            _ if self.place.is_some() => usize::MAX,
+            Some(trips) if trips > most.max(1) as u128 => bound,
+            _ => most.max(bound + 1),
+        };
+        self.unrolled =
+            outer.saturating_mul(trips.map_or(1, |it| it.min(most as u128) as usize).max(1));
+        let is_first = self.place.is_none() && self.run.loops.iter().all(|known| known.id != it.id);
+        let (at, so_far, mut iterations) = (self.run.loops.len(), self.actions(), Vec::new());
+        if is_first {
+            let (iterations, counter) = (Vec::new(), it.counter);
+            let [is_cut, changes_memory, has_effects] = [false; 3];
+            self.run.loops.push(Unrolled {
+                id: it.id,
+                iterations,
+                is_cut,
+                counter,
+                changes_memory,
+                has_effects,
+            });
+        }
+        let (mut carried, mut open, mut count) = (Some(it.inits), 0, 0);
+        while let Some(values) = carried.take() {
+            if is_first && count < RECORDED {
+                let with_bits = |value: &Symbolic| Ok((value.clone(), self.bits_of(value)?));
+                iterations.push(values.iter().map(with_bits).collect::<Result<_, Stop>>()?);
+            }
+            if open > bound || count > most {
+                self.current = op;
+                self.cut(it.id, count - 1)?;
+                break;
+            }
+            self.step()?;
+            let Iteration { next, may_leave } = body(self, values)?;
+            (open, count) = (open + usize::from(may_leave), count + 1);
+            carried = next.filter(|_| !self.is_dead(self.state));
+        }
+        self.unrolled = outer;
+        if is_first {
+            let (acted, record) = (self.has_acted(so_far), &mut self.run.loops[at]);
+            (record.iterations, [record.changes_memory, record.has_effects]) = (iterations, acted);
+        }
+        Ok(())
+    }
+
+    /// How often memory has been changed, and how many effects there have been.
+    fn actions(&self) -> [usize; 2] {
+        [self.memory.len(), self.run.events.len()]
+    }
+
+    fn has_acted(&self, since: [usize; 2]) -> [bool; 2] {
+        [0, 1].map(|at| self.actions()[at] > since[at])
+    }
+
+    fn bits_of(&mut self, value: &Symbolic) -> Result<Vec<Term>, Stop> {
+        let mut lanes = [&value.lanes[..], &value.sizes].concat();
+        if value.array.is_some() {
+            lanes.push(self.compared(value)?.0);
+        }
+        Ok(lanes.iter().map(|lane| lane.bits).collect())
+    }
+
+    /// Ends a path that is still in a loop after `count` iterations.
+    fn cut(&mut self, id: LoopId, count: usize) -> Result<(), Stop> {
+        if self.place.is_some() {
+            return Err(Stop::unsupported("each element takes a loop whose length is not fixed"));
+        }
+        let why = format!(
+            "the sides agree as long as it runs at most {count} times, but no invariant was found for more"
+        );
+        self.add_doubt(self.state.path, Stop::undecided(why).at(self.side, self.current.0, id.0));
+        self.run.unproved.push(self.state.path);
+        self.run.loops.iter_mut().filter(|it| it.id == id).for_each(|it| it.is_cut = true);
+        Ok(())
+    }
+
+    fn trip_count(
+        &mut self,
+        Counter { lower, upper, step, is_unsigned, .. }: Counter,
+    ) -> Option<u128> {
+        let terms = &self.workspace.terms;
+        let [lower, upper, size] = [lower, upper, step].map(|it| terms.as_const(it));
+        let (width, less) = (terms.width(step), if is_unsigned { Prim::Ult } else { Prim::Slt });
+        let (lower, upper, size) = (lower?, upper?, size.filter(|it| *it != 0)?);
+        let distance = Prim::Sub.eval(width, &[upper, lower]) * less.eval(width, &[lower, upper]);
+        Some(u128::try_from((distance + size - 1) / size).unwrap_or(u128::MAX))
+    }
+
+    /// The sides enter their loops with the same values and memory, and from any such they either both
+    /// leave, or both come round with the same again. Entering and coming round are effects.
+    fn by_induction(
+        &mut self,
+        it: Loop,
+        summary: &Summary,
+        body: &mut Body<'_, 'a, 'r>,
+    ) -> Result<Option<Vec<Symbolic>>, Stop> {
+        let (op, before) = (self.current, self.state);
+        let failed = || Stop::undecided("no invariant was found");
+        (summary.slots.len() == it.inits.len()).then_some(()).ok_or_else(failed)?;
+        self.add_doubt(before.path, failed());
+        self.epoch += u32::from(summary.pair.is_some());
+        // Both sides must enter it in the same epoch, or a choice could see ahead.
+        let epoch = self.epoch;
+        if summary.changes_memory {
+            self.publish_all(it.captured.iter().chain(&it.inits));
+        }
+        let effect = |executor: &mut Self, what: &str, values: &[Symbolic]| {
+            executor.current = op;
+            let operands = executor.hold_invariant(summary, &it.inits, values)?;
+            let Some(pair) = summary.pair else { return Ok(None) };
+            let (identity, name) = (format!("{what} {pair} {epoch}"), format!("`{}`", op.0));
+            let uses_memory = summary.changes_memory;
+            let effect = Effect { identity, name, operands, uses_memory, ways: 0, may_stop: false };
+            executor.effect(effect, None).map(Some)
+        };
+        let entered = effect(self, "enter", &it.inits)?;
+        let alone = format!("{:?} {:?} {}", self.side, it.id, self.steps);
+        let mut values = Vec::new();
+        for (slot, init) in summary.slots.iter().zip(&it.inits) {
+            values.push(match (slot, &entered) {
+                (Slot::Invariant, _) => init.clone(),
+                (Slot::Shared(_), Some(entered)) => {
+                    self.given_by(entered, &format!("{slot:?}"), init.ty)?
+                }
+                _ => self.any_value(&format!("{alone} {slot:?}"), None, init.ty)?,
+            });
+        }
+        if entered.is_none() {
+            // It is known to end, so what follows does not depend on whether the one iteration is run.
+            it.counter.ok_or_else(failed)?;
+            let runs = self.terms().var(1);
+            self.state = self.narrowed(runs);
+        }
+        if let Some(counter) = it.counter {
+            self.assume_counter(counter, values[0].lanes[0]);
+        }
+        let so_far = self.actions();
+        let Iteration { next, .. } = body(self, values.clone())?;
+        let [stores, has_effects] = self.has_acted(so_far);
+        if stores && !summary.changes_memory || (stores || has_effects) && entered.is_none() {
+            return Err(failed());
+        }
+        if let Some(next) = next.filter(|_| !self.is_dead(self.state)) {
+            effect(self, "repeat", &next)?;
+        }
+        self.state = before;
+        Ok(entered.is_none().then_some(values))
+    }
+
+    /// Relies on what `summary` says of `values`, and gives those that the other side must share.
+    fn hold_invariant(
+        &mut self,
+        summary: &Summary,
+        inits: &[Symbolic],
+        values: &[Symbolic],
+    ) -> Result<Vec<Symbolic>, Stop> {
+        let mut shared = Vec::new();
+        if !values.iter().map(|it| it.ty).eq(inits.iter().map(|it| it.ty)) {
+            return Err(Stop::unsupported("the types that it carries are not known"));
+        }
+        for (at, (slot, value)) in summary.slots.iter().zip(values).enumerate() {
+            let first = summary.slots.iter().position(|it| it == slot).unwrap_or(at);
+            let like = if *slot == Slot::Invariant { &inits[at] } else { &values[first] };
+            // The original may be more poisonous than the induction takes it to be, and the new side less.
+            match self.side {
+                Side::Before => self.rely_on(value, like)?,
+                Side::After => self.rely_on(like, value)?,
+            }
+            if let Slot::Shared(number) = slot
+                && first == at
+            {
+                shared.push((*number, value.clone()));
+            }
+        }
+        shared.sort_by_key(|(number, _)| *number);
+        Ok(shared.into_iter().map(|(_, value)| value).collect())
+    }
+
+    /// Takes for granted what holds of a counter in every iteration.
+    fn assume_counter(&mut self, counter: Counter, value: Lane) {
+        let Counter { lower, upper, step, .. } = counter;
+        let (path, less) = (self.state.path, counter.less());
+        let parts = [path, value.bits, value.poison, lower, upper, step];
+        let impossible = self.terms().build(parts, |[path, value, poison, lower, upper, step]| {
+            let is_between = match step.as_const() {
+                Some(size) if size > 1 => {
+                    value.with(less, upper) & !(value - lower).with(Prim::URem, step).is_zero()
+                }
+                _ => poison,
+            };
+            path & (poison | is_between | value.with(less, lower) & lower.with(less, upper))
+        });
+        self.run.excluded.push(impossible);
+    }
+
+    /// A loop that counts, and whose `body` gives the next values if it comes to its end.
+    pub fn counted(
+        &mut self,
+        (id, counter, elem): (LoopId, Counter, Scalar),
+        (inits, captured): (Vec<Symbolic>, Vec<Symbolic>),
+        mut body: impl FnMut(&mut Self, Symbolic, Vec<Symbolic>) -> Result<Option<Vec<Symbolic>>, Stop>,
+    ) -> Result<Option<Vec<Symbolic>>, Stop> {
+        let (Counter { lower, upper, step, .. }, less, op) =
+            (counter, counter.less(), self.current);
+        let is_positive = self.terms().build([step], |[step]| step.like(0u8).with(less, step));
+        self.require(is_positive);
+        if self.terms().as_bool(is_positive) == Some(false) {
+            return Ok(Some(inits));
+        }
+        let first = Lane::defined(self.terms(), lower);
+        let mut exits = Vec::new();
+        let carried = [vec![self.scalar(first, elem)], inits.clone()].concat();
+        let it = Loop { id, inits: carried, captured, counter: Some(counter) };
+        let alone = self.run_loop(it, &mut |executor, mut results| {
+            let value = results.remove(0).lanes[0].bits;
+            let goes_on = executor.terms().apply(less, &[value, upper]);
+            let leaves = executor.terms().not(goes_on);
+            let state = executor.narrowed(leaves);
+            let may_leave = !executor.is_dead(state);
+            exits.push(Exit { state, results: results.clone() });
+            executor.state = executor.narrowed(goes_on);
+            if executor.is_dead(executor.state) {
+                return Ok(Iteration { next: None, may_leave });
+            }
+            let lane = Lane::defined(executor.terms(), value);
+            let next = body(executor, executor.scalar(lane, elem), results)?;
+            executor.current = op;
+            let next =
+                next.map(|next| [vec![executor.stepped(counter, value, elem)], next].concat());
+            Ok(Iteration { next, may_leave })
+        })?;
+        if let Some(values) = alone {
+            let runs = self.terms().apply(less, &[lower, upper]);
+            let pairs = values[1..].iter().zip(&inits);
+            return pairs
+                .map(|(last, init)| self.select(runs, last, init))
+                .collect::<Result<_, _>>()
+                .map(Some);
+        }
+        let Some(Exit { state, results }) = self.merge(exits)? else { return Ok(None) };
+        self.state = state;
+        Ok(Some(results))
+    }
+
+    /// The counter's next value. It counts in integers, so a step that overflows is the last.
+    fn stepped(&mut self, counter: Counter, value: Term, elem: Scalar) -> Symbolic {
+        let terms = self.terms();
+        let mut next = terms.apply(Prim::Add, &[value, counter.step]);
+        if terms.as_const(counter.step).is_none_or(|step| step != 1) {
+            let overflows = terms.apply(counter.less(), &[next, value]);
+            next = terms.ite(overflows, counter.upper, next);
+            self.doubt_if(overflows, "its counter overflows, on which MLIR's passes do not agree");
+        }
+        let lane = Lane::defined(self.terms(), next);
+        self.scalar(lane, elem)
+    }
+
+    /// The loop numbered `axis` of the current op, from 0 to `count`.
+    pub fn repeat(
+        &mut self,
+        axis: usize,
+        count: Term,
+        inits: Vec<Symbolic>,
+        mut body: impl FnMut(&mut Self, Term, Vec<Symbolic>) -> Result<Vec<Symbolic>, Stop>,
+    ) -> Result<Vec<Symbolic>, Stop> {
+        let [lower, step] = [0, 1].map(|it| self.number(it));
+        let counter = Counter { lower, upper: count, step, is_unsigned: false, is_parallel: false };
+        let (id, captured) = ((self.current.1, axis), self.captured.clone());
+        let results = self.counted(
+            (id, counter, Scalar::Index),
+            (inits.clone(), captured),
+            |executor, at, values| body(executor, at.lanes[0].bits, values).map(Some),
+        )?;
+        if results.is_none() {
+            self.state.path = self.terms().bool(false);
+        }
+        Ok(results.unwrap_or(inits))
+    }
+}

@@ -9,8 +9,11 @@ mod generic;
 
 use crate::execute::{Code, Stop};
 use plumb_dsl::{Directive, RolePattern, RolePiece};
-use plumb_ir::{FieldKind, ForeignOp, Piece, Region, RoleDef, Scalar, Type, Value};
+use plumb_ir::{
+    FieldKind, ForeignOp, OpDef, Piece, Region, Registry, RoleDef, Scalar, Type, Value,
+};
 use plumb_mlir::{Attribute, Dictionary, MemrefType, Reader};
+use plumb_semantics::verify_op;
 use std::rc::Rc;
 
 /// The attribute that says how many operands each group has.
@@ -143,6 +146,23 @@ impl Reading<'_> {
     /// The type of its only result.
     pub fn result(&self) -> Result<Type, Stop> {
         if let [ty] = self.results[..] { Ok(ty) } else { Err(unreadable()) }
+    }
+
+    /// The first op that the structure names by `word` and that has these `types`: its operands', then its result's.
+    pub fn op_for<'r>(
+        &self,
+        registry: &'r Registry,
+        word: &str,
+        types: &[Type],
+    ) -> Result<&'r OpDef, Stop> {
+        let mut ops = self.def.ops_for(word).iter().filter_map(|name| registry.find_op(name));
+        let fits = |def: &&OpDef| {
+            def.signature().count() == types.len() && verify_op(registry, def, &[], types).is_ok()
+        };
+        ops.find(fits).ok_or_else(|| {
+            let types = Vec::from_iter(types.iter().map(|ty| ty.text())).join(", ");
+            Stop::unsupported(format!("its `{word}` is not modelled for {types}"))
+        })
     }
 
     fn add_entry(&mut self, name: String, value: Attribute) -> Result<(), Stop> {

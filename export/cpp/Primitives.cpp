@@ -33,7 +33,7 @@ RoundingMode toRounding(Word word) {
 
 bool isModelled(Elem format) {
   return format && format->kind == ElemKind::Float &&
-         FloatKind(format->number) <= FloatKind::F8E8M0FNU;
+         FloatKind(format->number) <= FloatKind::F4E2M1FN;
 }
 
 /// `f8E8M0FNU` has no sign, zero or infinity, and is not left to `APFloat`.
@@ -53,6 +53,22 @@ const llvm::fltSemantics &getSemantics(Elem format) {
     return APFloat::Float8E5M2();
   case FloatKind::F8E4M3FN:
     return APFloat::Float8E4M3FN();
+  case FloatKind::F8E4M3:
+    return APFloat::Float8E4M3();
+  case FloatKind::F8E5M2FNUZ:
+    return APFloat::Float8E5M2FNUZ();
+  case FloatKind::F8E4M3FNUZ:
+    return APFloat::Float8E4M3FNUZ();
+  case FloatKind::F8E4M3B11FNUZ:
+    return APFloat::Float8E4M3B11FNUZ();
+  case FloatKind::F8E3M4:
+    return APFloat::Float8E3M4();
+  case FloatKind::F6E2M3FN:
+    return APFloat::Float6E2M3FN();
+  case FloatKind::F6E3M2FN:
+    return APFloat::Float6E3M2FN();
+  case FloatKind::F4E2M1FN:
+    return APFloat::Float4E2M1FN();
   default:
     return APFloat::IEEEdouble();
   }
@@ -95,9 +111,15 @@ APInt encode(Elem format, const APFloat &value,
              RoundingMode rounding = nearest) {
   if (isPowerOfTwo(format))
     return encodePowerOfTwo(value, rounding);
-  APFloat rounded = convert(value, getSemantics(format), rounding);
+  const llvm::fltSemantics &semantics = getSemantics(format);
+  // The formats of fewer than 8 bits have no NaN or infinity.
+  if (format->width < 8 && value.isNaN())
+    return APInt(format->width, 0);
+  if (format->width < 8 && value.isInfinity())
+    return APFloat::getLargest(semantics, value.isNegative()).bitcastToAPInt();
+  APFloat rounded = convert(value, semantics, rounding);
   if (rounded.isNaN())
-    rounded = APFloat::getQNaN(getSemantics(format));
+    rounded = APFloat::getQNaN(semantics);
   return rounded.bitcastToAPInt();
 }
 
@@ -119,6 +141,10 @@ double callLibrary(StringRef name, double x, double y) {
     return 1 / std::sqrt(x);
   if (name == "atan2")
     return std::atan2(x, y);
+  if (name == "hypot")
+    return std::hypot(x, y);
+  if (name == "estimate" || name == "unspecified")
+    return x;
   return name == "exp10" ? std::pow(10.0, x) : std::pow(x, y);
 }
 

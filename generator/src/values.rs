@@ -27,13 +27,12 @@ pub fn corners(elem: Scalar) -> Vec<Word> {
 
 fn float_corners(kind: FloatKind) -> Vec<Word> {
     let least_normal = Word::ONE << (kind.precision() - 1);
-    let beyond_finite = kind.infinity().unwrap_or(kind.nan());
     let tiny = [Word::ZERO, Word::ONE, least_normal - 1, least_normal];
-    let huge = [beyond_finite - 1, beyond_finite, kind.nan()];
+    let huge = [kind.largest(), kind.overflow(), kind.nan()];
     let number = |value| kind.round_f64(value, Rounding::NearestEven);
     let ties = [0.5, 1.0, 1.5, 2.0, 2.5, 3.0].map(number);
     let limits = [7, 8, 31, 32, 63].map(|power| number(2f64.powi(power)));
-    let just_below = [number(0.5), number(128.0)].map(|word| word - 1);
+    let just_below = [number(0.5), number(128.0)].map(|word| word.saturating_sub(Word::ONE));
     let positive = [&tiny[..], &huge, &ties, &limits, &just_below].concat();
     positive.into_iter().flat_map(|word| [word, word | Word::ONE << (kind.bits() - 1)]).collect()
 }
@@ -69,7 +68,7 @@ pub fn for_folds(elem: Scalar, rng: &mut Rng) -> Word {
     let (bits, rounding) = (elem.bits(INDEX_BITS), Rounding::NearestEven);
     let word = match (elem.float().filter(|kind| kind.is_modelled()), rng.u8(..8)) {
         (_, 0) => Word::from_words(rng.u128(..), rng.u128(..)),
-        (Some(kind), 1) if rng.bool() => kind.infinity().unwrap_or(kind.nan()) + 1,
+        (Some(kind), 1) if rng.bool() => kind.overflow() + 1,
         (Some(kind), 1) => kind.round_f64(f64::from(rng.i16(..)) / 64.0, rounding),
         (Some(kind), 2) => kind.round_f64(2f64.powi(rng.i32(-8..=64)), rounding),
         (Some(kind), 3) => kind.round_f64([0.0, -0.0, 1.0, -1.0][rng.usize(..4)], rounding),

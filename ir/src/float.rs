@@ -2,6 +2,7 @@
 
 mod eval;
 mod libm;
+mod small;
 
 pub use self::libm::LibmFn;
 pub(crate) use eval::eval;
@@ -59,22 +60,62 @@ impl FloatKind {
 
     /// Whether conversions, comparisons and classification are defined on this format.
     pub fn is_modelled(self) -> bool {
-        self.has_arithmetic() || matches!(self, Self::F8E5M2 | Self::F8E4M3FN | Self::F8E8M0FNU)
+        self.has_arithmetic() || self.bits() <= 8
+    }
+
+    /// Whether it is all exponent, with no sign, zero or infinity.
+    pub fn is_scale(self) -> bool {
+        self == Self::F8E8M0FNU
+    }
+
+    /// Whether the bits of -0 are its one NaN.
+    pub fn has_one_zero(self) -> bool {
+        matches!(self, Self::F8E5M2FNUZ | Self::F8E4M3FNUZ | Self::F8E4M3B11FNUZ)
+    }
+
+    pub fn has_nan(self) -> bool {
+        !matches!(self, Self::F6E2M3FN | Self::F6E3M2FN | Self::F4E2M1FN)
     }
 
     /// Positive infinity, in a modelled format that has one.
     pub fn infinity(self) -> Option<Word> {
-        (self.has_arithmetic() || self == Self::F8E5M2)
+        (self.has_arithmetic() || matches!(self, Self::F8E5M2 | Self::F8E4M3 | Self::F8E3M4))
             .then(|| low_mask(self.bits() - 1) & !low_mask(self.precision() - 1))
     }
 
-    /// The canonical NaN of a modelled format: positive and quiet, with no payload.
+    /// The canonical NaN of a modelled format, which is quiet and has no payload. Where there is no NaN, +0 stands in.
     pub fn nan(self) -> Word {
         match self.infinity() {
             Some(infinity) => infinity | Word::ONE << (self.precision() - 2),
-            None if self == Self::F8E8M0FNU => low_mask(8),
+            None if !self.has_nan() => Word::ZERO,
+            None if self.has_one_zero() => Word::ONE << (self.bits() - 1),
+            None => self.largest() + 1,
+        }
+    }
+
+    /// The greatest finite value of a modelled format.
+    pub fn largest(self) -> Word {
+        match self.infinity() {
+            Some(infinity) => infinity - 1,
+            None if self.is_scale() => low_mask(self.bits()) - 1,
+            None if self == Self::F8E4M3FN => low_mask(self.bits() - 1) - 1,
             None => low_mask(self.bits() - 1),
         }
+    }
+
+    /// What positive infinity converts to: itself, or else NaN, or else the greatest value.
+    pub fn overflow(self) -> Word {
+        if self.has_nan() { self.largest() + 1 } else { self.largest() }
+    }
+
+    /// What the exponent field of a modelled format holds for 1.0.
+    pub fn bias(self) -> i32 {
+        (self.largest() >> (self.precision() - 1)).as_i32() - self.max_exponent() as i32
+    }
+
+    /// The exponent of the least positive value of a modelled format.
+    pub fn least_exponent(self) -> i32 {
+        if self.is_scale() { -self.bias() } else { 2 - self.bias() - self.precision() as i32 }
     }
 }
 

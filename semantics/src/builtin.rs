@@ -166,19 +166,27 @@ impl<'a> Elaborator<'a, '_> {
         let tests =
             matches!(prim, FloatPrim::Eq | FloatPrim::Lt | FloatPrim::IsNan | FloatPrim::IsInf);
         let kind = modelled(scalar, args[0].1)?;
-        if !tests && !kind.has_arithmetic() {
+        if !tests && (kind.is_scale() || !kind.has_nan()) {
             return Err(Refusal::error(
                 args[0].1,
                 format!("{scalar} can be converted and compared, but has no arithmetic"),
             ));
         }
-        if prim.rounds() {
-            terms.push(self.rounding(args.get(arity))?);
+        if tests || kind.has_arithmetic() {
+            if prim.rounds() {
+                terms.push(self.rounding(args.get(arity))?);
+            }
+            let result = self.terms.apply(Prim::Float(prim, kind), &terms);
+            return Ok(Some(Val::Bits(result, if tests { Scalar::BOOL } else { scalar })));
         }
-        Ok(Some(Val::Bits(
-            self.terms.apply(Prim::Float(prim, kind), &terms),
-            if tests { Scalar::BOOL } else { scalar },
-        )))
+        // An 8-bit float computes in a format so much wider that rounding twice is as rounding once.
+        let wide = if prim == FloatPrim::Fma { FloatKind::F64 } else { FloatKind::F32 };
+        let rounding = self.rounding(args.get(arity))?;
+        terms.iter_mut().for_each(|it| *it = crate::cast::convert(self.terms, *it, kind, wide));
+        terms.extend(prim.rounds().then_some(rounding));
+        let result = self.terms.apply(Prim::Float(prim, wide), &terms);
+        let narrow = Prim::Float(FloatPrim::Convert(kind), wide);
+        Ok(Some(Val::Bits(self.terms.apply(narrow, &[result, rounding]), scalar)))
     }
 
     fn convert(

@@ -107,7 +107,9 @@ fn may_round(prim: Prim) -> bool {
     match prim {
         Prim::Float(FloatPrim::RoundIntegral, _) => false,
         Prim::Float(FloatPrim::Convert(to), from) => {
-            to.precision() < from.precision() || to.max_exponent() < from.max_exponent()
+            to.precision() < from.precision()
+                || to.to_f64(to.largest()) < from.to_f64(from.largest())
+                || to.least_exponent() > from.least_exponent()
         }
         Prim::Float(FloatPrim::Sqrt | FloatPrim::Libm(_), _) => true,
         Prim::Float(float, _) => float.rounds(),
@@ -134,7 +136,11 @@ fn is_exact_and_finite(terms: &mut Terms, term: Term) -> Term {
         _ => return terms.bool(false),
     };
     let result = if let FloatPrim::Convert(to) = prim { to } else { kind };
-    let is_infinite = terms.apply(Prim::Float(FloatPrim::IsInf, result), &[term]);
+    let is_infinite = match result.has_nan() {
+        true => terms.apply(Prim::Float(FloatPrim::IsInf, result), &[term]),
+        // Such a format saturates.
+        false => terms.build([term], |[it]| (it & !it.sign_mask()).is(result.largest())),
+    };
     [Rounding::Downward, Rounding::Upward].into_iter().fold(terms.not(is_infinite), |all, way| {
         args.pop();
         args.push(terms.constant(Rounding::BITS, way as u32));

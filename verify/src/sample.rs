@@ -11,9 +11,9 @@ const PLAIN_FLOATS: [f64; 14] =
 /// The plain values of a float format, then those at its edges.
 pub fn float_corners(kind: FloatKind) -> Vec<Word> {
     let round = |value| kind.round_f64(value, Rounding::NearestEven);
-    let beyond = kind.infinity().unwrap_or(kind.nan());
+    let beyond = kind.overflow();
     let least_normal = Word::ONE << (kind.precision() - 1);
-    let edges = [beyond, kind.nan(), beyond - 1, Word::ONE, least_normal, least_normal - 1];
+    let edges = [beyond, kind.nan(), kind.largest(), Word::ONE, least_normal, least_normal - 1];
     let sign = Word::ONE << (kind.bits() - 1);
     let signed_edges = edges.into_iter().flat_map(|edge| [edge, edge | sign]);
     PLAIN_FLOATS.into_iter().map(round).chain(signed_edges).chain([beyond + 1]).collect()

@@ -1,27 +1,24 @@
 //! Bit-exact evaluation of the float primitives.
 
-use super::{FloatKind, LibmFn, Rounding};
+use super::{FloatKind, LibmFn, Rounding, small};
 use crate::{FloatPrim, Word, low_mask, signed};
-use rustc_apfloat::ieee::{BFloat, Double, Float8E4M3FN, Float8E5M2, Half, Quad, Single};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
-/// Evaluates `$body` with `$format` naming the software float of a modelled `$kind`, or else `$e8m0`.
+/// Evaluates `$body` with `$format` naming the software float of a `$kind` that has arithmetic, or else `$small`.
 macro_rules! with_format {
-    ($kind:expr, $format:ident => $body:expr, $e8m0:expr) => {
-        with_format!(@ $kind, $format, $body, $e8m0,
-            F16 Half, BF16 BFloat, F32 Single, F64 Double, F8E5M2 Float8E5M2, F8E4M3FN Float8E4M3FN)
+    ($kind:expr, $format:ident => $body:expr, $small:expr) => {
+        with_format!(@ $kind, $format, $body, $small, F16 Half, BF16 BFloat, F32 Single, F64 Double)
     };
-    (@ $kind:expr, $format:ident, $body:expr, $e8m0:expr, $($variant:ident $software:ty),*) => {
+    (@ $kind:expr, $format:ident, $body:expr, $small:expr, $($variant:ident $software:ty),*) => {
         match $kind {
             $(FloatKind::$variant => { type $format = $software; $body })*
-            _ => $e8m0,
+            _ => $small,
         }
     };
 }
 
-const E8M0_BIAS: i32 = 127;
-
-fn round_of(rounding: Rounding) -> Round {
+pub(super) fn round_of(rounding: Rounding) -> Round {
     match rounding {
         Rounding::NearestEven => Round::NearestTiesToEven,
         Rounding::Downward => Round::TowardNegative,
@@ -40,7 +37,7 @@ impl FloatKind {
             _ => with_format!(self, F => {
                 let wide: Double = F::from_bits(bits.as_u128()).convert(&mut false).value;
                 f64::from_bits(wide.to_bits() as u64)
-            }, if bits == self.nan() { f64::NAN } else { libm::scalbn(1.0, bits.as_i32() - E8M0_BIAS) }),
+            }, small::to_f64(self, bits)),
         }
     }
 
@@ -49,10 +46,12 @@ impl FloatKind {
         self.round(Double::from_bits(value.to_bits().into()).convert(&mut false).value, rounding)
     }
 
-    /// Rounds a decimal literal to a modelled format, once, to nearest.
+    /// Rounds a decimal literal to a modelled format, once, to nearest. A format with no NaN has only finite ones.
     pub fn parse_decimal(self, text: &str) -> Option<Word> {
         with_format!(self, F => text.parse::<F>().ok().map(|value| self.encode(value)),
-            text.parse().ok().map(|value| self.round(value, Rounding::NearestEven)))
+            text.parse::<Quad>().ok()
+                .filter(|value| value.is_finite() || self.has_nan())
+                .map(|value| self.round(value, Rounding::NearestEven)))
     }
 
     fn encode(self, value: impl Float) -> Word {
@@ -63,25 +62,7 @@ impl FloatKind {
         with_format!(self, F => {
             let rounded: F = value.convert_r(round_of(rounding), &mut false).value;
             self.encode(rounded)
-        }, self.round_to_power_of_two(value, rounding))
-    }
-
-    /// `f8E8M0FNU` has no sign, zero or infinity: what it cannot hold is NaN, and what is too small is
-    /// its least value. A significand of one bit is never even, so ties go up.
-    fn round_to_power_of_two(self, value: Quad, rounding: Rounding) -> Word {
-        if value.is_zero() {
-            return Word::ZERO;
-        }
-        if !value.is_finite() || value.is_negative() {
-            return self.nan();
-        }
-        let fraction = value.to_bits() & ((1 << 112) - 1);
-        let (up, largest) = match rounding {
-            Rounding::NearestEven | Rounding::NearestAway => (fraction >> 111 == 1, 255),
-            Rounding::Upward => (fraction != 0, 255),
-            Rounding::Downward | Rounding::TowardZero => (false, 254),
-        };
-        Word::from((value.ilogb() + i32::from(up) + E8M0_BIAS).clamp(0, largest) as u32)
+        }, small::round(self, value, rounding))
     }
 }
 

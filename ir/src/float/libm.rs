@@ -40,6 +40,9 @@ libm_functions! {
     Log10 "log10" 1 |x, _| libm::log10(x), Log1p "log1p" 1 |x, _| libm::log1p(x),
     Cbrt "cbrt" 1 |x, _| libm::cbrt(x), Rsqrt "rsqrt" 1 |x, _| 1.0 / x.sqrt(),
     Atan2 "atan2" 2 libm::atan2, Pow "pow" 2 libm::pow, Powi "powi" 2 libm::pow, Fmod "fmod" 2 libm::fmod,
+    Hypot "hypot" 2 libm::hypot,
+    // Two that C lacks, for ops of no stated accuracy. The first is near its first operand; the second may be anything.
+    Estimate "estimate" 2 |x, _| x, Unspecified "unspecified" 2 |x, _| x,
 }
 
 impl LibmFn {

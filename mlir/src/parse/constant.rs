@@ -218,10 +218,13 @@ pub(crate) fn float_bits(kind: FloatKind, value: f64) -> Option<Word> {
         _ => {
             let bits = kind.round_f64(value, Rounding::NearestEven);
             let back = kind.to_f64(bits);
-            // How the formats with no infinity or no zero round what they lack is not relied on.
+            // What overflows to NaN is not relied on, nor how a scale rounds.
             // MLIR prints a power of two to six digits.
             let is_near = (value / back - 1.0).abs() < 1e-5;
-            let is_sure = if kind == FloatKind::F8E8M0FNU { is_near } else { !back.is_nan() };
+            let is_sure = match kind.is_scale() {
+                true => is_near,
+                false => !back.is_nan() && (value.is_finite() || kind.has_nan()),
+            };
             is_sure.then_some(bits)
         }
     }

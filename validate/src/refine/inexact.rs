@@ -6,13 +6,16 @@
 use super::check::Check;
 use super::fault::Attempt;
 use super::solver::Solution;
-use plumb_ir::{Arena, Bits, FloatKind, FloatPrim, Prim, Rounding, Scalar, Term, Terms};
+use plumb_ir::{Arena, Bits, FloatKind, FloatPrim, LibmFn, Prim, Rounding, Scalar, Term, Terms};
 use plumb_semantics::split_parts;
 use plumb_verify::Effort;
 use plumb_verify::report::Difference;
 
 /// A difference must outlast this relative change, up and down, in every library value.
 const LIBRARY_ERROR: f64 = 1.0 / 4096.0;
+
+/// And this change in every estimate, relative to one more than its size, since a formula for it may cancel.
+const ESTIMATE_ERROR: f64 = 1.0 / 1024.0;
 
 pub(super) const UNINTERPRETED: &str = "the sides differ only in ways that rest on the values of transcendental \
     functions, and real evaluation finds no difference beyond rounding";
@@ -23,11 +26,13 @@ fn library_values(terms: &Terms, root: Term) -> Vec<Term> {
     parts
 }
 
-/// The condition under which the value of `root` is computed from a library value.
-fn rests_on_library(root: Bits) -> Bits {
+/// The condition under which the value of `root` is computed from a library function that `counts`.
+fn rests_on(root: Bits, counts: impl Fn(LibmFn) -> bool) -> Bits {
     let arena = root.arena;
     arena.rebuild(&[root], |term, rests| match term.prim() {
-        Some(prim) if !prim.is_exact() => arena.bool(true),
+        Some(Prim::Float(FloatPrim::Libm(function), _)) if counts(function) => arena.bool(true),
+        // The second operand only tells one estimate from another.
+        Some(Prim::Float(FloatPrim::Libm(LibmFn::Estimate), _)) => rests[0],
         Some(Prim::Ite) => rests[0] | term.arg(0).select(rests[1], rests[2]),
         Some(prim @ (Prim::And | Prim::Or)) if term.width() == 1 => {
             // An exact operand may decide the result alone.
@@ -46,11 +51,20 @@ fn rounded<'a>(prim: FloatPrim, kind: FloatKind, a: Bits<'a>, b: Bits<'a>) -> Bi
     a.arena.apply(Prim::Float(prim, kind), &[a, b, a.nearest_even()])
 }
 
-/// `goal`, with every library value multiplied by `factor`.
-fn perturbed(goal: Bits, factor: f64) -> Bits {
-    goal.arena.rebuild(&[goal], |term, args| match term.prim() {
+/// `goal`, with the greatest error of this `sign` in every library value.
+fn perturbed(goal: Bits, sign: f64) -> Bits {
+    let arena = goal.arena;
+    arena.rebuild(&[goal], |term, args| match term.prim() {
+        Some(Prim::Float(FloatPrim::Libm(LibmFn::Estimate), kind)) => {
+            let size = args[0] & !args[0].sign_mask();
+            let scale = rounded(FloatPrim::Add, kind, size, number(arena, kind, 1.0));
+            let error = number(arena, kind, sign * ESTIMATE_ERROR);
+            let error = rounded(FloatPrim::Mul, kind, scale, error);
+            rounded(FloatPrim::Add, kind, term.with_args(args), error)
+        }
         Some(prim @ Prim::Float(_, kind)) if !prim.is_exact() => {
-            rounded(FloatPrim::Mul, kind, term.with_args(args), number(goal.arena, kind, factor))
+            let factor = number(arena, kind, 1.0 + sign * LIBRARY_ERROR);
+            rounded(FloatPrim::Mul, kind, term.with_args(args), factor)
         }
         _ => term.with_args(args),
     })[0]
@@ -63,7 +77,7 @@ fn far_apart<'a>(kind: FloatKind, values: [Bits<'a>; 2]) -> Bits<'a> {
     let arena = values[0].arena;
     let less = |a: Bits<'a>, b| a.with(Prim::Float(FloatPrim::Lt, WIDE), b);
     let magnitude = |value: Bits<'a>| value & !value.sign_mask();
-    let largest = kind.to_f64(kind.infinity().unwrap_or(kind.nan()) - 1);
+    let largest = kind.to_f64(kind.largest());
     let [low, high] = [-largest, largest].map(|bound| number(arena, WIDE, bound));
     let [old, new] = values.map(|value| {
         let value = value.convert(kind, WIDE);
@@ -101,9 +115,10 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         if library_values(terms, goal).is_empty() {
             return Ok(Some(values));
         }
-        let exact = terms.build([goal], |[goal]| !rests_on_library(goal));
+        let exact = terms.build([goal], |[goal]| !rests_on(goal, |it| !it.is_exact()));
         let mut robust = terms.build([goal], |[goal]| {
-            perturbed(goal, 1.0 - LIBRARY_ERROR) & perturbed(goal, 1.0 + LIBRARY_ERROR)
+            let is_specified = !rests_on(goal, |it| it == LibmFn::Unspecified);
+            is_specified & perturbed(goal, -1.0) & perturbed(goal, 1.0)
         });
         // Where both sides call the same functions on the same values, no identity is in play.
         if fault.difference == Difference::Value

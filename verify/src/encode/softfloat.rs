@@ -45,25 +45,20 @@ pub(super) fn spell<'a>(prim: FloatPrim, kind: FloatKind, args: &[Bits<'a>]) -> 
     })
 }
 
-/// `f8E8M0FNU` is all exponent: it has no sign, zero or infinity.
-fn is_scale(kind: FloatKind) -> bool {
-    kind == FloatKind::F8E8M0FNU
-}
-
-fn bias(kind: FloatKind) -> i64 {
-    if is_scale(kind) { 127 } else { (1 << (kind.bits() - kind.precision() - 1)) - 1 }
-}
-
 fn sign(x: Bits<'_>, kind: FloatKind) -> Bits<'_> {
-    if is_scale(kind) { x.arena.bool(false) } else { x.is_negative() }
+    if kind.is_scale() { x.arena.bool(false) } else { x.is_negative() }
 }
 
 fn magnitude(x: Bits<'_>, kind: FloatKind) -> Bits<'_> {
-    if is_scale(kind) { x } else { x & !x.sign_mask() }
+    if kind.is_scale() { x } else { x & !x.sign_mask() }
 }
 
 fn is_zero(x: Bits<'_>, kind: FloatKind) -> Bits<'_> {
-    if is_scale(kind) { x.arena.bool(false) } else { magnitude(x, kind).is_zero() }
+    match kind {
+        _ if kind.is_scale() => x.arena.bool(false),
+        _ if kind.has_one_zero() => x.is_zero(),
+        _ => magnitude(x, kind).is_zero(),
+    }
 }
 
 fn is_inf(x: Bits<'_>, kind: FloatKind) -> Bits<'_> {
@@ -73,6 +68,8 @@ fn is_inf(x: Bits<'_>, kind: FloatKind) -> Bits<'_> {
 fn is_nan(x: Bits<'_>, kind: FloatKind) -> Bits<'_> {
     match kind.infinity() {
         Some(infinity) => x.like(infinity).ult(magnitude(x, kind)),
+        None if !kind.has_nan() => x.arena.bool(false),
+        None if kind.has_one_zero() => x.is(kind.nan()),
         None => magnitude(x, kind).is(kind.nan()),
     }
 }
@@ -93,7 +90,7 @@ fn rounds_up<'a>(rounding: Bits<'a>, sign: Bits<'a>, [odd, half, more]: [Bits<'a
 fn round_integral<'a>(x: Bits<'a>, kind: FloatKind, rounding: Bits<'a>) -> Bits<'a> {
     let fraction_bits = kind.precision() - 1;
     let (sign, size) = (sign(x, kind), magnitude(x, kind));
-    let power = |exponent: i64| x.number(exponent + bias(kind)).up(fraction_bits);
+    let power = |exponent: i64| x.number(exponent + i64::from(kind.bias())).up(fraction_bits);
 
     let half = power(-1).ule(size);
     let more = !size.is_zero() & !size.equals(power(-1));
@@ -101,7 +98,7 @@ fn round_integral<'a>(x: Bits<'a>, kind: FloatKind, rounding: Bits<'a>) -> Bits<
     let small = small.select(power(0), x.like(0u8));
 
     let exponent = size.down(fraction_bits).resize(EXPONENT_BITS);
-    let places = exponent.number(bias(kind) + i64::from(fraction_bits)) - exponent;
+    let places = exponent.number(i64::from(kind.bias()) + i64::from(fraction_bits)) - exponent;
     let unit = x.like(1u8) << places.resize(x.width());
     let dropped = unit - x.like(1u8);
     // From 1 to 2 the last kept bit is the exponent's, which is set there, as 1 is odd.
@@ -143,16 +140,17 @@ impl<'a> Number<'a> {
     fn unpack(x: Bits<'a>, kind: FloatKind) -> Self {
         let fraction_bits = kind.precision() - 1;
         let field = magnitude(x, kind).down(fraction_bits).resize(EXPONENT_BITS);
-        let subnormal = if is_scale(kind) { x.arena.bool(false) } else { field.is_zero() };
+        let subnormal = if kind.is_scale() { x.arena.bool(false) } else { field.is_zero() };
         let fraction = (x & x.like(low_mask(fraction_bits))).resize(kind.precision());
         let small = Number::of_integer(sign(x, kind), fraction);
-        let least = field.number(1 - bias(kind) - i64::from(fraction_bits));
+        let least = field.number(1 - i64::from(kind.bias()) - i64::from(fraction_bits));
         Number {
             nan: is_nan(x, kind),
             infinite: is_inf(x, kind),
             zero: is_zero(x, kind),
             sign: small.sign,
-            exponent: subnormal.select(small.exponent + least, field - field.number(bias(kind))),
+            exponent: subnormal
+                .select(small.exponent + least, field - field.number(i64::from(kind.bias()))),
             significand: subnormal.select(small.significand, fraction | fraction.sign_mask()),
         }
     }
@@ -176,9 +174,10 @@ impl<'a> Number<'a> {
         let overflows = by_rounding(rounding, [yes, self.sign, !self.sign, no, yes]);
         let significand = self.sticky_significand(kind.precision() + 2);
         let exponent = self.exponent;
-        if is_scale(kind) {
+        if kind.is_scale() {
             let up = rounds_up(rounding, no, [yes, significand.bit(1), significand.bit(0)]);
-            let field = exponent + up.resize(EXPONENT_BITS) + exponent.number(bias(kind));
+            let field =
+                exponent + up.resize(EXPONENT_BITS) + exponent.number(i64::from(kind.bias()));
             let largest = overflows.select(field.like(255u8), field.like(254u8));
             let field = field.is_negative().select(field.like(0u8), field.umin(largest));
             let value = (self.nan | self.infinite | self.sign)
@@ -186,7 +185,7 @@ impl<'a> Number<'a> {
             return self.zero.select(float(Word::ZERO), value);
         }
 
-        let above_least = exponent - exponent.number(1 - bias(kind));
+        let above_least = exponent - exponent.number(1 - i64::from(kind.bias()));
         let subnormal = above_least.is_negative();
         let lost = (-above_least).umin(exponent.like(significand.width()));
         let lost = subnormal.select(lost, exponent.like(0u8)).resize(significand.width());
@@ -198,11 +197,12 @@ impl<'a> Number<'a> {
         let wide = kind.precision() + EXPONENT_BITS;
         let field = subnormal.select(exponent.like(0u8), above_least).resize(wide);
         let size = field.up(kind.precision() - 1) + shifted.down(2).resize(wide) + up.resize(wide);
-        let beyond = kind.infinity().unwrap_or(kind.nan());
-        let clamped = overflows.select(float(beyond), float(beyond - 1));
+        let (beyond, overflow) = (kind.largest() + 1, float(kind.overflow()));
+        let clamped = overflows.select(overflow, float(kind.largest()));
         let size = size.ult(size.like(beyond)).select(size.resize(kind.bits()), clamped);
-        let size = self.zero.select(float(Word::ZERO), self.infinite.select(float(beyond), size));
-        let value = self.sign.select(size | size.sign_mask(), size);
+        let size = self.zero.select(float(Word::ZERO), self.infinite.select(overflow, size));
+        let is_negative = if kind.has_one_zero() { self.sign & !size.is_zero() } else { self.sign };
+        let value = is_negative.select(size | size.sign_mask(), size);
         (self.nan | is_nan(size, kind)).select(float(kind.nan()), value)
     }
 

@@ -123,7 +123,7 @@ fn excess(stated: &Approximation, kind: FloatKind, exact: Word, found: Word) -> 
     if exact == found || (exact.is_nan() && found.is_nan()) {
         return None;
     }
-    let least_exponent = 1 - kind.max_exponent() as i32;
+    let least_exponent = 1 - kind.bias();
     let exponent = ((exact.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(least_exponent);
     // Scaling in two steps keeps the last place of a subnormal f64 from vanishing.
     let last_place = power_of_two(exponent.min(1023)) * power_of_two(1 - kind.precision() as i32);

@@ -108,7 +108,7 @@ fn chains_of_bitcasts_fold_as_in_mlir_opt() {
 }
 
 #[test]
-fn what_is_not_defined_passes_through() {
+fn what_has_no_rule_passes_through() {
     let source = "func.func @f(%z: complex<f32>, %w: complex<f128>, %n: complex<i32>, %t: tensor<2xcomplex<f32>>, %c: i1) {
       %0 = complex.div %z, %z : complex<f32>
       %1 = complex.constant [1 : i32, 0 : i32] : complex<i32>

@@ -4,7 +4,7 @@ use super::executor::Executor;
 use super::layout::needs_lanes;
 use super::stop::Stop;
 use super::value::Symbolic;
-use plumb_ir::{Scalar, Term, Type};
+use plumb_ir::{Scalar, Shape, Term, Type};
 
 /// An element type that is so many of another, with the first in its lowest bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,8 +24,19 @@ impl Split {
                 (first.elem(), fields.len() as u32)
             }
             _ => {
-                let count = u32::try_from(held.shape().dims()?.last()?.fixed()?).ok()?;
-                (ty.shape().with_parts(count)? == *held.shape()).then_some((held.elem(), count))?
+                let dims = held.shape().dims()?;
+                let (last, outer) = dims.split_last()?;
+                let is_alike = match (ty.shape(), held.shape()) {
+                    (Shape::Scalar | Shape::Vector(_), Shape::Vector(_) | Shape::LlvmArray(..)) => {
+                        true
+                    }
+                    (Shape::Tensor { encoding: one, .. }, Shape::Tensor { encoding, .. }) => {
+                        one == encoding
+                    }
+                    _ => false,
+                };
+                (is_alike && ty.shape().dims()? == outer).then_some(())?;
+                (held.elem(), u32::try_from(last.fixed()?).ok()?)
             }
         };
         let (whole, bits) = (ty.elem(), part.bits(index_bits).checked_mul(count));

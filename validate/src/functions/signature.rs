@@ -96,9 +96,18 @@ fn is_held_in(registry: &Registry, ty: Type, held: Type, index_bits: u32) -> boo
     if let Some(Split { whole, part, count }) = Split::of(ty, held, index_bits) {
         let splits =
             |container| matches!(container, Container::Parts(it, n) if (it, n) == (part, count));
+        // MLIR halves an integer of any width.
         return whole.parts().is_some()
+            || count == 2
             || lines.any(|line| line.set.contains(whole) && splits(line.container));
     }
+    // A container may keep the signedness of what it holds.
+    let (elem, container) = match (elem.storage(), held.elem()) {
+        (Scalar::Int(narrow, sign), Scalar::Int(wide, kept)) if sign == kept && narrow < wide => {
+            (Scalar::int(narrow), Scalar::int(wide))
+        }
+        _ => (elem, held.elem()),
+    };
     let holds_elem = match elem {
         _ if [elem, elem.storage()].contains(&held.elem()) => true,
         Scalar::Index => held.elem() == Scalar::int(index_bits),
@@ -106,7 +115,7 @@ fn is_held_in(registry: &Registry, ty: Type, held: Type, index_bits: u32) -> boo
             line.set.contains(elem)
                 && match line.container {
                     Container::Itself | Container::Storage | Container::Parts(..) => false,
-                    Container::Fixed(container) => container == held.elem(),
+                    Container::Fixed(fixed) => fixed == container,
                     Container::Int => held.elem() == Scalar::int(elem.bits(index_bits)),
                 }
         }),

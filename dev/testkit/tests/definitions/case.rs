@@ -14,7 +14,7 @@ pub use plumb_testkit::ops_of_mlir_22 as ops;
 /// Whether MLIR 22 lacks the mode.
 fn is_newer_mode(def: &OpDef, field: &str) -> bool {
     def.dialect() == "arith"
-        && (field == "nneg" || field == "roundingmode" && def.name != "arith.truncf")
+        && (field == "nneg" || field == "roundingmode" && !def.name.ends_with("truncf"))
         || field == "input_unsigned"
 }
 

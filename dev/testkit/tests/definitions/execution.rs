@@ -13,7 +13,10 @@ const EXPANSIONS: &[&str] = &["--math-expand-ops=ops=clampf", "--convert-math-to
 
 fn defined_ops() -> Vec<&'static OpDef> {
     let computes = |def: &&OpDef| {
-        case::is_lanewise(def) && !matches!(def.meaning, Meaning::Poison | Meaning::Undef)
+        case::is_lanewise(def)
+            && !matches!(def.meaning, Meaning::Poison | Meaning::Undef)
+            // These are tested with the small formats.
+            && !def.name.starts_with("arith.scaling_")
     };
     case::ops(DIALECTS).into_iter().filter(computes).collect()
 }

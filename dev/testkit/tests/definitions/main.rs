@@ -4,6 +4,7 @@
 mod case;
 mod complex;
 mod execution;
+mod formats;
 mod freedom;
 mod harness;
 mod libdevice;

@@ -12,7 +12,7 @@ const DIALECTS: &[&str] =
 fn cases() -> Vec<Case> {
     let scalable = Shape::Vector(vec![Dim::Scalable(4)]);
     let shapes = [Shape::Scalar, Shape::vector(&[3]), scalable, Shape::tensor(&[2, 3])];
-    let elems = values::scalars("i64 i1 i16 i32 index f16 f32");
+    let elems = values::scalars("f8E8M0FNU i64 i1 i16 i32 index f16 f32");
     let mut cases =
         [moves::cases(), moves::reductions(), vulkan::moves(), complex::cases(|_| true)].concat();
     for def in case::ops(DIALECTS)

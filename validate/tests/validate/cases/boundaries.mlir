@@ -200,3 +200,43 @@ func.func @f() -> (i32, !llvm.array<2 x vector<2xi32>>, !spirv.array<2 x f32>) {
   %t = spirv.Constant dense<[0.5, 2.0]> : tensor<2xf32> : !spirv.array<2 x f32>
   return %i, %v, %t : i32, !llvm.array<2 x vector<2xi32>>, !spirv.array<2 x f32>
 }
+// ===== halves of any integer, and then an array of them
+func.func @f(%x: vector<2xui8>, %y: vector<2xui8>) -> vector<2xui8> {
+  return %y : vector<2xui8>
+}
+// ----- proved
+llvm.func @f(%x: !llvm.array<2 x vector<2xi4>>, %y: !llvm.array<2 x vector<2xi4>>) -> !llvm.array<2 x vector<2xi4>> {
+  llvm.return %y : !llvm.array<2 x vector<2xi4>>
+}
+// ----- refuted
+llvm.func @f(%x: !llvm.array<2 x vector<2xi4>>, %y: !llvm.array<2 x vector<2xi4>>) -> !llvm.array<2 x vector<2xi4>> {
+  llvm.return %x : !llvm.array<2 x vector<2xi4>>
+}
+// ===== halves in a tensor
+func.func @f(%x: tensor<3xi64>, %y: tensor<3xi64>) -> tensor<3xi64> {
+  %r = arith.xori %x, %y : tensor<3xi64>
+  return %r : tensor<3xi64>
+}
+// ----- proved
+func.func @f(%x: tensor<3x2xi32>, %y: tensor<3x2xi32>) -> tensor<3x2xi32> {
+  %r = arith.xori %x, %y : tensor<3x2xi32>
+  return %r : tensor<3x2xi32>
+}
+// ===== a sum is not that of the halves
+func.func @f(%x: tensor<3xi64>, %y: tensor<3xi64>) -> tensor<3xi64> {
+  %r = arith.addi %x, %y : tensor<3xi64>
+  return %r : tensor<3xi64>
+}
+// ----- refuted value
+func.func @f(%x: tensor<3x2xi32>, %y: tensor<3x2xi32>) -> tensor<3x2xi32> {
+  %r = arith.addi %x, %y : tensor<3x2xi32>
+  return %r : tensor<3x2xi32>
+}
+// ===== a container keeps the signedness
+func.func @f(%x: ui8) -> ui8 {
+  return %x : ui8
+}
+// ----- proved
+spirv.func @f(%x: ui32) -> ui32 "None" {
+  spirv.ReturnValue %x : ui32
+}

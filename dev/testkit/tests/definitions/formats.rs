@@ -25,8 +25,12 @@ fn folded(body: &str, count: usize, width: u32) -> Vec<Word> {
     let flags = ["--canonicalize", "--mlir-print-elementsattrs-with-hex-if-larger=-1"];
     let text = tool::output_of("mlir-opt-22", &flags, source);
     assert_eq!(text.matches(" = ").count(), 1, "it is not folded:\n{text:.2000}");
-    let lanes = text.split(['<', '>']).nth(3).expect("a dense constant").trim_matches(['[', ']']);
-    let number = |lane: &str| lane.parse::<i64>().unwrap_or_else(|_| (lane == "true").into());
+    let lanes = text.split_once("dense<").and_then(|it| it.1.split_once('>'));
+    let lanes = lanes.expect("a dense constant").0.trim_matches(['[', ']']);
+    let number = |lane: &str| match lane.parse::<bool>() {
+        Ok(truth) => i64::from(truth),
+        Err(_) => lane.parse().expect("an integer"),
+    };
     let words = lanes.split(", ").map(|lane| Word::from(number(lane) as u64) & low_mask(width));
     words.cycle().take(count).collect()
 }

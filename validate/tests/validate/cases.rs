@@ -104,3 +104,4 @@ macro_rules! cases {
 
 cases!(integers floats transcendentals choices boundaries lanes control steps);
 cases!(attributes surroundings undef sizes licences reals);
+cases!(formats complex);

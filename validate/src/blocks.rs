@@ -21,7 +21,7 @@ use plumb_ir::{
     Text, Type, Value, ValueInfo,
 };
 use plumb_mlir::{Mlir, Reader};
-use plumb_semantics::Setting;
+use plumb_semantics::{Lane, Setting};
 use plumb_verify::report::Verdict;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
@@ -44,8 +44,6 @@ struct Rewrite<'a> {
     after: &'a Body,
     attributes: &'a [(Symbol, Symbol)],
     correspondence: Correspondence,
-    /// When the original reaches the definition of each value that is cut.
-    cut_paths: RefCell<FxHashMap<Value, Term>>,
     /// The first result of each known op that is left as it was.
     untouched: FxHashSet<Value>,
     /// Why the meaning of an op was left out, though the rewrite may rest on it.
@@ -76,7 +74,7 @@ impl Validator {
             None if before.values.iter().any(is_index) => vec![INDEX_BITS, 32],
             None => vec![INDEX_BITS],
         };
-        let (correspondence, (cut_paths, gap)) = (Correspondence::of(bodies), Default::default());
+        let (correspondence, gap) = (Correspondence::of(bodies), Default::default());
         let rewrite = Rewrite {
             mlir,
             reader,
@@ -84,7 +82,6 @@ impl Validator {
             after,
             attributes,
             correspondence,
-            cut_paths,
             untouched,
             gap,
         };
@@ -118,7 +115,7 @@ impl<'a> Pair<'a> for Rewrite<'a> {
     fn execute(&self, executor: &mut Executor<'a, '_>) -> Result<(), Stop> {
         let (always, body) = (executor.terms().bool(true), executor.code.body);
         let (attributes, mode, unmodelled) = (self.attributes.to_vec(), None, FxHashMap::default());
-        let mut walk = Walk { rewrite: self, executor, attributes, mode, unmodelled };
+        let mut walk = Walk { rewrite: self, executor, attributes, mode, unmodelled, cut_paths: FxHashMap::default() };
         walk.region(&body.region, always)?;
         self.correspondence.cuts.iter().try_for_each(|cut| walk.observe_cut(*cut))?;
         executor.run.observed.sort_by_key(|observed| observed.origin);
@@ -142,6 +139,8 @@ struct Walk<'w, 'a, 'r> {
     mode: Option<String>,
     /// The results of the first of each op whose meaning is left out.
     unmodelled: FxHashMap<Unmodelled, Vec<Value>>,
+    /// When the definition of each value is reached, if any is cut.
+    cut_paths: FxHashMap<Value, Term>,
 }
 
 /// An op with its modes, attributes, operands and result types.
@@ -254,10 +253,18 @@ impl<'a> Walk<'_, 'a, '_> {
     }
 
     fn observe_cut(&mut self, Cut { origin, before, after }: Cut) -> Result<(), Stop> {
-        let path = self.rewrite.cut_paths.borrow()[&before];
         let what = format!("the value of {}", self.rewrite.code(Side::Before).name(before));
         let value = if self.executor.side == Side::Before { before } else { after };
-        self.observe((what, origin), [value, before], path)
+        let (always, first) = (self.executor.terms().bool(true), self.executor.run.observed.len());
+        self.observe((what, origin), [value, before], always)?;
+        // Where the original does not reach the definition, any value will do.
+        let path = self.cut_paths.get(&before).filter(|_| self.executor.side == Side::Before);
+        let (path, Executor { run, workspace, .. }) = (*path.unwrap_or(&always), &mut *self.executor);
+        for Observed { symbolic, .. } in &mut run.observed[first..] {
+            let lane = |it: &Lane| Lane { poison: workspace.terms.implies(path, it.poison), ..*it };
+            symbolic.lanes = symbolic.lanes.iter().map(lane).collect();
+        }
+        Ok(())
     }
 
     /// An attribute that may change what `op` means.
@@ -274,9 +281,8 @@ impl<'a> Walk<'_, 'a, '_> {
     }
 
     fn known(&mut self, op: &'a Op, known: &KnownOp, path: Term) -> Result<(), Stop> {
-        let Rewrite { correspondence, cut_paths, .. } = self.rewrite;
-        if self.executor.side == Side::Before && !correspondence.cuts.is_empty() {
-            cut_paths.borrow_mut().extend(known.results.iter().map(|result| (*result, path)));
+        if !self.rewrite.correspondence.cuts.is_empty() {
+            self.cut_paths.extend(known.results.iter().map(|result| (*result, path)));
         }
         let known = &KnownOp { operands: self.operands(op).collect(), ..known.clone() };
         known.operands.iter().try_for_each(|operand| self.value(*operand).map(drop))?;

@@ -91,7 +91,8 @@ fn counterparts(before: &[Function], after: &[Function]) -> Vec<Option<usize>> {
 /// An entry for each of the `functions` that is not among `paired`.
 fn unpaired(functions: &[Function], paired: &[Option<usize>], other: &File) -> Vec<Entry> {
     let paired: BTreeSet<_> = paired.iter().flatten().collect();
-    let added = functions.iter().enumerate().filter(|(at, _)| !paired.contains(at));
+    // A private one is checked where it is called.
+    let added = functions.iter().enumerate().filter(|(at, it)| !paired.contains(at) && !it.is_private());
     let why = || format!("it is not in {}, and is not checked", other.name);
     added.map(|(_, it)| it.file.unchecked(it.full_name(), it.op.origin, why())).collect()
 }
@@ -109,6 +110,7 @@ fn unmatched(file: &File, own: &Contents, other: &File, theirs: &Contents) -> Ve
                 *count -= 1;
                 continue;
             }
+            _ if file.is_private_global(op) && file.mlir.symbol(op).is_some_and(|it| !other.mentions(it)) => continue,
             Some(_) => format!("{} does not have the same op", other.name),
             None => "it cannot be read".into(),
         };
@@ -132,6 +134,12 @@ impl Validator {
         let pairs = counterparts(&old.functions, &new.functions);
         let entries = old.functions.par_iter().zip(&pairs).map(|(function, pair)| match pair {
             Some(at) => self.function(function, &new.functions[*at], options),
+            None if function.is_private() && !after.mentions(function.name) => Entry {
+                name: function.full_name(),
+                place: Some(function.place()),
+                verdict: Verdict::Proved,
+                notes: vec!["it is private, and has gone with its last use".into()],
+            },
             None => Entry {
                 name: function.full_name(),
                 place: Some(function.place()),
@@ -140,6 +148,12 @@ impl Validator {
             },
         });
         let mut entries: Vec<_> = entries.collect();
+        for (function, entry) in old.functions.iter().zip(&mut entries) {
+            if matches!(entry.verdict, Verdict::Refuted(_)) && function.is_private() && function.is_used() {
+                let why = "the sides differ, but it is private, and its callers may never give it such arguments";
+                entry.verdict = Verdict::Undecided(why.into());
+            }
+        }
         entries.extend(unpaired(&new.functions, &pairs, before));
 
         let declared = counterparts(&old.declarations, &new.declarations);
@@ -153,6 +167,7 @@ impl Validator {
                 Some(Err(stop)) => {
                     format!("{} declares it otherwise: {}", after.name, stop.message)
                 }
+                None if !after.mentions(original.name) => continue,
                 None => format!("{} does not declare it", after.name),
             };
             entries.push(before.unchecked(original.full_name(), original.op.origin, why));

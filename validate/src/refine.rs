@@ -242,7 +242,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
 
     /// Each condition under which a difference is no refutation, and why.
     fn doubts(&mut self, first: &Attempt) -> Vec<(Term, Stop)> {
-        let mut doubts = [&first.run.doubts[..], &self.after.doubts].concat();
+        let mut doubts = [&first.run.doubts[..], &self.after.doubts, &self.before.doubts].concat();
         doubts.sort_by_key(|(_, why)| !why.message.ends_with("in its place"));
         let why = "the sides differ, but only at sizes or addresses that are too large to run";
         doubts.extend(self.workspace.too_large.iter().map(|it| (*it, Stop::undecided(why))));

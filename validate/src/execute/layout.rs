@@ -23,10 +23,12 @@ pub(crate) enum Layout {
 }
 
 pub(super) fn needs_lanes(ty: Type) -> Stop {
-    Stop::new(
-        StopKind::NeedsLanes,
-        format!("it tells the lanes of {ty} apart, and their number is not fixed"),
-    )
+    let message = match ty.shape() {
+        Shape::UnrankedTensor => format!("it tells the lanes of {ty} apart, which is unranked"),
+        Shape::Scalar => format!("what it makes of a {ty} is not modelled"),
+        _ => format!("it tells the lanes of {ty} apart, and their number is not fixed"),
+    };
+    Stop::new(StopKind::NeedsLanes, message)
 }
 
 impl Layout {

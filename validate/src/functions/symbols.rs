@@ -1,12 +1,15 @@
 //! The functions and globals beside a function.
 
-use super::file::Function;
+use super::file::{File, Function};
+use crate::reading;
 use crate::attributes::{Attributes, Influence};
-use crate::walk::{EMPTY, regions};
-use plumb_ir::ForeignOp;
-use plumb_mlir::{Owner, Properties};
+use crate::walk::{EMPTY, each_op, regions};
+use plumb_ir::{ForeignOp, Op, Role};
+use plumb_mlir::{Attribute, Owner, Properties, Token};
 
-/// The linkages under which no other definition can take a function's place, the private ones first.
+const PRIVATE: &str = "\"private\"";
+
+/// The linkages under which no other definition can take a function's place.
 const LINKAGES: [&str; 2] = ["#llvm.linkage < private >", "#llvm.linkage < internal >"];
 
 pub(crate) struct Symbol<'a> {
@@ -14,7 +17,47 @@ pub(crate) struct Symbol<'a> {
     beside: &'a Function<'a>,
 }
 
+impl File<'_> {
+    /// How often the text has the symbol `name`, with an `@` or in quotes. Comments count too.
+    fn count_of(&self, name: &str) -> usize {
+        let source = self.mlir.source;
+        let is_letter = |it: char| it.is_alphanumeric() || "_$.".contains(it);
+        let is_whole = |(at, _): &(usize, &str)| {
+            source[..*at].ends_with(['@', '"']) && !source[at + name.len()..].starts_with(is_letter)
+        };
+        source.match_indices(name).filter(is_whole).count()
+    }
+
+    /// Whether it may define or use the symbol `name`.
+    pub(super) fn mentions(&self, name: &str) -> bool {
+        name.is_empty() || name.contains('\\') || self.count_of(name) > 0
+    }
+
+    pub(super) fn is_private_global(&self, op: &ForeignOp) -> bool {
+        let def = self.mlir.registry.role(&op.name).filter(|def| def.role == Role::Global);
+        let global = def.and_then(|def| reading::read(self.code(), op, def).ok());
+        global.is_some_and(|it| it.attribute("sym_visibility").and_then(|it| it.text()) == Some(PRIVATE))
+    }
+}
+
 impl<'a> Function<'a> {
+    /// Whether some op in its file names it.
+    pub(super) fn is_used(&self) -> bool {
+        let (code, mut is_used) = (self.file.code(), false);
+        let spellings = [format!("@{}", self.name), format!("@\"{}\"", self.name)];
+        let is_it = |it: &Attribute| it.text().is_some_and(|it| spellings.contains(&it.replace(' ', "")));
+        each_op(&code.body.region, &mut |op| {
+            if let Op::Foreign(op) = op
+                && !op.structure.function
+                && let Some(parts) = code.reader.parts(op)
+            {
+                is_used |= parts.attributes.values().any(is_it)
+                    || parts.tokens.iter().any(|token| matches!(token, Token::Literal(it) if is_it(it)));
+            }
+        });
+        is_used
+    }
+
     pub(crate) fn beside(&'a self, name: &str) -> Option<Symbol<'a>> {
         Some(Symbol { op: self.around.symbols.get(name)?, beside: self })
     }
@@ -27,7 +70,7 @@ impl<'a> Function<'a> {
     pub(super) fn is_private(&self) -> bool {
         self.own_attributes().is_some_and(|own| {
             let text = |name| own.get(Owner::Function, name).and_then(|it| it.text());
-            text("sym_visibility") == Some("\"private\"")
+            text("sym_visibility") == Some(PRIVATE)
                 || text("linkage").is_some_and(|it| LINKAGES.contains(&it))
         })
     }

@@ -6,7 +6,9 @@
 use super::check::Check;
 use super::fault::Attempt;
 use super::solver::Solution;
-use plumb_ir::{Arena, Bits, FloatKind, FloatPrim, LibmFn, Prim, Rounding, Scalar, Term, Terms};
+use plumb_ir::{
+    Arena, Bits, FloatKind, FloatPrim, LibmFn, Prim, Rounding, Scalar, Term, Terms, Values, Word,
+};
 use plumb_semantics::split_parts;
 use plumb_verify::Effort;
 use plumb_verify::report::Difference;
@@ -90,6 +92,40 @@ fn far_apart<'a>(kind: FloatKind, values: [Bits<'a>; 2]) -> Bits<'a> {
     arena.all(exceeds) | (values[0].is_nan(kind) ^ values[1].is_nan(kind))
 }
 
+/// Varies `start` until `goal` holds, with plain numbers for the variables that could be one or two floats.
+/// An estimate says nothing of most values, and the prover's own search knows no pairs.
+fn with_plain_floats(terms: &Terms, goal: Term, start: &Values) -> Option<Values> {
+    const SIZES: [f64; 6] = [0.25, 0.5, 1.0, 1.5, 2.0, 3.0];
+    const TRIES: usize = 256;
+    let parts = terms.reachable(&[goal]);
+    let kinds = Vec::from_iter(parts.iter().filter_map(|term| match terms.prim(*term)? {
+        Prim::Float(FloatPrim::Libm(LibmFn::Estimate), kind) => Some(kind),
+        _ => None,
+    }));
+    let variables = Vec::from_iter(parts.into_iter().filter(|term| terms.is_var(*term)));
+    let mut rng = fastrand::Rng::with_seed(0);
+    for kind in kinds.iter().cycle().take(TRIES) {
+        let mut values = start.clone();
+        for &variable in &variables {
+            let [low, high] = [(); 2].map(|()| {
+                let size = SIZES[rng.usize(..SIZES.len())];
+                kind.round_f64(if rng.bool() { size } else { -size }, Rounding::NearestEven)
+            });
+            let word = match terms.width(variable) {
+                1 => continue,
+                width if width == 2 * kind.bits() && rng.u8(..4) > 0 => low | high << kind.bits(),
+                width if width == kind.bits() && rng.u8(..4) > 0 => low,
+                _ => Word::from(rng.u8(..4)),
+            };
+            values.insert(variable, word);
+        }
+        if terms.holds(goal, &values) {
+            return Some(values);
+        }
+    }
+    None
+}
+
 /// The floats that two lanes of type `elem` are stored in, part by part.
 fn floats_in(terms: &mut Terms, elem: Scalar, lanes: [Term; 2]) -> Vec<(FloatKind, [Term; 2])> {
     let Some(parts) = elem.parts() else {
@@ -135,6 +171,10 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         }
         let counts = terms.or(exact, robust);
         if terms.holds(counts, &values) {
+            return Ok(Some(values));
+        }
+        let narrowed = terms.and(goal, counts);
+        if let Some(values) = with_plain_floats(terms, narrowed, &values) {
             return Ok(Some(values));
         }
         // More budget finds no better value of an uninterpreted function.

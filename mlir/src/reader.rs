@@ -228,13 +228,7 @@ impl Reader<'_> {
                 cursor.key()?;
             }
             while cursor.peek() != 0 {
-                let may_be_body = op.structure.sealed && tokens.last() == Some(&Token::Mark('('));
-                if may_be_body && cursor.peek() == b'{' {
-                    let start = cursor.at;
-                    cursor.skip_braces().ok()?;
-                    let body = self.expand(cursor.since(start).of(cursor.text))?;
-                    tokens.push(Token::Literal(Attribute::Other(body)));
-                } else if cursor.location().ok()?.is_empty() {
+                if cursor.location().ok()?.is_empty() {
                     tokens.push(self.token(&mut cursor, literals_take_types).ok()?);
                 }
             }

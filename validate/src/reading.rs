@@ -6,6 +6,11 @@ mod affine;
 mod attributes;
 mod custom;
 mod generic;
+mod late;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use late::LateUses;
 
 use crate::execute::{Code, Stop};
 use plumb_dsl::{Directive, RolePattern, RolePiece};
@@ -66,6 +71,8 @@ struct Text<'a> {
     payload: Option<(String, Dictionary)>,
     /// The entries of its dictionaries.
     entries: Vec<(String, Attribute)>,
+    /// The operands that the parser took for arguments; see [`LateUses`].
+    late: Vec<Value>,
 }
 
 pub(crate) fn unreadable() -> Stop {
@@ -87,7 +94,8 @@ pub(crate) fn read<'a>(
         true => generic::read(op, def, &tokens),
         false => custom::read(code, op, def, &tokens),
     };
-    let Text { fields, results, regions, payload, entries } = text.ok_or_else(unreadable)?;
+    let Text { fields, results, regions, payload, entries, .. } =
+        text.filter(|it| it.late.is_empty()).ok_or_else(unreadable)?;
     let mut reading = Reading {
         op,
         def,

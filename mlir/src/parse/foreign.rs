@@ -181,7 +181,7 @@ impl Parser<'_> {
         if is_deferred {
             return self.cursor.skip_braces().map(|()| After::Region);
         }
-        if structure.sealed {
+        if structure.sealed && !(self.is_unsealed && head.is_generic) {
             self.sealed_region(head, scan)?;
         } else {
             self.region_of(head, scan, place)?;

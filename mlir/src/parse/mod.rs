@@ -40,12 +40,20 @@ fn likely_values(range: Text) -> usize {
 impl Mlir<'_> {
     /// Reads and verifies the whole source, up to its first error.
     pub fn parse(self, options: ParseOptions) -> Result<Module, Diagnostic> {
+        self.parse_with(Parser::new(self, options))
+    }
+
+    /// The same for a file that is only read. The regions that the generic form of a `sealed` op shows are entered.
+    pub fn parse_unsealed(self, options: ParseOptions) -> Result<Module, Diagnostic> {
+        self.parse_with(Parser { is_unsealed: true, ..Parser::new(self, options) })
+    }
+
+    fn parse_with(self, mut parser: Parser) -> Result<Module, Diagnostic> {
         if self.source.len() > limits::SOURCE_BYTES {
             return Err(Diagnostic::error(0, NotText::TooLarge.to_string()));
         }
         let start = self.source.len() - self.source.trim_start_matches('\u{FEFF}').len();
-        Parser::new(self, options)
-            .parse(Text { start: start as u32, end: self.source.len() as u32 })
+        parser.parse(Text { start: start as u32, end: self.source.len() as u32 })
     }
 }
 

@@ -83,6 +83,8 @@ pub struct Parser<'s> {
     pub(super) declared: (usize, usize, Vec<Value>),
     /// Whether the ops in modules are only skipped; see [`Outline`](crate::Outline).
     pub(super) is_outline: bool,
+    /// See [`Mlir::parse_unsealed`].
+    pub(super) is_unsealed: bool,
 }
 
 impl<'s> Parser<'s> {
@@ -104,6 +106,7 @@ impl<'s> Parser<'s> {
             maybe_arguments: Vec::new(),
             declared: Default::default(),
             is_outline: false,
+            is_unsealed: false,
         }
     }
 }

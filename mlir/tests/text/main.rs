@@ -5,6 +5,7 @@ mod errors;
 mod files;
 mod foreign;
 mod known;
+mod layouts;
 mod repeats;
 mod round_trip;
 

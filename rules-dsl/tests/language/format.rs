@@ -18,6 +18,15 @@ dialect d {
     // The last word.
   }
 
+  structure pick(pure) {
+    is reduction
+    operands vector, acc?
+    attr mode as kind(add, mul) = "0"
+    let tags = "[]"
+    syntax "$kind $vector {, $acc}"
+    using add = arith.addi | arith.addf
+  }
+
   type pair(n: S)  for S: int {
     storage (low: S, high: S)
     invariant ult(value.low, n)

@@ -2,6 +2,7 @@
 
 use crate::attributes::{self, Attributes};
 use crate::execute::Code;
+use crate::reading::LateUses;
 use crate::walk::{EMPTY, each_op, regions};
 use plumb_dsl::Uses;
 use plumb_ir::{ForeignOp, Op, Region, Registry, Symbol, Text, symbol};
@@ -36,7 +37,8 @@ impl<'s> File<'s> {
     pub fn parse(name: &'s str, source: &'s str, registry: &'s Registry) -> Result<Self, String> {
         let (mlir, lines) = (Mlir::new(source, registry), Lines::of(source));
         let parse = |externs| {
-            mlir.parse(ParseOptions { externs }).map_err(|it| it.render(name, &Lines::of(source)))
+            mlir.parse_unsealed(ParseOptions { externs })
+                .map_err(|it| it.render(name, &Lines::of(source)))
         };
         let module = parse(true)?;
         let mut file = File { name, mlir, reader: Reader::new(source, &module), module, lines };
@@ -44,6 +46,8 @@ impl<'s> File<'s> {
         if file.functions().iter().any(|it| registry.find_op(&format!("@{}", it.name)).is_some()) {
             file.module = parse(false)?;
         }
+        let late = LateUses::of(file.code());
+        late.resolve(&mut file.module.body);
         Ok(file)
     }
 

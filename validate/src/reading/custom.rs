@@ -60,30 +60,43 @@ impl<'a, 't> Matcher<'a, 't> {
                 }
             }
         }
+        self.take_dictionaries();
         let mut fields = self.def.fields.iter().zip(&self.text.fields);
         let is_whole =
             fields.all(|(def, it)| def.kind != FieldKind::Operand || it.values.len() == 1);
-        (is_whole && self.peek().is_none() && self.bound.is_empty()).then_some(self.text)
+        (is_whole && self.tokens.is_empty() && self.bound.is_empty()).then_some(self.text)
     }
 
-    /// The next token. The dictionaries before it are the op's attributes, wherever they stand.
-    pub fn peek(&mut self) -> Option<&'t Token> {
+    /// How many tokens the dictionaries before the next one take. They are the op's attributes, wherever they stand.
+    fn dictionaries(&self) -> usize {
+        let mut count = 0;
         loop {
-            let tokens = match self.tokens {
-                [Token::Keyword(word), rest @ ..] if word == "attributes" => rest,
-                all => all,
+            count += match &self.tokens[count..] {
+                [Token::Keyword(word), Token::Dictionary(_), ..] if word == "attributes" => 2,
+                [Token::Dictionary(_), ..] => 1,
+                _ => return count,
             };
-            let [Token::Dictionary(entries), rest @ ..] = tokens else {
-                return self.tokens.first();
-            };
-            self.text.entries.extend(entries.clone());
-            self.tokens = rest;
         }
+    }
+
+    fn take_dictionaries(&mut self) {
+        let (taken, rest) = self.tokens.split_at(self.dictionaries());
+        for token in taken {
+            if let Token::Dictionary(entries) = token {
+                self.text.entries.extend(entries.clone());
+            }
+        }
+        self.tokens = rest;
+    }
+
+    pub fn peek(&self) -> Option<&'t Token> {
+        self.tokens.get(self.dictionaries())
     }
 
     /// Takes the next token if `read` makes something of it.
     pub fn take<T>(&mut self, read: impl FnOnce(&'t Token) -> Option<T>) -> Option<T> {
         let taken = read(self.peek()?)?;
+        self.take_dictionaries();
         self.tokens = &self.tokens[1..];
         Some(taken)
     }
@@ -110,7 +123,14 @@ impl<'a, 't> Matcher<'a, 't> {
     }
 
     pub fn operand(&mut self) -> Option<Value> {
-        if let Piece::Use(value) = self.hole(&Token::Value)? { Some(*value) } else { None }
+        match self.hole(&Token::Value)? {
+            Piece::Use(value) => Some(*value),
+            Piece::Argument(value) => {
+                self.text.late.push(*value);
+                Some(*value)
+            }
+            _ => None,
+        }
     }
 
     /// Parts with commas between them, for as long as `starts` holds of the next one's first token.
@@ -277,8 +297,7 @@ impl<'a, 't> Matcher<'a, 't> {
 
     fn region(&mut self) -> Option<()> {
         let bound = std::mem::take(&mut self.bound);
-        let next = self.tokens.iter().find(|token| !matches!(token, Token::Dictionary(_)));
-        if next != Some(&Token::Region) {
+        if self.peek() != Some(&Token::Region) {
             self.text.regions.push(ReadRegion::of(EMPTY));
             return self.hollow_region();
         }

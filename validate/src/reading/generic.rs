@@ -1,7 +1,6 @@
 //! The generic form: `(operands) <{properties}> (regions) {attributes} : (types) -> types`.
 
 use super::{Field, ReadRegion, SEGMENTS, Text, attributes, holes};
-use crate::walk::EMPTY;
 use plumb_ir::{FieldKind, ForeignOp, Piece, RoleDef};
 use plumb_mlir::{Attribute, Token};
 
@@ -20,7 +19,6 @@ pub(super) fn read<'a>(op: &'a ForeignOp, def: &RoleDef, tokens: &[Token]) -> Op
             Token::Mark('-') => text.results.replace(Vec::new()).is_none().then_some(())?,
             Token::Type(ty) => text.results.as_mut().unwrap_or(&mut types).push(*ty),
             Token::Dictionary(entries) => text.entries.extend(entries.clone()),
-            Token::Literal(_) if op.structure.sealed => text.regions.push(ReadRegion::of(EMPTY)),
             Token::Value | Token::Region | Token::Mark(_) => {}
             _ => return None,
         }

@@ -19,6 +19,11 @@ dialect my {
   structure yield { is yield }
   structure test { is if }
   structure repeat(captures) { is loop }
+  structure count(captures) {
+    is for
+    operands lower_bound, upper_bound, step, init_args...
+    syntax \"arguments() from $lower_bound below $upper_bound by $step with (assignments($init_args)) -> results() region()\"
+  }
   structure cut { is extract_slice  attr offsets, sizes, strides }
   structure jump { is switch  attr keys }
   structure flip { is transpose  attr order }
@@ -107,6 +112,16 @@ fn a_faulty_declaration_is_an_error() {
         ("my { structure a { is swich } }", "`switch`"),
         ("my { structure a { is switch } }", "needs `attr` and a name for: cases"),
         ("my { structure a { is if  attr b } }", "reads no attribute"),
+        ("my { structure a { is load  operands base } }", "does not read `base`"),
+        ("my { structure a { is load  operands memref, memref } }", "given twice"),
+        ("my { structure a { is load  syntax \"$memref\" } }", "no operand or attribute"),
+        ("my { structure a { is step  syntax \"ins()\" } }", "put a space before"),
+        ("my { structure a { is step  syntax \"{ :\" } }", "braces do not match"),
+        ("my { structure a { is step  syntax \"flag()\" } }", "expected `flag($attribute)`"),
+        ("my { structure a { is step  results \"lanes\" } }", "or a scalar type"),
+        ("my { structure a { is step  let b } }", "needs `=`"),
+        ("my { structure a { is step  using my.b } }", "no structure `my.b`"),
+        ("my { structure a { is yield  operands b } }", "has no use for this"),
         ("scf { structure if { is branch } }", "already has another `is`"),
         ("my { op a(b: T) -> T  for T: int { is reshape else undef } }", "has an `else`"),
     ] {
@@ -144,4 +159,29 @@ fn every_literal_of_a_custom_form_is_accounted_for() {
     for odd in ["[2] [2] [2]", "[2] [2] [1] [1]", "[2] [2] [1] #my.negated"] {
         check(&cut("[2] [2] [1]"), &cut(odd), "unsupported: this form");
     }
+}
+
+#[test]
+fn a_file_may_keep_a_plain_role_for_an_upstream_op() {
+    let program = plumb_dsl::load_text("my.rules", "dialect scf { structure for { is loop } }");
+    assert!(!program.has_errors(), "{}", program.render(&program.diagnostics, false));
+    assert_eq!(program.registry.role("scf.for").unwrap().name, "loop");
+}
+
+#[test]
+fn a_loop_may_have_a_syntax_of_its_own() {
+    let counted = |times: u8| {
+        function(&format!(
+            "%zero = arith.constant 0 : i8
+             %one = arith.constant 1 : i8
+             %n = arith.constant {times} : i8
+             %r = my.count %i from %zero below %n by %one with (%sum = %a) -> i8 {{
+               %next = arith.addi %sum, %i : i8
+               my.yield %next : i8
+             }}"
+        ))
+    };
+    let sum = function("%six = arith.constant 6 : i8\n%r = arith.addi %a, %six : i8");
+    check(&counted(4), &sum, "proved");
+    check(&counted(5), &sum, "refuted value");
 }

@@ -15,6 +15,9 @@ pub(crate) struct Choice {
     pub selector: (usize, Scalar),
     /// Whether its transfer function tells of copies of the sign.
     pub knows_signs: bool,
+    /// An op that keeps the known zeros and ones of its first operand if its second is zero, and loses the copies
+    /// of the sign. Without it, those would always say all that the other two masks do of the sign.
+    pub veil: Option<OpKey>,
 }
 
 /// The mask of `fact` for a constant.
@@ -27,11 +30,12 @@ fn exact(terms: &mut Terms, fact: Fact, bits: Term) -> Term {
 }
 
 /// The mask of `fact` for what the writer makes of two constants, with `choice` or else of the first alone.
+/// `is_veiled` is a boolean.
 pub(crate) fn mask(
     terms: &mut Terms,
     choice: Option<Choice>,
     fact: Fact,
-    either: [Term; 2],
+    (either, is_veiled): ([Term; 2], Term),
 ) -> Term {
     let [one, other] = either.map(|bits| exact(terms, fact, bits));
     match choice {
@@ -39,21 +43,67 @@ pub(crate) fn mask(
         Some(it) if fact == Fact::SignCopies && !it.knows_signs => {
             terms.build([one], |[one]| one.sign_mask())
         }
+        Some(it) if fact == Fact::SignCopies && it.veil.is_some() => terms
+            .build([is_veiled, one, other], |[is_veiled, one, other]| {
+                is_veiled.select(one.sign_mask(), one & other)
+            }),
         Some(_) => terms.and(one, other),
     }
 }
 
 /// [`mask`] of two words.
-pub(crate) fn known(choice: Option<Choice>, fact: Fact, either: [Word; 2], width: u32) -> Word {
+pub(crate) fn known(
+    choice: Option<Choice>,
+    fact: Fact,
+    (either, is_veiled): ([Word; 2], bool),
+    width: u32,
+) -> Word {
     let mut terms = Terms::default();
     let either = either.map(|word| terms.constant(width, word));
-    let mask = mask(&mut terms, choice, fact, either);
+    let is_veiled = terms.bool(is_veiled);
+    let mask = mask(&mut terms, choice, fact, (either, is_veiled));
     terms.as_const(mask).expect("constants fold")
+}
+
+fn samples(width: u32) -> [Word; 5] {
+    [0, -1, 5, -4, 12].map(|it: i32| Word::from(it.cast_unsigned()) & low_mask(width))
+}
+
+/// Whether the op of this transfer function can be a [`Choice::veil`].
+fn is_veil(registry: &Registry, rule: &Rule, elem: Scalar) -> bool {
+    let kinds = Vec::from_iter(rule.pattern.iter().map(|it| &it.kind));
+    let [_, PatternKind::Any, PatternKind::Constant(None)] = kinds[..] else { return false };
+    let (setting, types) = (Setting::plain(64), [Type::scalar(elem); 3]);
+    let machine = Machine::plain(registry, &setting);
+    let Ok(plan) = proved_plan(machine, (rule, Reach::AllWidths), &types, &[]) else {
+        return false;
+    };
+    let keeps = |mask: &Word| {
+        let given = [(Input::Bits(2), Word::ZERO)]
+            .into_iter()
+            .chain([Fact::Zeros, Fact::Ones].map(|fact| (Input::Fact(1, fact), *mask)));
+        let inputs =
+            Values::from_iter(given.filter_map(|(it, word)| Some((plan.input(it)?, word))));
+        plan.terms.holds(plan.guard, &inputs)
+            && plan
+                .facts
+                .iter()
+                .all(|(_, it)| plan.terms.values_under(&[*it], &inputs)[it] == *mask)
+    };
+    rule.root().mask == 0
+        && rule.attr_at(registry, 2).is_none()
+        && plan.facts.iter().map(|it| it.0).eq([Fact::Zeros, Fact::Ones])
+        && samples(elem.bits(64)).iter().all(keeps)
 }
 
 impl Choice {
     pub fn find(registry: &Registry, library: &Library, elem: Scalar) -> Option<Choice> {
-        library.transfers.iter().find_map(|it| Choice::of(registry, &library.rules[*it].def, elem))
+        let transfers = || library.transfers.iter().map(|it| &*library.rules[*it].def);
+        let choice = transfers().find_map(|rule| Choice::of(registry, rule, elem))?;
+        let is_alone =
+            |rule: &&Rule| transfers().filter(|it| it.root().op == rule.root().op).count() == 1;
+        let veil = transfers().filter(is_alone).find(|rule| is_veil(registry, rule, elem));
+        Some(Choice { veil: veil.map(|rule| rule.root().op), ..choice })
     }
 
     fn of(registry: &Registry, rule: &Rule, elem: Scalar) -> Option<Choice> {
@@ -70,19 +120,23 @@ impl Choice {
         let (machine, types) = (Machine::plain(registry, &setting), types.map(Type::scalar));
         let plan = proved_plan(machine, (rule, Reach::AllWidths), &types, &[]).ok()?;
         let knows = |wanted| plan.facts.iter().any(|(fact, _)| *fact == wanted);
-        let choice = Choice { op: rule.root().op, selector, knows_signs: knows(Fact::SignCopies) };
+        let choice = Choice {
+            op: rule.root().op,
+            selector,
+            knows_signs: knows(Fact::SignCopies),
+            veil: None,
+        };
 
         let (width, chosen) =
             (elem.bits(64), [1, 2, 3].into_iter().filter(|it| *it != selector.0 + 1));
-        let samples =
-            [0, -1, 5, -4, 12].map(|it: i32| Word::from(it.cast_unsigned()) & low_mask(width));
+        let samples = samples(width);
         let chooses = |(&one, &other): (&Word, &Word)| {
             let mut inputs = Values::default();
             for (node, word) in chosen.clone().zip([one, other]) {
                 let read = |fact| {
                     Some((
                         plan.input(Input::Fact(node, fact))?,
-                        known(None, fact, [word; 2], width),
+                        known(None, fact, ([word; 2], false), width),
                     ))
                 };
                 inputs.extend(Fact::ALL.into_iter().filter_map(read));
@@ -90,7 +144,7 @@ impl Choice {
             plan.terms.holds(plan.guard, &inputs)
                 && plan.facts.iter().all(|(fact, mask)| {
                     plan.terms.values_under(&[*mask], &inputs)[mask]
-                        == known(Some(choice), *fact, [one, other], width)
+                        == known(Some(choice), *fact, ([one, other], false), width)
                 })
         };
         let mut pairs = itertools::iproduct!(&samples, &samples);

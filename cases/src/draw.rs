@@ -5,7 +5,7 @@ use crate::sketch::{Sketch, ops_of, written_node};
 use crate::subject::Subject;
 use fastrand::Rng;
 use plumb_generator::values;
-use plumb_ir::{FloatKind, Parameter, PatternKind, Scalar, Word, low_mask, signed};
+use plumb_ir::{Fact, FloatKind, Parameter, PatternKind, Scalar, Word, low_mask, signed};
 use plumb_semantics::Input;
 use std::rc::Rc;
 
@@ -73,6 +73,9 @@ impl<'a> Drawer<'a> {
                 Source::Mode(node, field) => self.is_required(node, field),
                 _ => true,
             }));
+        let reads_signs = sources
+            .iter()
+            .any(|it| matches!(it.1, Source::Input(Input::Fact(_, Fact::SignCopies))));
         if rng.bool() {
             sources = Vec::from_iter(rng.choice(sources));
         }
@@ -101,6 +104,7 @@ impl<'a> Drawer<'a> {
                         _ => one ^ other & plain_word(Scalar::int(width), rng),
                     };
                     drawn.slots[node].either = Some([one, other]);
+                    drawn.slots[node].is_veiled = reads_signs && rng.bool();
                     continue;
                 }
                 Source::Input(_) => continue,

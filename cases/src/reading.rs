@@ -208,7 +208,7 @@ impl Reading {
                     Some(either) => choice::known(
                         subject.choice(self.plan.types[node].elem()),
                         fact,
-                        either,
+                        (either, slot.is_veiled),
                         width,
                     ),
                     None => Word::from(fact == Fact::SignCopies) << (width - 1),

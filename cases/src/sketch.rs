@@ -31,6 +31,8 @@ pub(crate) struct Slot {
     pub lanes: Vec<Word>,
     /// Two constants that a free value or a container is one of, which gives it known bits.
     pub either: Option<[Word; 2]>,
+    /// Whether that value goes through the [veil](crate::choice::Choice::veil), if there is one.
+    pub is_veiled: bool,
     /// How often the value is returned, beside the root.
     pub extra_uses: u32,
 }
@@ -102,6 +104,7 @@ impl Sketch {
             position: Vec::new(),
             lanes: vec![Word::ZERO],
             either: None,
+            is_veiled: false,
             extra_uses: 0,
         };
         let mut slots = Vec::from_iter(types.map(slot));

@@ -43,13 +43,9 @@ pub(crate) fn suites_where(
     );
     // The C++ folds less of an op whose clauses it cannot test.
     for def in shared.ops.iter().filter(|def| plumb_export::tests_every_clause(&registry, def)) {
-        wanted.extend(
-            library
-                .passes
-                .iter()
-                .find(|it| it.folds(&def.name))
-                .map(|it| (Tested::Fold(def.key()), it)),
-        );
+        // Each pass has a copy of the fold's code.
+        let folding = library.passes.iter().filter(|it| it.folds(&def.name));
+        wanted.extend(folding.map(|it| (Tested::Fold(def.key()), it)));
     }
     let suite = |&(tested, pass): &(Tested, &PassDef)| {
         let folded;

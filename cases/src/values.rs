@@ -134,21 +134,23 @@ impl Search<'_> {
         for (var, _) in sources {
             reading.assign(subject, &mut solved, *var, model.eval(&terms, &[*var])[0]);
         }
-        for (node, either) in eithers {
+        for (node, (either, is_veiled)) in eithers {
             let word =
                 |var: Term| signed(model.eval(&terms, &[var])[0], terms.width(var)).as_u256();
             solved.slots[node].either = Some(either.map(word));
+            solved.slots[node].is_veiled = word(is_veiled) != 0;
         }
         Ok(solved)
     }
 
-    /// That a sketch can give `var` its value. `eithers` has the two constants behind each node's known bits.
+    /// That a sketch can give `var` its value. `eithers` has the two constants behind each node's known bits,
+    /// and whether they are veiled.
     fn premise(
         &self,
         reading: &Reading,
         terms: &mut Terms,
         var: Term,
-        eithers: &mut BTreeMap<usize, [Term; 2]>,
+        eithers: &mut BTreeMap<usize, ([Term; 2], Term)>,
     ) -> Term {
         let (subject, width) = (self.subject, terms.width(var));
         let within = |terms: &mut Terms, low: u32, high: u32| {
@@ -171,8 +173,9 @@ impl Search<'_> {
             }
             Some(Source::Input(Input::Fact(node, fact))) if reading.can_feed(subject, node) => {
                 let node = written_node(subject.rule, node);
-                let either =
-                    *eithers.entry(node).or_insert_with(|| [(); 2].map(|()| terms.var(width)));
+                let either = *eithers
+                    .entry(node)
+                    .or_insert_with(|| ([(); 2].map(|()| terms.var(width)), terms.var(1)));
                 let mask = choice::mask(
                     terms,
                     subject.choice(reading.plan.types[node].elem()),

@@ -125,9 +125,9 @@ impl Writer<'_> {
                     if node > 0
                         && matches!(rule.pattern[node - 1].kind, PatternKind::Narrow(_)) =>
                 {
-                    self.held(user, slot.ty, words)?
+                    self.held(user, slot.ty, (words, slot.is_veiled))?
                 }
-                Some(words) => self.either(user, slot.ty, words)?,
+                Some(words) => self.either(user, slot.ty, (words, slot.is_veiled))?,
                 None => self.argument(slot.ty),
             },
             (PatternKind::Constant(_), _) => self.constant(user, slot.ty, &slot.lanes)?,
@@ -136,19 +136,24 @@ impl Writer<'_> {
         Some(*self.values[node].insert(value))
     }
 
-    /// A value of `ty` whose container is one of `words`.
-    fn held(&mut self, user: &OpDef, ty: Type, words: [Word; 2]) -> Option<Use> {
+    /// A value of `ty` whose container is one of two words.
+    fn held(&mut self, user: &OpDef, ty: Type, either: ([Word; 2], bool)) -> Option<Use> {
         let container =
             self.subject.with_machine(self.sketch, |machine| machine.converted(ty)).unwrap_or(ty);
         let (value, cast) =
-            (self.either(user, container, words)?, self.registry.op(self.registry.cast()));
+            (self.either(user, container, either)?, self.registry.op(self.registry.cast()));
         match container == ty {
             true => Some(value),
             false => self.push(Instruction::new(cast, 0, vec![container, ty], vec![value])),
         }
     }
 
-    fn either(&mut self, user: &OpDef, ty: Type, words: [Word; 2]) -> Option<Use> {
+    fn either(
+        &mut self,
+        user: &OpDef,
+        ty: Type,
+        (words, is_veiled): ([Word; 2], bool),
+    ) -> Option<Use> {
         let Some(choice) = self.subject.choice(ty.elem()) else {
             return self.constant(user, ty, &words[..1]);
         };
@@ -159,7 +164,11 @@ impl Writer<'_> {
         });
         let operands: Vec<_> = operands.collect::<Option<_>>()?;
         let types = operands.iter().map(|it| self.type_of(*it)).chain([ty]).collect();
-        self.push(Instruction::new(def, modes::plain(def), types, operands))
+        let chosen = self.push(Instruction::new(def, modes::plain(def), types, operands))?;
+        let Some(veil) = choice.veil.filter(|_| is_veiled) else { return Some(chosen) };
+        let def = self.registry.op(veil);
+        let operands = vec![chosen, self.constant(def, ty, &[Word::ZERO])?];
+        self.push(Instruction::new(def, modes::plain(def), vec![ty; 3], operands))
     }
 
     /// The operands that the pattern at `node` stands for, in an op of `def`.

@@ -6,6 +6,7 @@ use plumb_testkit::{Folder, plugin};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::process::Output;
 
 /// What is dropped stays in the text, so that no variable becomes unused.
 const EDITS: [Edit; 8] = [
@@ -41,7 +42,6 @@ fn lines(source: &str) -> Vec<Line> {
         let name =
             text.trim_start().strip_prefix("info.name = \"").and_then(|it| it.strip_suffix("\";"));
         match name {
-            Some(name) if name.starts_with("fold[") => rule = Some(name.to_owned()),
             Some(name) => rule = Some(format!("{}/{name}", pass.unwrap_or("known"))),
             None if text == "};" => rule = None,
             None => {}
@@ -60,10 +60,42 @@ fn read_all(folder: &Path) -> Result<BTreeMap<String, String>, String> {
     Ok(entries.flatten().filter_map(read).collect())
 }
 
+/// The name and the text of each rule's cases in one file. A fold gets the name of its pass, as in [`lines`].
+fn suites<'a>((file, text): (&'a String, &'a String)) -> impl Iterator<Item = (String, &'a str)> {
+    let suites = text.split("\n// RULE: ").skip(1);
+    suites.map(|suite| (in_pass(file, suite.lines().next().unwrap_or_default()), suite))
+}
+
+fn in_pass(file: &str, rule: &str) -> String {
+    file.strip_suffix(".folds.mlir").map_or(rule.to_owned(), |pass| format!("{pass}/{rule}"))
+}
+
+fn expect(plugin: &Path, cases: &Path) -> Output {
+    plugin::run(plugin, &format!("plumb-expect{{cases={{{}}}}}", cases.display()), &[], "")
+}
+
+/// Runs the cases of one file with no mutant, and gives the rules that the host cannot see fire.
+fn beyond_the_host(plugin: &Path, export: &Path, file: &str) -> Result<Vec<String>, String> {
+    let output = expect(plugin, &export.join("test").join(file));
+    let log = String::from_utf8_lossy(&output.stderr);
+    let rules = log.lines().filter_map(|line| line.split_once("no case that fires: "));
+    match output.status.success() {
+        true => Ok(rules.map(|(_, rule)| in_pass(file, rule)).collect()),
+        false => Err(format!("{file} fails with no mutant")),
+    }
+}
+
 pub(super) fn run(task: &MutateCode, export: &Path) -> Result<Tally, String> {
-    let (files, copy) = (read_all(export)?, Folder::empty());
+    let (files, mut tests) = (read_all(export)?, read_all(&export.join("test"))?);
+    let wanted = if task.transfers { "// KNOWN-BITS:" } else { "// PASS:" };
+    tests.retain(|_, text| text.contains(wanted));
+    let sound = plugin::build(&plugin::sources(export));
+    let beyond = tests.par_iter().map(|(file, _)| beyond_the_host(&sound, export, file));
+    let beyond = beyond.collect::<Result<Vec<_>, _>>()?.concat();
+
     let mut all = Vec::from_iter(files.values().flat_map(|text| lines(text)));
-    let mutants = task.mutate(&mut all, &EDITS);
+    all.iter_mut().for_each(|line| line.rules.retain(|rule| !beyond.contains(rule)));
+    let (mutants, copy) = (task.mutate(&mut all, &EDITS), Folder::empty());
     let mut all = all.into_iter();
     for (name, text) in &files {
         copy.write(
@@ -71,26 +103,16 @@ pub(super) fn run(task: &MutateCode, export: &Path) -> Result<Tally, String> {
             &String::from_iter(all.by_ref().take(text.lines().count()).map(|it| it.text + "\n")),
         );
     }
-    let [sound, mutated] =
-        [export, copy.root()].map(|folder| plugin::build(&plugin::sources(folder)));
+    let mutated = plugin::build(&plugin::sources(copy.root()));
 
     // Each rule gets a run of its own, since a mutant may crash.
-    let tests = read_all(&export.join("test"))?;
-    let suites = tests.values().flat_map(|text| text.split("\n// RULE: ").skip(1));
-    let is_mutated =
-        |rule: &str| mutants.iter().any(|mutant| mutant.rules.iter().any(|it| it == rule));
-    let suites = suites
-        .filter_map(|suite| suite.lines().next().filter(|it| is_mutated(it)).zip(Some(suite)));
-    let outcomes = Vec::from_iter(suites.enumerate()).into_par_iter().map(|(at, (rule, suite))| {
+    let mut suites = Vec::from_iter(tests.iter().flat_map(suites));
+    suites.retain(|(rule, _)| mutants.iter().any(|mutant| mutant.rules.contains(rule)));
+    let failed = suites.into_par_iter().enumerate().filter_map(|(at, (rule, suite))| {
         let name = format!("test/{at}.mlir");
         copy.write(&name, &format!("// RULE: {suite}"));
-        let pipeline = format!("plumb-expect{{cases={{{}}}}}", copy.path(&name).display());
-        let passes = |plugin: &Path| plugin::run(plugin, &pipeline, &[], "").status.success();
-        match passes(&sound) {
-            true => Ok((!passes(&mutated)).then(|| rule.to_owned())),
-            false => Err(format!("`{rule}` fails its cases with no mutant")),
-        }
+        (!expect(&mutated, &copy.path(&name)).status.success()).then_some(rule)
     });
-    let failed = outcomes.collect::<Result<Vec<_>, _>>()?;
-    Ok(Tally::of(mutants, &BTreeSet::from_iter(failed.into_iter().flatten())))
+    let failed = failed.collect::<BTreeSet<_>>();
+    Ok(Tally::of(mutants, &failed))
 }

@@ -14,7 +14,7 @@ pub use residue::Residue;
 
 use crate::solver::Reply;
 use crate::{Answer, Effort, Method, Proof, Prover, Undecided};
-use plumb_ir::{Term, Terms, post_order};
+use plumb_ir::{FloatPrim, Term, Terms, post_order};
 use reading::Reading;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::{self, Display};
@@ -102,7 +102,7 @@ impl Display for Denial {
                 write!(f, "the change needs `{licence}` on every op that it replaces")
             }
             Denial::Divisor => f.write_str("the new side divides by what may be zero"),
-            Denial::RoundingMode => f.write_str("only a new op has a rounding mode"),
+            Denial::RoundingMode => f.write_str("a new op has a rounding mode that no old one has"),
             Denial::Freedom(freedom) => {
                 write!(f, "a new op has `{freedom}`, which not every replaced op has")
             }
@@ -183,6 +183,10 @@ impl Rewrite<'_> {
                 match self.prove_above(&cone, new) {
                     Ok(licensed) => return Ok(licensed),
                     Err(denial @ Denial::Undecided(_)) => return Err(denial),
+                    Err(denial @ Denial::OneRounding) => {
+                        nearest = nearest.max(denial);
+                        break;
+                    }
                     Err(denial) => nearest = nearest.max(denial),
                 }
                 if shared.is_empty() {
@@ -241,12 +245,19 @@ impl Rewrite<'_> {
         let kept: FxHashSet<_> = new.inner().map(identity).collect();
         let replaced = old.inner().filter(|at| !kept.contains(&identity(*at)));
         let made = new.inner().filter(|at| !twins.contains_key(&identity(*at)));
-        let replaced: usize = replaced.map(|at| nodes[at].roundings()).sum();
-        let made: usize = made.map(|at| nodes[at].roundings()).sum();
+        let changes = |prim| {
+            let mut changed = replaced.clone().chain(made.clone());
+            changed.any(|at| nodes[at].formula().is_some_and(|it| it.uses(prim) > 0))
+        };
 
         let script = Reading::compare(nodes, [old, &new], granted)?;
-        if rounding.is_empty() || replaced.max(made) < 2 {
+        // A shared op is among these only if the sides are not equal without looking into it.
+        let read: usize = rounding.iter().map(|at| nodes[*at].roundings()).sum();
+        if read == 0 || read.max(made.clone().map(|at| nodes[at].roundings()).sum()) < 2 {
             return Err(Denial::OneRounding);
+        }
+        if !(reassoc || arcp && changes(FloatPrim::Div) || contract && changes(FloatPrim::Fma)) {
+            return Err(Denial::Lacks("reassoc"));
         }
         for at in new.inner() {
             self.check_freedoms(at, twins.get(&identity(at)).copied(), &rounding)?;
@@ -281,10 +292,13 @@ impl Rewrite<'_> {
             let is_gained = self.terms.and_not(flags.freedoms[at], is_allowed);
             self.is_impossible(is_gained).then_some(()).ok_or(Denial::Freedom(name))?;
         }
-        let modes = rounding.iter().filter_map(|node| Some(nodes[*node].flags()?.is_directed));
-        let was_directed = self.terms.any_of(modes);
-        let is_gained = self.terms.and_not(flags.is_directed, was_directed);
-        self.is_impossible(is_gained).then_some(()).ok_or(Denial::RoundingMode)
+        for (at, direction) in flags.directions.into_iter().enumerate() {
+            let old = rounding.iter().filter_map(|node| Some(nodes[*node].flags()?.directions[at]));
+            let in_any = self.terms.any_of(old);
+            let is_gained = self.terms.and_not(direction, in_any);
+            self.is_impossible(is_gained).then_some(()).ok_or(Denial::RoundingMode)?;
+        }
+        Ok(())
     }
 }
 

@@ -12,6 +12,7 @@ use plumb_ir::{FloatKind, FloatPrim, Prim, Scalar, Term, Terms, Text, low_mask};
 use plumb_semantics::{LICENCES, is_real_arithmetic, may_grant};
 use plumb_verify::report::Difference;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 /// Which applications of a run with open choices feed which.
 struct DataFlow<'r> {
@@ -215,9 +216,20 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                 let grants = originals.iter().map(|at| old.licences(*at).has(licence));
                 (licence, may_grant(false, grants.zip(rounds.iter().copied())))
             });
+            // An op that stays keeps its own flags, whatever has become of the ops that gave its operands.
+            let kept = pair.filter(|&(twin, at)| {
+                let [before, after] = [&run.applications[twin], &new.applications[at]].map(|it| {
+                    BTreeSet::from_iter(it.args.iter().map(|arg| terms.payload_aside(arg.bits)))
+                });
+                before == after
+            });
             for at in made {
                 let own = new.licences(at);
-                let added = allowed.iter().filter(|(it, may)| own.has(it) && !may(own.rounds()));
+                let had =
+                    |licence| kept.is_some_and(|it| it.1 == at && old.licences(it.0).has(licence));
+                let added = allowed
+                    .iter()
+                    .filter(|(it, may)| own.has(it) && !may(own.rounds()) && !had(it));
                 let added: Vec<_> = added.map(|(licence, _)| *licence).collect();
                 if !added.is_empty() {
                     let reason = format!(

@@ -8,7 +8,7 @@ mod folded;
 use super::solver::Solver;
 use crate::execute::{Application, Run};
 use crate::template::Template;
-use plumb_ir::{FloatKind, Term, Terms};
+use plumb_ir::{FloatKind, Term, Terms, Word};
 use plumb_semantics::Lane;
 use plumb_verify::reals::{Formula, Licensed, Node, Residue, Rewrite, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -130,7 +130,7 @@ impl<'f, 'p> Reals<'f, 'p> {
         folded: &folded::Folded,
     ) -> usize {
         self.new.get(&(lane.bits, kind)).copied().unwrap_or_else(|| {
-            let formula = terms.as_const(lane.bits).map(|bits| folded.formula(kind, bits));
+            let formula = real_constant(terms, lane, kind).map(|bits| folded.formula(kind, bits));
             let source = formula.map_or(Source::OPAQUE, |it| Source::constant(it, Vec::new()));
             self.add_new(terms, lane, kind, source)
         })
@@ -139,7 +139,8 @@ impl<'f, 'p> Reals<'f, 'p> {
     /// The node of an operand, which is `open` where every choice is, and `lane` in this run.
     fn old_value(&mut self, terms: &Terms, [open, lane]: [Lane; 2], kind: FloatKind) -> usize {
         self.old.get(&(open, kind)).copied().unwrap_or_else(|| {
-            let formula = terms.as_const(lane.bits).map(|it| Formula::Literal(kind.to_f64(it)));
+            let formula =
+                real_constant(terms, lane, kind).map(|it| Formula::Literal(kind.to_f64(it)));
             let source = formula.map_or(Source::OPAQUE, |it| Source::constant(it, Vec::new()));
             let node = self.add(terms, lane, source);
             self.old.insert((open, kind), node);
@@ -228,6 +229,11 @@ impl<'f, 'p> Reals<'f, 'p> {
         }
         lane(&lanes, root)
     }
+}
+
+/// An infinity or a NaN is an input like any other, as it is to a rule that does not ask for a constant.
+fn real_constant(terms: &Terms, lane: Lane, kind: FloatKind) -> Option<Word> {
+    terms.as_const(lane.bits).filter(|bits| kind.to_f64(*bits).is_finite())
 }
 
 fn arithmetic_format(elem: plumb_ir::Scalar) -> Option<FloatKind> {

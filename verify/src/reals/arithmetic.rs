@@ -5,6 +5,10 @@ use plumb_ir::{Arena, Bits, FloatKind, FloatPrim, OpDef, Prim, Rounding, Term, T
 use plumb_semantics::{Lane, Machine, behaviour, grants};
 use std::sync::Arc;
 
+/// Every rounding but the default.
+const DIRECTED: [Rounding; 4] =
+    [Rounding::Downward, Rounding::Upward, Rounding::TowardZero, Rounding::NearestAway];
+
 /// Where an op has each licence and each freedom, as conditions on its modes.
 #[derive(Clone, Copy, Debug)]
 pub struct Flags {
@@ -12,8 +16,8 @@ pub struct Flags {
     pub grants: [Term; REWRITING.len()],
     /// For each of [`Flags::FREEDOMS`].
     pub freedoms: [Term; Flags::FREEDOMS.len()],
-    /// That it rounds in another way than to nearest.
-    pub is_directed: Term,
+    /// For each of [`DIRECTED`], that it rounds in that way.
+    pub directions: [Term; DIRECTED.len()],
 }
 
 impl Flags {
@@ -21,7 +25,7 @@ impl Flags {
 
     pub fn map(self, mut convert: impl FnMut(Term) -> Term) -> Flags {
         let [grants, freedoms] = [self.grants, self.freedoms].map(|it| it.map(&mut convert));
-        Flags { grants, freedoms, is_directed: convert(self.is_directed) }
+        Flags { grants, freedoms, directions: self.directions.map(convert) }
     }
 }
 
@@ -65,9 +69,9 @@ impl Arithmetic {
         let nnan = at(poison, [f64::NAN, 1.0]);
         let ninf = at(poison, [f64::INFINITY, 1.0]);
         let nsz = arena.any([[0.0, 0.0], [0.0, 1.0]].map(|it| at(is_zero(value) & may_negate, it)));
-        let is_directed = |mode: &Term| !arena.get(*mode).is(Rounding::NearestEven as u8);
-        let is_directed = arena.any(roundings.iter().map(is_directed)).term;
-        let flags = Flags { grants, freedoms: [nnan, ninf, nsz].map(|it| it.term), is_directed };
+        let directions = DIRECTED
+            .map(|way| arena.any(roundings.iter().map(|it| arena.get(*it).is(way as u8))).term);
+        let flags = Flags { grants, freedoms: [nnan, ninf, nsz].map(|it| it.term), directions };
 
         let floats = || operands.iter().map(|bits| arena.get(*bits)).chain([value]);
         let [has_nan, has_infinity] = [FloatPrim::IsNan, FloatPrim::IsInf]

@@ -1,8 +1,9 @@
 //! The encoding over the reals. Each number is a fraction of polynomials.
 //!
 //! Under `reassoc` nothing rounds. Without it, a rounded number is a new unknown, which two roundings share only if
-//! Z3 also proves that they round the same number, or its negation. Then `contract` reads an fma as a product and a
-//! sum, and `arcp` reads a quotient as a product with a reciprocal.
+//! they do the same to the same operands, order and signs aside, and Z3 also proves that they round the same number or
+//! its negation. Then `contract` reads an fma as a product and a sum, and `arcp` reads a quotient as a product with a
+//! reciprocal.
 
 use super::{Cone, Denial, Formula, Granted, Node, Residue, Source};
 use crate::encode::Script;
@@ -44,6 +45,18 @@ impl Number {
     }
 }
 
+/// A primitive and what it is applied to, but for the order and signs of those.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Step(FloatPrim, [Residue; 2]);
+
+impl Step {
+    fn new(prim: FloatPrim, operands: [&Number; 2]) -> Step {
+        let mut sizes = operands.map(|it| it.residue.min(-it.residue));
+        sizes.sort_unstable();
+        Step(prim, sizes)
+    }
+}
+
 /// What one side divides by, and how many of its ops need a licence of their own.
 #[derive(Default)]
 struct Tally {
@@ -57,8 +70,8 @@ pub(super) struct Reading {
     text: String,
     names: usize,
     inputs: FxHashMap<usize, Number>,
-    /// By its residue, each number that was rounded, and the result.
-    rounded: FxHashMap<Residue, [Number; 2]>,
+    /// By the step that gave it and its residue, each number that was rounded, and the result.
+    rounded: FxHashMap<(Step, Residue), [Number; 2]>,
     /// The proof fails if any of these can hold.
     faults: Vec<String>,
     tally: Tally,
@@ -154,12 +167,9 @@ impl Reading {
         let args = args.iter().map(|arg| self.evaluate(arg, operands));
         let args = args.collect::<Result<Vec<_>, _>>()?;
         let (a, b) = (&args[0], &args[1]);
-        let exact = match prim {
-            FloatPrim::Add => self.sum(a, b),
-            FloatPrim::Sub => {
-                let negated = self.negation(b);
-                self.sum(a, &negated)
-            }
+        let (a, b) = match prim {
+            FloatPrim::Add => (a.clone(), b.clone()),
+            FloatPrim::Sub => (a.clone(), self.negation(b)),
             FloatPrim::Mul => return Ok(self.rounded_product(a, b)),
             FloatPrim::Div => return self.rounded_quotient(a, b),
             FloatPrim::Fma => {
@@ -168,16 +178,17 @@ impl Reading {
                     true => self.rounded_product(a, b),
                     false => self.product(a, b),
                 };
-                self.sum(&product, &args[2])
+                (product, args[2].clone())
             }
             _ => return Err(Denial::NotArithmetic),
         };
-        Ok(self.round(exact))
+        let exact = self.sum(&a, &b);
+        Ok(self.round(Step::new(FloatPrim::Add, [&a, &b]), exact))
     }
 
     fn rounded_product(&mut self, a: &Number, b: &Number) -> Number {
-        let exact = self.product(a, b);
-        if a.is_one() || b.is_one() { exact } else { self.round(exact) }
+        let (step, exact) = (Step::new(FloatPrim::Mul, [a, b]), self.product(a, b));
+        if a.is_one() || b.is_one() { exact } else { self.round(step, exact) }
     }
 
     fn rounded_quotient(&mut self, a: &Number, b: &Number) -> Result<Number, Denial> {
@@ -189,7 +200,7 @@ impl Reading {
         } else {
             let reciprocal = self.reciprocal(b)?;
             let exact = self.product(a, &reciprocal);
-            self.round(exact)
+            self.round(Step::new(FloatPrim::Div, [a, b]), exact)
         };
         let parts = [a, b].map(|it| Number { quotient_of: None, ..it.clone() });
         Ok(Number { quotient_of: Some(Rc::new(parts)), ..quotient })
@@ -199,25 +210,28 @@ impl Reading {
     fn rounded_reciprocal(&mut self, number: &Number) -> Result<Number, Denial> {
         match number.quotient_of.as_deref() {
             Some([dividend, divisor]) => self.rounded_quotient(divisor, dividend),
-            None => self.reciprocal(number).map(|exact| self.round(exact)),
+            None => {
+                let step = Step::new(FloatPrim::Div, [&Number::literal(1.0)?, number]);
+                self.reciprocal(number).map(|exact| self.round(step, exact))
+            }
         }
     }
 
-    fn round(&mut self, exact: Number) -> Number {
+    fn round(&mut self, step: Step, exact: Number) -> Number {
         if self.granted.reassoc {
             return exact;
         }
-        if let Some([same, rounded]) = self.rounded.get(&exact.residue).cloned() {
+        if let Some([same, rounded]) = self.rounded.get(&(step, exact.residue)).cloned() {
             self.must_equal(&exact, &same);
             return rounded;
         }
-        if let Some([opposite, rounded]) = self.rounded.get(&-exact.residue).cloned() {
+        if let Some([opposite, rounded]) = self.rounded.get(&(step, -exact.residue)).cloned() {
             let same = self.negation(&opposite);
             self.must_equal(&exact, &same);
             return self.negation(&rounded);
         }
         let rounded = self.unknown();
-        self.rounded.insert(exact.residue, [exact, rounded.clone()]);
+        self.rounded.insert((step, exact.residue), [exact, rounded.clone()]);
         rounded
     }
 

@@ -6,7 +6,7 @@ use std::ops::{Add, Mul, Neg};
 
 const PRIME: u64 = u64::MAX - 58;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Residue(u64);
 
 impl Residue {

@@ -110,6 +110,18 @@ fn what_is_neither_licensed_nor_refuted_is_undecided() {
         ("reassoc", "add(add(a, b), c) => add(a, arith.addf[ninf](b, c))", "`ninf`"),
         ("reassoc", "add(add(a, b), c) => add(a, arith.addf[nsz](b, c))", "`nsz`"),
         ("reassoc", "add(add(a, b), c) => add(a, arith.addf[upward](b, c))", "rounding mode"),
+        (
+            "reassoc, downward",
+            "add(add(a, b), c) => arith.addf[upward](a, arith.addf[upward](b, c))",
+            "rounding mode",
+        ),
+        // A quotient or a fusion beside it licenses no other change.
+        (
+            "arcp",
+            "add(div(a, b), mul(c, 0.0)) => add(mul(a, div(1.0, b)), mul(a, 0.0))",
+            "needs `reassoc`",
+        ),
+        ("contract", "add(mul(a, b), mul(c, 0.0)) => fma(a, b, mul(a, 0.0))", "needs `reassoc`"),
         ("reassoc", "sub(add(a, const c), c) => a  if is_inf(c)", "never finite"),
         ("reassoc", "mul(div(a, sub(b, b)), sub(b, b)) => a", "never finite"),
         ("reassoc", "add(add(a, 16777216.0), 1.0) => add(a, 16777216.0)", "not shown equal"),
@@ -126,6 +138,19 @@ fn what_is_neither_licensed_nor_refuted_is_undecided() {
         match under(flags, rule) {
             Judgement::Undecided(found) => assert!(found.contains(why), "{rule}: {found}"),
             other => panic!("{flags}: {rule}: {other:?}"),
+        }
+    }
+}
+
+#[test]
+fn without_a_quotient_or_a_fusion_only_reassoc_licenses() {
+    for flags in ["arcp", "contract", "arcp, contract"] {
+        for rule in [
+            "mul(sub(a, b), sub(c, d)) => mul(sub(b, a), sub(d, c))",
+            "add(mul(a, 0.0), b) => add(mul(b, 0.0), b)",
+            "mul(add(a, 0.0), b) => mul(add(a, -0.0), b)",
+        ] {
+            assert!(!matches!(under(flags, rule), Judgement::Holds(_)), "{flags}: {rule}");
         }
     }
 }

@@ -245,3 +245,52 @@ func.func @f(%a: f32, %b: f32) -> f32 {
   %v3 = math.fma %v2, %b, %a fastmath<contract> : f32
   return %v3 : f32
 }
+// ===== `arcp` changes no sum or product
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %z = arith.constant 0.0 : f32
+  %0 = arith.mulf %a, %z fastmath<arcp> : f32
+  %1 = arith.addf %0, %b fastmath<arcp> : f32
+  return %1 : f32
+}
+// ----- undecided
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %z = arith.constant 0.0 : f32
+  %0 = arith.mulf %b, %z : f32
+  %1 = arith.addf %0, %b : f32
+  return %1 : f32
+}
+// ===== an op is regrouped with one that stays
+func.func @f(%a: f32, %b: f32) -> (f32, f32) {
+  %0 = arith.subf %b, %b fastmath<reassoc> : f32
+  %1 = arith.mulf %0, %a fastmath<reassoc> : f32
+  return %0, %1 : f32, f32
+}
+// ----- licensed
+func.func @f(%a: f32, %b: f32) -> (f32, f32) {
+  %0 = arith.subf %b, %b fastmath<reassoc> : f32
+  return %0, %0 : f32, f32
+}
+// ===== an op that stays makes no regrouping of a lone one
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %z = arith.constant 0.0 : f32
+  %0 = arith.mulf %a, %b fastmath<reassoc> : f32
+  %1 = arith.addf %0, %z fastmath<reassoc> : f32
+  return %1 : f32
+}
+// ----- undecided
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %0 = arith.mulf %a, %b fastmath<reassoc> : f32
+  return %0 : f32
+}
+// ===== an infinity is an input like any other
+func.func @f(%a: f32, %b: f32) -> f32 {
+  %k = arith.constant 0x7f800000 : f32
+  %0 = arith.addf %a, %k fastmath<reassoc> : f32
+  %1 = arith.addf %0, %b fastmath<reassoc> : f32
+  %2 = arith.subf %1, %0 fastmath<reassoc> : f32
+  return %2 : f32
+}
+// ----- licensed
+func.func @f(%a: f32, %b: f32) -> f32 {
+  return %b : f32
+}

@@ -30,6 +30,20 @@ fn each_direction_has_a_proof_of_its_own() {
 }
 
 #[test]
+fn a_type_on_one_side_holds_for_the_other() {
+    for rule in [
+        "arith.muli(x: T, 2) <=> arith.shli(x, 1)  for T: i8",
+        "arith.muli(x, 2) <=> arith.shli(x: i8, 1)",
+        "arith.muli(x, 2): i8 <=> arith.shli(x, 1)",
+        "arith.muli[!nsw](arith.addi(x, const c: i8), 2) <=> arith.shli(arith.addi(x, const c), 1)",
+    ] {
+        let folder = Folder::with_rules(&format!("pass p {{ saturate  rule r {{ {rule} }} }}"));
+        folder.run(PLUMB, &["verify"]).exits(0);
+        assert!(folder.read("rules.lock").contains("p/r.reverse "), "{rule}");
+    }
+}
+
+#[test]
 fn a_rule_that_cannot_go_both_ways_is_told_why() {
     for (pass, rule, message) in [
         ("saturate", "arith.addi(x, 0) <=> x", "each side of `<=>` must be an op"),

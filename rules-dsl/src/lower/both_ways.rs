@@ -15,10 +15,39 @@ pub(super) fn directions<'s>(rule: Node<'s>) -> Result<Vec<Node<'s>>, Diagnostic
             .with_help(help.to_owned()));
     }
     let (mut forward, mut reverse) = (rule.clone(), rule.clone());
-    forward.children.splice(arrow..=arrow + 1, [as_expression(right)?]);
+    let (to_right, to_left) = (as_expression(right)?, as_expression(left)?);
+    forward.children.splice(arrow - 1..=arrow + 1, [with_types_of(left, right), to_right]);
     (reverse.children[arrow - 1], reverse.children[arrow + 1]) =
-        (right.clone(), as_expression(left)?);
+        (with_types_of(right, left), to_left);
     Ok(vec![forward, reverse])
+}
+
+/// The variable that a pattern binds, if it is no more than that.
+fn variable<'s>(pattern: &Node<'s>) -> Option<&'s str> {
+    let core = &pattern.children[0];
+    let name = if core.kind == Kind::const_pattern { core.get(Kind::name) } else { core };
+    (name.kind == Kind::name && name.text != "_").then_some(name.text)
+}
+
+/// The type that `pattern` gives the variable `name`.
+fn type_of<'a, 's>(pattern: &'a Node<'s>, name: &str) -> Option<&'a Node<'s>> {
+    let operands = pattern.children[0].children.iter().filter(|it| it.kind == Kind::pattern);
+    let own = pattern.children.get(1).filter(|_| variable(pattern) == Some(name));
+    own.or_else(|| operands.filter_map(|it| type_of(it, name)).next())
+}
+
+/// `side`, with the types that only `other` gives to the root and to the variables.
+fn with_types_of<'s>(side: &Node<'s>, other: &Node<'s>) -> Node<'s> {
+    fn annotate<'s>(pattern: &mut Node<'s>, [side, other]: [&Node<'s>; 2]) {
+        let untyped = variable(pattern).filter(|name| type_of(side, name).is_none());
+        pattern.children.extend(untyped.and_then(|name| type_of(other, name)).cloned());
+        let operands = pattern.children[0].children.iter_mut();
+        operands.filter(|it| it.kind == Kind::pattern).for_each(|it| annotate(it, [side, other]));
+    }
+    let mut typed = side.clone();
+    annotate(&mut typed, [side, other]);
+    typed.children.extend(other.children.get(1).filter(|_| side.children.len() == 1).cloned());
+    typed
 }
 
 fn around<'s>(kind: Kind, place: &Node<'s>, children: Vec<Node<'s>>) -> Node<'s> {
@@ -43,6 +72,12 @@ fn as_expression<'s>(pattern: &Node<'s>) -> Result<Node<'s>, Diagnostic> {
                 match child.kind {
                     Kind::pattern => arguments.push(as_expression(child)?),
                     Kind::spread => arguments.push(child.clone()),
+                    // An op is built with no mode but those that are named, and an enum cannot be negated there.
+                    Kind::modes => {
+                        let mut modes = child.clone();
+                        modes.children.retain(|mode| !mode.has(Kind::absent));
+                        head.extend((!modes.children.is_empty()).then_some(modes));
+                    }
                     _ => head.push(child.clone()),
                 }
             }

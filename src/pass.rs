@@ -56,7 +56,8 @@ impl Pass {
         self
     }
 
-    /// Limits the e-nodes that a saturating pass makes, for each op of its input.
+    /// Limits the e-nodes of a saturating pass's graph, for each of its ops, which count as 4 to 12. A ring's laws
+    /// seldom run out of matches, so it is this limit that bounds time and memory.
     pub fn max_nodes_per_op(mut self, limit: usize) -> Pass {
         self.settings.max_nodes_per_op = limit;
         self

@@ -10,6 +10,7 @@ use crate::node::{Head, Node};
 use crate::report::{Message, Report};
 use crate::right_side;
 use crate::run::PassRun;
+use crate::saturate::reals;
 use egg::Id;
 use plumb_ir::{PatternKind, Relation, Text};
 
@@ -72,7 +73,11 @@ impl<'e> Driver<'e> for Greedy<'e> {
             self.note_unsettled(rule);
             return None;
         }
-        Some(self.builder.graph.resolve(id))
+        let class = self.builder.graph.resolve(id);
+        if self.builder.run.pass.def.saturates && self.spoils_constants(id, class, provenance) {
+            return None;
+        }
+        Some(class)
     }
 
     fn fuel(&mut self) -> &mut u32 {
@@ -297,19 +302,39 @@ impl<'e> Greedy<'e> {
         self.is_replaced(id)
     }
 
+    fn is_licensed(&self, rule: RuleId) -> bool {
+        self.builder.run.engine.claim(rule).is_some_and(|it| it.relation == Relation::Licensed)
+    }
+
+    /// In a saturating pass, a licensed rule waits for the first graphs, and takes no infinity or NaN for a number.
+    #[cold]
+    fn holds_back(&mut self, found: &Match) -> bool {
+        if !self.is_licensed(found.rule) {
+            return false;
+        }
+        if let Some(has_deferred) = &mut self.has_deferred {
+            *has_deferred = true;
+            return true;
+        }
+        let pattern = &self.builder.run.engine.rule(found.rule).pattern;
+        let bound = found.bound.iter().take(pattern.len());
+        bound.filter_map(|it| self.builder.graph.constant(*it)).any(reals::is_unreal)
+    }
+
+    /// Whether a licensed rule made `id` of constants that it has regrouped, and `class` does not do them justice.
+    #[cold]
+    fn spoils_constants(&self, id: Id, class: Id, provenance: Provenance) -> bool {
+        let graph = &self.builder.graph;
+        matches!(provenance, Provenance::Rule(rule) if self.is_licensed(rule))
+            && (graph.constant(class).zip(reals::operands(graph, id)))
+                .is_some_and(|(result, operands)| !reals::is_faithful(result, &operands))
+    }
+
     fn try_rules(&mut self, id: Id, found: &Matches) {
         let (mut best, mut alternative) = (None::<Candidate>, None);
         for found in &found.list {
             let Ok(admitted) = self.admit(found) else { continue };
-            if let Some(has_deferred) = &mut self.has_deferred
-                && self
-                    .builder
-                    .run
-                    .engine
-                    .claim(found.rule)
-                    .is_some_and(|it| it.relation == Relation::Licensed)
-            {
-                *has_deferred = true;
+            if self.builder.run.pass.def.saturates && self.holds_back(found) {
                 continue;
             }
             if self.fuel == 0 || self.depth > MAX_DEPTH {
@@ -330,7 +355,12 @@ impl<'e> Greedy<'e> {
             let candidate = Candidate { class, provenance: Provenance::Rule(found.rule), is_equal };
             let rival = best.map(|best| best.class).or(is_optional.then_some(id));
             let (extractor, saturates) = (self.extractor(), self.builder.run.pass.def.saturates);
-            let wins_ties = saturates && rival == Some(id) && self.builder.graph.is_constant(class);
+            // A constant lets its users fold. And a graph of real numbers cannot merge two whose result is rounded.
+            let merges =
+                || self.is_licensed(found.rule) && admitted.instance.main.computes_constants();
+            let wins_ties = saturates
+                && rival == Some(id)
+                && (self.builder.graph.is_constant(class) || merges());
             let wins = |rival| {
                 extractor.is_preferred(class, rival, id)
                     || wins_ties && !extractor.is_preferred(rival, class, id)

@@ -7,6 +7,7 @@
 
 mod cluster;
 mod extract;
+pub(crate) mod reals;
 mod schedule;
 mod search;
 mod totals;

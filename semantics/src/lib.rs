@@ -76,7 +76,7 @@ pub use refinement::{Violation, where_defined};
 pub use same_definition::{Definitions, Form};
 pub use shaping::moves_fit;
 pub use sides::{Sides, sides};
-pub use total::{Total, total};
+pub use total::{Polynomial, Total, total};
 pub use typing::{
     chain_steps, complete_types, compute_variables, infer_types, param_at, uniform_types,
 };

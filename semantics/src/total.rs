@@ -1,15 +1,25 @@
 //! When an op is a function of its operands and no more, so that a rule which refines it also equals it.
 
 use crate::verifier::hides;
-use crate::{Lane, Machine, behaviour, mode_terms};
-use plumb_ir::{FloatPrim, Meaning, Modes, OpDef, Prim, Term, Terms, Type, Word};
+use crate::{Behaviour, Lane, Machine, behaviour, mode_terms};
+use plumb_ir::{FloatKind, FloatPrim, Meaning, Modes, OpDef, Prim, Term, Terms, Type, Word};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Total {
     /// Modes in which it is total, and gives a value that it could give in those that were asked about.
     pub modes: Modes,
-    /// Whether it is one sum, difference, product or fused product and sum of floats.
-    pub is_polynomial: bool,
+    pub polynomial: Option<Polynomial>,
+}
+
+/// An op that is one sum, difference, product or fma of floats, and whose flags do no more than fast-math flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Polynomial {
+    pub prim: FloatPrim,
+    /// Whether `prim` takes each of the op's params once, and no other number.
+    pub is_of_params: bool,
+    /// Whether the flags that were asked about act as `nnan`, `ninf` and `nsz`.
+    pub freedoms: [bool; 3],
 }
 
 /// An op is *total* if it is never undefined, is poison exactly where an operand is, and has one value. A float
@@ -53,7 +63,7 @@ pub fn total(
     let plain = flags.fold(modes, |modes, field| field.set(modes, 0));
     let (given, without) = (in_modes(modes)?, in_modes(plain)?);
     let (modes, kept) =
-        if given.values == without.values { (plain, without) } else { (modes, given) };
+        if given.values == without.values { (plain, &without) } else { (modes, &given) };
 
     let value = kept.values[0];
     let floats =
@@ -62,12 +72,63 @@ pub fn total(
         && kept.has_one_value()
         && (result_type.float().is_some() || !floats.contains(&value))
         && !sees_payload(terms, value, &floats);
-    let is_polynomial = terms.args(value).iter().all(|it| terms.prim(*it).is_none())
-        && matches!(
-            terms.prim(value),
-            Some(Prim::Float(FloatPrim::Add | FloatPrim::Sub | FloatPrim::Mul | FloatPrim::Fma, _))
-        );
-    is_total.then_some(Total { modes, is_polynomial })
+    is_total.then_some(())?;
+    let params = Vec::from_iter(args.iter().map(|it| it.bits));
+    Some(Total { modes, polynomial: polynomial(terms, &params, &given, kept) })
+}
+
+/// `flagged` and `plain` are one op with its flags and without.
+fn polynomial(
+    terms: &mut Terms,
+    params: &[Term],
+    flagged: &Behaviour,
+    plain: &Behaviour,
+) -> Option<Polynomial> {
+    use FloatPrim::{Add, Fma, Mul, Sub};
+    let value = plain.values[0];
+    let Prim::Float(prim @ (Add | Sub | Mul | Fma), kind) = terms.prim(value)? else { return None };
+    let (_rounding, args) = terms.args(value).split_last()?;
+    terms.args(value).iter().all(|it| terms.prim(*it).is_none()).then_some(())?;
+    let is_of_params = args.len() == params.len() && params.iter().all(|it| args.contains(it));
+    (terms.as_bool(flagged.may_be_ub) == Some(false)).then_some(())?;
+
+    // A flag's name is the dialect's own, so it is told by its terms. In any other form it is not understood.
+    let mut poisons = alternatives(terms, flagged.poison);
+    let [nnan, ninf] = [FloatPrim::IsNan, FloatPrim::IsInf].map(|test| {
+        let tests = params.iter().chain([&value]);
+        let tests = Vec::from_iter(tests.map(|it| terms.apply(Prim::Float(test, kind), &[*it])));
+        let tests = BTreeSet::from_iter(tests.iter().flat_map(|it| alternatives(terms, *it)));
+        let has_all = tests.is_subset(&poisons);
+        poisons.retain(|it| !(has_all && tests.contains(it)));
+        has_all
+    });
+    let nsz = !flagged.has_one_value();
+    let is_understood =
+        poisons.is_empty() && (!nsz || frees_only_zero_sign(terms, kind, flagged, plain));
+    is_understood.then_some(Polynomial { prim, is_of_params, freedoms: [nnan, ninf, nsz] })
+}
+
+/// The conditions of which `condition` is the disjunction.
+fn alternatives(terms: &Terms, condition: Term) -> BTreeSet<Term> {
+    let is_leaf = |term| terms.prim(term) != Some(Prim::Or);
+    let parts = terms.walk(&[condition], is_leaf);
+    let operands = parts.iter().filter(|it| !is_leaf(**it)).flat_map(|it| terms.args(*it));
+    let leaves = operands.copied().chain([condition]).filter(|it| is_leaf(*it));
+    leaves.filter(|it| terms.as_bool(*it) != Some(false)).collect()
+}
+
+fn frees_only_zero_sign(
+    terms: &mut Terms,
+    kind: FloatKind,
+    flagged: &Behaviour,
+    plain: &Behaviour,
+) -> bool {
+    let result = terms.var(kind.bits());
+    let is_other_zero = terms.build([plain.values[0], result], |[value, result]| {
+        (value & !value.sign_mask()).is_zero() & result.equals(value ^ value.sign_mask())
+    });
+    let is_own = plain.admits(terms, 0, result);
+    terms.or(is_own, is_other_zero) == flagged.admits(terms, 0, result)
 }
 
 /// Whether anything but a float primitive reads one of `floats`.

@@ -1,6 +1,6 @@
 //! What `--saturate-arith` finds.
 
-use crate::{PLUMB, ops, opt, rewritten_in, saturated};
+use crate::{PLUMB, ops, opt, rewritten_in, saturated, saturated_formula};
 use plumb_testkit::Folder;
 use plumb_testkit::ring::{self, Expr};
 
@@ -45,6 +45,20 @@ fn a_polynomial_is_factored() {
         ops(&saturated("(%a: i4, %b: i4, %c: i4) -> i4", &body.replace("i32", "i4"))),
         ["addi", "addi", "muli"]
     );
+}
+
+#[test]
+fn shifts_merge_and_a_quotient_joins_its_remainder() {
+    for (formula, wanted) in [
+        ("a 1 shrui 2 shrui", &["constant", "shrui"][..]),
+        ("a 1 shli 2 shli", &["constant", "shli"]),
+        ("a 2 shrsi b 2 shrsi andi", &["constant", "andi", "shrsi"]),
+        ("a c shli b c shli xori", &["xori", "shli"]),
+        ("a 4 divui 4 muli a 4 remui addi", &[]),
+        ("a b remsi b a b divsi muli addi", &[]),
+    ] {
+        assert_eq!(ops(&saturated_formula("i8", "", formula)), wanted, "{formula}");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 #![cfg(feature = "verify")]
 
 mod algebra;
+mod floats;
 mod language;
 mod soundness;
 
@@ -28,6 +29,29 @@ fn rewritten_in(folder: &Folder, flags: &[&str], signature: &str, body: &str) ->
 #[track_caller]
 fn saturated(signature: &str, body: &str) -> String {
     rewritten_in(&Folder::empty(), &["--saturate-arith"], signature, body)
+}
+
+/// The same, of a formula in postfix notation on `a`, `b` and `c`. Each of its ops has `modes`.
+#[track_caller]
+fn saturated_formula(ty: &str, modes: &str, formula: &str) -> String {
+    let (mut stack, mut body) = (Vec::new(), String::new());
+    for (at, word) in formula.split(' ').enumerate() {
+        let op = match word {
+            "a" | "b" | "c" => {
+                stack.push(format!("%{word}"));
+                continue;
+            }
+            _ if !word.starts_with(char::is_alphabetic) => format!("constant {word}"),
+            _ => {
+                let operands = stack.split_off(stack.len() - if word == "negf" { 1 } else { 2 });
+                format!("{word} {} {modes}", operands.join(", "))
+            }
+        };
+        body += &format!("%{at} = arith.{op} : {ty}\n");
+        stack.push(format!("%{at}"));
+    }
+    let signature = format!("(%a: {ty}, %b: {ty}, %c: {ty}) -> {ty}");
+    saturated(&signature, &format!("{body}return {} : {ty}", stack[0]))
 }
 
 /// The names of the ops in some lines, without their dialects.

@@ -44,6 +44,9 @@ struct Args {
     /// Run each row this many times [default: from 3 to 41, by its size]
     #[arg(long, value_name = "N")]
     runs: Option<std::num::NonZeroUsize>,
+    /// Hide another set of expressions for saturation
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
     /// Time this build of the exported library, and build none
     #[arg(long, value_name = "FILE")]
     plugin: Option<PathBuf>,
@@ -143,7 +146,7 @@ fn main() -> Result<()> {
         matchers::report();
     }
     if "saturation".contains(&args.filter) {
-        saturation::report(&plumb)?;
+        saturation::report(&plumb, args.seed)?;
     }
     if "proving".contains(&args.filter) {
         proving::report(&plumb)?;

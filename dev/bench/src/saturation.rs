@@ -18,16 +18,18 @@ fn by_egg(rules: &[Rewrite<SymbolLang, ()>], hidden: &Expr) -> Result<usize> {
     Ok(best.len() - best.iter().filter(is_variable).count())
 }
 
-pub fn report(plumb: &Path) -> Result<()> {
+pub fn report(plumb: &Path, seed: u64) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let [input, output, rules] =
         ["in.mlir", "out.mlir", "ring.rules"].map(|it| folder.path().join(it));
-    let pairs = Vec::from_iter((0..EXPRESSIONS).map(Expr::hidden));
+    let seeds = (0..EXPRESSIONS).map(|at| seed.wrapping_mul(EXPRESSIONS).wrapping_add(at));
+    let pairs = Vec::from_iter(seeds.map(Expr::hidden));
     let functions =
         pairs.iter().enumerate().map(|(at, [_, it])| it.function(&format!("f{at}"), "i32"));
     std::fs::write(&input, String::from_iter(functions))?;
     std::fs::write(&rules, ring::rules("i32"))?;
-    std::process::Command::new(plumb).arg("verify").arg(&rules).output()?;
+    let proof = std::process::Command::new(plumb).arg("verify").arg(&rules).output()?;
+    proof.status.success().then_some(()).ok_or("the laws are not proved")?;
     let found = |sizes: &[usize]| {
         pairs.iter().zip(sizes).filter(|(it, size)| **size <= it[0].size()).count()
     };

@@ -1,7 +1,7 @@
 //! Divides the total ops of a block into clusters, each of which has a graph of its own.
 
-use super::Surroundings;
-use super::totals::{Licence, Params, modes_under};
+use super::totals::{Licence, Params};
+use super::{Surroundings, reals};
 use crate::greedy::Greedy;
 use plumb_ir::{KnownOp, Modes, Op, Value};
 use rustc_hash::FxHashMap;
@@ -77,9 +77,13 @@ fn member<'a>(
     });
     let (params, totals) =
         (params.collect::<Option<Params>>()?, &mut driver.contexts.current().totals);
-    let total = totals.total(def, op.modes, around.ty(op.results[0]), &params)?;
-    let licence = totals.licence(def, op.modes, total);
-    let modes = modes_under(&licence, def, total)?;
+    let result = around.ty(op.results[0]);
+    let total = totals.total(def, op.modes, result, &params)?;
+    let constants =
+        op.operands.iter().filter_map(|it| around.constants.get(it)?.attributes.as_ref());
+    let is_real = !constants.flat_map(|it| &it.constants).any(reals::is_unreal);
+    let licence = totals.licence(def, op.modes, total).filter(|_| is_real);
+    let modes = totals.modes_under(&licence, def, op.modes, result, &params)?;
     Some((licence, Member { op, position, modes, root: 0 }))
 }
 

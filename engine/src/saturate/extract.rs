@@ -38,6 +38,7 @@ struct Term {
 struct Extractor<'a, 'e> {
     graph: &'a Graph<'e>,
     is_worst: bool,
+    is_real: bool,
     /// The e-nodes that may be chosen.
     nodes: Vec<Id>,
     terms: Vec<Term>,
@@ -92,6 +93,12 @@ impl Extractor<'_, '_> {
         }
     }
 
+    /// Nothing has checked that the second result is [faithful](super::reals::is_faithful). The next round will.
+    fn rounds_constants_twice(&self, term: &Term) -> bool {
+        let is_op = |it: &TermId| !self.term(*it).operands.is_empty();
+        self.is_real && term.poisons == Word::ZERO && term.operands.iter().any(is_op)
+    }
+
     /// The best term that is found for the class of `original`, from `seeds` and the e-nodes.
     fn best(&mut self, original: TermId, seeds: impl Iterator<Item = TermId>) -> TermId {
         let (graph, bound) = (self.graph, self.term(original).cost);
@@ -129,6 +136,7 @@ impl Extractor<'_, '_> {
                     term.cost <= bound
                 };
                 if is_in_reach
+                    && !self.rounds_constants_twice(&term)
                     && best[class(node)]
                         .is_none_or(|(rival, _)| self.is_better(&term, self.term(rival)))
                 {
@@ -142,7 +150,7 @@ impl Extractor<'_, '_> {
         let found = best[class(self.term(original).node)].map(|(term, _)| term);
         // A constant is worth having at the same cost, since its users may then fold.
         let is_gain = |it: &Term| {
-            self.is_better(it, self.term(original))
+            it.cost != bound && self.is_better(it, self.term(original))
                 || graph.is_constant(it.node) && it.cost <= bound
         };
         found.filter(|it| is_gain(self.term(*it))).unwrap_or(original)
@@ -187,13 +195,18 @@ pub(super) fn replacements(
     loaded: &Loaded,
     around: &mut Surroundings<'_>,
 ) -> Vec<(usize, Vec<KnownOp>)> {
-    let Saturator { driver, unions, mut trail, .. } = saturator;
+    let Saturator { driver, unions, barred, mut trail, .. } = saturator;
     let (graph, run, report) = (&driver.builder.graph, driver.builder.run, &mut driver.report);
     let is_op = |id: &Id| {
         graph.head(*id).def.is_some() && !graph.notes(*id).is_superseded && !graph.is_group(*id)
     };
-    let (nodes, is_worst) = (graph.ids().filter(is_op).collect(), run.settings.worst_cost);
-    let mut extractor = Extractor { graph, is_worst, nodes, terms: Vec::new(), paid: Vec::new() };
+    let (nodes, is_worst) = (
+        graph.ids().filter(|id| is_op(id) && !barred.contains(id)).collect(),
+        run.settings.worst_cost,
+    );
+    let is_real = cluster.licence.is_some();
+    let mut extractor =
+        Extractor { graph, is_worst, is_real, nodes, terms: Vec::new(), paid: Vec::new() };
 
     // The term of each leaf and then of each member, and what could make each poison in the input.
     let (mut originals, mut depends) = (Vec::new(), Vec::new());

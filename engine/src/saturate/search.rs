@@ -1,30 +1,35 @@
 //! Loads a cluster into the graph, and applies the rules until they add nothing or a limit is reached.
 
-use super::Surroundings;
 use super::cluster::Cluster;
 use super::schedule::Schedule;
-use super::totals::{Licence, Params, is_licensed, modes_under};
+use super::totals::{Licence, Params, is_licensed};
 use super::trail::Trail;
+use super::{Surroundings, reals};
 use crate::builder::{Builder, Driver};
-use crate::graph::Provenance;
+use crate::graph::{Graph, Provenance};
 use crate::greedy::Greedy;
 use crate::guards::Admitted;
 use crate::matches::{Match, Matches};
 use crate::node::{Head, HeadId, Ids, Node};
 use crate::right_side;
 use egg::Id;
-use plumb_ir::{Attributes, Constant, KnownOp, Meaning, Modes, Relation, Value};
+use plumb_ir::{Attributes, Constant, KnownOp, Meaning, Modes, OpDef, Relation, Value};
 use plumb_semantics::StepKind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A small cluster gets the e-nodes of this many ops.
+/// A cluster gets the e-nodes of no fewer and no more ops than these. Matches and extraction grow faster than the
+/// graph, so a few long clusters would otherwise take most of a run.
 const MIN_OPS_COUNTED: usize = 4;
+const MAX_OPS_COUNTED: usize = 12;
 
 pub(super) struct Saturator<'a, 'e> {
     pub driver: &'a mut Greedy<'e>,
     licence: Licence,
     /// Whether the first two operands of each head that has been met are proved to commute.
     commuting: FxHashMap<HeadId, bool>,
+    /// The ops on real constants whose results are rounded, and so not folded; and those that may not be chosen.
+    rounded: FxHashSet<Id>,
+    pub barred: FxHashSet<Id>,
     /// What made each union.
     pub unions: Vec<Provenance>,
     pub trail: Option<Trail>,
@@ -37,6 +42,18 @@ pub(super) struct Loaded {
     pub members: Vec<Id>,
     /// Each operand that is no member.
     pub leaves: Vec<(Value, Id)>,
+}
+
+fn params(graph: &Graph<'_>, def: &OpDef, node: &Node) -> Option<Params> {
+    let (mut operands, mut attrs) =
+        (node.children.iter(), node.attrs.iter().flat_map(|it| &graph.attrs(*it).constants));
+    let params = def.params.iter().map(|param| match param.is_attr {
+        true => attrs.next().map(|attr| (attr.ty, attr.as_splat())),
+        false => operands
+            .next()
+            .map(|it| (graph.ty(*it), graph.constant(*it).and_then(Constant::as_splat))),
+    });
+    params.collect::<Option<Params>>().filter(|_| operands.next().is_none())
 }
 
 impl<'e> Driver<'e> for Saturator<'_, 'e> {
@@ -54,17 +71,8 @@ impl<'e> Driver<'e> for Saturator<'_, 'e> {
             self.may_hold(&graph.attrs(node.attrs?).constants[0]).then_some(())?;
             return Some(self.insert(node, provenance));
         }
-        let (mut operands, mut attrs) =
-            (node.children.iter(), node.attrs.iter().flat_map(|it| &graph.attrs(*it).constants));
-        let params = def.params.iter().map(|param| match param.is_attr {
-            true => attrs.next().map(|attr| (attr.ty, attr.as_splat())),
-            false => operands
-                .next()
-                .map(|it| (graph.ty(*it), graph.constant(*it).and_then(Constant::as_splat))),
-        });
-        let params = params.collect::<Option<Params>>().filter(|_| operands.next().is_none())?;
-        let modes =
-            modes_under(&self.licence, def, totals.total(def, head.modes, head.ty, &params)?)?;
+        let params = params(graph, def, &node)?;
+        let modes = totals.modes_under(&self.licence, def, head.modes, head.ty, &params)?;
         if modes != head.modes {
             node.head = self.builder().head(head.op, modes, 0, head.ty);
         }
@@ -80,18 +88,13 @@ impl<'e> Driver<'e> for Saturator<'_, 'e> {
 
 impl<'a, 'e> Saturator<'a, 'e> {
     pub fn new(driver: &'a mut Greedy<'e>, licence: Licence) -> Self {
-        let (trail, (commuting, unions)) =
+        let (trail, (commuting, rounded, barred, unions)) =
             (driver.builder.run.settings.explain.then(Trail::new), Default::default());
-        Saturator { driver, licence, commuting, unions, trail, fuel: 0 }
+        Saturator { driver, licence, commuting, rounded, barred, unions, trail, fuel: 0 }
     }
 
-    /// An infinity or a NaN is no real number.
     fn may_hold(&self, constant: &Constant) -> bool {
-        let kind = constant.ty.elem().float().filter(|kind| kind.is_modelled());
-        constant.words().is_some_and(|words| {
-            self.licence.is_none()
-                || kind.is_some_and(|kind| words.iter().all(|it| kind.to_f64(*it).is_finite()))
-        })
+        constant.words().is_some() && !(self.licence.is_some() && reals::is_unreal(constant))
     }
 
     fn commutes(&mut self, node: &Node) -> bool {
@@ -177,8 +180,8 @@ impl<'a, 'e> Saturator<'a, 'e> {
 
     pub fn run(&mut self, cluster: &Cluster<'_>, loaded: &Loaded) {
         let settings = self.builder().run.settings;
-        let max_nodes =
-            settings.max_nodes_per_op.saturating_mul(cluster.members.len().max(MIN_OPS_COUNTED));
+        let counted = cluster.members.len().clamp(MIN_OPS_COUNTED, MAX_OPS_COUNTED);
+        let max_nodes = settings.max_nodes_per_op.saturating_mul(counted);
         let (mut schedule, mut found) = (Schedule::new(max_nodes / 2), Matches::default());
         self.rebuild();
         for _ in 0..settings.max_iterations {
@@ -260,32 +263,24 @@ impl<'a, 'e> Saturator<'a, 'e> {
         }
     }
 
-    /// Restores congruence, and folds each op whose operands have become constants. Real numbers are not rounded.
+    /// Restores congruence, and folds each op whose operands have become constants.
     fn rebuild(&mut self) {
         loop {
             self.driver.builder.graph.rebuild(|head| self.commuting.get(&head) == Some(&true));
             self.driver.contexts.current().guards.known_bits.clear();
             let before = self.unions.len();
-            for id in self
-                .driver
-                .builder
-                .graph
-                .ids()
-                .filter(|_| self.licence.is_none())
-                .collect::<Vec<_>>()
-            {
-                let (builder, folder) =
-                    (&mut self.driver.builder, &mut self.driver.contexts.current().folder);
-                let (graph, children) = (&builder.graph, &builder.graph.node(id).children);
+            for id in self.driver.builder.graph.ids() {
+                let graph = &self.driver.builder.graph;
+                let children = &graph.node(id).children;
                 let is_open =
                     !graph.notes(id).is_superseded && !graph.is_constant(id) && !graph.is_group(id);
                 if is_open
                     && !children.is_empty()
                     && children.iter().all(|child| graph.is_constant(*child))
-                    && let Some(constant) = folder.fold(builder, id)
+                    && let Some(constant) = self.fold(id)
                 {
-                    let term =
-                        self.trail.as_mut().map(|trail| trail.on_constants(&builder.graph, id));
+                    let graph = &self.driver.builder.graph;
+                    let term = self.trail.as_mut().map(|trail| trail.on_constants(graph, id));
                     let constant = self.insert(constant, Provenance::Fold);
                     self.union((id, term), constant, Provenance::Fold);
                 }
@@ -294,5 +289,27 @@ impl<'a, 'e> Saturator<'a, 'e> {
                 return;
             }
         }
+    }
+
+    /// The constant that equals an op on constants. Among real numbers, one that is rounded does not.
+    fn fold(&mut self, id: Id) -> Option<Node> {
+        let (builder, context) = (&mut self.driver.builder, self.driver.contexts.current());
+        (!self.rounded.contains(&id)).then_some(())?;
+        let folded = context.folder.fold(builder, id)?;
+        if self.licence.is_none() {
+            return Some(folded);
+        }
+        let (graph, head) = (&builder.graph, builder.graph.head(id));
+        let (def, operands) = (head.def?, reals::operands(graph, id)?);
+        let params = params(graph, def, graph.node(id))?;
+        let total = context.totals.total(def, head.modes, head.ty, &params)?;
+        if reals::is_exact(total.polynomial?, &operands) {
+            return Some(folded);
+        }
+        self.rounded.insert(id);
+        if !reals::is_faithful(&graph.attrs(folded.attrs?).constants[0], &operands) {
+            self.barred.insert(id);
+        }
+        None
     }
 }

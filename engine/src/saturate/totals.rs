@@ -2,15 +2,33 @@
 
 use crate::platform::Platform;
 use crate::run::PassRun;
-use plumb_ir::{Modes, OpDef, OpKey, Relation, Scalar, Type, Word};
-use plumb_semantics::{APPROXIMATE_FUNCTIONS, LICENCES, Machine, Total};
+use plumb_ir::{FloatPrim, Modes, OpDef, OpKey, Relation, Scalar, Type, Word};
+use plumb_semantics::{APPROXIMATE_FUNCTIONS, LICENCES, Machine, Polynomial, Total};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
-/// The fast-math flags that every op of a graph has, by name, if they license its rules. Such a graph is of real
-/// numbers, and shares nothing with any other.
-pub(super) type Licence = Option<Rc<[String]>>;
+/// The flags that every op of a graph has, if they license its rules. Such a graph is of real numbers, and shares
+/// nothing with any other.
+pub(super) type Licence = Option<Rc<Flags>>;
+
+#[derive(PartialEq, Eq)]
+pub(super) struct Flags {
+    names: Vec<String>,
+    /// [`Polynomial::freedoms`].
+    freedoms: [bool; 3],
+}
+
+impl Flags {
+    fn has(&self, name: &str) -> bool {
+        self.names.iter().any(|it| it == name)
+    }
+
+    /// `reassoc` may split an fma, but a union would also let it stand for its parts, which takes `contract`.
+    fn cover(&self, op: Polynomial) -> bool {
+        op.freedoms == self.freedoms && (op.prim != FloatPrim::Fma || self.has("contract"))
+    }
+}
 
 /// The type of each param, with its value if it has one for all lanes.
 pub(super) type Params = SmallVec<[(Type, Option<Word>); 3]>;
@@ -87,19 +105,33 @@ impl<'e> Totals<'e> {
         let set = def.fields.iter().filter(|field| field.is_flag() && field.get(modes) == 1);
         let mut names = Vec::from_iter(set.map(|field| field.name.clone()));
         names.sort();
-        let is_licensed =
-            names.iter().any(|it| it != APPROXIMATE_FUNCTIONS && LICENCES.contains(&it.as_str()));
-        (has_rules && is_licensed && total.is_polynomial && total.modes == 0).then(|| names.into())
+        let polynomial = total.polynomial.filter(|_| has_rules && total.modes == 0)?;
+        let flags = Flags { names, freedoms: polynomial.freedoms };
+        let is_licensed = LICENCES.iter().any(|it| *it != APPROXIMATE_FUNCTIONS && flags.has(it));
+        (is_licensed && flags.cover(polynomial)).then(|| flags.into())
+    }
+
+    /// The modes that an op with `modes` has in a graph of this licence, if it may stand there.
+    pub(super) fn modes_under(
+        &mut self,
+        licence: &Licence,
+        def: &OpDef,
+        modes: Modes,
+        result: Type,
+        params: &Params,
+    ) -> Option<Modes> {
+        let plain = self.total(def, modes, result, params)?.modes;
+        let Some(flags) = licence else { return Some(plain) };
+        let set = |modes, name: &String| {
+            Some(def.field(name).filter(|field| field.is_flag())?.set(modes, 1))
+        };
+        let modes = flags.names.iter().try_fold(0, set).filter(|_| plain == 0)?;
+        // No proof has seen these flags on this op, where the same names may mean something else.
+        let flagged = self.total(def, modes, result, params)?;
+        (flagged.modes == 0 && flags.cover(flagged.polynomial?)).then_some(modes)
     }
 }
 
 pub(super) fn is_licensed(relation: Relation) -> bool {
     relation == Relation::Licensed
-}
-
-/// The modes of a total op in a graph of this licence, if it may stand there.
-pub(super) fn modes_under(licence: &Licence, def: &OpDef, total: Total) -> Option<Modes> {
-    let Some(names) = licence else { return Some(total.modes) };
-    (total.is_polynomial && total.modes == 0).then_some(())?;
-    names.iter().try_fold(0, |modes, name| Some(def.field(name)?.set(modes, 1)))
 }

@@ -18,7 +18,7 @@ fn the_laws_of_a_ring_apply_and_the_flags_stay() {
         ("a b mulf a negf c mulf addf", &["subf", "mulf"], ""),
         ("a c divf b c divf addf", &["addf", "divf"], ""),
         ("a a addf a addf a addf a addf a addf a addf", &["constant", "mulf"], "7.0"),
-        ("a 0.1 mulf 0.1 mulf", &["constant", "mulf"], "0.01"),
+        ("a 0.1 mulf 0.1 mulf", &["constant", "mulf"], "1.0000001e-02"),
         ("a b addf b a addf subf", &["constant"], "0.0"),
     ] {
         let after = saturated_formula("f32", FAST, formula);

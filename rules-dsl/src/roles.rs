@@ -92,6 +92,7 @@ pub const ROLES: &[RoleRow] = &[
     ("constant_mask", Role::Data, "mask_dim_sizes"),
     ("mask", Role::Data, "mask passthru"),
     ("reduction", Role::Data, "vector acc kind fastmath"),
+    ("ordered_reduction", Role::Data, "vector acc fastmath"),
     ("multi_reduction", Role::Data, "source acc kind reduction_dims"),
     ("contract", Role::Data, "lhs rhs acc indexing_maps iterator_types kind"),
     ("outer_product", Role::Data, "lhs rhs acc kind"),

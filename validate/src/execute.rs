@@ -33,7 +33,7 @@ pub(crate) use inputs::untyped;
 pub(crate) use layout::Layout;
 pub(crate) use loops::{Counter, Iteration, Loop, Slot, Summary, Unrolled};
 pub(crate) use memory::Address;
-pub(crate) use memref::Memref;
+pub(crate) use memref::{Memref, product};
 pub(crate) use moves::indices;
 pub(crate) use parts::Split;
 pub(crate) use plan::Plan;

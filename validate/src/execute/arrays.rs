@@ -159,7 +159,7 @@ impl<'a> Executor<'a, '_> {
     }
 
     /// The element at `index` of some `lanes` in row-major order.
-    pub(super) fn listed(&mut self, lanes: &[Lane], sizes: &[u64], index: &[Term]) -> Lane {
+    pub fn listed(&mut self, lanes: &[Lane], sizes: &[u64], index: &[Term]) -> Lane {
         let Some((&at, inner)) = index.split_first() else { return lanes[0] };
         let mut rows = lanes.chunks(lanes.len() / sizes[0] as usize);
         if let Some(row) = self.terms().as_const(at) {

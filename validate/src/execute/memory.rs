@@ -42,6 +42,8 @@ enum Change {
 #[derive(Default)]
 struct Block {
     on_stack: bool,
+    /// In bytes, where its allocation asks for one.
+    alignment: u64,
     /// All that it holds, if that is constant.
     contents: Option<(Memref, Symbolic)>,
 }
@@ -99,6 +101,33 @@ impl Executor<'_, '_> {
     pub(super) fn new_block(&mut self, on_stack: bool) -> Term {
         self.memory.blocks.push(Block { on_stack, ..Block::default() });
         self.number(self.memory.blocks.len() as i64)
+    }
+
+    pub fn align_last_block(&mut self, bytes: u64) {
+        self.memory.blocks.last_mut().into_iter().for_each(|block| block.alignment = bytes);
+    }
+
+    /// That the address of the element at `index` is a multiple of `bytes`, which is a power of two.
+    pub fn is_aligned(
+        &mut self,
+        memref: &Memref,
+        index: &[Term],
+        bytes: u64,
+    ) -> Result<Term, Stop> {
+        let width = self.width(memref.elem)?;
+        let size = if is_addressable(width) { u64::from(width / 8) } else { 1 };
+        if bytes <= size {
+            return Ok(self.terms().bool(true));
+        }
+        let mut blocks = blocks_in(&self.workspace.terms, memref.block).into_iter();
+        if !is_addressable(width)
+            || blocks.any(|it| it > 0 && self.memory.blocks[it - 1].alignment < bytes)
+        {
+            return Err(Stop::unsupported("whether its buffer has that alignment is not known"));
+        }
+        let cell = memref.cell(self.terms(), index);
+        let cell = self.normal(cell);
+        Ok(self.terms().build([cell], |[cell]| (cell & cell.like(bytes / size - 1)).is_zero()))
     }
 
     /// Makes the latest allocation, which is `memref`, hold `tensor`. To store to it is undefined behaviour.
@@ -166,7 +195,7 @@ impl Executor<'_, '_> {
     }
 
     /// Whether `memref` is in an allocation that only this function knows of.
-    pub(super) fn is_private(&self, memref: &Memref) -> bool {
+    pub fn is_private(&self, memref: &Memref) -> bool {
         let blocks = blocks_in(&self.workspace.terms, memref.block);
         blocks.iter().all(|block| *block > 0 && !self.memory.public.contains(block))
     }

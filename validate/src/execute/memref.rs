@@ -235,6 +235,25 @@ impl<'a> Executor<'a, '_> {
         Ok(buffer)
     }
 
+    /// That two memrefs of one element type are not known to lie apart.
+    pub fn may_overlap(&mut self, one: &Memref, other: &Memref) -> Term {
+        let (same_block, unit) = (self.same(one.block, other.block), self.number(1));
+        let terms = self.terms();
+        let [[first, last], [start, end]] = [one, other].map(|memref| {
+            let corner = memref.sizes.iter().map(|size| terms.apply(Prim::Sub, &[*size, unit]));
+            let corner = Vec::from_iter(corner);
+            [memref.cell(terms, &[]), memref.cell(terms, &corner)]
+        });
+        let strides = one.strides.iter().chain(&other.strides);
+        let descends =
+            Vec::from_iter(strides.map(|it| terms.build([*it], |[it]| it.is_negative())));
+        let meets = terms.build([first, last, start, end], |[first, last, start, end]| {
+            (start - first).ule(last - first) | (first - start).ule(end - start)
+        });
+        let may_meet = terms.any_of(descends.into_iter().chain([meets]));
+        terms.and(same_block, may_meet)
+    }
+
     /// A new buffer, whose elements are not initialized.
     pub fn allocate(
         &mut self,

@@ -30,8 +30,15 @@ impl<'a> Executor<'a, '_> {
         Ok(())
     }
 
-    fn results(&mut self, def: &OpDef, op: &KnownOp, path: Term) -> Result<Results, Stop> {
+    fn results(&mut self, def: &'a OpDef, op: &KnownOp, path: Term) -> Result<Results, Stop> {
         let params = self.params(def, op)?;
+        if let (Meaning::Reduce(step), [source @ Symbolic { array: Some(_), .. }]) =
+            (&def.meaning, &params[..])
+        {
+            let results =
+                crate::roles::defined_reduction(self, step, op.modes, source.clone(), None)?;
+            return Ok((results, Vec::new()));
+        }
         let type_of = |value: &Value| self.code.body.type_of(*value);
         let types: Vec<Type> = op.results.iter().filter_map(type_of).collect();
         let position = op.attributes.as_ref().map_or(&[][..], |it| &it.position);

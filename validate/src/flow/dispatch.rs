@@ -99,7 +99,7 @@ impl<'a> Executor<'a, '_> {
     }
 
     /// Runs `role` with the operands at the types that the op's text gives them.
-    fn with_operands(
+    pub fn with_operands(
         &mut self,
         op: &Reading<'a>,
         role: impl FnOnce(&mut Self) -> Results,

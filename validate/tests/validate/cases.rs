@@ -103,5 +103,6 @@ macro_rules! cases {
 }
 
 cases!(integers floats transcendentals choices boundaries lanes control steps);
+cases!(affine memrefs transfers reductions);
 cases!(attributes surroundings undef sizes licences reals);
 cases!(formats complex);

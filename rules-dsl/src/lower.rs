@@ -9,6 +9,7 @@ mod helper;
 mod inspect;
 mod library;
 mod mode;
+mod named_loops;
 mod names;
 mod op;
 mod op_syntax;

@@ -138,6 +138,12 @@ pub fn parse(file: u32, text: &str) -> Result<Node<'_>, Diagnostic> {
     Err(expected::error_near(file, text, at))
 }
 
+/// Parses the contents of a string as a `kind`. The spans count from its start.
+pub(crate) fn parse_inner(kind: Kind, text: &str) -> Option<Node<'_>> {
+    tokens::too_deep(text).is_none().then_some(())?;
+    Some(Node::from_pair(grammar::Grammar::parse(kind, text).ok()?.next()?, 0))
+}
+
 /// The words of the grammar.
 pub fn keywords() -> impl Iterator<Item = &'static str> {
     let lines = include_str!("rules.pest").lines();

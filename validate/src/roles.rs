@@ -6,8 +6,11 @@ mod combiner;
 mod gather;
 mod mask;
 mod memory;
+mod nest;
+mod operators;
 mod reduction;
 mod shapes;
+mod tensor;
 mod transfer;
 mod view;
 
@@ -21,6 +24,10 @@ pub(crate) fn results<'a>(
     executor: &mut Executor<'a, '_>,
     op: &Reading<'a>,
 ) -> Result<Vec<Symbolic>, Stop> {
+    let families = [tensor::run, nest::run, operators::run];
+    if let Some(results) = families.iter().find_map(|run| run(executor, op)) {
+        return results;
+    }
     match &op.def.name[..] {
         "affine_apply" => affine::apply(executor, op),
         "affine_min" => affine::extreme(executor, op, true),
@@ -60,4 +67,5 @@ pub(crate) fn results<'a>(
         "scan" => reduction::scan(executor, op),
         _ => mask::maskable(executor, op, None),
     }
+
 }

@@ -81,6 +81,7 @@ impl<'s> Lowerer<'_, 's> {
             self.role_fields(node, &wanted, &mut def)?;
             self.role_syntax(node, &mut def)?;
             self.role_ops(node, &mut def)?;
+            self.named_loops(node, &mut def)?;
         }
         let known = self.defined.roles.iter_mut().find(|known| known.op == def.op);
         match known {
@@ -109,6 +110,7 @@ impl<'s> Lowerer<'_, 's> {
         let word = &def.name;
         let is_extra = |it: &&Node| {
             matches!(it.kind, role_operands | role_fixed | role_syntax | role_results | role_ops)
+                || matches!(it.kind, Kind::role_indexes | Kind::role_yields)
                 || it.kind == role_attr && it.children.len() > 1
         };
         let attrs = node.all(role_attrs).flat_map(|clause| &clause.children);

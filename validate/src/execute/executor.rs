@@ -231,7 +231,7 @@ impl<'a, 'r> Executor<'a, 'r> {
         }
     }
 
-    pub(super) fn width(&self, elem: Scalar) -> Result<u32, Stop> {
+    pub fn width(&self, elem: Scalar) -> Result<u32, Stop> {
         width_of(elem, self.workspace.setting.index_bits).map_err(Stop::unsupported)
     }
 

@@ -6,6 +6,7 @@
 
 use super::executor::Executor;
 use super::memref::{Memref, row_major};
+use super::sharing::{Shared, Use};
 use super::stop::{Side, Stop, StopKind};
 use super::unknowns::{Function, choose};
 use super::value::Symbolic;
@@ -61,6 +62,7 @@ pub(super) struct Memory {
     pub constants: FxHashMap<String, Symbolic>,
     /// Each address that a store has written.
     pub written: Vec<Address>,
+    pub shared: Vec<Shared>,
 }
 
 impl Memory {
@@ -160,6 +162,7 @@ impl Executor<'_, '_> {
 
     /// The number by which the other side knows `block`, which becomes public.
     pub(super) fn publish(&mut self, block: Term) -> Term {
+        self.note_use(block, Use::Publish);
         for block in blocks_in(&self.workspace.terms, block) {
             if block > 0 && !self.memory.public.contains(&block) {
                 self.memory.public.push(block);
@@ -206,6 +209,7 @@ impl Executor<'_, '_> {
         let is_bad = self.is_block(memref.block, |it| it.on_stack || it.contents.is_some());
         let is_on_heap = self.terms().not(is_bad);
         self.require(is_on_heap);
+        self.note_use(memref.block, Use::Free);
         self.memory.freed.push((self.state.path, [memref.block, memref.base]));
     }
 
@@ -225,6 +229,7 @@ impl Executor<'_, '_> {
         let is_constant = self.is_block(block, |it| it.contents.is_some());
         let is_mutable = self.terms().not(is_constant);
         self.require(is_mutable);
+        self.note_use(block, Use::Store);
         self.state.memory = self.memory.changed(self.state.memory, change);
         Ok(())
     }
@@ -245,6 +250,8 @@ impl Executor<'_, '_> {
 
     /// Lets the effect of this `number` leave anything in public memory.
     pub(super) fn havoc(&mut self, effect: Function, number: Term) {
+        let given = self.number(0);
+        self.note_use(given, Use::Effect);
         let change = Change::Havoc { effect, number, public: self.memory.public.len() };
         self.state.memory = self.memory.changed(self.state.memory, change);
     }

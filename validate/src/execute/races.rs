@@ -55,14 +55,18 @@ impl Executor<'_, '_> {
         result
     }
 
-    /// Notes that the current op may give another result than it does in order. The new side may then have
-    /// such an op only if the original has.
+    /// Notes that the current op may give another result than it does in order, so that a difference proves nothing.
     pub fn depends_on_order(&mut self, why: &str) {
+        let stop = self.has_any_order(why);
+        self.add_doubt(self.state.path, stop);
+    }
+
+    /// Notes that the current op may run in any order. The new side may have such an op only if the original has.
+    pub fn has_any_order(&mut self, why: &str) -> Stop {
         let (name, origin) = self.current;
         let stop = Stop::undecided(format!("{why}, and only one order is compared"));
         let stop = stop.at(self.side, name, origin);
-        self.add_doubt(self.state.path, stop.clone());
-        self.run.unordered.entry(origin).or_insert(stop);
+        self.run.unordered.entry(origin).or_insert(stop).clone()
     }
 }
 

@@ -34,8 +34,11 @@ impl<'a> Closure<'a> {
                 Op::Known(op) => op.attributes.as_ref().is_none_or(|it| it.discardable.is_none()),
                 Op::Foreign(op) => {
                     use plumb_ir::Role::{Branch, If, Switch, Yield};
-                    let role = registry.role(&op.name).map(|def| def.role);
-                    op.structure.pure || matches!(role, Some(Yield | If | Switch | Branch))
+                    let def = registry.role(&op.name);
+                    op.structure.pure
+                        || def.is_some_and(|def| {
+                            matches!(def.role, Yield | If | Switch | Branch) || def.name == "index"
+                        })
                 }
             }
         });

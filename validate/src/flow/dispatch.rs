@@ -28,7 +28,11 @@ impl<'a> Executor<'a, '_> {
         let results = match results {
             Err(stop) if self.is_refusal(&stop) && self.rewind(mark) => {
                 (self.current, self.source) = ((&op.name[..], op.origin), Some(source));
-                self.unknown_op(op, stop, next)?
+                // Its regions do not see the counters of a nest around it.
+                let position = std::mem::take(&mut self.position);
+                let results = self.unknown_op(op, stop, next);
+                self.position = position;
+                results?
             }
             results => results?,
         };

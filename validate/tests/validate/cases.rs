@@ -106,3 +106,4 @@ cases!(integers floats transcendentals choices boundaries lanes control steps);
 cases!(affine memrefs transfers reductions);
 cases!(attributes surroundings undef sizes licences reals);
 cases!(formats complex);
+cases!(tensors nests operators);

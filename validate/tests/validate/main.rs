@@ -2,6 +2,7 @@ mod blocks;
 mod cases;
 mod exhaustive;
 mod meanings;
+mod named_loops;
 mod names;
 mod queries;
 mod structures;

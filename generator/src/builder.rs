@@ -49,7 +49,7 @@ impl Default for Odds {
 }
 
 /// One of `items`, with a chance that is in proportion to its weight.
-fn weighted<'i, T>(rng: &mut Rng, items: &'i [T], weight: impl Fn(&T) -> u32) -> &'i T {
+pub(crate) fn weighted<'i, T>(rng: &mut Rng, items: &'i [T], weight: impl Fn(&T) -> u32) -> &'i T {
     let mut left = rng.u32(..items.iter().map(&weight).sum::<u32>().max(1));
     let is_picked = |item: &&T| left.checked_sub(weight(item)).map(|rest| left = rest).is_none();
     items.iter().find(is_picked).unwrap_or(&items[0])

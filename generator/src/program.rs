@@ -1,8 +1,9 @@
 //! A generated function, and its text.
 
+use crate::structured::{Slot, Structured};
 use plumb_ir::{
-    Attributes, Block, Body, Constant, KnownOp, Meaning, Modes, Op, OpDef, OpKey, Registry, Shape,
-    Text, Type,
+    Attributes, Block, Body, Constant, KnownOp, Meaning, Modes, Op, OpDef, OpKey, Region, Registry,
+    Shape, Text, Type,
 };
 use plumb_mlir::{Mlir, Module, PrintOptions};
 use plumb_semantics::verify_op;
@@ -16,6 +17,11 @@ pub type Use = (usize, usize);
 pub enum Node {
     Argument(Type),
     Op(Instruction),
+    /// Starts a region, whose block has these arguments. It ends with its terminator, and has no block without one.
+    Region(Vec<Slot>),
+    Structured(Structured),
+    /// Ends a program that has [`Node::Structured`] ops.
+    Return(Vec<Use>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,7 +34,7 @@ pub struct Instruction {
     pub operands: Vec<Use>,
 }
 
-/// One block. Each node uses only earlier ones.
+/// The nodes of a function, with each op after its regions. Each node uses only earlier ones.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Program {
     pub nodes: Vec<Node>,
@@ -64,6 +70,10 @@ impl Node {
     pub fn results(&self, registry: &Registry) -> Vec<Type> {
         match self {
             Node::Argument(ty) => vec![*ty],
+            Node::Region(slots) | Node::Structured(Structured { results: slots, .. }) => {
+                slots.iter().map(|slot| slot.0).collect()
+            }
+            Node::Return(_) => Vec::new(),
             Node::Op(Instruction { op, types, .. }) => {
                 let def = registry.op(*op);
                 let results = types[types.len() - def.results.len()..].to_vec();
@@ -73,6 +83,18 @@ impl Node {
                 }
             }
         }
+    }
+
+    pub fn operands(&self) -> Vec<Use> {
+        match self {
+            Node::Argument(_) | Node::Region(_) => Vec::new(),
+            Node::Op(Instruction { operands, .. }) | Node::Return(operands) => operands.clone(),
+            Node::Structured(op) => op.operands.iter().flatten().map(|it| it.0).collect(),
+        }
+    }
+
+    pub fn structured(&self) -> Option<&Structured> {
+        if let Node::Structured(op) = self { Some(op) } else { None }
     }
 
     pub fn instruction(&self) -> Option<&Instruction> {
@@ -89,6 +111,16 @@ impl Program {
 
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.nodes.iter().filter_map(Node::instruction)
+    }
+
+    /// The ops that have a role, but for terminators.
+    pub fn structured(&self) -> impl Iterator<Item = &Structured> {
+        self.nodes.iter().filter_map(Node::structured).filter(|op| !op.is_terminator)
+    }
+
+    /// What it returns, if it says.
+    pub fn returned(&self) -> Option<&[Use]> {
+        if let Node::Return(values) = self.nodes.last()? { Some(values) } else { None }
     }
 
     /// The ops that compute; in a program that has none, its literals.
@@ -126,33 +158,54 @@ impl Program {
         let nodes = self.nodes.iter().map(|node| match node {
             Node::Argument(ty) => Some(Node::Argument(ty.with_shape(shape))),
             Node::Op(it) => it.with_shape(shape).filter(|it| it.is_valid(registry)).map(Node::Op),
+            _ => None,
         });
         Some(Program { nodes: nodes.collect::<Option<_>>()? })
     }
 
     /// The program as a function.
     pub fn text(&self, registry: &Registry, name: &str, returned: &[Use]) -> String {
-        let (mut body, mut arguments, mut ops) = (Body::default(), Vec::new(), Vec::new());
+        let (mut body, mut arguments) = (Body::default(), Vec::new());
+        // The function's block, and that of each region that no op has taken yet.
+        let mut blocks = vec![Block::default()];
         let mut values: Vec<Vec<_>> = Vec::new();
         for node in &self.nodes {
             let results: Vec<_> =
                 node.results(registry).into_iter().map(|ty| body.new_value(ty)).collect();
-            match node {
-                Node::Argument(_) => arguments.push(results[0]),
-                Node::Op(it) => ops.push(Op::Known(KnownOp {
+            let operands = node.operands().into_iter().map(|(node, at)| values[node][at]);
+            let op = match node {
+                Node::Argument(_) => {
+                    arguments.push(results[0]);
+                    None
+                }
+                Node::Region(_) => {
+                    blocks.push(Block { args: results.clone(), ..Block::default() });
+                    None
+                }
+                Node::Return(_) => None,
+                Node::Structured(it) => {
+                    let regions = blocks.drain(blocks.len() - it.regions..).map(|block| Region {
+                        blocks: Vec::from_iter(Some(block).filter(|it| !it.ops.is_empty())),
+                    });
+                    let (operands, regions) = (operands.collect(), regions.collect());
+                    Some(it.build((registry, &body), operands, results.clone(), regions))
+                }
+                Node::Op(it) => Some(Op::Known(KnownOp {
                     op: it.op,
                     modes: it.modes,
                     attributes: Some(Arc::new(it.attributes.clone())),
-                    operands: it.operands.iter().map(|&(node, at)| values[node][at]).collect(),
+                    operands: operands.collect(),
                     results: results.iter().copied().collect(),
                     origin: Text::default(),
                     location: Text::default(),
                     is_new: true,
                 })),
-            }
+            };
+            blocks.last_mut().expect("the function has a block").ops.extend(op);
             values.push(results);
         }
         let returned: Vec<_> = returned.iter().map(|&(node, at)| values[node][at]).collect();
+        let ops = blocks.remove(0).ops;
         let ops = vec![plumb_mlir::function(&body, name, &arguments, ops, &returned)];
         body.region.blocks.push(Block { ops, ..Block::default() });
         Mlir::new("", registry).print(&Module::from(body), PrintOptions::default())

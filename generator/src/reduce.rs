@@ -1,27 +1,55 @@
 //! The ways to make a program smaller. Its last node is the one that matters.
 
+mod regions;
+
 use crate::modes::is_optional;
 use crate::program::{Instruction, Node, Program, Use};
 use plumb_ir::{Registry, Shape};
 
 impl Program {
-    /// Without the nodes that the last one does not need.
-    pub fn pruned(mut self) -> Program {
-        let mut is_live = vec![false; self.nodes.len()];
-        for (at, node) in self.nodes.iter().enumerate().rev() {
-            is_live[at] |= at + 1 == self.nodes.len();
-            if let (true, Node::Op(it)) = (is_live[at], node) {
-                it.operands.iter().for_each(|(node, _)| is_live[*node] = true);
+    /// For each node, the op whose region it is in. An argument is in none.
+    fn owners(&self) -> Vec<Option<usize>> {
+        let (mut owners, mut starts) = (vec![None; self.nodes.len()], Vec::new());
+        for (at, node) in self.nodes.iter().enumerate() {
+            starts.extend(matches!(node, Node::Region(_)).then_some(at));
+            let taken = node.structured().map_or(0, |op| op.regions);
+            for inner in starts.drain(starts.len() - taken..).next().unwrap_or(at)..at {
+                if !matches!(self.nodes[inner], Node::Argument(_)) {
+                    owners[inner].get_or_insert(at);
+                }
             }
         }
-        let place = |node: usize| is_live[..node].iter().filter(|is_live| **is_live).count();
+        owners
+    }
+
+    /// Without the nodes that neither the last one nor a write to memory needs.
+    pub fn pruned(self) -> Program {
+        let (mut is_live, owners) = (vec![false; self.nodes.len()], self.owners());
+        for (at, node) in self.nodes.iter().enumerate().rev() {
+            let is_kept = matches!(node, Node::Region(_))
+                || node.structured().is_some_and(|op| op.writes || op.is_terminator);
+            is_live[at] |= at + 1 == self.nodes.len()
+                || is_kept && owners[at].is_none_or(|owner| is_live[owner]);
+            if is_live[at] {
+                node.operands().iter().for_each(|(node, _)| is_live[*node] = true);
+            }
+        }
+        self.keeping(&is_live)
+    }
+
+    /// With only the nodes that are kept, which use no others.
+    fn keeping(mut self, is_kept: &[bool]) -> Program {
+        let place = |node: usize| is_kept[..node].iter().filter(|is_kept| **is_kept).count();
         self.replace_operands(|(node, result)| (place(node), result));
-        let live = self.nodes.into_iter().zip(&is_live).filter(|(_, is_live)| **is_live);
-        Program { nodes: live.map(|(node, _)| node).collect() }
+        let kept = self.nodes.into_iter().zip(is_kept).filter(|(_, is_kept)| **is_kept);
+        Program { nodes: kept.map(|(node, _)| node).collect() }
     }
 
     /// Programs that are one step simpler, the largest steps first.
     pub fn reductions(&self, registry: &Registry) -> Vec<Program> {
+        if self.returned().is_some() {
+            return self.structured_reductions(registry);
+        }
         let ops = (0..self.nodes.len()).filter_map(|at| Some((at, self.nodes[at].instruction()?)));
         let inner = ops.clone().map(|(at, _)| at).filter(|at| at + 1 < self.nodes.len());
         let mut found: Vec<_> =
@@ -48,10 +76,16 @@ impl Program {
         changed
     }
 
-    fn replace_operands(&mut self, replace: impl Fn(Use) -> Use) {
+    fn replace_operands(&mut self, mut replace: impl FnMut(Use) -> Use) {
         for node in &mut self.nodes {
-            if let Node::Op(it) = node {
-                it.operands.iter_mut().for_each(|operand| *operand = replace(*operand));
+            match node {
+                Node::Op(Instruction { operands, .. }) | Node::Return(operands) => {
+                    operands.iter_mut().for_each(|operand| *operand = replace(*operand));
+                }
+                Node::Structured(op) => {
+                    op.operands.iter_mut().flatten().for_each(|it| it.0 = replace(it.0));
+                }
+                Node::Argument(_) | Node::Region(_) => {}
             }
         }
     }

@@ -1,7 +1,7 @@
-//! Random programs with flags, poison and lane moves, against MLIR's verifier.
+//! Random programs with flags, poison, lane moves, loops and memory, against MLIR's verifier.
 
 use fastrand::Rng;
-use plumb_generator::{Builder, Forms, Odds, Program};
+use plumb_generator::{Builder, Forms, Odds, Program, Roles};
 use plumb_ir::Shape;
 use plumb_testkit::{dialects, ops_of_mlir_22, tool, values};
 use std::collections::BTreeSet;
@@ -25,7 +25,11 @@ fn program(forms: &Forms, seed: u64) -> Program {
 
 fn verified(programs: &[Program]) -> String {
     let text = |(at, program): (usize, &Program)| {
-        program.text(dialects(), &format!("f{at}"), &program.unused(dialects()))
+        program.text(
+            dialects(),
+            &format!("f{at}"),
+            program.returned().unwrap_or(&program.unused(dialects())),
+        )
     };
     tool::output_of("mlir-opt-22", &[], programs.iter().enumerate().map(text).collect::<String>())
 }
@@ -58,6 +62,40 @@ fn reducing_keeps_a_program_valid_and_ends_at_one_op() {
         }
         assert_eq!(program.instructions().count(), 1, "{program:?}");
         assert!(program.reductions(dialects()).is_empty(), "{program:?}");
+    }
+    verified(&met);
+}
+
+fn composed(count: u64) -> (Roles<'static>, Vec<Program>) {
+    let roles = Roles::new(dialects(), &values::scalars("i32 i8 f32"), |_| true).unwrap();
+    let compose = |seed| roles.compose(&mut Rng::with_seed(seed), &|_| 1, None);
+    let programs = (0..count).filter_map(compose).collect();
+    (roles, programs)
+}
+
+#[test]
+fn mlir_accepts_the_programs_with_roles_and_they_reach_every_op() {
+    let (roles, programs) = composed(2000);
+    assert!(programs.len() > 1600, "only {} were finished", programs.len());
+    let text = verified(&programs);
+    assert!(text.contains("scf.for unsigned") && text.contains("vector.reduction <maximumf>"));
+
+    let reached =
+        BTreeSet::from_iter(programs.iter().flat_map(Program::structured).map(|it| it.op.as_str()));
+    assert!(roles.ops.len() > 50);
+    for def in &roles.ops {
+        assert!(reached.contains(&def.op[..]), "no program has {}", def.op);
+    }
+}
+
+#[test]
+fn reducing_keeps_a_program_with_roles_valid_and_ends_at_none() {
+    let (mut rng, mut met) = (Rng::with_seed(0), Vec::new());
+    for mut program in composed(150).1 {
+        while let Some(smaller) = rng.choice(program.reductions(dialects())) {
+            program = met.push_mut(smaller).clone();
+        }
+        assert_eq!(program.structured().count(), 0, "{program:?}");
     }
     verified(&met);
 }

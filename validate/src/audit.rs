@@ -5,6 +5,7 @@ mod feedback;
 mod findings;
 mod outcome;
 mod programs;
+mod role_feedback;
 mod runner;
 
 use crate::Options;
@@ -14,7 +15,7 @@ use feedback::Feedback;
 use findings::Findings;
 use plumb_generator::Program;
 use plumb_verify::report::Report;
-use programs::Programs;
+use programs::{Programs, Stock};
 use runner::Runner;
 use std::ffi::OsString;
 use std::path::Path;
@@ -56,7 +57,7 @@ pub struct Searched {
 impl Search<'_> {
     /// `progress` is given the totals now and then.
     pub fn run(&self, validator: &Validator, progress: impl Fn(&str)) -> Result<Searched, String> {
-        let forms = programs::forms(validator, self.ops)?;
+        let stock = Stock::new(validator, self.ops)?;
         let command = Command { words: self.command, timeout: self.command_timeout };
         let runner = Runner { validator, command, within: self.within, options: self.options };
         let mut findings = Findings::new(&runner, self.out);
@@ -70,7 +71,7 @@ impl Search<'_> {
         }
 
         let (count, start) = (self.programs, Instant::now());
-        let mut generator = Programs::new(&validator.registry, &forms, self.seed, count);
+        let mut generator = Programs::new(&validator.registry, &stock, self.seed, count);
         generator.grants_licences = self.fast_math;
         let (mut feedback, mut batch_size) = (Feedback::default(), *BATCH_SIZES.start());
         let mut ran_out_of_time = false;

@@ -1,6 +1,7 @@
 //! What the outcomes so far say of which programs are worth trying.
 
 use super::outcome::Outcome;
+use super::role_feedback::RoleFeedback;
 use crate::without_flags;
 use plumb_generator::{Instruction, Program};
 use plumb_ir::{Modes, OpKey, Registry, Scalar, Shape, Type};
@@ -56,10 +57,15 @@ pub(super) struct Feedback {
     /// The ops that are refuted or undecided on their own, and would hide any other fault in a chain.
     wrong: FxHashSet<(OpKey, Vec<Type>, Modes)>,
     weights: FxHashMap<OpKey, u32>,
+    pub roles: RoleFeedback,
 }
 
 impl Feedback {
     pub fn record(&mut self, registry: &Registry, program: &Program, outcome: &Outcome) {
+        self.roles.record(program, outcome);
+        if program.returned().is_some() {
+            return;
+        }
         let (ops, verdict) = (program.main_ops(registry), outcome.verdict());
         // With constants, an op may be folded away rather than accepted.
         let is_alone = program.instructions().count() == 1;
@@ -119,6 +125,7 @@ impl Feedback {
             })
         };
         self.may_run(registry, program)
+            && self.roles.admits(program)
             && (self.wrong.is_empty() || !program.instructions().any(is_wrong))
     }
 }

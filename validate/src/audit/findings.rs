@@ -2,19 +2,23 @@
 
 use super::feedback::Feedback;
 use super::outcome::Outcome;
-use super::programs::rarity;
+use super::programs::{dialect_of, rarity};
+use super::role_feedback::spelled_roles;
 use super::runner::Runner;
 use plumb_generator::Program;
 use plumb_ir::Registry;
 use plumb_verify::files;
 use plumb_verify::report::{Difference, Entry, Place, Report, Verdict, Warning};
 use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::Path;
 
 /// How many groups are reduced. Any others are reported as they were found.
 const MAX_REDUCED: usize = 1000;
 const REDUCING_BATCH: usize = 32;
+
+/// How many smaller programs are tried for a group in one round.
+const CANDIDATES: usize = 4;
 
 /// How much of a list or of the command's errors is shown.
 const MAX_LISTED: usize = 12;
@@ -32,8 +36,11 @@ struct Group {
 /// A group's kind and its name.
 type Key = (usize, String);
 
-/// As in "arith.cmpi[slt], arith.select with constants".
+/// As in "arith.cmpi[slt], arith.select with constants". Where some ops have roles, it lists those alone.
 fn title(registry: &Registry, program: &Program) -> String {
+    if program.structured().next().is_some() {
+        return Vec::from_iter(spelled_roles(program)).join(", ");
+    }
     let ops = program.main_ops(registry);
     let names: Vec<_> =
         ops.iter().map(|it| crate::spell_op(registry.op(it.op), it.modes, &[])).collect();
@@ -116,15 +123,18 @@ impl<'a> Findings<'a> {
 
     pub fn add(&mut self, program: Program, outcome: Outcome) {
         self.counts[outcome.kind()] += 1;
-        let ops = program.main_ops(self.registry());
+        let registry = self.registry();
+        let mut ops: Vec<_> = program.structured().map(|it| it.op.as_str()).collect();
+        if ops.is_empty() {
+            ops.extend(program.main_ops(registry).iter().map(|it| &registry.op(it.op).name[..]));
+        }
         match (&outcome, ops.last()) {
             (Outcome::Validated { is_changed, .. }, _) if outcome.is_proved() => {
                 self.changed += usize::from(*is_changed && outcome.kind() == 0)
             }
             (Outcome::Refused(message), Some(last)) if ops.len() == 1 => {
-                let def = self.registry().op(last.op);
-                let known = self.refusals.entry(def.dialect().to_owned()).or_default();
-                known.entry(def.name.clone()).or_insert_with(|| message.clone());
+                let known = self.refusals.entry(dialect_of(last).to_owned()).or_default();
+                known.entry((*last).to_owned()).or_insert_with(|| message.clone());
             }
             (Outcome::Refused(_), Some(_)) => {}
             _ => self.insert(Group { program, outcome, count: 1, types: BTreeSet::new() }),
@@ -133,6 +143,7 @@ impl<'a> Findings<'a> {
 
     fn insert(&mut self, mut group: Group) {
         let first = group.program.main_ops(self.registry()).first().map(|it| it.types.clone());
+        let first = first.filter(|_| group.program.returned().is_none());
         group.types.extend(first.map(|mut types| {
             types.dedup();
             types.iter().map(|ty| ty.text()).collect::<Vec<_>>().join(" to ")
@@ -156,29 +167,39 @@ impl<'a> Findings<'a> {
             Outcome::Validated { verdict, .. } => matches!(verdict, Verdict::Refuted(_)),
             outcome => matches!(outcome, Outcome::Aborted(_)),
         };
-        let mut active: Vec<usize> =
-            (0..groups.len()).filter(is_reducible).take(MAX_REDUCED).collect();
+        // What is left to try of a group's program, each with its place among that program's reductions.
+        // The places before `from` failed for the program before, so they come last.
+        let candidates = |group: &Group, from: usize| {
+            let aborts = matches!(group.outcome, Outcome::Aborted(_));
+            let simpler = group.program.reductions(registry).into_iter().enumerate();
+            let mut simpler: VecDeque<_> = simpler
+                .filter(|(_, program)| aborts || feedback.may_run(registry, program))
+                .collect();
+            simpler.rotate_left(simpler.partition_point(|(place, _)| *place < from));
+            simpler
+        };
+        let reducible = (0..groups.len()).filter(is_reducible).take(MAX_REDUCED);
+        let mut active: Vec<_> = reducible.map(|at| (at, candidates(&groups[at], 0))).collect();
         while !active.is_empty() {
-            let (mut owners, mut programs) = (Vec::new(), Vec::new());
-            for at in std::mem::take(&mut active) {
-                let aborts = matches!(groups[at].outcome, Outcome::Aborted(_));
-                let simpler = groups[at].program.reductions(registry).into_iter();
-                programs.extend(
-                    simpler.filter(|program| aborts || feedback.may_run(registry, program)),
-                );
-                owners.resize(programs.len(), at);
-            }
-            let outcomes = self.runner.try_all(&programs, REDUCING_BATCH)?;
-            for ((at, program), outcome) in owners.into_iter().zip(programs).zip(outcomes) {
-                let group = &mut groups[at];
-                if active.last() != Some(&at) && outcome.kind() == group.outcome.kind() {
-                    if program.main_ops(registry).len() < group.program.main_ops(registry).len() {
-                        group.types.clear();
-                    }
-                    (group.program, group.outcome) = (program, outcome);
-                    active.push(at);
+            let tried = active.iter().flat_map(|(_, left)| left.iter().take(CANDIDATES));
+            let programs: Vec<_> = tried.map(|(_, program)| program.clone()).collect();
+            let mut outcomes = self.runner.try_all(&programs, REDUCING_BATCH)?.into_iter();
+            for (at, left) in &mut active {
+                let group = &mut groups[*at];
+                let tried: Vec<_> =
+                    left.drain(..CANDIDATES.min(left.len())).zip(&mut outcomes).collect();
+                let Some(((place, program), outcome)) =
+                    tried.into_iter().find(|(_, outcome)| outcome.kind() == group.outcome.kind())
+                else {
+                    continue;
+                };
+                if program.main_ops(registry).len() < group.program.main_ops(registry).len() {
+                    group.types.clear();
                 }
+                (group.program, group.outcome) = (program, outcome);
+                *left = candidates(group, place);
             }
+            active.retain(|(_, left)| !left.is_empty());
         }
         groups.into_iter().for_each(|group| self.insert(group));
         Ok(())
@@ -232,11 +253,9 @@ impl<'a> Findings<'a> {
             Some(_) => title(self.registry(), &group.program),
         };
         if group.count > 1 {
-            notes.push(format!(
-                "{} programs are in this group, at {}.",
-                group.count,
-                listed(group.types.iter())
-            ));
+            let at = if group.types.is_empty() { "" } else { ", at " };
+            let types = listed(group.types.iter());
+            notes.push(format!("{} programs are in this group{at}{types}.", group.count));
         }
 
         let stem = format!("{}-{}", files::safe_name(&name), files::short_hash(&input));

@@ -1,5 +1,6 @@
 //! What became of one program.
 
+use plumb_ir::OpKey;
 use plumb_verify::report::Verdict;
 
 #[derive(Clone, Debug)]
@@ -9,6 +10,8 @@ pub(super) enum Outcome {
         verdict: Verdict,
         /// Whether the output has other ops than the input.
         is_changed: bool,
+        /// The ops with a role that the output has more or fewer of.
+        rewritten: Vec<OpKey>,
         /// Whether the output holds some value in a container of another type.
         is_emulated: bool,
     },
@@ -25,7 +28,7 @@ impl Outcome {
     /// There is an output, but no function in it to validate.
     pub fn unsupported(why: String) -> Outcome {
         let verdict = Verdict::Unsupported(why);
-        Outcome::Validated { verdict, is_changed: true, is_emulated: false }
+        Outcome::Validated { verdict, is_changed: true, rewritten: Vec::new(), is_emulated: false }
     }
 
     /// Its position in [`Outcome::WORDS`].

@@ -1,11 +1,12 @@
-//! The programs that are tried: first a survey of every op, then random chains.
+//! The programs that are tried: first a survey of every op, then random chains, and among both
+//! programs with loops and memory.
 
 use super::feedback::Feedback;
 use crate::functions::INDEX_BITS;
 use crate::validator::Validator;
 use fastrand::Rng;
-use plumb_generator::{Builder, Form, Forms, Node, Odds, OpForms, Program, modes, values};
-use plumb_ir::{Constant, Meaning, Modes, OpDef, Registry, Scalar, Type, Word, low_mask};
+use plumb_generator::{Builder, Form, Forms, Node, Odds, OpForms, Program, Roles, modes, values};
+use plumb_ir::{Constant, Meaning, Modes, OpDef, Registry, RoleDef, Scalar, Type, Word, low_mask};
 use plumb_semantics::Setting;
 use plumb_verify::reals::REWRITING;
 use rustc_hash::FxHashSet;
@@ -14,6 +15,9 @@ use rustc_hash::FxHashSet;
 const ELEMS: &str = "i32 f32 i8 i1 index i16 i64 f16 f64 bf16 i4 i13 ui8 f8E5M2 f8E4M3FN f8E8M0FNU";
 const SHAPES: &str = "i1 vector<2xi1> tensor<2xi1> vector<1xi1> vector<4xi1> vector<i1> \
     vector<2x2xi1> tensor<2x2xi1> vector<[2]xi1>";
+
+/// The types of the data in a program with loops or memory, each as often as it is drawn.
+const DATA_ELEMS: &str = "i32 i8 i32 i8 f32";
 
 /// The most ops in a chain, constants aside.
 const MAX_CHAIN: usize = 4;
@@ -41,27 +45,45 @@ pub(super) fn rarity(ty: Type) -> usize {
     elem.unwrap_or(0) + if ty.is_scalar() { 0 } else { ELEMS.split(' ').count() }
 }
 
-/// The forms of the ops and dialects that are `named`, or of all if none is.
-pub(super) fn forms<'r>(validator: &'r Validator, named: &[String]) -> Result<Forms<'r>, String> {
-    let registry = &validator.registry;
-    let is_named = |def: &OpDef, name: &String| def.name == *name || def.dialect() == name;
-    if let Some(name) = named.iter().find(|name| !registry.ops().any(|def| is_named(def, name))) {
-        let known = registry.ops().flat_map(|def| [def.dialect(), &def.name]);
-        let help =
-            plumb_dsl::did_you_mean(name, known).map_or(String::new(), |it| format!("; {it}"));
-        return Err(format!("there is no dialect or op `{name}`{help}"));
-    }
-    let is_wanted = |def: &&OpDef| named.is_empty() || named.iter().any(|name| is_named(def, name));
-    let ops = registry.ops().filter(|def| def.callee().is_none()).filter(is_wanted);
+/// What programs are made of.
+pub(super) struct Stock<'r> {
+    forms: Forms<'r>,
+    roles: Option<Roles<'r>>,
+    /// Whether these are all the ops that there are.
+    is_whole: bool,
+}
 
-    let elems: Vec<_> = ELEMS.split(' ').filter_map(Scalar::from_name).collect();
-    let shape = |text| Some(plumb_mlir::parse_type(text).ok()?.shape().clone());
-    let shapes: Vec<_> = SHAPES.split(' ').filter_map(shape).collect();
-    let forms = Forms::new(registry, ops, &elems, &shapes, |form| has_meaning(validator, form));
-    if forms.ops.is_empty() {
-        return Err("no program can be made of the ops that `--ops` names".into());
+impl<'r> Stock<'r> {
+    /// The ops and dialects that are `named`, or all if none is.
+    pub fn new(validator: &'r Validator, named: &[String]) -> Result<Stock<'r>, String> {
+        let registry = &validator.registry;
+        let defined = registry.ops().map(|def| &def.name[..]);
+        let all = defined.chain(registry.roles().map(|def| &def.op[..]));
+        let known: Vec<_> = all.flat_map(|op| [dialect_of(op), op]).collect();
+        if let Some(name) = named.iter().find(|name| !known.contains(&&name[..])) {
+            let help = plumb_dsl::did_you_mean(name, known);
+            let help = help.map_or(String::new(), |it| format!("; {it}"));
+            return Err(format!("there is no dialect or op `{name}`{help}"));
+        }
+        let is_wanted =
+            |op: &str| named.is_empty() || named.iter().any(|it| it == op || it == dialect_of(op));
+        let ops = registry.ops().filter(|def| def.callee().is_none() && is_wanted(&def.name));
+
+        let scalars = |names: &str| Vec::from_iter(names.split(' ').filter_map(Scalar::from_name));
+        let shape = |text| Some(plumb_mlir::parse_type(text).ok()?.shape().clone());
+        let shapes: Vec<_> = SHAPES.split(' ').filter_map(shape).collect();
+        let forms =
+            Forms::new(registry, ops, &scalars(ELEMS), &shapes, |it| has_meaning(validator, it));
+        let roles = Roles::new(registry, &scalars(DATA_ELEMS), |def| is_wanted(&def.op));
+        if forms.ops.is_empty() && roles.is_none() {
+            return Err("no program can be made of the ops that `--ops` names".into());
+        }
+        Ok(Stock { forms, roles, is_whole: named.is_empty() })
     }
-    Ok(forms)
+}
+
+pub(super) fn dialect_of(op: &str) -> &str {
+    op.split_once('.').map_or(op, |(dialect, _)| dialect)
 }
 
 fn has_meaning(validator: &Validator, Form { def, types, .. }: &Form) -> bool {
@@ -77,7 +99,7 @@ fn has_meaning(validator: &Validator, Form { def, types, .. }: &Form) -> bool {
 
 pub(super) struct Programs<'f> {
     registry: &'f Registry,
-    forms: &'f Forms<'f>,
+    stock: &'f Stock<'f>,
     rng: Rng,
     /// What is left of the survey, last first.
     survey: Vec<Program>,
@@ -87,11 +109,11 @@ pub(super) struct Programs<'f> {
 
 impl<'f> Programs<'f> {
     /// The survey takes about half of `count` programs, at most.
-    pub fn new(registry: &'f Registry, forms: &'f Forms, seed: u64, count: usize) -> Programs<'f> {
+    pub fn new(registry: &'f Registry, stock: &'f Stock, seed: u64, count: usize) -> Programs<'f> {
         let (rng, survey, seen) = (Rng::with_seed(seed), Vec::new(), FxHashSet::default());
-        let mut programs = Programs { registry, forms, rng, survey, seen, grants_licences: false };
+        let mut programs = Programs { registry, stock, rng, survey, seen, grants_licences: false };
         let mut stages: [Vec<Program>; 4] = Default::default();
-        for op in &forms.ops {
+        for op in &stock.forms.ops {
             programs.survey(op, &mut stages);
         }
         // The stages share evenly, and what a short one does not need goes to the others.
@@ -112,7 +134,7 @@ impl<'f> Programs<'f> {
 
     pub fn next(&mut self, feedback: &Feedback) -> Option<Program> {
         for _ in 0..MAX_DISCARDED + self.survey.len() {
-            let mut program = self.survey.pop().unwrap_or_else(|| self.chain(feedback));
+            let Some(mut program) = self.draw(feedback) else { continue };
             if self.grants_licences {
                 self.grant_licences(&mut program);
             }
@@ -121,6 +143,24 @@ impl<'f> Programs<'f> {
             }
         }
         None
+    }
+
+    fn draw(&mut self, feedback: &Feedback) -> Option<Program> {
+        let Stock { forms, roles, is_whole } = self.stock;
+        let is_its_turn =
+            |_: &&Roles| forms.ops.is_empty() || self.rng.u32(..feedback.roles.period()) == 0;
+        let Some(roles) = roles.as_ref().filter(is_its_turn) else {
+            return Some(self.survey.pop().unwrap_or_else(|| self.chain(feedback)));
+        };
+        // Unless they are named, the ops of other dialects would only have programs refused.
+        let may_mix = |def: &OpDef| {
+            !is_whole
+                || def.dialect() == roles.arithmetic_dialect()
+                || def.moves_lanes()
+                    && roles.ops.iter().any(|it| dialect_of(&it.op) == def.dialect())
+        };
+        let weight = |def: &RoleDef| feedback.roles.weight(self.registry, def);
+        roles.compose(&mut self.rng, &weight, Some((forms, &may_mix)))
     }
 
     /// Gives most ops one set of licences, since a rewrite needs the same on all that it touches.
@@ -180,7 +220,7 @@ impl<'f> Programs<'f> {
     /// A few ops, each of which takes a result of the one before.
     fn chain(&mut self, feedback: &Feedback) -> Program {
         let constant = CONSTANT_ODDS[self.rng.usize(..CONSTANT_ODDS.len())];
-        let (forms, length) = (self.forms, self.rng.usize(1..=MAX_CHAIN));
+        let (forms, length) = (&self.stock.forms, self.rng.usize(1..=MAX_CHAIN));
         let mut builder = self.builder(Odds { constant, ..ODDS });
         builder.grow(forms, length, |def| feedback.weight(def.key()));
         builder.program.pruned()

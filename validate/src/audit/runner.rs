@@ -6,7 +6,7 @@ use crate::functions::{File, Function, Options};
 use crate::validator::Validator;
 use crate::walk::each_op;
 use plumb_generator::{Program, Use};
-use plumb_ir::{Meaning, Op, Registry, Scalar, Type};
+use plumb_ir::{Meaning, Op, OpKey, Registry, Role, Scalar, Type};
 use plumb_verify::report::Verdict;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -27,7 +27,7 @@ pub(super) struct Runner<'a> {
 /// A function's name and text.
 type Case = (String, String);
 
-/// The function returns the results of the last op. If none is an `index`, it returns an earlier one too:
+/// Unless the program says what to return, that is the results of the last op. If none is an `index`, it returns an earlier one too:
 /// a lowering must cast that, and so shows what width it gave it.
 fn case(registry: &Registry, program: &Program, name: String) -> Case {
     let is_computed = |((node, _), _): &(Use, Type)| program.nodes[*node].instruction().is_some();
@@ -38,7 +38,7 @@ fn case(registry: &Registry, program: &Program, name: String) -> Case {
         returned.extend(earlier.into_iter().find(is_index));
     }
     let returned: Vec<_> = returned.into_iter().map(|(value, _)| value).collect();
-    let text = program.text(registry, &name, &returned);
+    let text = program.text(registry, &name, program.returned().unwrap_or(&returned));
     (name, text)
 }
 
@@ -46,6 +46,9 @@ fn case(registry: &Registry, program: &Program, name: String) -> Case {
 fn outline<'f>(function: &'f Function) -> (Vec<&'f str>, bool) {
     let (code, mut names, mut is_emulated) = (function.file.code(), Vec::new(), false);
     each_op(function.region, &mut |op| match op {
+        // A custom form may leave these out.
+        Op::Foreign(op)
+            if code.mlir.registry.role(&op.name).is_some_and(|it| it.role == Role::Yield) => {}
         Op::Foreign(op) => names.push(op.name.as_str()),
         Op::Known(op) => {
             let def = code.mlir.registry.op(op.op);
@@ -190,6 +193,12 @@ impl Runner<'_> {
             Verdict::Invalid(why) => Verdict::Unsupported(why),
             verdict => verdict,
         };
-        Outcome::Validated { verdict, is_changed: old != new, is_emulated }
+        let count = |names: &[&str], name: &str| names.iter().filter(|it| **it == name).count();
+        let is_rewritten = |name: &&&str| {
+            count(&old, name) != count(&new, name)
+                && self.validator.registry.find_op(name).is_none()
+        };
+        let rewritten = old.iter().filter(is_rewritten).map(|name| OpKey::of(name)).collect();
+        Outcome::Validated { verdict, is_changed: old != new, rewritten, is_emulated }
     }
 }

@@ -1,5 +1,6 @@
 mod blocks;
 mod cases;
+mod execution;
 mod exhaustive;
 mod meanings;
 mod named_loops;

@@ -75,16 +75,8 @@ impl Validator {
             None => vec![INDEX_BITS],
         };
         let (correspondence, gap) = (Correspondence::of(bodies), Default::default());
-        let rewrite = Rewrite {
-            mlir,
-            reader,
-            before,
-            after,
-            attributes,
-            correspondence,
-            untouched,
-            gap,
-        };
+        let rewrite =
+            Rewrite { mlir, reader, before, after, attributes, correspondence, untouched, gap };
         let mut verdicts = widths.into_iter().map(|index_bits| {
             let setting = Setting { features: features(&self.registry, attributes), index_bits };
             refine::check(self, &rewrite, &setting).0
@@ -115,7 +107,14 @@ impl<'a> Pair<'a> for Rewrite<'a> {
     fn execute(&self, executor: &mut Executor<'a, '_>) -> Result<(), Stop> {
         let (always, body) = (executor.terms().bool(true), executor.code.body);
         let (attributes, mode, unmodelled) = (self.attributes.to_vec(), None, FxHashMap::default());
-        let mut walk = Walk { rewrite: self, executor, attributes, mode, unmodelled, cut_paths: FxHashMap::default() };
+        let mut walk = Walk {
+            rewrite: self,
+            executor,
+            attributes,
+            mode,
+            unmodelled,
+            cut_paths: FxHashMap::default(),
+        };
         walk.region(&body.region, always)?;
         self.correspondence.cuts.iter().try_for_each(|cut| walk.observe_cut(*cut))?;
         executor.run.observed.sort_by_key(|observed| observed.origin);
@@ -259,7 +258,8 @@ impl<'a> Walk<'_, 'a, '_> {
         self.observe((what, origin), [value, before], always)?;
         // Where the original does not reach the definition, any value will do.
         let path = self.cut_paths.get(&before).filter(|_| self.executor.side == Side::Before);
-        let (path, Executor { run, workspace, .. }) = (*path.unwrap_or(&always), &mut *self.executor);
+        let (path, Executor { run, workspace, .. }) =
+            (*path.unwrap_or(&always), &mut *self.executor);
         for Observed { symbolic, .. } in &mut run.observed[first..] {
             let lane = |it: &Lane| Lane { poison: workspace.terms.implies(path, it.poison), ..*it };
             symbolic.lanes = symbolic.lanes.iter().map(lane).collect();

@@ -92,7 +92,8 @@ fn counterparts(before: &[Function], after: &[Function]) -> Vec<Option<usize>> {
 fn unpaired(functions: &[Function], paired: &[Option<usize>], other: &File) -> Vec<Entry> {
     let paired: BTreeSet<_> = paired.iter().flatten().collect();
     // A private one is checked where it is called.
-    let added = functions.iter().enumerate().filter(|(at, it)| !paired.contains(at) && !it.is_private());
+    let added =
+        functions.iter().enumerate().filter(|(at, it)| !paired.contains(at) && !it.is_private());
     let why = || format!("it is not in {}, and is not checked", other.name);
     added.map(|(_, it)| it.file.unchecked(it.full_name(), it.op.origin, why())).collect()
 }
@@ -110,7 +111,11 @@ fn unmatched(file: &File, own: &Contents, other: &File, theirs: &Contents) -> Ve
                 *count -= 1;
                 continue;
             }
-            _ if file.is_private_global(op) && file.mlir.symbol(op).is_some_and(|it| !other.mentions(it)) => continue,
+            _ if file.is_private_global(op)
+                && file.mlir.symbol(op).is_some_and(|it| !other.mentions(it)) =>
+            {
+                continue;
+            }
             Some(_) => format!("{} does not have the same op", other.name),
             None => "it cannot be read".into(),
         };
@@ -149,7 +154,10 @@ impl Validator {
         });
         let mut entries: Vec<_> = entries.collect();
         for (function, entry) in old.functions.iter().zip(&mut entries) {
-            if matches!(entry.verdict, Verdict::Refuted(_)) && function.is_private() && function.is_used() {
+            if matches!(entry.verdict, Verdict::Refuted(_))
+                && function.is_private()
+                && function.is_used()
+            {
                 let why = "the sides differ, but it is private, and its callers may never give it such arguments";
                 entry.verdict = Verdict::Undecided(why.into());
             }

@@ -67,5 +67,4 @@ pub(crate) fn results<'a>(
         "scan" => reduction::scan(executor, op),
         _ => mask::maskable(executor, op, None),
     }
-
 }

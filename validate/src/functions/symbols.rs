@@ -1,8 +1,8 @@
 //! The functions and globals beside a function.
 
 use super::file::{File, Function};
-use crate::reading;
 use crate::attributes::{Attributes, Influence};
+use crate::reading;
 use crate::walk::{EMPTY, each_op, regions};
 use plumb_ir::{ForeignOp, Op, Role};
 use plumb_mlir::{Attribute, Owner, Properties, Token};
@@ -36,7 +36,9 @@ impl File<'_> {
     pub(super) fn is_private_global(&self, op: &ForeignOp) -> bool {
         let def = self.mlir.registry.role(&op.name).filter(|def| def.role == Role::Global);
         let global = def.and_then(|def| reading::read(self.code(), op, def).ok());
-        global.is_some_and(|it| it.attribute("sym_visibility").and_then(|it| it.text()) == Some(PRIVATE))
+        global.is_some_and(|it| {
+            it.attribute("sym_visibility").and_then(|it| it.text()) == Some(PRIVATE)
+        })
     }
 }
 
@@ -45,14 +47,18 @@ impl<'a> Function<'a> {
     pub(super) fn is_used(&self) -> bool {
         let (code, mut is_used) = (self.file.code(), false);
         let spellings = [format!("@{}", self.name), format!("@\"{}\"", self.name)];
-        let is_it = |it: &Attribute| it.text().is_some_and(|it| spellings.contains(&it.replace(' ', "")));
+        let is_it =
+            |it: &Attribute| it.text().is_some_and(|it| spellings.contains(&it.replace(' ', "")));
         each_op(&code.body.region, &mut |op| {
             if let Op::Foreign(op) = op
                 && !op.structure.function
                 && let Some(parts) = code.reader.parts(op)
             {
                 is_used |= parts.attributes.values().any(is_it)
-                    || parts.tokens.iter().any(|token| matches!(token, Token::Literal(it) if is_it(it)));
+                    || parts
+                        .tokens
+                        .iter()
+                        .any(|token| matches!(token, Token::Literal(it) if is_it(it)));
             }
         });
         is_used

@@ -2,6 +2,7 @@
 
 use crate::PLUMB;
 use plumb_testkit::{Folder, Run, plugin, tool};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 /// A guard, an option that is a constant, known bits that come from the library, and a fold with gaps.
@@ -65,7 +66,7 @@ fn untested_after_passing(folder: &Folder, paths: &[&str]) -> Vec<String> {
     let faults = run.stdout.lines().filter(|line| line.contains("error: ")).take(40);
     assert_eq!(run.status, 0, "{}\n{}", itertools::join(faults, "\n"), run.stderr);
     let untested = run.stdout.lines().filter_map(|line| line.split_once("no case that fires: "));
-    itertools::sorted(untested.map(|(_, rule)| rule.to_owned())).collect()
+    BTreeSet::from_iter(untested.map(|(_, rule)| rule.to_owned())).into_iter().collect()
 }
 
 #[test]

@@ -55,7 +55,7 @@ impl<'a> Pair<'a> for FunctionPair<'a> {
         (frame.is_little_endian, frame.may_be_poison) =
             (boundary.is_little_endian, boundary.may_be_poison);
         boundary.enter(executor, self.before.file.code()).map_err(|it| blame(it, side))?;
-        let exit = flow::run(executor, function);
+        let exit = executor.with_stack(|executor| flow::run(executor, function));
         let exit = exit.map_err(|it| blame(it, side))?;
         boundary.leave(executor, exit).map_err(|it| blame(it, side))
     }

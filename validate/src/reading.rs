@@ -1,7 +1,5 @@
 //! An op with a role, as its generic form has it, whichever form it is written in.
 
-#![allow(dead_code)]
-
 mod affine;
 mod attributes;
 mod custom;
@@ -129,6 +127,13 @@ fn holes(op: &ForeignOp) -> impl Iterator<Item = &Piece> {
 }
 
 impl Reading<'_> {
+    /// All its attributes, which are the same in either form.
+    pub fn attributes(&self) -> Dictionary {
+        let fields = self.def.fields.iter().zip(&self.fields);
+        let own = fields.filter_map(|(def, it)| Some((def.name.clone(), it.attribute.clone()?)));
+        own.chain(self.discardable.clone()).collect()
+    }
+
     fn field(&self, name: &str) -> Option<&Field> {
         Some(&self.fields[self.def.fields.iter().position(|field| field.name == name)?])
     }

@@ -201,12 +201,10 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             }
             for fault in std::mem::take(&mut open) {
                 // Once there is no proof to be had, only a counterexample is still looked for.
-                let mut found = self.settle(
-                    first,
-                    fault,
-                    if doubted.is_some() { is_real } else { always },
-                    *effort,
-                );
+                let brief = (*effort).min(Effort::Quick);
+                let (condition, effort) =
+                    if doubted.is_some() { (is_real, brief) } else { (always, *effort) };
+                let mut found = self.settle(first, fault, condition, effort);
                 let terms = &self.workspace.terms;
                 if let Ok(Some(values)) = &found
                     && terms.holds(is_doubted, values)
@@ -216,7 +214,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                         held.get(it).map_or_else(|| terms.holds(*it, values), |word| *word != 0)
                     };
                     doubted = doubts.iter().find(|(it, _)| holds(it)).map(|(_, why)| why.clone());
-                    found = self.settle(first, fault, is_real, *effort);
+                    found = self.settle(first, fault, is_real, brief);
                 }
                 match found {
                     Ok(None) => {}
@@ -235,7 +233,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         self.is_settled = undecided.is_none();
         // That the sides agree up to a bound is said only if it was shown.
         match doubted {
-            Some(doubt) if undecided.is_none() || doubt.kind != StopKind::Undecided => Err(doubt),
+            Some(doubt) if undecided.is_none() || doubt.kind != StopKind::Bounded => Err(doubt),
             _ => Ok(undecided),
         }
     }
@@ -246,13 +244,14 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         doubts.sort_by_key(|(_, why)| !why.message.ends_with("in its place"));
         let why = "the sides differ, but only at sizes or addresses that are too large to run";
         doubts.extend(self.workspace.too_large.iter().map(|it| (*it, Stop::undecided(why))));
+        let why = "the sides differ only if what is not initialized is poison";
+        doubts.extend(self.workspace.uninitialized.iter().map(|it| (*it, Stop::undecided(why))));
         doubts
     }
 
     /// The verdict once no fault is left. `run` follows the new side, as `holders` says.
     fn given_equal_values(&mut self, run: &Run, holders: &FxHashMap<Term, Term>) -> PlacedVerdict {
-        let unordered = self.after.unordered.values().nth(self.before.unordered.len());
-        if let Some(stop) = unordered {
+        if let Some(stop) = self.after.more_unordered_than(&self.before) {
             return stop.clone().into();
         }
         let flaw = self.unfrozen_choice(run).or_else(|| self.added_licence(run, holders));

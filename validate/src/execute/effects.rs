@@ -194,7 +194,7 @@ impl<'a> Executor<'a, '_> {
     }
 
     /// One address of each type that is stored, which may be anywhere in public memory.
-    fn any_addresses(&mut self, with_stack: bool) -> Vec<Address> {
+    pub(super) fn any_addresses(&mut self, with_stack: bool) -> Vec<Address> {
         let stored = self.workspace.plan.stored.clone().into_iter();
         let address = |elem| {
             let (number, cell) = self.workspace.any_address(elem);

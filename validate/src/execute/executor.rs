@@ -60,6 +60,7 @@ pub(crate) struct Executor<'a, 'r> {
     pub epoch: Epoch,
     /// How often the loops around the current op are unrolled, if their lengths are known.
     pub(super) unrolled: usize,
+    pub(super) is_in_unrolled_parallel: bool,
     pub(super) steps: usize,
     /// Those of the current iteration, in a parallel loop.
     pub(super) accesses: Option<Vec<Access>>,
@@ -115,6 +116,7 @@ impl<'a, 'r> Executor<'a, 'r> {
             place: None,
             epoch: 0,
             unrolled: 1,
+            is_in_unrolled_parallel: false,
             steps: 0,
             accesses: None,
             memref_types: FxHashMap::default(),

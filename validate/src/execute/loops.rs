@@ -3,7 +3,7 @@
 use super::effects::Effect;
 use super::executor::Executor;
 use super::state::Exit;
-use super::stop::{Side, Stop};
+use super::stop::{Side, Stop, StopKind};
 use super::value::Symbolic;
 use plumb_ir::{Prim, Scalar, Term, Text};
 use plumb_semantics::Lane;
@@ -125,6 +125,9 @@ impl<'a, 'r> Executor<'a, 'r> {
                 has_effects,
             });
         }
+        let was_in_parallel = self.is_in_unrolled_parallel;
+        self.is_in_unrolled_parallel |=
+            it.counter.is_some_and(|counter| counter.is_parallel) && trips != Some(1);
         let (mut carried, mut open, mut count) = (Some(it.inits), 0, 0);
         while let Some(values) = carried.take() {
             if is_first && count < RECORDED {
@@ -141,7 +144,7 @@ impl<'a, 'r> Executor<'a, 'r> {
             (open, count) = (open + usize::from(may_leave), count + 1);
             carried = next.filter(|_| !self.is_dead(self.state));
         }
-        self.unrolled = outer;
+        (self.unrolled, self.is_in_unrolled_parallel) = (outer, was_in_parallel);
         if is_first {
             let (acted, record) = (self.has_acted(so_far), &mut self.run.loops[at]);
             (record.iterations, [record.changes_memory, record.has_effects]) = (iterations, acted);
@@ -174,7 +177,7 @@ impl<'a, 'r> Executor<'a, 'r> {
         let why = format!(
             "the sides agree as long as it runs at most {count} times, but no invariant was found for more"
         );
-        self.add_doubt(self.state.path, Stop::undecided(why).at(self.side, self.current.0, id.0));
+        self.add_doubt(self.state.path, Stop::new(StopKind::Bounded, why).at(self.side, self.current.0, id.0));
         self.run.unproved.push(self.state.path);
         self.run.loops.iter_mut().filter(|it| it.id == id).for_each(|it| it.is_cut = true);
         Ok(())
@@ -203,6 +206,10 @@ impl<'a, 'r> Executor<'a, 'r> {
         let (op, before) = (self.current, self.state);
         let failed = || Stop::undecided("no invariant was found");
         (summary.slots.len() == it.inits.len()).then_some(()).ok_or_else(failed)?;
+        // Unrolled iterations are searched for races, and that would miss the accesses of this loop.
+        if self.side == Side::After && self.is_in_unrolled_parallel {
+            return Err(failed());
+        }
         self.add_doubt(before.path, failed());
         self.epoch += u32::from(summary.pair.is_some());
         // Both sides must enter it in the same epoch, or a choice could see ahead.
@@ -210,16 +217,16 @@ impl<'a, 'r> Executor<'a, 'r> {
         if summary.changes_memory {
             self.publish_all(it.captured.iter().chain(&it.inits));
         }
-        let effect = |executor: &mut Self, what: &str, values: &[Symbolic]| {
+        let effect = |executor: &mut Self, what: &str, values: &[Symbolic], footprint| {
             executor.current = op;
-            let operands = executor.hold_invariant(summary, &it.inits, values)?;
+            let operands = [executor.hold_invariant(summary, &it.inits, values)?, footprint].concat();
             let Some(pair) = summary.pair else { return Ok(None) };
             let (identity, name) = (format!("{what} {pair} {epoch}"), format!("`{}`", op.0));
             let uses_memory = summary.changes_memory;
             let effect = Effect { identity, name, operands, uses_memory, ways: 0, may_stop: false };
             executor.effect(effect, None).map(Some)
         };
-        let entered = effect(self, "enter", &it.inits)?;
+        let entered = effect(self, "enter", &it.inits, Vec::new())?;
         let alone = format!("{:?} {:?} {}", self.side, it.id, self.steps);
         let mut values = Vec::new();
         for (slot, init) in summary.slots.iter().zip(&it.inits) {
@@ -240,14 +247,20 @@ impl<'a, 'r> Executor<'a, 'r> {
         if let Some(counter) = it.counter {
             self.assume_counter(counter, values[0].lanes[0]);
         }
-        let so_far = self.actions();
-        let Iteration { next, .. } = body(self, values.clone())?;
+        let (so_far, buffers) = (self.actions(), self.memory.buffers());
+        let is_parallel = it.counter.is_some_and(|counter| counter.is_parallel);
+        let (Iteration { next, .. }, footprint) =
+            self.with_footprint(is_parallel, |executor| body(executor, values.clone()))?;
+        // The next iteration would not know that the buffer is gone.
+        if self.has_freed(buffers) {
+            return Err(failed());
+        }
         let [stores, has_effects] = self.has_acted(so_far);
         if stores && !summary.changes_memory || (stores || has_effects) && entered.is_none() {
             return Err(failed());
         }
         if let Some(next) = next.filter(|_| !self.is_dead(self.state)) {
-            effect(self, "repeat", &next)?;
+            effect(self, "repeat", &next, footprint)?;
         }
         self.state = before;
         Ok(entered.is_none().then_some(values))

@@ -76,6 +76,11 @@ impl Memory {
         self.changes.len() + self.freed.len()
     }
 
+    /// How many buffers have been allocated, and how many freed.
+    pub fn buffers(&self) -> [usize; 2] {
+        [self.blocks.len(), self.freed.len()]
+    }
+
     pub fn merged(&mut self, condition: Term, taken: Version, other: Version) -> Version {
         if taken == other { taken } else { self.changed(other, Change::Merge(condition, taken)) }
     }
@@ -213,13 +218,38 @@ impl Executor<'_, '_> {
         self.memory.freed.push((self.state.path, [memref.block, memref.base]));
     }
 
-    pub(super) fn require_live(&mut self, memref: &Memref) {
+    /// Whether a buffer that existed when [`Memory::buffers`] gave these counts may have been freed since.
+    pub(super) fn has_freed(&self, [allocated, freed]: [usize; 2]) -> bool {
+        let blocks = self.memory.freed[freed..].iter().map(|(_, [block, _])| *block);
+        blocks.flat_map(|it| blocks_in(&self.workspace.terms, it)).any(|it| it <= allocated)
+    }
+
+    pub(super) fn is_freed(&mut self, memref: &Memref) -> Term {
+        let mut is_freed = self.terms().bool(false);
         for (path, [block, base]) in self.memory.freed.clone() {
             let parts = [path, self.same(block, memref.block), self.same(base, memref.base)];
-            let is_freed = self.terms().all_of(parts);
-            let is_live = self.terms().not(is_freed);
-            self.require(is_live);
+            let is_it = self.terms().all_of(parts);
+            is_freed = self.terms().or(is_freed, is_it);
         }
+        is_freed
+    }
+
+    pub(super) fn require_live(&mut self, memref: &Memref) {
+        let is_freed = self.is_freed(memref);
+        let is_live = self.terms().not(is_freed);
+        self.require(is_live);
+    }
+
+    /// That `block` is an allocation whose alignment is less than the one at which all are compared.
+    pub(super) fn is_less_aligned(&mut self, block: Term) -> Term {
+        let (mut is_less, wanted) = (self.terms().bool(false), self.workspace.any_alignment());
+        for own in blocks_in(&self.workspace.terms, block).into_iter().filter(|it| *it > 0) {
+            let bytes = self.number(self.memory.blocks[own - 1].alignment.max(1) as i64);
+            let is_it = self.terms().is(block, own as u64);
+            let parts = [is_less, is_it, bytes, wanted];
+            is_less = self.terms().build(parts, |[or, is_it, bytes, wanted]| or | is_it & bytes.ult(wanted));
+        }
+        is_less
     }
 
     fn change(&mut self, (block, elem): (Term, Scalar), change: Change) -> Result<(), Stop> {
@@ -265,8 +295,7 @@ impl Executor<'_, '_> {
         if self.side == Side::Before {
             return Ok(Lane { bits, poison: self.terms().bool(true) });
         }
-        let why = "the sides differ only if what is not initialized is poison";
-        self.add_doubt(poison, Stop::undecided(why));
+        self.workspace.uninitialized.insert(poison);
         Ok(Lane { bits, poison })
     }
 

@@ -15,6 +15,8 @@ pub(crate) struct Plan {
     pub bound: usize,
     /// The most iterations of a nest of loops whose length is known that are unrolled.
     pub known: usize,
+    /// Whether each nest runs as its loops, which may then correspond to loops that are written out.
+    pub keeps_nests: bool,
     /// The loops that are not unrolled.
     pub summaries: FxHashMap<(Side, LoopId), Summary>,
 }

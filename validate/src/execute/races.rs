@@ -4,7 +4,9 @@
 use super::executor::Executor;
 use super::memory::Address;
 use super::stop::Stop;
-use plumb_ir::Term;
+use super::value::Symbolic;
+use plumb_ir::{Scalar, Term};
+use plumb_semantics::Lane;
 
 #[derive(Clone, Copy)]
 pub(super) struct Access {
@@ -42,6 +44,37 @@ impl Executor<'_, '_> {
         self.accesses.iter_mut().for_each(|all| all.extend(&own));
         earlier.0.extend(own);
         result
+    }
+
+    /// Runs the one iteration that stands for all in an induction, where no two can be compared. Gives values
+    /// that the new side refines only if it is no more parallel than the original, and then accesses nothing that
+    /// the original does not. So it has a race only where the original has.
+    pub(super) fn with_footprint<T>(
+        &mut self,
+        is_parallel: bool,
+        iteration: impl FnOnce(&mut Self) -> Result<T, Stop>,
+    ) -> Result<(T, Vec<Symbolic>), Stop> {
+        let may_race = is_parallel || self.accesses.is_some();
+        let outer = std::mem::replace(&mut self.accesses, may_race.then(Vec::new));
+        let result = iteration(self);
+        let own = std::mem::replace(&mut self.accesses, outer).unwrap_or_default();
+        self.accesses.iter_mut().for_each(|all| all.extend(&own));
+        let mut facts = vec![self.terms().bool(is_parallel)];
+        for address in self.any_addresses(true) {
+            let [mut touches, mut stores] = [self.terms().bool(false); 2];
+            for access in &own {
+                let overlaps = self.overlap(access.address, address)?;
+                let terms = self.terms();
+                let happens = terms.and(access.path, overlaps);
+                touches = terms.or(touches, happens);
+                stores = if access.is_store { terms.or(stores, happens) } else { stores };
+            }
+            facts.extend([touches, stores]);
+        }
+        // As with poison, each may hold on the new side only where it does in the original.
+        let bits = self.terms().bool(false);
+        let value = |poison| self.scalar(Lane { bits, poison }, Scalar::BOOL);
+        Ok((result?, facts.into_iter().map(value).collect()))
     }
 
     /// Runs accesses that race with no others.

@@ -128,6 +128,8 @@ pub(crate) struct Run<'a> {
     pub loops: Vec<Unrolled>,
     /// The ops that were executed in one of several orders.
     pub unordered: BTreeMap<Text, Stop>,
+    /// Whether a nest of loops was executed element by element.
+    pub has_folded_nest: bool,
     /// What a proof must show to be false, such as that a loop runs longer than it was unrolled.
     pub unproved: Vec<Term>,
     /// What is known to be false.
@@ -137,6 +139,16 @@ pub(crate) struct Run<'a> {
 impl Run<'_> {
     pub fn ub_terms(&self) -> impl Iterator<Item = Term> {
         self.ubs.iter().map(|(ub, _)| *ub)
+    }
+
+    /// An op whose order is open, and for which `original` has none that is open for the same reason.
+    pub fn more_unordered_than(&self, original: &Run) -> Option<&Stop> {
+        let reason = |stop: &Stop| stop.message.split_once("`: ").map(|it| it.1.to_owned());
+        let mut theirs = Vec::from_iter(original.unordered.values().map(reason));
+        self.unordered.values().find(|stop| {
+            let twin = theirs.iter().position(|it| *it == reason(stop));
+            twin.map(|at| theirs.swap_remove(at)).is_none()
+        })
     }
 
     pub fn choices(&self) -> impl Iterator<Item = Term> {

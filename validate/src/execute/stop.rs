@@ -26,6 +26,8 @@ pub(crate) enum StopKind {
     /// It stores elements of a type that the plan does not list yet.
     Stores(Scalar),
     Undecided,
+    /// Undecided, but the sides agree as far as a loop was unrolled.
+    Bounded,
 }
 
 impl Stop {

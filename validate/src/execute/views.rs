@@ -60,11 +60,14 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// Whoever is handed a memref may use its buffer from then on.
+    /// Whoever is handed a memref may use its buffer from then on. One that is freed counts as poison.
     fn memref_views(&mut self, observed: Observed) -> Result<Vec<Observed>, Stop> {
         let lanes = observed.symbolic.lanes.clone();
         let bits = Vec::from_iter(lanes.iter().map(|lane| lane.bits));
-        let Memref { block, base, offset, sizes, strides, .. } = Memref::of(Scalar::BOOL, &bits);
+        let memref = Memref::of(Scalar::BOOL, &bits);
+        let is_freed = self.is_freed(&memref);
+        let poison = self.terms().or(lanes[0].poison, is_freed);
+        let Memref { block, base, offset, sizes, strides, .. } = memref;
         let mut parts = vec![("the allocation".into(), self.publish(block))];
         parts.extend([("the address".into(), base), ("the offset".into(), offset)]);
         for (axis, (size, stride)) in sizes.into_iter().zip(strides).enumerate() {
@@ -74,11 +77,13 @@ impl Executor<'_, '_> {
             });
             parts.extend([(format!("size {axis}"), size), (format!("stride {axis}"), stride)]);
         }
-        let view = |(part, bits): (String, _)| {
-            let lane = Lane { bits: self.normal(bits), poison: lanes[0].poison };
+        let (is_less_aligned, zero) = (self.is_less_aligned(block), self.number(0));
+        let alignment = Lane { bits: zero, poison: self.terms().or(poison, is_less_aligned) };
+        let lanes = parts.into_iter().map(|(part, bits)| (part, Lane { bits: self.normal(bits), poison }));
+        let view = |(part, lane): (String, _)| {
             let symbolic = Symbolic::new(Type::scalar(Scalar::Index), [lane]);
             Observed { what: format!("{part} of {}", observed.what), symbolic, ..observed.clone() }
         };
-        Ok(parts.into_iter().map(view).collect())
+        Ok(lanes.chain([("the alignment".into(), alignment)]).map(view).collect())
     }
 }

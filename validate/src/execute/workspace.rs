@@ -28,6 +28,8 @@ pub(crate) struct Workspace {
     pub unknowns: Unknowns,
     /// Where a size or an address is larger than a counterexample may need it to be.
     pub too_large: BTreeSet<Term>,
+    /// That the new side finds poison in what nothing has initialized.
+    pub uninitialized: BTreeSet<Term>,
     /// The variables that say where an unknown op passes control. Zero goes on.
     pub ways: Vec<Term>,
     /// The arrays that hold no poison.
@@ -58,6 +60,7 @@ impl Workspace {
             plan,
             unknowns,
             too_large,
+            uninitialized: BTreeSet::new(),
             ways,
             defined,
             spaces,
@@ -82,6 +85,11 @@ impl Workspace {
     pub(super) fn any_index(&mut self, rank: usize) -> Vec<Term> {
         let width = self.setting.index_bits;
         (0..rank).map(|axis| self.variable(format!("index {axis}"), width, LAST_EPOCH)).collect()
+    }
+
+    /// The number of bytes with which the alignments of allocations are compared.
+    pub(super) fn any_alignment(&mut self) -> Term {
+        self.variable("alignment".into(), self.setting.index_bits, LAST_EPOCH)
     }
 
     /// The number of the public block, and the cell, at which memory is compared.

@@ -301,6 +301,11 @@ impl File<'_> {
         if with_regions && regions(op).any(|region| !region.blocks.is_empty()) {
             return whole();
         }
+        if let Some(global) = self.global(op) {
+            let name = Token::Keyword(op.name.to_string());
+            let spelled = Token::spell(&[name, Token::Dictionary(global.attributes())]);
+            return self.reader.expand(spelled.text()?).map(Attribute::Other);
+        }
         let Some(mut parts) = self.reader.parts(op).as_deref().cloned() else {
             return whole();
         };

@@ -2,7 +2,8 @@
 
 use super::file::{File, Function};
 use crate::attributes::{Attributes, Influence};
-use crate::reading;
+use crate::reading::{self, Reading};
+use std::rc::Rc;
 use crate::walk::{EMPTY, each_op, regions};
 use plumb_ir::{ForeignOp, Op, Role};
 use plumb_mlir::{Attribute, Owner, Properties, Token};
@@ -33,11 +34,14 @@ impl File<'_> {
         name.is_empty() || name.contains('\\') || self.count_of(name) > 0
     }
 
+    pub(super) fn global<'a>(&'a self, op: &'a ForeignOp) -> Option<Rc<Reading<'a>>> {
+        let def = self.mlir.registry.role(&op.name).filter(|def| def.role == Role::Global)?;
+        reading::read(self.code(), op, def).ok()
+    }
+
     pub(super) fn is_private_global(&self, op: &ForeignOp) -> bool {
-        let def = self.mlir.registry.role(&op.name).filter(|def| def.role == Role::Global);
-        let global = def.and_then(|def| reading::read(self.code(), op, def).ok());
-        global.is_some_and(|it| {
-            it.attribute("sym_visibility").and_then(|it| it.text()) == Some(PRIVATE)
+        self.global(op).is_some_and(|global| {
+            global.attribute("sym_visibility").and_then(|it| it.text()) == Some(PRIVATE)
         })
     }
 }

@@ -37,7 +37,7 @@ pub(crate) fn check<'a>(
 ) -> (PlacedVerdict, Features) {
     let (layout, (bound, known), (stored, summaries)) =
         (pair.layouts()[0], SHALLOW, Default::default());
-    let plan = Plan { layout, stored, bound, known, summaries };
+    let plan = Plan { layout, stored, bound, known, keeps_nests: false, summaries };
     let mut strategy = Strategy { validator, pair, setting, plan, features: Default::default() };
     (strategy.verdict().unwrap_or_else(Stop::into), strategy.features)
 }
@@ -84,6 +84,12 @@ impl<'a: 'p, 'p> Strategy<'a, 'p> {
         })
     }
 
+    fn with_nests_as_loops(&mut self) -> Option<PlacedVerdict> {
+        let (bound, known) = SHALLOWEST;
+        let unrolled = self.execute(Plan { bound, known, keeps_nests: true, ..self.plan.clone() });
+        self.by_induction(&unrolled.ok()?)
+    }
+
     fn verdict(&mut self) -> Result<PlacedVerdict, Stop> {
         let effort = self.validator.effort;
         let mut shallow = match self.unrolled(SHALLOW) {
@@ -96,6 +102,12 @@ impl<'a: 'p, 'p> Strategy<'a, 'p> {
         }
         let (is_cut, is_short) = (loops().any(|it| it.is_cut), loops().any(|it| !it.is_cut));
         if let Some(proof) = self.by_induction(&shallow) {
+            return Ok(proof);
+        }
+        if is_cut
+            && (shallow.before.has_folded_nest || shallow.after.has_folded_nest)
+            && let Some(proof) = self.with_nests_as_loops()
+        {
             return Ok(proof);
         }
         let quick = effort.min(Effort::Quick);

@@ -112,10 +112,12 @@ impl<'a> Nest<'a> {
     }
 
     fn run(mut self, executor: &mut Executor<'a, '_>) -> Result<Vec<Symbolic>, Stop> {
-        let axes = self.output_axes(executor).filter(|_| self.body.is_pure);
+        let may_fold = self.body.is_pure && !executor.workspace.plan.keeps_nests;
+        let axes = self.output_axes(executor).filter(|_| may_fold);
         let Some(axes) = axes.filter(|_| self.buffers_are_apart(executor)) else {
             return self.in_order(executor);
         };
+        executor.run.has_folded_nest = true;
         let mut buffers = Vec::new();
         for (at, operand) in self.operands.iter_mut().enumerate() {
             if let Operand::Buffer(value, memref) = operand {

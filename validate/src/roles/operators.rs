@@ -133,7 +133,7 @@ fn slice(executor: &mut Executor, reading: &Reading) -> Result<Symbolic, Stop> {
 fn single(executor: &mut Executor, reading: &Reading, name: &str) -> Result<Symbolic, Stop> {
     let tensor = Tensor::operand(executor, reading, name)?;
     check(tensor.value.ty.shape().lanes() == Some(1))?;
-    let index = vec![executor.number(0); tensor.rank()];
+    let index = vec![executor.number(0); tensor.extents.len()];
     let lane = tensor.at(executor, &index)?;
     Ok(executor.scalar(lane, tensor.elem()))
 }

@@ -47,7 +47,7 @@ const PROGRAMS_PER_PASS: usize = 4;
 const SAMPLES: usize = 24;
 
 /// `plumb audit`'s.
-const BUDGET: u64 = 4_000_000;
+const BUDGET: u32 = 4_000_000;
 
 struct Pair {
     origin: String,
@@ -120,18 +120,6 @@ fn round(validator: &Validator, seed: u64, counts: &mut BTreeMap<String, usize>)
         };
         let source = if pair.origin.starts_with("--") { "pass" } else { "mutant" };
         *counts.entry(format!("{source}: {word}")).or_default() += 1;
-        if std::env::var("DUMP").is_ok()
-            && (rows.is_empty() && (source == "pass" || word != "refuted")
-                || source == "pass" && word != "proved")
-        {
-            println!(
-                "=== {} {word}\n{}{}{}",
-                pair.origin,
-                pair.sides[0],
-                pair.sides[1],
-                entry.details()
-            );
-        }
         if rows.is_empty() {
             continue;
         }

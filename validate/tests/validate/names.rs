@@ -22,7 +22,7 @@ fn ops_named(code: &str) -> Vec<&str> {
 fn search(path: &Path, found: &mut Vec<String>) {
     if path.is_dir() {
         path.read_dir().unwrap().for_each(|entry| search(&entry.unwrap().path(), found));
-    } else if path.extension().is_some_and(|it| it == "rs") {
+    } else if path.extension().is_some_and(|it| it == "rs") && !path.ends_with("tests.rs") {
         let code = std::fs::read_to_string(path).unwrap();
         found.extend(ops_named(&code).iter().map(|op| format!("{}: {op}", path.display())));
     }

@@ -83,7 +83,8 @@ func.func @f(%a: index, %b: index) -> index {
 }
 // ----- undecided: overflow
 func.func @f(%a: index, %b: index) -> index {
-  %r = affine.apply affine_map<(d0, d1) -> ((d0 * 8) floordiv 4)>(%a, %b)
+  %p = affine.apply affine_map<(d0) -> (d0 * 8)>(%a)
+  %r = affine.apply affine_map<(d0) -> (d0 floordiv 4)>(%p)
   return %r : index
 }
 // ===== a divisor must be positive

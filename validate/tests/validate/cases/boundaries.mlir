@@ -157,7 +157,7 @@ func.func @f(%m: memref<f32>) -> f32 {
   %r = memref.load %m[] : memref<f32>
   return %r : f32
 }
-// ----- unsupported: memref.load
+// ----- proved
 func.func @f(%m: memref<f32>) -> f32 {
   %r = memref.load %m[] : memref<f32>
   return %r : f32

@@ -164,7 +164,7 @@ llvm.func @f(%c: i1, %a: i32) -> i32 {
 func.func @f(%c: i1) {
   return
 }
-// ----- unsupported: closes a loop
+// ----- refuted ub
 func.func @f(%c: i1) {
   cf.br ^again
 ^again:
@@ -172,14 +172,14 @@ func.func @f(%c: i1) {
 ^end:
   return
 }
-// ----- unsupported: scf.for
+// ----- proved
 func.func @f(%c: i1) {
   %n = arith.constant 1 : index
   scf.for %i = %n to %n step %n {
   }
   return
 }
-// ----- unsupported: cf.assert
+// ----- refuted: cf.assert
 func.func @f(%c: i1) {
   cf.assert %c, "no ^block is named here"
   return

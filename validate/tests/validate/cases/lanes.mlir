@@ -250,7 +250,7 @@ func.func @f(%a: vector<[4]xi32>) -> i32 {
   %r = vector.extract %a[0] : i32 from vector<[4]xi32>
   return %r : i32
 }
-// ----- unsupported: not fixed
+// ----- refuted value
 func.func @f(%a: vector<[4]xi32>) -> i32 {
   %r = vector.extract %a[1] : i32 from vector<[4]xi32>
   return %r : i32

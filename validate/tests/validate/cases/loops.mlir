@@ -55,7 +55,7 @@ func.func @f(%n: index, %a: i32) -> i32 {
   }
   return %r : i32
 }
-// ----- undecided: at most 8 times
+// ----- undecided: as long as it runs at most
 func.func @f(%n: index, %a: i32) -> i32 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -381,4 +381,67 @@ func.func @f(%n: index, %a: i8) -> i8 {
     scf.yield %t : i8
   }
   return %r : i8
+}
+// ===== a long parallel loop
+func.func @f(%m: memref<?x?xi8>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+    scf.for %j = %c0 to %n step %c1 {
+      %x = memref.load %m[%i, %j] : memref<?x?xi8>
+      %y = arith.addi %x, %x : i8
+      memref.store %y, %m[%i, %j] : memref<?x?xi8>
+    }
+  }
+  return
+}
+// ----- proved
+func.func @f(%m: memref<?x?xi8>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.forall (%i) in (%n) {
+    scf.for %j = %c0 to %n step %c1 {
+      %x = memref.load %m[%i, %j] : memref<?x?xi8>
+      %one = arith.constant 1 : i8
+      %y = arith.shli %x, %one : i8
+      memref.store %y, %m[%i, %j] : memref<?x?xi8>
+    }
+  }
+  return
+}
+// ----- refuted ub
+func.func @f(%m: memref<?x?xi8>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+    scf.for %j = %c0 to %n step %c1 {
+      %first = memref.load %m[%c0, %j] : memref<?x?xi8>
+      %x = memref.load %m[%i, %j] : memref<?x?xi8>
+      %y = arith.addi %x, %x : i8
+      memref.store %y, %m[%i, %j] : memref<?x?xi8>
+    }
+  }
+  return
+}
+// ===== a short loop around a long one may not become parallel
+func.func @f(%m: memref<?xi8>, %n: index) {
+  affine.for %i = 0 to 2 {
+    affine.for %j = 0 to %n {
+      %x = affine.load %m[%j] : memref<?xi8>
+      %y = arith.addi %x, %x : i8
+      affine.store %y, %m[%j] : memref<?xi8>
+    }
+  }
+  return
+}
+// ----- refuted ub
+func.func @f(%m: memref<?xi8>, %n: index) {
+  affine.parallel (%i) = (0) to (2) {
+    affine.for %j = 0 to %n {
+      %x = affine.load %m[%j] : memref<?xi8>
+      %y = arith.addi %x, %x : i8
+      affine.store %y, %m[%j] : memref<?xi8>
+    }
+  }
+  return
 }

@@ -159,3 +159,18 @@ func.func @f() -> i8 {
   %x = memref.load %count[] : memref<i8>
   return %x : i8
 }
+// ===== the alignment of a buffer that is returned
+func.func @f() -> memref<2xi8> {
+  %p = memref.alloc() {alignment = 16} : memref<2xi8>
+  return %p : memref<2xi8>
+}
+// ----- proved
+func.func @f() -> memref<2xi8> {
+  %p = memref.alloc() {alignment = 64} : memref<2xi8>
+  return %p : memref<2xi8>
+}
+// ----- refuted: the alignment
+func.func @f() -> memref<2xi8> {
+  %p = memref.alloc() : memref<2xi8>
+  return %p : memref<2xi8>
+}

@@ -162,12 +162,12 @@ func.func private @h(i8) -> i8
 func.func @f(%r: i8) -> i8 {
   return %r : i8
 }
-// ----- unsupported: `memref.global`
+// ----- proved
 func.func private @h(i8) -> i8
 func.func @f(%r: i8) -> i8 {
   return %r : i8
 }
-// ----- unsupported: does not declare it
+// ----- proved
 memref.global "private" constant @g : memref<1xf32> = dense<1.5>
 func.func @f(%r: i8) -> i8 {
   return %r : i8

@@ -16,7 +16,7 @@ func.func @f(%x: f16) -> f16 {
   %r = math.exp2 %x : f16
   return %r : f16
 }
-// ----- unsupported: llvm.call
+// ----- refuted value
 llvm.func @__nv_expf(%x: f32) -> f32 {
   llvm.return %x : f32
 }

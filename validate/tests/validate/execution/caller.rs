@@ -119,8 +119,8 @@ impl Caller {
         );
         let mut parameters = Vec::new();
         for operand @ Operand { name, ty, .. } in self.values() {
-            let names =
-                Vec::from_iter((0..operand.passed().len()).map(|at| format!("{name}_{at}")));
+            let lane = |at| format!("%lane{at}_{}", &name[1..]);
+            let names = Vec::from_iter((0..operand.passed().len()).map(lane));
             if operand.passed() == [*ty] {
                 parameters.push((name.clone(), *ty));
             } else {
@@ -129,10 +129,11 @@ impl Caller {
             }
         }
         for Operand { name, ty, .. } in self.memrefs() {
-            parameters.push((format!("{name}_start"), index));
+            let [start, shift] = ["start", "shift"].map(|it| format!("%{it}_{}", &name[1..]));
+            parameters.push((start.clone(), index));
             body += &format!(
-                "{name}_shift = arith.muli {name}_start, %width : index
-                 {name} = memref.view %bytes[{name}_shift][] : {bytes} to {ty}\n"
+                "{shift} = arith.muli {start}, %width : index
+                 {name} = memref.view %bytes[{shift}][] : {bytes} to {ty}\n"
             );
         }
         parameters.push(("%contents".into(), contents));

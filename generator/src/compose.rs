@@ -119,7 +119,12 @@ impl<'r> Roles<'r> {
         let is_branch = |def: &RoleDef| {
             matches!(&def.name[..], "if" | "switch") && !registry.structure(&def.op).captures
         };
-        let is_made = |def: &&RoleDef| row(def).is_some() && !is_branch(def) && is_wanted(def);
+        // Nothing says what type such an attribute has.
+        let has_other_axis =
+            |def: &RoleDef| def.fields.iter().any(|it| it.name == "dim" && it.written != "dim");
+        let is_made = |def: &&RoleDef| {
+            row(def).is_some() && !is_branch(def) && !has_other_axis(def) && is_wanted(def)
+        };
         let ops =
             Some(Vec::from_iter(registry.roles().filter(is_made))).filter(|it| !it.is_empty())?;
         let mut all = [elems, &[Scalar::BOOL, Scalar::Index], &control::COUNTERS].concat();

@@ -73,9 +73,6 @@ pub const ROLES: &[RoleRow] = &[
     ("subview", Role::Data, "source offsets sizes strides static_offsets static_sizes static_strides"),
     ("reinterpret_cast", Role::Data, "source offsets sizes strides static_offsets static_sizes static_strides"),
     ("extract_strided_metadata", Role::Data, "source"),
-    ("memory_space_cast", Role::Data, "source"),
-    ("type_cast", Role::Data, "memref"),
-    ("view", Role::Data, "source byte_shift sizes"),
 
     // Vectors
     ("transfer_read", Role::Data, "base indices padding mask permutation_map in_bounds"),

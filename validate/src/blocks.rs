@@ -1,14 +1,16 @@
 //! Checks a rewrite in place, among ops of any dialect.
 //!
-//! What an unknown op gives is a free input, and what it takes must be refined. Whether it returns, and
-//! whether each block is entered, is free too, so undefined behaviour may not move above it.
+//! Every op with no definition is an [`Effect`], as an unknown op of a function is. The pass says which stands for
+//! which, so its place identifies it, and what it gives is a free input.
 
 mod correspondence;
 
 pub use correspondence::Rewritten;
 
 use crate::attributes::{Attributes, Influence, is_of_another_dialect};
-use crate::execute::{Code, Executor, Layout, Observed, Side, Stop, StopKind, Symbolic};
+use crate::execute::{
+    Code, Effect, Executor, Layout, Observed, Side, State, Stop, StopKind, Symbolic,
+};
 use crate::flow::computes_floats;
 use crate::functions::{INDEX_BITS, features, index_widths};
 use crate::refine::{self, Pair, PlacedVerdict};
@@ -105,7 +107,7 @@ impl<'a> Pair<'a> for Rewrite<'a> {
     }
 
     fn execute(&self, executor: &mut Executor<'a, '_>) -> Result<(), Stop> {
-        let (always, body) = (executor.terms().bool(true), executor.code.body);
+        let body = executor.code.body;
         let (attributes, mode, unmodelled) = (self.attributes.to_vec(), None, FxHashMap::default());
         let mut walk = Walk {
             rewrite: self,
@@ -115,10 +117,8 @@ impl<'a> Pair<'a> for Rewrite<'a> {
             unmodelled,
             cut_paths: FxHashMap::default(),
         };
-        walk.region(&body.region, always)?;
-        self.correspondence.cuts.iter().try_for_each(|cut| walk.observe_cut(*cut))?;
-        executor.run.observed.sort_by_key(|observed| observed.origin);
-        Ok(())
+        walk.region(&body.region)?;
+        self.correspondence.cuts.iter().try_for_each(|cut| walk.observe_cut(*cut))
     }
 
     fn layouts(&self) -> &[Layout] {
@@ -152,34 +152,61 @@ fn is_handle(ty: Type) -> bool {
 }
 
 impl<'a> Walk<'_, 'a, '_> {
-    /// Narrows `path` by something unknown about what is written at `origin`.
-    fn perhaps(&mut self, path: Term, origin: Text, number: usize) -> Term {
-        let condition = self.executor.workspace.condition(origin, number);
-        self.executor.terms().and(path, condition)
+    /// Passes through what is written at `origin`, and gives the states in which it enters so many `ways`.
+    fn pass(&mut self, (name, origin): (&'a str, Text), ways: usize) -> Result<Vec<State>, Stop> {
+        self.executor.current = (name, origin);
+        let (identity, name) = (format!("{origin:?} {ways}"), format!("`{name}`"));
+        let effect = Effect {
+            identity,
+            name,
+            operands: Vec::new(),
+            uses_memory: false,
+            ways,
+            may_stop: true,
+        };
+        Ok(self.executor.effect(effect, None)?.ways)
     }
 
-    fn region(&mut self, region: &'a Region, mut entered: Term) -> Result<(), Stop> {
-        let mut reached = Vec::new();
-        for (number, block) in order(region).into_iter().enumerate() {
-            // A conversion shortens a header to its label.
-            let label = Text { end: block.header.start, ..block.header };
-            let mut path = if number == 0 { entered } else { self.perhaps(entered, label, 0) };
+    fn region(&mut self, region: &'a Region) -> Result<(), Stop> {
+        let (mut reached, mut entered) = (Vec::new(), None);
+        for block in order(region) {
+            if let Some(entered) = entered {
+                // A conversion shortens a header to its label.
+                let label = Text { end: block.header.start, ..block.header };
+                self.executor.state = entered;
+                self.executor.state = self.pass(("a block", label), 1)?[0];
+            }
             for op in &block.ops {
                 match op {
-                    Op::Known(known) => self.known(op, known, path)?,
+                    Op::Known(known) => self.known(op, known)?,
                     whole @ Op::Foreign(op) => {
-                        reached.push((&**op, Vec::from_iter(self.operands(whole)), path));
-                        path =
-                            if op.structure.pure { path } else { self.perhaps(path, op.origin, 0) };
+                        reached.push((
+                            &**op,
+                            Vec::from_iter(self.operands(whole)),
+                            self.executor.state,
+                        ));
+                        if !op.structure.pure && self.is_kept(op)? {
+                            self.pass((&op.name, op.origin), 0)?;
+                        }
                     }
                 }
             }
-            if number == 0 {
-                entered = path;
-            }
+            entered.get_or_insert(self.executor.state);
         }
         // What these ops and their regions use may be defined below them.
-        reached.into_iter().try_for_each(|(op, operands, path)| self.foreign(op, &operands, path))
+        reached.into_iter().try_for_each(|(op, operands, state)| {
+            self.executor.state = state;
+            if self.is_kept(op)? { self.foreign(op, &operands) } else { Ok(()) }
+        })
+    }
+
+    fn is_kept(&self, op: &ForeignOp) -> Result<bool, Stop> {
+        let is_kept = self.rewrite.correspondence.operands.contains_key(&op.origin);
+        if !is_kept && !op.structure.pure {
+            let stop = Stop::unsupported("it was removed, and may have an effect");
+            return Err(stop.at(self.executor.side, &op.name, op.origin));
+        }
+        Ok(is_kept)
     }
 
     /// The type of a value of the original. A conversion may have learned one that the parser did not.
@@ -223,48 +250,42 @@ impl<'a> Walk<'_, 'a, '_> {
         self.executor.cast(&input, ty, always)
     }
 
-    /// Observes `value` at the type of the `original` that it stands for.
-    fn observe(
-        &mut self,
-        (what, origin): (String, Text),
-        [value, original]: [Value; 2],
-        path: Term,
-    ) -> Result<(), Stop> {
-        let mut symbolic = self.value(value)?;
-        if let Some(ty) = self.original_type(original)
-            && self.executor.code.body.type_of(value).is_some_and(|own| own != ty)
-        {
-            symbolic = self.cast(symbolic, ty)?;
+    /// `value`, at the type of the `original` that it stands for.
+    fn as_original(&mut self, value: Value, original: Value) -> Result<Symbolic, Stop> {
+        let symbolic = self.value(value)?;
+        match self.original_type(original).zip(self.executor.code.body.type_of(value)) {
+            Some((ty, own)) if own != ty => self.cast(symbolic, ty),
+            _ => Ok(symbolic),
         }
-        self.executor.observe(Observed { value, ..Observed::new(what, origin, symbolic, path) })
     }
 
-    fn observe_operands(
+    fn hand_operands(
         &mut self,
-        (name, origin): (&str, Text),
+        (name, origin): (&'a str, Text),
         [values, originals]: [&[Value]; 2],
-        path: Term,
     ) -> Result<(), Stop> {
-        values.iter().enumerate().try_for_each(|(at, value)| {
-            let original = *originals.get(at).unwrap_or(value);
-            self.observe((format!("operand {at} of `{name}`"), origin), [*value, original], path)
-        })
+        self.executor.current = (name, origin);
+        let operand = |(at, &value): (usize, &Value)| {
+            let symbolic = self.as_original(value, *originals.get(at).unwrap_or(&value))?;
+            let (what, path) = (format!("operand {at} of `{name}`"), self.executor.state.path);
+            Ok(Observed { value, ..Observed::new(what, origin, symbolic, path) })
+        };
+        let operands = values.iter().enumerate().map(operand).collect::<Result<_, Stop>>()?;
+        self.executor.hand_over(format!("{origin:?}"), operands)
     }
 
     fn observe_cut(&mut self, Cut { origin, before, after }: Cut) -> Result<(), Stop> {
         let what = format!("the value of {}", self.rewrite.code(Side::Before).name(before));
         let value = if self.executor.side == Side::Before { before } else { after };
-        let (always, first) = (self.executor.terms().bool(true), self.executor.run.observed.len());
-        self.observe((what, origin), [value, before], always)?;
+        let (mut symbolic, terms) =
+            (self.as_original(value, before)?, &mut self.executor.workspace.terms);
         // Where the original does not reach the definition, any value will do.
-        let path = self.cut_paths.get(&before).filter(|_| self.executor.side == Side::Before);
-        let (path, Executor { run, workspace, .. }) =
-            (*path.unwrap_or(&always), &mut *self.executor);
-        for Observed { symbolic, .. } in &mut run.observed[first..] {
-            let lane = |it: &Lane| Lane { poison: workspace.terms.implies(path, it.poison), ..*it };
+        if let (Some(path), Side::Before) = (self.cut_paths.get(&before), self.executor.side) {
+            let lane = |it: &Lane| Lane { poison: terms.implies(*path, it.poison), ..*it };
             symbolic.lanes = symbolic.lanes.iter().map(lane).collect();
         }
-        Ok(())
+        let always = terms.bool(true);
+        self.executor.observe(Observed { value, ..Observed::new(what, origin, symbolic, always) })
     }
 
     /// An attribute that may change what `op` means.
@@ -280,7 +301,8 @@ impl<'a> Walk<'_, 'a, '_> {
         own.map(|name| format!("its attribute `{name}`")).or_else(mode)
     }
 
-    fn known(&mut self, op: &'a Op, known: &KnownOp, path: Term) -> Result<(), Stop> {
+    fn known(&mut self, op: &'a Op, known: &KnownOp) -> Result<(), Stop> {
+        let path = self.executor.state.path;
         if !self.rewrite.correspondence.cuts.is_empty() {
             self.cut_paths.extend(known.results.iter().map(|result| (*result, path)));
         }
@@ -316,7 +338,7 @@ impl<'a> Walk<'_, 'a, '_> {
         let key = (known.op, known.modes, known.attributes.clone(), operands, types);
         if is_untouched {
             self.unmodelled.entry(key).or_insert_with(|| known.results.to_vec());
-            return self.observe_operands((name, known.origin), [&known.operands, &[]], path);
+            return self.hand_operands((name, known.origin), [&known.operands, &[]]);
         }
         // Whatever an op means, it may give what an equal one gave.
         match self.unmodelled.get(&key).cloned() {
@@ -331,15 +353,8 @@ impl<'a> Walk<'_, 'a, '_> {
         Ok(())
     }
 
-    fn foreign(&mut self, op: &'a ForeignOp, operands: &[Value], path: Term) -> Result<(), Stop> {
-        let Some(originals) = self.rewrite.correspondence.operands.get(&op.origin) else {
-            let stop = Stop::unsupported("it was removed, and may have an effect");
-            return if op.structure.pure {
-                Ok(())
-            } else {
-                Err(stop.at(self.executor.side, &op.name, op.origin))
-            };
-        };
+    fn foreign(&mut self, op: &'a ForeignOp, operands: &[Value]) -> Result<(), Stop> {
+        let originals = &self.rewrite.correspondence.operands[&op.origin];
         // What reads a whole value sees every bit of the type that holds it.
         let bits = |ty: Type| {
             ty.shape().lanes().unwrap_or(1).saturating_mul(ty.elem().bits(INDEX_BITS).into())
@@ -355,9 +370,8 @@ impl<'a> Walk<'_, 'a, '_> {
             let stop = Stop::unsupported("it reads a value whose number of bits has changed");
             return Err(stop.at(self.executor.side, &op.name, op.origin));
         }
-        self.executor.current = (&op.name, op.origin);
         self.executor.is_untouched = false;
-        self.observe_operands((&op.name, op.origin), [operands, originals], path)?;
+        self.hand_operands((&op.name, op.origin), [operands, originals])?;
 
         let (outer, mode) = (self.attributes.len(), self.mode.clone());
         if op.structure.function {
@@ -372,12 +386,15 @@ impl<'a> Walk<'_, 'a, '_> {
             };
         }
         self.set_attributes(outer, &op.target_attributes);
-        for (number, region) in regions(op).enumerate() {
+        if op.structure.isolated {
             // No op crosses into an isolated region, so what leads there does not matter.
-            let around =
-                if op.structure.isolated { self.executor.terms().bool(true) } else { path };
-            let entered = self.perhaps(around, op.origin, number + 1);
-            self.region(region, entered)?;
+            self.executor.state.path = self.executor.terms().bool(true);
+        }
+        let count = regions(op).count();
+        let ways = if count == 0 { Vec::new() } else { self.pass((&op.name, op.origin), count)? };
+        for (region, entered) in regions(op).zip(ways) {
+            self.executor.state = entered;
+            self.region(region)?;
         }
         self.set_attributes(outer, &[]);
         self.mode = mode;

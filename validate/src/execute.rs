@@ -41,7 +41,7 @@ pub(crate) use plan::Plan;
 pub(crate) use races::Accesses;
 pub(crate) use run::{Application, At, Chooser, Given, Observed, Run, Source, TraceLine};
 pub(crate) use sharing::Sharing;
-pub(crate) use state::Exit;
+pub(crate) use state::{Exit, State};
 pub(crate) use stop::{Side, Stop, StopKind};
 pub(crate) use value::{Code, Symbolic};
 pub(crate) use workspace::Workspace;

@@ -133,8 +133,33 @@ fn unmatched(file: &File, own: &Contents, other: &File, theirs: &Contents) -> Ve
 }
 
 impl Validator {
+    /// [`Validator::files`] on two names and texts. Two that have as many split markers are compared part by part.
+    pub fn texts(&self, sides: [(&str, &str); 2], options: Options) -> Result<Report, String> {
+        let counts = sides.map(|(_, text)| plumb_mlir::split(text, plumb_mlir::SPLIT_MARKER).len());
+        let [before, after] = sides.map(|(name, text)| match counts[0] == counts[1] {
+            true => File::parse_parts(name, text, &self.registry),
+            false => File::parse(name, text, &self.registry).map(|whole| vec![whole]),
+        });
+        Ok(self.parts(&Vec::from_iter(before?.iter().zip(&after?)), options))
+    }
+
     /// Checks that each function of `before` is refined by the one of its name in `after`.
     pub fn files(&self, before: &File, after: &File, options: Options) -> Report {
+        self.parts(&[(before, after)], options)
+    }
+
+    fn parts(&self, parts: &[(&File, &File)], options: Options) -> Report {
+        let entries = parts.par_iter().flat_map_iter(|(old, new)| self.entries(old, new, options));
+        let mut entries: Vec<_> = entries.collect();
+        if parts.iter().all(|(before, _)| before.functions().is_empty()) {
+            let (name, verdict) =
+                (parts[0].0.name.into(), Verdict::Invalid("it defines no function".into()));
+            entries.push(Entry { name, place: None, verdict, notes: Vec::new() });
+        }
+        Report { noun: "function", entries, ..Report::default() }
+    }
+
+    fn entries(&self, before: &File, after: &File, options: Options) -> Vec<Entry> {
         let (old, new) = (before.contents(), after.contents());
         let pairs = counterparts(&old.functions, &new.functions);
         let entries = old.functions.par_iter().zip(&pairs).map(|(function, pair)| match pair {
@@ -183,12 +208,7 @@ impl Validator {
         entries.extend(unpaired(&new.declarations, &declared, before));
         entries.extend(unmatched(before, &old, after, &new));
         entries.extend(unmatched(after, &new, before, &old));
-        if old.functions.is_empty() {
-            let (name, verdict) =
-                (before.name.into(), Verdict::Invalid("it defines no function".into()));
-            entries.push(Entry { name, place: None, verdict, notes: Vec::new() });
-        }
-        Report { noun: "function", entries, ..Report::default() }
+        entries
     }
 
     pub(crate) fn function(&self, before: &Function, after: &Function, options: Options) -> Entry {

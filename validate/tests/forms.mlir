@@ -105,7 +105,7 @@ func.func @affine(%a: index, %b: index, %x: f32, %m: memref<?x8xf32>) {
     affine.if #inside(%i)[%b] {
       vector.print %s : f32
     }
-    affine.if #inside(%a)[%i] {
+    affine.if #inside(%i)[%a] {
     } else {
     }
     affine.for %j = 0 to min #twice(%a)[%b] {
@@ -140,10 +140,6 @@ func.func @memory(%i: index, %n: index, %x: f32, %bytes: memref<64xi8>) {
   %deep = memref.expand_shape %flat [[0, 1]] output_shape [%n, 2] : memref<?xf32> into memref<?x2xf32>
   %t = memref.transpose %c (i, j) -> (j, i) : memref<4x8xf32> to memref<8x4xf32, strided<[1, 8]>>
   %meta:4 = memref.extract_strided_metadata %flat : memref<?xf32> -> memref<f32>, index, index, index
-  %view = memref.view %bytes[%i][%n] : memref<64xi8> to memref<?xf32>
-  %far = memref.memory_space_cast %c : memref<4x8xf32> to memref<4x8xf32, 1>
-  %whole = vector.type_cast %c : memref<4x8xf32> to memref<vector<4x8xf32>>
-  %all = memref.load %whole[] : memref<vector<4x8xf32>>
   memref.dealloc %m : memref<?x8xf32>
   return
 }

@@ -131,7 +131,12 @@ impl<'s> Parser<'s> {
         let Some(name) = self.cursor.name(b'#').or_else(|| self.cursor.name(b'!')) else {
             return Ok(false);
         };
-        let name = name.of(self.source);
+        let (start, name) = (name.start as usize, name.of(self.source));
+        let Aliases { types, attributes, .. } = &*self.types.aliases;
+        if types.contains_key(name) || attributes.contains_key(name) {
+            let kind = if name.starts_with('!') { "type" } else { "attribute" };
+            return invalid(start, format!("redefinition of {kind} alias id '{}'", &name[1..]));
+        }
         if !self.cursor.eat(b'=') {
             return self.cursor.expected("'=' in alias definition");
         }

@@ -69,7 +69,7 @@ fn what_cannot_be_computed_with_keeps_its_text() {
         "dense<> : tensor<0xi32>",
         "-1 : i300",
         "0.1 : f128",
-        "dense<[0.5, 1.0]> : vector<2xf4E2M1FN>",
+        "dense<[0.5, 1.0]> : vector<2xf80>",
         &large,
     ]) + "{-#\n  dialect_resources: { builtin: { blob: \"0x040000000100000002000000\" } }\n#-}\n";
     let constants = constants_in(&source);

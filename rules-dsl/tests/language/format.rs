@@ -23,7 +23,7 @@ dialect d {
     operands vector, acc?
     attr mode as kind(add, mul) = "0"
     let tags = "[]"
-    syntax "$kind $vector {, $acc}"
+    syntax "$kind $vector {into $acc}"
     using add = arith.addi | arith.addf
   }
 

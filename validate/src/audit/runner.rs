@@ -154,7 +154,7 @@ impl Runner<'_> {
 
         // Under `--split-input-file`, a run that fails still gives the other functions.
         let registry = &self.validator.registry;
-        let after = match File::parse("output", &run.output, registry) {
+        let after = match File::parse_parts("output", &run.output, registry) {
             Ok(after) => after,
             Err(_) if !status.success() => return Ok(outcomes),
             Err(error) => {
@@ -166,7 +166,7 @@ impl Runner<'_> {
             }
         };
         let rewritten: FxHashMap<_, _> =
-            after.functions().into_iter().map(|it| (it.name, it)).collect();
+            after.iter().flat_map(File::functions).map(|it| (it.name, it)).collect();
         if rewritten.is_empty() && !status.success() {
             return Ok(outcomes);
         }

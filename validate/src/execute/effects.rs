@@ -66,26 +66,33 @@ impl<'a> Executor<'a, '_> {
             return Err(Stop::unsupported("it has an effect for each element of a tensor"));
         }
         self.step()?;
-        let Effect { mut identity, name, operands, uses_memory, ways, may_stop } = effect;
-        let (origin, state) = (self.current.1, self.state);
-        let mut seen = Vec::new();
+        let Effect { identity, name, operands, uses_memory, ways, may_stop } = effect;
+        let (origin, state, mut handed) = (self.current.1, self.state, Vec::new());
         for (at, operand) in operands.into_iter().enumerate() {
             if self.side == Side::After && operand.lanes.iter().any(|lane| self.has_undef(*lane)) {
                 return Err(Stop::unsupported("what it makes of undef is not modelled"));
             }
-            identity += &format!(" {}", operand.ty);
-            let what = format!("operand {at} of {name}");
-            seen.extend(self.views(Observed::new(what, origin, operand, state.path))?);
+            handed.push(Observed::new(
+                format!("operand {at} of {name}"),
+                origin,
+                operand,
+                state.path,
+            ));
         }
-        let function = self.function(identity);
+        let mut event = self.event(identity, name, handed)?;
+        let function = event.function;
         if uses_memory && self.workspace.layout == Layout::Indexed {
             for address in self.any_addresses(true) {
-                seen.push(self.memory_view(state, address, format!("at {name}, "))?);
+                event.seen.push(self.memory_view(
+                    state,
+                    address,
+                    format!("at {}, ", event.name),
+                )?);
             }
             self.havoc(function, state.effects);
         }
         doubt.clone().into_iter().for_each(|doubt| self.add_doubt(state.path, doubt));
-        self.run.events.push(Event { function, name, origin, state, seen, doubt });
+        self.run.events.push(Event { doubt, ..event });
 
         let one = self.terms().constant(COUNT_BITS, 1u8);
         let next = self.terms().apply(Prim::Add, &[state.effects, one]);
@@ -105,6 +112,28 @@ impl<'a> Executor<'a, '_> {
             self.state = self.narrowed(goes_on);
         }
         Ok(happened)
+    }
+
+    /// Hands values to an op that was reached in the current state. The other side must hand it what they refine.
+    pub fn hand_over(&mut self, identity: String, values: Vec<Observed>) -> Result<(), Stop> {
+        let event = self.event(identity, format!("`{}`", self.current.0), values)?;
+        self.run.events.push(event);
+        Ok(())
+    }
+
+    fn event(
+        &mut self,
+        mut identity: String,
+        name: String,
+        values: Vec<Observed>,
+    ) -> Result<Event, Stop> {
+        let mut seen = Vec::new();
+        for value in values {
+            identity += &format!(" {}", value.symbolic.ty);
+            seen.extend(self.views(value)?);
+        }
+        let (function, origin) = (self.function(identity), self.current.1);
+        Ok(Event { function, name, origin, state: self.state, seen, doubt: None })
     }
 
     /// A value that an effect gives. `name` tells it from the others.
@@ -250,6 +279,8 @@ impl<'a> Executor<'a, '_> {
                     .splice(..0, event.doubt.clone().map(|it| (event.state.path, lacking(it))));
             }
             for candidate in twin.as_ref().map_or(candidates, std::slice::from_ref) {
+                self.steps += usize::from(twin.is_none());
+                self.step()?;
                 let is_same = self.same(candidate.state.effects, event.state.effects);
                 let [is_it, is_kept] =
                     [candidate, &event].map(|it| self.terms().and(it.state.path, is_same));

@@ -60,6 +60,8 @@ pub(crate) struct Executor<'a, 'r> {
     pub epoch: Epoch,
     /// How often the loops around the current op are unrolled, if their lengths are known.
     pub(super) unrolled: usize,
+    /// How many of them are not unrolled to their end.
+    pub(super) open_loops: u32,
     pub(super) is_in_unrolled_parallel: bool,
     pub(super) steps: usize,
     /// Those of the current iteration, in a parallel loop.
@@ -117,6 +119,7 @@ impl<'a, 'r> Executor<'a, 'r> {
             epoch: 0,
             unrolled: 1,
             is_in_unrolled_parallel: false,
+            open_loops: 0,
             steps: 0,
             accesses: None,
             memref_types: FxHashMap::default(),

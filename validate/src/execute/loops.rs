@@ -101,7 +101,9 @@ impl<'a, 'r> Executor<'a, 'r> {
 
     fn unroll(&mut self, it: Loop, body: &mut Body<'_, 'a, 'r>) -> Result<(), Stop> {
         let (op, outer, plan) = (self.current, self.unrolled, &self.workspace.plan);
-        let (bound, most) = (plan.bound, plan.known / outer.max(1));
+        // The iterations of a nest multiply, so each loop of open length halves the bound of those in it.
+        let bound = plan.bound.div_ceil(1 << self.open_loops.min(8));
+        let most = plan.known / outer.max(1);
         let trips = it.counter.and_then(|counter| self.trip_count(counter));
         // A loop that is too long to finish is not worth more iterations than one whose length is open.
         let most = match trips {
@@ -125,7 +127,8 @@ impl<'a, 'r> Executor<'a, 'r> {
                 has_effects,
             });
         }
-        let was_in_parallel = self.is_in_unrolled_parallel;
+        let (was_in_parallel, open_loops) = (self.is_in_unrolled_parallel, self.open_loops);
+        self.open_loops += u32::from(trips.is_none_or(|trips| trips > most as u128));
         self.is_in_unrolled_parallel |=
             it.counter.is_some_and(|counter| counter.is_parallel) && trips != Some(1);
         let (mut carried, mut open, mut count) = (Some(it.inits), 0, 0);
@@ -140,11 +143,14 @@ impl<'a, 'r> Executor<'a, 'r> {
                 break;
             }
             self.step()?;
-            let Iteration { next, may_leave } = body(self, values)?;
-            (open, count) = (open + usize::from(may_leave), count + 1);
+            let Iteration { next, may_leave } = body(self, values.clone())?;
+            // One that comes round with the same values has no known length either.
+            let is_open = may_leave || next.as_ref() == Some(&values);
+            (open, count) = (open + usize::from(is_open), count + 1);
             carried = next.filter(|_| !self.is_dead(self.state));
         }
-        (self.unrolled, self.is_in_unrolled_parallel) = (outer, was_in_parallel);
+        (self.unrolled, self.is_in_unrolled_parallel, self.open_loops) =
+            (outer, was_in_parallel, open_loops);
         if is_first {
             let (acted, record) = (self.has_acted(so_far), &mut self.run.loops[at]);
             (record.iterations, [record.changes_memory, record.has_effects]) = (iterations, acted);
@@ -177,7 +183,10 @@ impl<'a, 'r> Executor<'a, 'r> {
         let why = format!(
             "the sides agree as long as it runs at most {count} times, but no invariant was found for more"
         );
-        self.add_doubt(self.state.path, Stop::new(StopKind::Bounded, why).at(self.side, self.current.0, id.0));
+        self.add_doubt(
+            self.state.path,
+            Stop::new(StopKind::Bounded, why).at(self.side, self.current.0, id.0),
+        );
         self.run.unproved.push(self.state.path);
         self.run.loops.iter_mut().filter(|it| it.id == id).for_each(|it| it.is_cut = true);
         Ok(())
@@ -219,7 +228,8 @@ impl<'a, 'r> Executor<'a, 'r> {
         }
         let effect = |executor: &mut Self, what: &str, values: &[Symbolic], footprint| {
             executor.current = op;
-            let operands = [executor.hold_invariant(summary, &it.inits, values)?, footprint].concat();
+            let operands =
+                [executor.hold_invariant(summary, &it.inits, values)?, footprint].concat();
             let Some(pair) = summary.pair else { return Ok(None) };
             let (identity, name) = (format!("{what} {pair} {epoch}"), format!("`{}`", op.0));
             let uses_memory = summary.changes_memory;

@@ -247,7 +247,9 @@ impl Executor<'_, '_> {
             let bytes = self.number(self.memory.blocks[own - 1].alignment.max(1) as i64);
             let is_it = self.terms().is(block, own as u64);
             let parts = [is_less, is_it, bytes, wanted];
-            is_less = self.terms().build(parts, |[or, is_it, bytes, wanted]| or | is_it & bytes.ult(wanted));
+            is_less = self
+                .terms()
+                .build(parts, |[or, is_it, bytes, wanted]| or | is_it & bytes.ult(wanted));
         }
         is_less
     }

@@ -79,7 +79,8 @@ impl Executor<'_, '_> {
         }
         let (is_less_aligned, zero) = (self.is_less_aligned(block), self.number(0));
         let alignment = Lane { bits: zero, poison: self.terms().or(poison, is_less_aligned) };
-        let lanes = parts.into_iter().map(|(part, bits)| (part, Lane { bits: self.normal(bits), poison }));
+        let lanes =
+            parts.into_iter().map(|(part, bits)| (part, Lane { bits: self.normal(bits), poison }));
         let view = |(part, lane): (String, _)| {
             let symbolic = Symbolic::new(Type::scalar(Scalar::Index), [lane]);
             Observed { what: format!("{part} of {}", observed.what), symbolic, ..observed.clone() }

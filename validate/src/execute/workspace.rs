@@ -9,7 +9,7 @@ use super::stop::Stop;
 use super::unknowns::{Function, LAST_EPOCH, Unknowns};
 use super::value::{Code, Symbolic};
 use crate::validator::width_of;
-use plumb_ir::{Dim, Prim, Registry, Scalar, Term, Terms, Text, Type, Value, Word};
+use plumb_ir::{Dim, Prim, Registry, Scalar, Term, Terms, Type, Value, Word};
 use plumb_semantics::{Lane, Machine, Setting};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -41,14 +41,12 @@ pub(crate) struct Workspace {
     values: FxHashMap<Value, Symbolic>,
     /// The constants that are not computed with, by their text.
     pub(super) opaque: FxHashMap<(Type, String), Symbolic>,
-    conditions: FxHashMap<(Text, usize), Term>,
 }
 
 impl Workspace {
     pub fn new(setting: Setting, plan: Plan) -> Workspace {
         let (terms, inputs, buffers, unknowns, too_large, ways, defined) = Default::default();
-        let (initial_memory, spaces, element_choices, placed, values, opaque, conditions) =
-            Default::default();
+        let (initial_memory, spaces, element_choices, placed, values, opaque) = Default::default();
         let layout = plan.layout;
         Workspace {
             terms,
@@ -68,7 +66,6 @@ impl Workspace {
             placed,
             values,
             opaque,
-            conditions,
         }
     }
 
@@ -223,10 +220,5 @@ impl Workspace {
         }
         let lane = lane.of_type(Machine::plain(registry, &self.setting), &mut self.terms, elem);
         lane.map_err(|refusal| Stop::unsupported(refusal.message))
-    }
-
-    /// Something unknown about the op written at `origin`, such as whether it returns.
-    pub fn condition(&mut self, origin: Text, number: usize) -> Term {
-        *self.conditions.entry((origin, number)).or_insert_with(|| self.terms.var(1))
     }
 }

@@ -115,7 +115,8 @@ impl<'a, 'r> Executor<'a, 'r> {
     }
 
     pub(super) fn for_loop(&mut self, op: &Reading<'a>) -> Results {
-        let stated = op.types("step").first().copied().or(self.code.body.type_of(op.value("step")?));
+        let stated =
+            op.types("step").first().copied().or(self.code.body.type_of(op.value("step")?));
         let elem = stated.map_or(Scalar::Index, |ty| ty.elem());
         let [lower, upper, step] =
             ["lower_bound", "upper_bound", "step"].map(|it| self.bound(op.value(it)?, elem));

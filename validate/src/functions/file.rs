@@ -7,8 +7,8 @@ use crate::walk::{EMPTY, each_op, regions};
 use plumb_dsl::Uses;
 use plumb_ir::{ForeignOp, Op, Region, Registry, Symbol, Text, symbol};
 use plumb_mlir::{
-    Attribute, Diagnostic, Lines, Mlir, Module, Owner, ParseOptions, Properties, Reader, Severity,
-    Token,
+    Attribute, Diagnostic, Lines, Mlir, Module, Owner, ParseOptions, Properties, Reader,
+    SPLIT_MARKER, Severity, Token, split,
 };
 use plumb_verify::report::{Entry, Place, Verdict};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -20,7 +20,9 @@ pub struct File<'s> {
     pub(super) mlir: Mlir<'s>,
     pub(super) module: Module,
     pub(super) reader: Reader<'s>,
-    lines: Lines<'s>,
+    /// Those of the whole file, and where this part of it starts.
+    lines: Arc<Lines<'s>>,
+    start: u32,
 }
 
 pub(crate) struct Function<'a> {
@@ -35,13 +37,35 @@ pub(crate) struct Function<'a> {
 impl<'s> File<'s> {
     /// Reads `source`. The error is rendered, with `name` as its file.
     pub fn parse(name: &'s str, source: &'s str, registry: &'s Registry) -> Result<Self, String> {
-        let (mlir, lines) = (Mlir::new(source, registry), Lines::of(source));
-        let parse = |externs| {
-            mlir.parse_unsealed(ParseOptions { externs })
-                .map_err(|it| it.render(name, &Lines::of(source)))
-        };
+        File::parse_part((name, Lines::of(source).into()), (0, source), registry)
+    }
+
+    /// Reads each part between the markers of `--split-input-file`.
+    pub(crate) fn parse_parts(
+        name: &'s str,
+        source: &'s str,
+        registry: &'s Registry,
+    ) -> Result<Vec<Self>, String> {
+        let (lines, parts) = (Arc::new(Lines::of(source)), split(source, SPLIT_MARKER).into_iter());
+        parts
+            .map(|part| {
+                File::parse_part((name, lines.clone()), (part.start, part.of(source)), registry)
+            })
+            .collect()
+    }
+
+    fn parse_part(
+        (name, lines): (&'s str, Arc<Lines<'s>>),
+        (start, source): (u32, &'s str),
+        registry: &'s Registry,
+    ) -> Result<Self, String> {
+        let mlir = Mlir::new(source, registry);
+        let render =
+            |error: Diagnostic| Diagnostic { at: start + error.at, ..error }.render(name, &lines);
+        let parse = |externs| mlir.parse_unsealed(ParseOptions { externs }).map_err(render);
         let module = parse(true)?;
-        let mut file = File { name, mlir, reader: Reader::new(source, &module), module, lines };
+        let (reader, lines) = (Reader::new(source, &module), lines.clone());
+        let mut file = File { name, mlir, reader, module, lines, start };
         // A file's own function is not the extern of that name.
         if file.functions().iter().any(|it| registry.find_op(&format!("@{}", it.name)).is_some()) {
             file.module = parse(false)?;
@@ -57,7 +81,7 @@ impl<'s> File<'s> {
 
     pub(super) fn place(&self, origin: Text) -> Place {
         let at = Diagnostic::on_op(Severity::Error, self.mlir.source, origin, String::new()).at;
-        let (line, column) = self.lines.position(at);
+        let (line, column) = self.lines.position(self.start + at);
         Place { file: self.name.to_owned(), line, column }
     }
 

@@ -3,10 +3,10 @@
 use super::file::{File, Function};
 use crate::attributes::{Attributes, Influence};
 use crate::reading::{self, Reading};
-use std::rc::Rc;
 use crate::walk::{EMPTY, each_op, regions};
 use plumb_ir::{ForeignOp, Op, Role};
 use plumb_mlir::{Attribute, Owner, Properties, Token};
+use std::rc::Rc;
 
 const PRIVATE: &str = "\"private\"";
 

@@ -29,7 +29,9 @@ impl From<Stop> for PlacedVerdict {
     fn from(Stop { kind, message, place }: Stop) -> PlacedVerdict {
         match kind {
             StopKind::Invalid => PlacedVerdict(Verdict::Invalid(message), place),
-            StopKind::Undecided | StopKind::Bounded => PlacedVerdict(Verdict::Undecided(message), place),
+            StopKind::Undecided | StopKind::Bounded => {
+                PlacedVerdict(Verdict::Undecided(message), place)
+            }
             _ => PlacedVerdict(Verdict::Unsupported(message), place),
         }
     }

@@ -101,7 +101,7 @@ pub(super) fn maskable<'a>(
         "multi_reduction" => reduction::multi_reduction(executor, op, mask),
         "contract" => reduction::contract(executor, op, mask),
         "outer_product" => reduction::outer_product(executor, op, mask),
-        name => Err(Stop::unsupported(format!("`is {name}` is not modelled here"))),
+        _ => Err(Stop::unsupported("what a mask does to it is not modelled")),
     }
 }
 

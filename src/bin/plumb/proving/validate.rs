@@ -2,7 +2,7 @@
 
 use plumb_commands::{Format, LimitFlags, Status, terminal};
 use plumb_ir::Registry;
-use plumb_validate::{File, Options, Validator};
+use plumb_validate::{Options, Validator};
 use plumb_verify::report::Report;
 use plumb_verify::{Effort, Prover, in_pool};
 use std::io::Read;
@@ -118,9 +118,7 @@ impl Validate {
                 return Err("error: only one of the two files can be standard input".into());
             }
             let (before, after) = (read(&self.before)?, read(&self.after)?);
-            let before = File::parse(&before.0, &before.1, &validator.registry)?;
-            let after = File::parse(&after.0, &after.1, &validator.registry)?;
-            Ok(validator.files(&before, &after, self.common.options()))
+            validator.texts([(&before.0, &before.1), (&after.0, &after.1)], self.common.options())
         })
     }
 }

@@ -15,7 +15,7 @@ const WHOLE_LOWERING: &str = "\
     func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor,tosa-to-scf),\
     convert-elementwise-to-linalg,convert-tensor-to-linalg,empty-tensor-to-alloc-tensor,\
     one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},\
-    convert-bufferization-to-memref,convert-linalg-to-loops,convert-complex-to-standard,\
+    convert-bufferization-to-memref,memref-expand,convert-linalg-to-loops,convert-complex-to-standard,\
     func.func(affine-expand-index-ops,lower-affine,lower-vector-multi-reduction,lower-vector-mask),\
     convert-vector-to-scf{full-unroll},expand-strided-metadata,lower-affine,convert-vector-to-llvm,\
     convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts";
@@ -88,6 +88,20 @@ pub fn run_in(module: &str, first: &str, jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {
     };
     let names: Vec<_> = jobs.iter().map(name).collect();
     run_lowered(&[], &tool::output_of("mlir-opt-22", &[&pipeline], module), &names, jobs)
+}
+
+/// For each module, whether it is valid and [`run_in`] lowers all of it.
+pub fn can_run(modules: &[String]) -> Vec<bool> {
+    let pipeline = format!("--pass-pipeline=builtin.module({WHOLE_LOWERING})");
+    let command = ["LLVM_DISABLE_SYMBOLIZATION=1", "mlir-opt-22", "--split-input-file", &pipeline];
+    let output = tool::run("env", &command, modules.join("// -----\n"));
+    if output.status.code().is_none() && modules.len() > 1 {
+        return modules.chunks(modules.len().div_ceil(2)).flat_map(can_run).collect();
+    }
+    let is_lowered = |module: &str| {
+        module.contains("llvm.func") && !module.contains(" vector.") && !module.contains("builtin.")
+    };
+    String::from_utf8_lossy(&output.stdout).split("// -----\n").map(is_lowered).collect()
 }
 
 fn run_with(options: &[&str], passes: &[&str], jobs: &[Job]) -> Vec<Vec<Vec<Word>>> {

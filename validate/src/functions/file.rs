@@ -326,9 +326,11 @@ impl File<'_> {
             return whole();
         }
         if let Some(global) = self.global(op) {
-            let name = Token::Keyword(op.name.to_string());
-            let spelled = Token::spell(&[name, Token::Dictionary(global.attributes())]);
-            return self.reader.expand(spelled.text()?).map(Attribute::Other);
+            // The two forms spell its name differently.
+            let mut attributes = global.attributes();
+            attributes.remove("sym_name");
+            let name = Token::Keyword(format!("{} {:?}", op.name, self.mlir.symbol(op)));
+            return Some(Token::spell(&[name, Token::Dictionary(attributes)]));
         }
         let Some(mut parts) = self.reader.parts(op).as_deref().cloned() else {
             return whole();

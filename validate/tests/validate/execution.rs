@@ -97,9 +97,10 @@ fn pairs(rng: &mut Rng, (pass, ops): (&str, &str)) -> Vec<Pair> {
 fn round(validator: &Validator, seed: u64, counts: &mut BTreeMap<String, usize>) -> String {
     let mut rng = Rng::with_seed(seed);
     let mut pairs: Vec<_> = PASSES.into_iter().flat_map(|pass| pairs(&mut rng, pass)).collect();
-    let mut valid =
-        through(&[], &Vec::from_iter(pairs.iter().map(|it| it.sides[1].clone()))).into_iter();
-    pairs.retain(|_| valid.next().flatten().is_some());
+    let sides = Vec::from_iter(pairs.iter().flat_map(|it| it.sides.clone()));
+    let can_run = runner::can_run(&sides);
+    let mut can_run = can_run.chunks(2);
+    pairs.retain(|_| can_run.next() == Some(&[true; 2]));
 
     let verdicts = pairs.par_iter().map(|pair| {
         let [before, after] =

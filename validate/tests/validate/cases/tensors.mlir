@@ -275,3 +275,18 @@ func.func @f(%m: memref<4xi32>, %i: index) -> i32 {
   %r = memref.load %m[%i] : memref<4xi32>
   return %r : i32
 }
+// ===== a bitcast, which MLIR cannot lower
+func.func @f(%t: tensor<?xf32>) -> tensor<?xi32> {
+  %r = tensor.bitcast %t : tensor<?xf32> to tensor<?xi32>
+  return %r : tensor<?xi32>
+}
+// ----- proved
+func.func @f(%t: tensor<?xf32>) -> tensor<?xi32> {
+  %r = arith.bitcast %t : tensor<?xf32> to tensor<?xi32>
+  return %r : tensor<?xi32>
+}
+// ----- refuted
+func.func @f(%t: tensor<?xf32>) -> tensor<?xi32> {
+  %r = arith.fptosi %t : tensor<?xf32> to tensor<?xi32>
+  return %r : tensor<?xi32>
+}

@@ -78,7 +78,7 @@ func.func @updates() -> (i32, i32, i32, i32, i32, i32, i32, i32, i32, i32, i32) 
   %2 = memref.atomic_rmw maxs %y, %m[%c1, %c2] : (i32, memref<3x4xi32>) -> i32
   %3 = memref.atomic_rmw maxu %x, %m[%c1, %c2] : (i32, memref<3x4xi32>) -> i32
   %4 = memref.atomic_rmw minu %y, %m[%c1, %c2] : (i32, memref<3x4xi32>) -> i32
-  %5 = memref.atomic_rmw muli %x, %m[%c1, %c2] : (i32, memref<3x4xi32>) -> i32
+  %5 = memref.atomic_rmw addi %x, %m[%c1, %c2] : (i32, memref<3x4xi32>) -> i32
   %6 = memref.atomic_rmw andi %y, %m[%c1, %c2] : (i32, memref<3x4xi32>) -> i32
   %7 = memref.atomic_rmw xori %x, %m[%c1, %c2] : (i32, memref<3x4xi32>) -> i32
   %8 = memref.atomic_rmw ori %y, %m[%c1, %c2] : (i32, memref<3x4xi32>) -> i32

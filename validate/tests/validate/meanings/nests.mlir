@@ -42,7 +42,8 @@ func.func @diagonal_output() -> (i32, i32) {
   %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i, i)>], iterator_types = ["parallel"]}
       ins(%a : tensor<2xi32>) outs(%o : tensor<2x2xi32>) {
   ^bb0(%x: i32, %s: i32):
-    linalg.yield %x : i32
+    %y = arith.subi %x, %s : i32
+    linalg.yield %y : i32
   } -> tensor<2x2xi32>
   %e0 = tensor.extract %r[%c1, %c1] : tensor<2x2xi32>
   %e1 = tensor.extract %r[%c1, %c0] : tensor<2x2xi32>

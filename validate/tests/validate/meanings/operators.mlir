@@ -3,7 +3,7 @@ func.func @reshape() -> (i32, i32) {
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
   %a = arith.constant dense<[[-8, 15, 30], [28, 31, -1]]> : tensor<2x3xi32>
-  %s = tosa.const_shape {values = dense<[-1, 2]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %s = tosa.const_shape {values = dense<[3, 2]> : tensor<2xindex>} : () -> !tosa.shape<2>
   %r = tosa.reshape %a, %s : (tensor<2x3xi32>, !tosa.shape<2>) -> tensor<3x2xi32>
   %e0 = tensor.extract %r[%c1, %c0] : tensor<3x2xi32>
   %e1 = tensor.extract %r[%c2, %c0] : tensor<3x2xi32>

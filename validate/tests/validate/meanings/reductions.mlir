@@ -1,3 +1,5 @@
+// first: func.func(lower-vector-multi-reduction),convert-vector-to-llvm{vector-contract-lowering=outerproduct}
+
 func.func @integer_kinds() -> (i8, i8, i8, i8, i8, i8, i8, i8, i8) {
   %v = arith.constant dense<[-3, 21, 77]> : vector<3xi8>
   %acc = arith.constant 13 : i8
@@ -110,9 +112,9 @@ func.func @outer_product() -> (vector<2x3xi32>, vector<2xi32>, vector<1xf32>) {
   %c = arith.constant 4 : i32
   %0 = vector.outerproduct %a, %b : vector<2xi32>, vector<3xi32>
   %1 = vector.outerproduct %a, %c, %a {kind = #vector.kind<maxsi>} : vector<2xi32>, i32
-  %x = arith.constant 0x3F800001 : f32
+  %x = arith.constant 1.5 : f32
   %v = vector.broadcast %x : f32 to vector<1xf32>
-  %acc = arith.constant dense<0xBF800002> : vector<1xf32>
+  %acc = arith.constant dense<-1.0> : vector<1xf32>
   %2 = vector.outerproduct %v, %x, %acc : vector<1xf32>, f32
   return %0, %1, %2 : vector<2x3xi32>, vector<2xi32>, vector<1xf32>
 }

@@ -60,14 +60,6 @@ func.func @cast() -> (i32) {
   return %e0 : i32
 }
 
-func.func @bitcast() -> (i32) {
-  %c1 = arith.constant 1 : index
-  %t = arith.constant dense<[29.0, -9.0]> : tensor<2xf32>
-  %r = tensor.bitcast %t : tensor<2xf32> to tensor<2xi32>
-  %e0 = tensor.extract %r[%c1] : tensor<2xi32>
-  return %e0 : i32
-}
-
 func.func @generate() -> (index, index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -81,6 +81,7 @@ pub struct Prover {
     proving: Proving,
     index_bitwidth: Option<u32>,
     no_poison_args: bool,
+    no_alias_args: bool,
 }
 
 impl Prover {
@@ -126,6 +127,12 @@ impl Prover {
         self
     }
 
+    /// Whether [`Prover::validate`] assumes that the memrefs of one element type which a function is given lie apart.
+    pub fn no_alias_args(mut self, assume: bool) -> Prover {
+        self.no_alias_args = assume;
+        self
+    }
+
     /// Proves every rule afresh, whatever the lock says. A rule that is false is no error: the report refutes it.
     pub fn prove(&self, source: &Source) -> Result<Report, Error> {
         let proving = Proving { is_afresh: true, ..self.proving.clone() };
@@ -162,8 +169,11 @@ impl Prover {
     ///
     /// [`Error::Conflict`] if the two have different definitions of an op.
     pub fn validate(&self, before: &Module, after: &Module) -> Result<Report, Error> {
-        let options =
-            Options { index_bitwidth: self.index_bitwidth, no_poison_args: self.no_poison_args };
+        let options = Options {
+            index_bitwidth: self.index_bitwidth,
+            no_poison_args: self.no_poison_args,
+            no_alias_args: self.no_alias_args,
+        };
         if let Some(bits) = options.index_bitwidth.filter(|bits| !(1..=64).contains(bits)) {
             return Err(Error::Prover(format!("`index` has from 1 to 64 bits, and not {bits}")));
         }

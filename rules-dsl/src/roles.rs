@@ -39,6 +39,7 @@ pub const ROLES: &[RoleRow] = &[
     ("affine_parallel", Role::AffineParallel, "map_operands lower_bounds_map lower_bounds_groups upper_bounds_map upper_bounds_groups steps reductions"),
     ("scope", Role::Scope, ""),
     ("call", Role::Call, "operands callee"),
+    ("frame", Role::Data, ""),
     ("assert", Role::Assert, "arg msg"),
     ("print", Role::Print, "source punctuation string_literal"),
     ("global", Role::Global, "sym_name sym_visibility type initial_value constant alignment"),

@@ -29,6 +29,8 @@ pub(crate) struct Frame<'a> {
     pub is_little_endian: bool,
     /// Whether what it is given may be poison.
     pub may_be_poison: bool,
+    /// Whether the buffers of one element type that it is given lie apart.
+    pub has_distinct_buffers: bool,
     /// The functions that are being executed, outermost first.
     calls: Vec<Text>,
     returns: Vec<Return>,

@@ -54,6 +54,7 @@ impl<'a> Pair<'a> for FunctionPair<'a> {
             (Some([function, self.before]), boundary.mode.as_ref().map(ToString::to_string));
         (frame.is_little_endian, frame.may_be_poison) =
             (boundary.is_little_endian, boundary.may_be_poison);
+        frame.has_distinct_buffers = boundary.has_distinct_buffers;
         boundary.enter(executor, self.before.file.code()).map_err(|it| blame(it, side))?;
         let exit = executor.with_stack(|executor| flow::run(executor, function));
         let exit = exit.map_err(|it| blame(it, side))?;
@@ -179,12 +180,20 @@ impl Validator {
         });
         let mut entries: Vec<_> = entries.collect();
         for (function, entry) in old.functions.iter().zip(&mut entries) {
-            if matches!(entry.verdict, Verdict::Refuted(_))
-                && function.is_private()
-                && function.is_used()
-            {
-                let why = "the sides differ, but it is private, and its callers may never give it such arguments";
-                entry.verdict = Verdict::Undecided(why.into());
+            let is_called = || function.is_private() && function.is_used();
+            match &entry.verdict {
+                Verdict::Refuted(_) if is_called() => {
+                    let why = "the sides differ, but it is private, and its callers may never give it such arguments";
+                    entry.verdict = Verdict::Undecided(why.into());
+                }
+                Verdict::Invalid(why)
+                    if after.mentions(function.name)
+                        && why.starts_with("its type is")
+                        && function.is_private() =>
+                {
+                    entry.verdict = Verdict::Unsupported(format!("it is private, and {why}"));
+                }
+                _ => {}
             }
         }
         entries.extend(unpaired(&new.functions, &pairs, before));

@@ -251,7 +251,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
 
     /// The verdict once no fault is left. `run` follows the new side, as `holders` says.
     fn given_equal_values(&mut self, run: &Run, holders: &FxHashMap<Term, Term>) -> PlacedVerdict {
-        if let Some(stop) = self.after.more_unordered_than(&self.before) {
+        if let Some(stop) = self.after.added_liberty(run) {
             return stop.clone().into();
         }
         let flaw = self.unfrozen_choice(run).or_else(|| self.added_licence(run, holders));

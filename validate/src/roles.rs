@@ -20,6 +20,8 @@ use crate::execute::{Executor, Stop, Symbolic};
 use crate::reading::Reading;
 
 /// The results of `op`. If its role refuses it, it is an unknown op.
+const ANY_ORDER: &str = "it may combine floats in any order";
+
 pub(crate) fn results<'a>(
     executor: &mut Executor<'a, '_>,
     op: &Reading<'a>,

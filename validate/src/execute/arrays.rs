@@ -218,6 +218,7 @@ impl<'a> Executor<'a, '_> {
     ) -> Result<Symbolic, Stop> {
         self.needs_indices(ty)?;
         self.width(ty.elem())?;
+        self.check_sizes(ty)?;
         let dims =
             ty.shape().dims().filter(|it| it.len() == extents.len() && ty.fields().is_none());
         let dims = dims.ok_or_else(|| Stop::unsupported(format!("it cannot make a {ty}")))?;

@@ -8,6 +8,7 @@ use super::executor::Executor;
 use super::run::{Application, Run};
 use super::stop::{Side, Stop};
 use super::unknowns::{Epoch, Function};
+use super::workspace::Workspace;
 use crate::template::{Applied, Template};
 use plumb_ir::{Term, Text};
 use plumb_semantics::Lane;
@@ -27,8 +28,8 @@ pub(crate) struct ElementChoice {
 enum Policy {
     Plain,
     Fixed(Term),
-    /// As an array of the new side does, at an index made of these axes of its own, or constants.
-    Follow(Function, Vec<Result<usize, Term>>),
+    /// As an array of the new side does. The index there is in terms of the one here, which is beside it.
+    Follow(ElementChoice, Vec<Term>),
 }
 
 /// What a run of the original that follows another needs.
@@ -141,25 +142,37 @@ impl Executor<'_, '_> {
         match policy {
             Policy::Plain => None,
             Policy::Fixed(choice) => Some(choice),
-            Policy::Follow(function, axes) => {
-                let index = axes.iter().map(|axis| axis.map_or_else(|it| it, |at| index[at]));
-                let width = self.terms().width(proposed);
-                Some(self.unknown(function, &Vec::from_iter(index), width).bits)
+            Policy::Follow(theirs, first) => {
+                let (index, width) =
+                    (self.reindexed(&theirs.index, [&first, index]), self.terms().width(proposed));
+                Some(self.unknown(theirs.function, &index, width).bits)
             }
         }
     }
 
+    /// `terms`, with one index in the place of another.
+    fn reindexed(&mut self, terms: &[Term], [from, to]: [&[Term]; 2]) -> Vec<Term> {
+        let pairs = from.iter().copied().zip(to.iter().copied());
+        let pairs = Vec::from_iter(
+            pairs.filter(|(from, _)| self.workspace.terms.as_const(*from).is_none()),
+        );
+        terms.iter().map(|it| self.terms().substitute(*it, &pairs)).collect()
+    }
+
     fn policy(&mut self, index: &[Term], proposed: Term) -> Policy {
-        if let Some(theirs) = self.workspace.element_choices.get(&proposed).cloned()
-            && theirs.epoch <= self.epoch
-        {
-            let axis = |(number, at): (usize, &Term)| {
-                let own = Some(number).filter(|it| index.get(*it) == Some(at));
-                let own = own.or_else(|| index.iter().position(|it| it == at)).map(Ok);
-                own.or_else(|| (self.epoch_of(*at) <= self.epoch).then_some(Err(*at)))
-            };
-            if let Some(axes) = theirs.index.iter().enumerate().map(axis).collect() {
-                return Policy::Follow(theirs.function, axes);
+        let Workspace { terms, element_choices, .. } = &*self.workspace;
+        // What is proposed may be the result of the op that made the choice.
+        let near = [proposed].into_iter().chain(
+            terms.walk(&[proposed], |it| element_choices.contains_key(&it)).into_iter().rev(),
+        );
+        let near = near
+            .filter(|it| terms.width(*it) == terms.width(proposed))
+            .find_map(|it| element_choices.get(&it));
+        if let Some(theirs) = near.cloned().filter(|it| it.epoch <= self.epoch) {
+            let origin = vec![self.number(0); index.len()];
+            let rest = self.reindexed(&theirs.index, [index, &origin]);
+            if rest.into_iter().all(|it| self.epoch_of(it) <= self.epoch) {
+                return Policy::Follow(theirs, index.to_vec());
             }
         }
         if self.epoch_of(proposed) <= self.epoch { Policy::Fixed(proposed) } else { Policy::Plain }

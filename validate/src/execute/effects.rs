@@ -236,7 +236,10 @@ impl<'a> Executor<'a, '_> {
     }
 
     fn memory_view(&mut self, state: State, at: Address, what: String) -> Result<Observed, Stop> {
-        let lane = self.read(state.memory, at)?;
+        let (mut lane, start) = (self.read(state.memory, at)?, self.number(0));
+        let (is_freed, is_given) = (self.is_freed(at.block, start), self.same(at.block, start));
+        let is_gone = self.terms().and_not(is_freed, is_given);
+        lane.poison = self.terms().or(lane.poison, is_gone);
         let observed = Observed::new(what, self.current.1, self.scalar(lane, at.elem), state.path);
         Ok(Observed { at: At::Memory(at), ..observed })
     }

@@ -97,6 +97,11 @@ impl<'a> Executor<'a, '_> {
             let (mut extent, mut yields) = (extents[axis], stretches);
             for &(extents, stretches) in &operands[1..] {
                 let (other, is_same) = (extents[axis], self.same(extent, extents[axis]));
+                if yields || stretches {
+                    let is_empty =
+                        self.terms().build([extent, other], |[a, b]| a.is_zero() | b.is_zero());
+                    self.doubt_if(is_empty, "only where it broadcasts a tensor that is empty");
+                }
                 let terms = self.terms();
                 let [is_one, other_is_one] = [(extent, yields), (other, stretches)]
                     .map(|(it, yields)| if yields { terms.is(it, 1u8) } else { terms.bool(false) });

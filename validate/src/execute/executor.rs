@@ -58,6 +58,8 @@ pub(crate) struct Executor<'a, 'r> {
     pub(super) arrays: Vec<Computed<'a>>,
     pub(super) place: Option<Place>,
     pub epoch: Epoch,
+    /// In how many regions the current op is that are run once to stand for many times.
+    pub repeats: u32,
     /// How often the loops around the current op are unrolled, if their lengths are known.
     pub(super) unrolled: usize,
     /// How many of them are not unrolled to their end.
@@ -66,6 +68,8 @@ pub(crate) struct Executor<'a, 'r> {
     pub(super) steps: usize,
     /// Those of the current iteration, in a parallel loop.
     pub(super) accesses: Option<Vec<Access>>,
+    /// The tensors that the innermost parallel loop builds.
+    pub shared_outputs: Vec<Value>,
     pub(super) memref_types: FxHashMap<Type, Option<MemrefType>>,
 }
 
@@ -117,11 +121,13 @@ impl<'a, 'r> Executor<'a, 'r> {
             arrays: Vec::new(),
             place: None,
             epoch: 0,
+            repeats: 0,
             unrolled: 1,
             is_in_unrolled_parallel: false,
             open_loops: 0,
             steps: 0,
             accesses: None,
+            shared_outputs: Vec::new(),
             memref_types: FxHashMap::default(),
         }
     }

@@ -48,12 +48,27 @@ impl Executor<'_, '_> {
         may_be_poison: bool,
     ) -> Result<Symbolic, Stop> {
         let name = before.name(value);
+        self.check_sizes(ty)?;
         if self.is_memref(ty) {
             return self.given_buffer(name, ty);
         } else if !self.workspace.layout.is_array(ty) {
             return self.workspace.input(before, value, ty, may_be_poison);
         }
         self.given_array(name, ty, may_be_poison)
+    }
+
+    pub(super) fn check_sizes(&mut self, ty: Type) -> Result<(), Stop> {
+        let sizes = match self.is_memref(ty) {
+            true => self.memref_type(ty)?.dims,
+            false => ty.shape().dims().into_iter().flatten().map(|it| it.fixed()).collect(),
+        };
+        let bits = self.workspace.setting.index_bits;
+        match sizes.into_iter().flatten().any(|size| size >> (bits - 1) > 0) {
+            true if self.workspace.layout == Layout::Indexed => Err(Stop::unsupported(format!(
+                "a size of {ty} does not fit an `index` of {bits} bits"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn given_array(
@@ -82,8 +97,22 @@ impl Executor<'_, '_> {
         let distance = self.terms().constant(width, Word::from(number) << (width / 2));
         memref.base = self.terms().apply(Prim::Add, &[memref.base, distance]);
         memref.block = self.number(0);
+        for (other_name, _, other) in self.workspace.buffers[..number as usize].to_vec() {
+            let are_globals = name.starts_with('@') && other_name.starts_with('@');
+            if other.elem == memref.elem && (are_globals || self.frame.has_distinct_buffers) {
+                self.assume_apart(&memref, &other);
+            }
+        }
         self.workspace.buffers.extend(known.is_none().then(|| (name, ty, memref.clone())));
         Ok(memref.symbolic(self.terms(), ty))
+    }
+
+    fn assume_apart(&mut self, one: &Memref, other: &Memref) {
+        let sizes = one.sizes.iter().chain(&other.sizes);
+        let empty = Vec::from_iter(sizes.map(|size| self.workspace.terms.is(*size, 0u8)));
+        let (meets, is_empty) = (self.spans_meet(one, other), self.terms().any_of(empty));
+        let overlaps = self.terms().and_not(meets, is_empty);
+        self.run.excluded.push(overlaps);
     }
 
     /// Any value of type `ty`. It is the same wherever its `name` and the number of its `effect` are.

@@ -223,7 +223,17 @@ impl<'a, 'r> Executor<'a, 'r> {
         self.epoch += u32::from(summary.pair.is_some());
         // Both sides must enter it in the same epoch, or a choice could see ahead.
         let epoch = self.epoch;
-        if summary.changes_memory {
+        let mut uses_memory = summary.changes_memory;
+        for (slot, init) in summary.slots.iter().zip(&it.inits) {
+            match slot {
+                _ if !self.is_memref(init.ty) => {}
+                Slot::Invariant => {}
+                // It may become any buffer that the loop can reach, so those are compared.
+                Slot::Shared(_) => uses_memory = true,
+                Slot::Own(_) => return Err(failed()),
+            }
+        }
+        if uses_memory {
             self.publish_all(it.captured.iter().chain(&it.inits));
         }
         let effect = |executor: &mut Self, what: &str, values: &[Symbolic], footprint| {
@@ -232,7 +242,6 @@ impl<'a, 'r> Executor<'a, 'r> {
                 [executor.hold_invariant(summary, &it.inits, values)?, footprint].concat();
             let Some(pair) = summary.pair else { return Ok(None) };
             let (identity, name) = (format!("{what} {pair} {epoch}"), format!("`{}`", op.0));
-            let uses_memory = summary.changes_memory;
             let effect = Effect { identity, name, operands, uses_memory, ways: 0, may_stop: false };
             executor.effect(effect, None).map(Some)
         };
@@ -257,10 +266,12 @@ impl<'a, 'r> Executor<'a, 'r> {
         if let Some(counter) = it.counter {
             self.assume_counter(counter, values[0].lanes[0]);
         }
-        let (so_far, buffers) = (self.actions(), self.memory.buffers());
+        let (so_far, buffers) = (self.actions(), self.buffers());
         let is_parallel = it.counter.is_some_and(|counter| counter.is_parallel);
+        self.repeats += 1;
         let (Iteration { next, .. }, footprint) =
             self.with_footprint(is_parallel, |executor| body(executor, values.clone()))?;
+        self.repeats -= 1;
         // The next iteration would not know that the buffer is gone.
         if self.has_freed(buffers) {
             return Err(failed());

@@ -43,6 +43,10 @@ enum Change {
 #[derive(Default)]
 struct Block {
     on_stack: bool,
+    /// How many elements it holds.
+    size: Option<Term>,
+    /// In how many regions it is made that were run once to stand for many times.
+    repeats: u32,
     /// In bytes, where its allocation asks for one.
     alignment: u64,
     /// All that it holds, if that is constant.
@@ -76,11 +80,6 @@ impl Memory {
         self.changes.len() + self.freed.len()
     }
 
-    /// How many buffers have been allocated, and how many freed.
-    pub fn buffers(&self) -> [usize; 2] {
-        [self.blocks.len(), self.freed.len()]
-    }
-
     pub fn merged(&mut self, condition: Term, taken: Version, other: Version) -> Version {
         if taken == other { taken } else { self.changed(other, Change::Merge(condition, taken)) }
     }
@@ -105,9 +104,27 @@ fn blocks_in(terms: &Terms, block: Term) -> Vec<usize> {
 }
 
 impl Executor<'_, '_> {
-    pub(super) fn new_block(&mut self, on_stack: bool) -> Term {
-        self.memory.blocks.push(Block { on_stack, ..Block::default() });
-        self.number(self.memory.blocks.len() as i64)
+    pub(super) fn new_block(
+        &mut self,
+        (elem, size): (Scalar, Option<Term>),
+        on_stack: bool,
+    ) -> Result<Term, Stop> {
+        self.compare(elem)?;
+        self.memory.blocks.push(Block {
+            on_stack,
+            size,
+            repeats: self.repeats,
+            ..Block::default()
+        });
+        Ok(self.number(self.memory.blocks.len() as i64))
+    }
+
+    /// Has memory of this type compared.
+    fn compare(&self, elem: Scalar) -> Result<(), Stop> {
+        let is_compared = self.workspace.plan.stored.contains(&elem);
+        is_compared
+            .then_some(())
+            .ok_or_else(|| Stop::new(StopKind::Stores(elem), "memory of this type is not compared"))
     }
 
     pub fn align_last_block(&mut self, bytes: u64) {
@@ -218,16 +235,22 @@ impl Executor<'_, '_> {
         self.memory.freed.push((self.state.path, [memref.block, memref.base]));
     }
 
-    /// Whether a buffer that existed when [`Memory::buffers`] gave these counts may have been freed since.
-    pub(super) fn has_freed(&self, [allocated, freed]: [usize; 2]) -> bool {
+    /// How many buffers have been allocated, and how many freed.
+    pub fn buffers(&self) -> [usize; 2] {
+        [self.memory.blocks.len(), self.memory.freed.len()]
+    }
+
+    /// Whether a buffer that existed when [`Executor::buffers`] gave these counts may have been freed since.
+    pub fn has_freed(&self, [allocated, freed]: [usize; 2]) -> bool {
         let blocks = self.memory.freed[freed..].iter().map(|(_, [block, _])| *block);
         blocks.flat_map(|it| blocks_in(&self.workspace.terms, it)).any(|it| it <= allocated)
     }
 
-    pub(super) fn is_freed(&mut self, memref: &Memref) -> Term {
+    /// That the buffer which starts at `start` in block `own` has been freed.
+    pub(super) fn is_freed(&mut self, own: Term, start: Term) -> Term {
         let mut is_freed = self.terms().bool(false);
         for (path, [block, base]) in self.memory.freed.clone() {
-            let parts = [path, self.same(block, memref.block), self.same(base, memref.base)];
+            let parts = [path, self.same(block, own), self.same(base, start)];
             let is_it = self.terms().all_of(parts);
             is_freed = self.terms().or(is_freed, is_it);
         }
@@ -235,29 +258,67 @@ impl Executor<'_, '_> {
     }
 
     pub(super) fn require_live(&mut self, memref: &Memref) {
-        let is_freed = self.is_freed(memref);
+        let is_freed = self.is_freed(memref.block, memref.base);
         let is_live = self.terms().not(is_freed);
         self.require(is_live);
     }
 
-    /// That `block` is an allocation whose alignment is less than the one at which all are compared.
-    pub(super) fn is_less_aligned(&mut self, block: Term) -> Term {
-        let (mut is_less, wanted) = (self.terms().bool(false), self.workspace.any_alignment());
+    /// The ways in which `block` may be worth less to whoever is handed it, each with when it is.
+    pub(super) fn shortcomings(&mut self, block: Term) -> Vec<(&'static str, Term)> {
+        let wanted = self.workspace.any_alignment();
+        let bytes = self.of_block(block, |it| it.alignment.max(1) as i64, i64::MAX);
+        vec![
+            ("the alignment", self.terms().apply(Prim::Ult, &[bytes, wanted])),
+            ("the lifetime", self.is_block(block, |it| it.on_stack)),
+            ("the writability", self.is_block(block, |it| it.contents.is_some())),
+        ]
+    }
+
+    /// A buffer that is made in a loop is another one in each iteration.
+    pub(super) fn repeats_of(&mut self, block: Term) -> Term {
+        self.of_block(block, |it| it.repeats.into(), 0)
+    }
+
+    /// A number of the allocation that is `block`, or `given` for block 0.
+    fn of_block(&mut self, block: Term, number: fn(&Block) -> i64, given: i64) -> Term {
+        let mut found = self.number(given);
         for own in blocks_in(&self.workspace.terms, block).into_iter().filter(|it| *it > 0) {
-            let bytes = self.number(self.memory.blocks[own - 1].alignment.max(1) as i64);
+            let taken = self.number(number(&self.memory.blocks[own - 1]));
             let is_it = self.terms().is(block, own as u64);
-            let parts = [is_less, is_it, bytes, wanted];
-            is_less = self
-                .terms()
-                .build(parts, |[or, is_it, bytes, wanted]| or | is_it & bytes.ult(wanted));
+            found = self.terms().ite(is_it, taken, found);
         }
-        is_less
+        found
+    }
+
+    /// Whether a view may reach beyond its buffer. The original then says the same of its accesses, which it may assume.
+    pub(super) fn may_overreach(&self) -> bool {
+        self.run.has_free_view || self.new_side.is_some_and(|it| it.has_free_view)
+    }
+
+    /// It is undefined behaviour unless `address` is in its buffer. How far a given one extends is not known.
+    pub(super) fn require_allocated(&mut self, Address { block, cell, elem }: Address) {
+        for own in blocks_in(&self.workspace.terms, block) {
+            let is_it = self.terms().is(block, own as u64);
+            let is_allocated = match own.checked_sub(1).and_then(|at| self.memory.blocks[at].size) {
+                Some(size) => self.terms().apply(Prim::Ult, &[cell, size]),
+                None => {
+                    let function = self.function(format!("allocated {elem}"));
+                    let is_allocated = self.unknown(function, &[cell], 1).bits;
+                    let is_outside = self.terms().and_not(is_it, is_allocated);
+                    self.doubt_if(
+                        is_outside,
+                        "only if it reaches beyond its buffer, whose size is not known",
+                    );
+                    is_allocated
+                }
+            };
+            let holds = self.terms().implies(is_it, is_allocated);
+            self.require(holds);
+        }
     }
 
     fn change(&mut self, (block, elem): (Term, Scalar), change: Change) -> Result<(), Stop> {
-        if !self.workspace.plan.stored.contains(&elem) {
-            return Err(Stop::new(StopKind::Stores(elem), "memory of this type is not compared"));
-        }
+        self.compare(elem)?;
         let is_constant = self.is_block(block, |it| it.contents.is_some());
         let is_mutable = self.terms().not(is_constant);
         self.require(is_mutable);
@@ -342,7 +403,10 @@ impl Executor<'_, '_> {
             Change::Fill(fill) => self.filled(&fill.0, &fill.1, address)?,
             Change::Havoc { effect, number, public } => {
                 let block = self.public_number(address.block, public);
-                let is_public = self.terms().build([block], |[block]| !block.is_negative());
+                let is_constant = self.is_block(address.block, |it| it.contents.is_some());
+                let is_public = self.terms().build([block, is_constant], |[block, is_constant]| {
+                    !block.is_negative() & !is_constant
+                });
                 let args = [number, block, address.cell];
                 let width = self.width(address.elem)?;
                 let function = self.function(format!("memory {effect:?} {width}"));

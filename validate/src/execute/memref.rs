@@ -133,7 +133,7 @@ impl<'a> Executor<'a, '_> {
         Ok(memref.symbolic(self.terms(), ty))
     }
 
-    fn address(&mut self, memref: &Memref, index: &[Term]) -> Address {
+    pub(super) fn address(&mut self, memref: &Memref, index: &[Term]) -> Address {
         let cell = memref.cell(self.terms(), index);
         Address { block: memref.block, cell: self.normal(cell), elem: memref.elem }
     }
@@ -154,17 +154,39 @@ impl<'a> Executor<'a, '_> {
         let is_inside = self.within(index, &memref.sizes);
         self.require(is_inside);
         self.require_live(memref);
-        let (address, path) = (self.address(memref, index), self.state.path);
-        self.accesses.iter_mut().for_each(|all| all.push(Access { address, path, is_store }));
-        Ok(address)
+        Ok(self.touch(memref, index, is_store))
     }
 
-    /// Notes an access to all of `memref`.
-    fn accessed_whole(&mut self, memref: &Memref) {
-        self.require_live(memref);
-        if self.accesses.is_some() {
-            self.depends_on_order("it may race with another iteration");
+    /// Notes an access on the current path.
+    fn touch(&mut self, memref: &Memref, index: &[Term], is_store: bool) -> Address {
+        let (address, path) = (self.address(memref, index), self.state.path);
+        self.accesses.iter_mut().for_each(|all| all.push(Access { address, path, is_store }));
+        if self.may_overreach() {
+            self.require_allocated(address);
         }
+        address
+    }
+
+    /// Notes that an element of what [`Executor::peek`] gave is read, where `is_read` holds.
+    pub fn note_read(&mut self, memref: &Memref, index: &[Term], is_read: Term) {
+        let outer = self.state;
+        self.state = self.narrowed(is_read);
+        self.touch(memref, index, false);
+        self.state = outer;
+    }
+
+    /// Notes an access to all of `memref`, by one element that may be any.
+    fn accessed_whole(&mut self, memref: &Memref, is_store: bool) {
+        if !self.is_in_parallel() && !self.may_overreach() {
+            return;
+        }
+        let name =
+            format!("{:?}", [&memref.sizes[..], &memref.strides, &[memref.base, memref.offset]]);
+        let index = self.workspace.any_element(&name, memref.sizes.len());
+        let (outer, is_inside) = (self.state, self.within(&index, &memref.sizes));
+        self.state = self.narrowed(is_inside);
+        self.touch(memref, &index, is_store);
+        self.state = outer;
     }
 
     pub fn load(&mut self, memref: &Memref, index: &[Term]) -> Result<Lane, Stop> {
@@ -183,7 +205,13 @@ impl<'a> Executor<'a, '_> {
 
     /// What `memref` holds now, as a tensor of type `ty`.
     pub fn snapshot(&mut self, memref: &Memref, ty: Type) -> Result<Symbolic, Stop> {
-        self.accessed_whole(memref);
+        self.accessed_whole(memref, false);
+        self.peek(memref, ty)
+    }
+
+    /// The same, for an op that reads only some of it.
+    pub fn peek(&mut self, memref: &Memref, ty: Type) -> Result<Symbolic, Stop> {
+        self.require_live(memref);
         let (version, source) = (self.state.memory, memref.clone());
         self.tabulate(ty, &memref.sizes, move |executor, index| {
             let address = executor.address(&source, index);
@@ -207,7 +235,8 @@ impl<'a> Executor<'a, '_> {
         let count =
             |sizes: &Vec<usize>| sizes.iter().fold(1usize, |all, it| all.saturating_mul(*it));
         let Some(sizes) = sizes.filter(|sizes| count(sizes) <= MAX_STORES) else {
-            self.accessed_whole(memref);
+            self.require_live(memref);
+            self.accessed_whole(memref, true);
             return self.write_all(memref, tensor);
         };
         indices(&sizes).try_for_each(|index| {
@@ -237,21 +266,31 @@ impl<'a> Executor<'a, '_> {
 
     /// That two memrefs of one element type are not known to lie apart.
     pub fn may_overlap(&mut self, one: &Memref, other: &Memref) -> Term {
-        let (same_block, unit) = (self.same(one.block, other.block), self.number(1));
+        let (same_block, meets) = (self.same(one.block, other.block), self.spans_meet(one, other));
+        let (descends, terms) = (self.descends([one, other]), self.terms());
+        let may_meet = terms.or(descends, meets);
+        terms.and(same_block, may_meet)
+    }
+
+    fn descends(&mut self, memrefs: [&Memref; 2]) -> Term {
+        let (strides, terms) = (memrefs.into_iter().flat_map(|it| &it.strides), self.terms());
+        let negative =
+            Vec::from_iter(strides.map(|it| terms.build([*it], |[it]| it.is_negative())));
+        terms.any_of(negative)
+    }
+
+    /// That neither has a negative stride, and the cells from the first to the last of each have one in common.
+    pub(super) fn spans_meet(&mut self, one: &Memref, other: &Memref) -> Term {
+        let (descends, unit) = (self.descends([one, other]), self.number(1));
         let terms = self.terms();
         let [[first, last], [start, end]] = [one, other].map(|memref| {
             let corner = memref.sizes.iter().map(|size| terms.apply(Prim::Sub, &[*size, unit]));
             let corner = Vec::from_iter(corner);
             [memref.cell(terms, &[]), memref.cell(terms, &corner)]
         });
-        let strides = one.strides.iter().chain(&other.strides);
-        let descends =
-            Vec::from_iter(strides.map(|it| terms.build([*it], |[it]| it.is_negative())));
-        let meets = terms.build([first, last, start, end], |[first, last, start, end]| {
-            (start - first).ule(last - first) | (first - start).ule(end - start)
-        });
-        let may_meet = terms.any_of(descends.into_iter().chain([meets]));
-        terms.and(same_block, may_meet)
+        terms.build([descends, first, last, start, end], |[descends, first, last, start, end]| {
+            !descends & ((start - first).ule(last - first) | (first - start).ule(end - start))
+        })
     }
 
     /// A new buffer, whose elements are not initialized.
@@ -279,7 +318,10 @@ impl<'a> Executor<'a, '_> {
             let is_large = self.workspace.is_large(*extent);
             self.doubt_if(is_large, "it may run out of memory");
         }
-        let (block, sizes, elem) = (self.new_block(on_stack), extents.to_vec(), stated.elem.elem());
+        let (sizes, elem, terms) = (extents.to_vec(), stated.elem.elem(), self.terms());
+        let size =
+            stated.is_identity.then(|| sizes.iter().fold(one, |all, it| product(terms, all, *it)));
+        let block = self.new_block((elem, size), on_stack)?;
         self.from_memref(&Memref { block, base: zero, offset, sizes, strides, elem }, ty)
     }
 }

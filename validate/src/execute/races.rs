@@ -3,10 +3,15 @@
 
 use super::executor::Executor;
 use super::memory::Address;
+use super::memref::Memref;
+use super::run::Liberty;
 use super::stop::Stop;
 use super::value::Symbolic;
-use plumb_ir::{Scalar, Term};
+use plumb_ir::{Scalar, Term, Value};
 use plumb_semantics::Lane;
+
+/// The block that stands for the tensors which a parallel loop builds. Each has one cell.
+const SHARED_OUTPUTS: i64 = -1;
 
 #[derive(Clone, Copy)]
 pub(super) struct Access {
@@ -16,6 +21,10 @@ pub(super) struct Access {
 }
 
 impl Executor<'_, '_> {
+    pub fn is_in_parallel(&self) -> bool {
+        self.accesses.is_some()
+    }
+
     /// Runs one iteration of a parallel loop. `earlier` has the accesses of the others, and gains its own.
     pub fn in_parallel<T>(
         &mut self,
@@ -23,10 +32,10 @@ impl Executor<'_, '_> {
         iteration: impl FnOnce(&mut Self) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
         let (outer, events) = (self.accesses.replace(Vec::new()), self.run.events.len());
-        let result = iteration(self);
+        let (number, result) = (self.state.effects, iteration(self));
         let own = std::mem::replace(&mut self.accesses, outer).unwrap_or_default();
         if self.run.events.len() > events {
-            self.depends_on_order("the order of its effects is open");
+            self.depends_on_order("the order of its effects is open", vec![number]);
         }
         let mut races = self.terms().bool(false);
         for (access, other) in
@@ -54,13 +63,14 @@ impl Executor<'_, '_> {
         is_parallel: bool,
         iteration: impl FnOnce(&mut Self) -> Result<T, Stop>,
     ) -> Result<(T, Vec<Symbolic>), Stop> {
-        let may_race = is_parallel || self.accesses.is_some();
+        let may_race = is_parallel || self.is_in_parallel();
         let outer = std::mem::replace(&mut self.accesses, may_race.then(Vec::new));
         let result = iteration(self);
         let own = std::mem::replace(&mut self.accesses, outer).unwrap_or_default();
         self.accesses.iter_mut().for_each(|all| all.extend(&own));
         let mut facts = vec![self.terms().bool(is_parallel)];
-        for address in self.any_addresses(true) {
+        let output = self.workspace.any_element("output", 1)[0];
+        for address in [self.any_addresses(true), vec![self.shared_output(output)]].concat() {
             let [mut touches, mut stores] = [self.terms().bool(false); 2];
             for access in &own {
                 let overlaps = self.overlap(access.address, address)?;
@@ -77,29 +87,96 @@ impl Executor<'_, '_> {
         Ok((result?, facts.into_iter().map(value).collect()))
     }
 
-    /// Runs accesses that race with no others.
-    pub fn atomically<T>(&mut self, accesses: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.accesses.take();
-        if outer.is_some() {
-            self.depends_on_order("the order of its updates is open");
-        }
-        let result = accesses(self);
+    /// Runs an update of one element that races with no other such update.
+    pub fn atomically<T>(
+        &mut self,
+        (memref, index): (&Memref, &[Term]),
+        update: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (outer, address) = (self.accesses.take(), self.address(memref, index));
+        let result = update(self);
         self.accesses = outer;
+        if self.is_in_parallel() {
+            self.depends_on_order("the order of its updates is open", vec![address.cell]);
+        }
         result
     }
 
     /// Notes that the current op may give another result than it does in order, so that a difference proves nothing.
-    pub fn depends_on_order(&mut self, why: &str) {
-        let stop = self.has_any_order(why);
+    pub fn depends_on_order(&mut self, why: &'static str, subject: Vec<Term>) {
+        let stop = self.take_liberty(why, subject);
         self.add_doubt(self.state.path, stop);
     }
 
-    /// Notes that the current op may run in any order. The new side may have such an op only if the original has.
-    pub fn has_any_order(&mut self, why: &str) -> Stop {
-        let (name, origin) = self.current;
-        let stop = Stop::undecided(format!("{why}, and only one order is compared"));
-        let stop = stop.at(self.side, name, origin);
-        self.run.unordered.entry(origin).or_insert(stop).clone()
+    /// Notes a [`Liberty`] of the current op.
+    pub fn take_liberty(&mut self, what: &'static str, subject: Vec<Term>) -> Stop {
+        let ((name, origin), kind) = (self.current, (what, subject));
+        let why = Stop::undecided(format!("{what}, and only one way is compared"))
+            .at(self.side, name, origin);
+        if self.run.liberties.iter().rev().take(8).all(|it| it.origin != origin || it.kind != kind)
+        {
+            self.run.liberties.push(Liberty { kind, origin, why: why.clone() });
+        }
+        why
+    }
+
+    /// Two iterations of a nest with these `bounds`, which may be any, and that they differ in one of `parallel`.
+    pub fn any_two_iterations(
+        &mut self,
+        bounds: &[Term],
+        parallel: &[usize],
+    ) -> ([Vec<Term>; 2], Term) {
+        let both = ["one", "another"].map(|it| self.workspace.any_element(it, bounds.len()));
+        let same = Vec::from_iter(parallel.iter().map(|at| self.same(both[0][*at], both[1][*at])));
+        let inside = both.each_ref().map(|it| self.within(it, bounds));
+        let terms = self.terms();
+        let (are_inside, is_same) = (terms.all_of(inside), terms.all_of(same));
+        (both, terms.and_not(are_inside, is_same))
+    }
+
+    /// It is undefined behaviour if an element that is written is one that another iteration accesses.
+    pub fn require_apart(
+        &mut self,
+        are_two: Term,
+        written: (&Memref, &[Term]),
+        other: (&Memref, &[Term]),
+    ) -> Result<(), Stop> {
+        let [one, another] = [written, other].map(|(memref, index)| self.address(memref, index));
+        let overlaps = self.overlap(one, another)?;
+        let is_safe = self.terms().build([are_two, overlaps], |[a, b]| !(a & b));
+        self.require(is_safe);
+        if written.0 != other.0 && written.0.elem == other.0.elem {
+            // A counterexample tries only one pair of iterations.
+            let may_overlap = self.may_overlap(written.0, other.0);
+            self.doubt_if(
+                may_overlap,
+                "perhaps only where its buffers overlap, and it races with itself",
+            );
+        }
+        Ok(())
+    }
+
+    /// Notes that this iteration inserts into the shared output `number`, at the element where tensors are compared.
+    pub fn insert_in_parallel(&mut self, number: usize, is_inserted: Term) {
+        let cell = self.number(number as i64);
+        let (address, path) = (self.shared_output(cell), self.narrowed(is_inserted).path);
+        self.accesses.iter_mut().for_each(|all| all.push(Access { address, path, is_store: true }));
+    }
+
+    /// Runs a loop that has the shared `outputs`, which are its own in each iteration of a loop around it.
+    pub fn with_outputs<T>(&mut self, outputs: Vec<Value>, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.shared_outputs, outputs);
+        let so_far = self.accesses.as_ref().map_or(0, Vec::len);
+        let (result, block) = (run(self), self.number(SHARED_OUTPUTS));
+        if let Some(all) = &mut self.accesses {
+            all.extract_if(so_far.., |it| it.address.block == block).for_each(drop);
+        }
+        self.shared_outputs = outer;
+        result
+    }
+
+    fn shared_output(&mut self, cell: Term) -> Address {
+        Address { block: self.number(SHARED_OUTPUTS), cell, elem: Scalar::BOOL }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::template::{Applied, Template};
 use plumb_ir::{Op, Term, Terms, Text, Value};
 use plumb_semantics::Lane;
 use rustc_hash::FxHashMap;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Decides how each op uses its freedom.
@@ -102,6 +102,14 @@ impl Observed {
     }
 }
 
+/// An op may behave in several ways, of which one was executed. The new side may have it only if the original has.
+pub(crate) struct Liberty {
+    /// What is left open, and the terms that tell which computation that is about.
+    pub kind: (&'static str, Vec<Term>),
+    pub origin: Text,
+    pub why: Stop,
+}
+
 /// All that one execution of one side leaves.
 #[derive(Default)]
 pub(crate) struct Run<'a> {
@@ -126,8 +134,9 @@ pub(crate) struct Run<'a> {
     /// The addresses at which memory is compared at the end, besides any address.
     pub written: Vec<Address>,
     pub loops: Vec<Unrolled>,
-    /// The ops that were executed in one of several orders.
-    pub unordered: BTreeMap<Text, Stop>,
+    pub liberties: Vec<Liberty>,
+    /// Whether it made a view whose bounds need not be within its buffer.
+    pub has_free_view: bool,
     /// Whether a nest of loops was executed element by element.
     pub has_folded_nest: bool,
     /// What a proof must show to be false, such as that a loop runs longer than it was unrolled.
@@ -141,14 +150,17 @@ impl Run<'_> {
         self.ubs.iter().map(|(ub, _)| *ub)
     }
 
-    /// An op whose order is open, and for which `original` has none that is open for the same reason.
-    pub fn more_unordered_than(&self, original: &Run) -> Option<&Stop> {
-        let reason = |stop: &Stop| stop.message.split_once("`: ").map(|it| it.1.to_owned());
-        let mut theirs = Vec::from_iter(original.unordered.values().map(reason));
-        self.unordered.values().find(|stop| {
-            let twin = theirs.iter().position(|it| *it == reason(stop));
-            twin.map(|at| theirs.swap_remove(at)).is_none()
-        })
+    /// Why a liberty that this run takes, and `original` does not, stands in the way of a proof.
+    pub fn added_liberty(&self, original: &Run) -> Option<&Stop> {
+        let mut theirs = FxHashMap::<_, usize>::default();
+        original.liberties.iter().for_each(|it| *theirs.entry(&it.kind).or_default() += 1);
+        for own in &self.liberties {
+            match theirs.get_mut(&own.kind) {
+                Some(count @ 1..) => *count -= 1,
+                _ => return Some(&own.why),
+            }
+        }
+        None
     }
 
     pub fn choices(&self) -> impl Iterator<Item = Term> {

@@ -2,8 +2,12 @@
 
 use super::executor::Executor;
 use super::memref::Memref;
+use super::run::Liberty;
 use super::stop::Stop;
 use plumb_ir::{Term, Text};
+
+const SHARES: &str =
+    "it may share a buffer that is changed or handed on later, which is not modelled";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Sharing {
@@ -36,8 +40,7 @@ impl Executor<'_, '_> {
     /// Notes that the current op may share the buffer of `memref`.
     pub fn share(&mut self, memref: &Memref, sharing: Sharing) {
         let (block, (name, origin)) = (memref.block, self.current);
-        let why = "it may share a buffer that is changed or handed on later, which is not modelled";
-        let why = Stop::undecided(why).at(self.side, name, origin);
+        let why = Stop::undecided(SHARES).at(self.side, name, origin);
         if self.memory.shared.iter().all(|it| (it.block, it.origin) != (block, origin)) {
             self.memory.shared.push(Shared { block, sharing, origin, why });
         }
@@ -49,10 +52,19 @@ impl Executor<'_, '_> {
         for Shared { block: shared, sharing, origin, why } in self.memory.shared.clone() {
             let is_same = self.same(block, shared);
             let happens = self.workspace.terms.and(self.state.path, is_same);
-            let is_breach =
-                sharing == Sharing::Borrowed || (sharing, kind) == (Sharing::Cloned, Use::Store);
-            if is_breach && self.terms().as_bool(happens) != Some(false) {
-                self.run.unordered.entry(origin).or_insert(why.clone());
+            let is_breach = match sharing {
+                Sharing::Borrowed => true,
+                Sharing::Cloned => kind == Use::Store,
+                Sharing::Read => matches!(kind, Use::Store | Use::Free),
+            };
+            let is_known =
+                self.run.liberties.iter().any(|it| it.origin == origin && it.kind.0 == SHARES);
+            if is_breach && !is_known && self.terms().as_bool(happens) != Some(false) {
+                self.run.liberties.push(Liberty {
+                    kind: (SHARES, Vec::new()),
+                    origin,
+                    why: why.clone(),
+                });
             }
             if is_breach || kind != Use::Publish {
                 self.add_doubt(happens, why);

@@ -65,7 +65,7 @@ impl Executor<'_, '_> {
         let lanes = observed.symbolic.lanes.clone();
         let bits = Vec::from_iter(lanes.iter().map(|lane| lane.bits));
         let memref = Memref::of(Scalar::BOOL, &bits);
-        let is_freed = self.is_freed(&memref);
+        let is_freed = self.is_freed(memref.block, memref.base);
         let poison = self.terms().or(lanes[0].poison, is_freed);
         let Memref { block, base, offset, sizes, strides, .. } = memref;
         let mut parts = vec![("the allocation".into(), self.publish(block))];
@@ -77,14 +77,18 @@ impl Executor<'_, '_> {
             });
             parts.extend([(format!("size {axis}"), size), (format!("stride {axis}"), stride)]);
         }
-        let (is_less_aligned, zero) = (self.is_less_aligned(block), self.number(0));
-        let alignment = Lane { bits: zero, poison: self.terms().or(poison, is_less_aligned) };
-        let lanes =
-            parts.into_iter().map(|(part, bits)| (part, Lane { bits: self.normal(bits), poison }));
+        parts.push(("the loop".into(), self.repeats_of(block)));
+        let zero = self.number(0);
+        let mut lanes = Vec::from_iter(
+            parts.into_iter().map(|(part, bits)| (part, Lane { bits: self.normal(bits), poison })),
+        );
+        for (part, lacks) in self.shortcomings(block) {
+            lanes.push((part.into(), Lane { bits: zero, poison: self.terms().or(poison, lacks) }));
+        }
         let view = |(part, lane): (String, _)| {
             let symbolic = Symbolic::new(Type::scalar(Scalar::Index), [lane]);
             Observed { what: format!("{part} of {}", observed.what), symbolic, ..observed.clone() }
         };
-        Ok(lanes.chain([("the alignment".into(), alignment)]).map(view).collect())
+        Ok(lanes.into_iter().map(view).collect())
     }
 }

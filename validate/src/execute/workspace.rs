@@ -79,9 +79,14 @@ impl Workspace {
     }
 
     /// The index at which all arrays of this rank are compared.
-    pub(super) fn any_index(&mut self, rank: usize) -> Vec<Term> {
+    pub fn any_index(&mut self, rank: usize) -> Vec<Term> {
+        self.any_element("index", rank)
+    }
+
+    /// An index that may be any, and is the same on both sides.
+    pub fn any_element(&mut self, name: &str, rank: usize) -> Vec<Term> {
         let width = self.setting.index_bits;
-        (0..rank).map(|axis| self.variable(format!("index {axis}"), width, LAST_EPOCH)).collect()
+        (0..rank).map(|axis| self.variable(format!("{name} {axis}"), width, LAST_EPOCH)).collect()
     }
 
     /// The number of bytes with which the alignments of allocations are compared.

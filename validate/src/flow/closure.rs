@@ -28,6 +28,10 @@ impl<'a> Closure<'a> {
 
     /// Whether it has no effect and touches no memory, so that it may be called at any time.
     pub fn is_pure(&self, executor: &Executor) -> bool {
+        self.is_pure_but_for(executor, &["index"])
+    }
+
+    pub fn is_pure_but_for(&self, executor: &Executor, roles: &[&str]) -> bool {
         let (registry, mut is_pure) = (executor.code.mlir.registry, executor.frame.mode.is_none());
         each_op(self.region.region, &mut |op| {
             is_pure &= match op {
@@ -37,7 +41,8 @@ impl<'a> Closure<'a> {
                     let def = registry.role(&op.name);
                     op.structure.pure
                         || def.is_some_and(|def| {
-                            matches!(def.role, Yield | If | Switch | Branch) || def.name == "index"
+                            matches!(def.role, Yield | If | Switch | Branch)
+                                || roles.contains(&&def.name[..])
                         })
                 }
             }

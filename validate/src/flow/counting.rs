@@ -76,9 +76,6 @@ impl<'a, 'r> Executor<'a, 'r> {
         };
         let (counters, mut earlier) =
             (Vec::from_iter((0..step.len()).map(counter)), Accesses::default());
-        if !inits.is_empty() {
-            self.depends_on_order("the order in which its results are combined is open");
-        }
         self.nest((&counters, Scalar::Index), (&[], inits), &mut |executor, index, carried| {
             executor.in_parallel(&mut earlier, |executor| body(executor, index, carried))
         })
@@ -215,11 +212,21 @@ impl<'a, 'r> Executor<'a, 'r> {
             }
             _ => None,
         };
+        let this = self.current;
         self.parallel_nest([lower?, upper?, step?], inits, &mut |executor, index, carried| {
             let Some(given) = executor.call_region(op.op, body, index.to_vec())? else {
                 return Ok(None);
             };
             (given.len() == carried.len()).then_some(()).ok_or_else(wrong_count)?;
+            if !given.is_empty() {
+                let combined =
+                    given.iter().flat_map(|it| it.lanes.iter().map(|lane| lane.bits)).collect();
+                executor.current = this;
+                executor.depends_on_order(
+                    "the order in which its results are combined is open",
+                    combined,
+                );
+            }
             let mut next = Vec::new();
             for (at, pair) in carried.into_iter().zip(given).enumerate() {
                 let reduce = reduce.as_ref().ok_or_else(wrong_count)?;
@@ -240,17 +247,18 @@ impl<'a, 'r> Executor<'a, 'r> {
             op.mixed(name)?.into_iter().map(bound).collect::<Result<Vec<_>, _>>()
         });
         let (inits, body) = (self.inits(op, "outputs")?, body_of(op, 0)?);
-        self.parallel_nest([lower?, upper?, step?], inits, &mut |executor, index, carried| {
-            if executor.call_region(op.op, body, [index, &carried].concat())?.is_none() {
-                return Ok(None);
-            }
-            // What is inserted into a shared output has taken its place.
-            let outputs = body.arguments.get(index.len()..).filter(|it| !it.is_empty());
-            outputs
-                .map_or(Ok(carried), |outputs| {
-                    outputs.iter().map(|it| executor.value(*it)).collect()
-                })
-                .map(Some)
+        let bounds = [lower?, upper?, step?];
+        let outputs = body.arguments.get(bounds[0].len()..).unwrap_or_default();
+        self.with_outputs(outputs.to_vec(), |executor| {
+            executor.parallel_nest(bounds, inits, &mut |executor, index, carried| {
+                if executor.call_region(op.op, body, [index, &carried].concat())?.is_none() {
+                    return Ok(None);
+                } else if outputs.is_empty() {
+                    return Ok(Some(carried));
+                }
+                // What is inserted into a shared output has taken its place.
+                outputs.iter().map(|it| executor.value(*it)).collect::<Result<_, _>>().map(Some)
+            })
         })
     }
 

@@ -68,6 +68,7 @@ impl<'a> Executor<'a, '_> {
                 self.control((op, def, &*syntax::read(self.code, op, def)?), next)
             }
             Loop => Err(Stop::unsupported("its structure does not say how it loops")),
+            _ if def.name == "frame" => Err(Stop::unsupported("what it gives is not modelled")),
             _ if has_successors => Err(syntax::unreadable()),
             Constant | Bitcast | Extract | Insert | ExtractSlice | InsertSlice | Transpose
             | Interleave | Deinterleave | Elements => self.positional(op, def),

@@ -27,6 +27,10 @@ pub(crate) fn computes_floats(body: &Body, def: &OpDef, op: &KnownOp) -> bool {
 /// The types of `count` results, where MLIR's conventions leave no doubt of them.
 fn written_results(parts: &Parts, count: usize) -> Option<Vec<Type>> {
     let has_operands = parts.tokens.contains(&Token::Value);
+    // With no operand, a custom form's function type may be that of the result.
+    if !has_operands && !parts.is_generic && parts.tokens.contains(&Token::Mark('-')) {
+        return None;
+    }
     let is_start =
         |token: &Token| *token == Token::Mark('-') || !has_operands && *token == Token::Mark(':');
     let tail = parts.tokens[parts.tokens.iter().rposition(is_start)? + 1..].iter();
@@ -189,11 +193,15 @@ impl<'a> Executor<'a, '_> {
         let why = self.blame(op, why);
         let parts = self.code.reader.parts(op);
         let described = parts.as_ref().and_then(|parts| self.describe(op, parts));
-        let (Some(parts), Some(identity)) = (parts, described) else { return Err(why) };
+        let (Some(parts), Some(mut identity)) = (parts, described) else { return Err(why) };
         let def = self.code.mlir.registry.role(&op.name);
         let is_exit = def.is_some_and(|def| syntax::passes_control_out(def.role));
         if is_exit || op.structure.function || op.structure.symbol_table {
             return Err(why);
+        }
+        // What it gives lasts as long as its function does, so it may not be inlined or outlined.
+        if def.is_some_and(|def| ["frame", "alloca"].contains(&&def.name[..])) {
+            identity += &format!(" at depth {}", self.frame.calls.len());
         }
         let read =
             def.and_then(|def| reading::read(self.code, op, def).ok()).map(|it| it.results.clone());
@@ -246,7 +254,8 @@ impl<'a> Executor<'a, '_> {
         };
         let effect = self.effect(effect, Some(doubt))?;
         let (after, current, source) = (self.state, self.current, self.source);
-        let own = crate::walk::arguments(op);
+        let (own, buffers) = (crate::walk::arguments(op), self.buffers());
+        self.repeats += 1;
         for (at, region) in regions.iter().enumerate() {
             self.state = effect.ways[at];
             for (group, values) in [("own", &own), ("entry", &region.blocks[0].args)] {
@@ -270,7 +279,12 @@ impl<'a> Executor<'a, '_> {
                 )?;
             }
         }
-        self.state = after;
+        (self.state, self.repeats) = (after, self.repeats - 1);
+        if self.has_freed(buffers) {
+            return Err(Stop::unsupported(
+                "its region frees a buffer, and when it runs is not known",
+            ));
+        }
         let results = self.all_given_by(&effect, "result", types)?;
         let Some(next) = next.filter(|next| next.needs_terminator) else {
             return Ok(Some(results));

@@ -19,6 +19,7 @@ pub struct Options {
     /// The width of `index`, in place of what the files say.
     pub index_bitwidth: Option<u32>,
     pub no_poison_args: bool,
+    pub no_alias_args: bool,
 }
 
 struct Header {
@@ -32,6 +33,7 @@ pub(super) struct Boundary {
     after: Header,
     pub index_bits: u32,
     pub may_be_poison: bool,
+    pub has_distinct_buffers: bool,
     pub is_little_endian: bool,
     /// An attribute of both sides that may rule a counterexample out.
     pub limit: Option<Name>,
@@ -246,7 +248,16 @@ impl Boundary {
         let [limit, mode] = [Influence::Limits, Influence::Unknown]
             .map(|influence| before.attributes.with_influence(registry, influence).cloned());
         let (may_be_poison, is_little_endian) = (!options.no_poison_args, layout.is_little_endian);
-        Ok(Boundary { before, after, index_bits, may_be_poison, is_little_endian, limit, mode })
+        Ok(Boundary {
+            before,
+            after,
+            index_bits,
+            may_be_poison,
+            has_distinct_buffers: options.no_alias_args,
+            is_little_endian,
+            limit,
+            mode,
+        })
     }
 
     fn header(&self, side: Side) -> &Header {

@@ -101,7 +101,8 @@ impl<'a> Symbol<'a> {
                     own.get(Owner::Function, "linkage").map(|it| it.text().unwrap_or_default());
                 own.with_influence(file.mlir.registry, Influence::Limits).is_none()
                     && own.0.keys().all(|name| {
-                        !["memory_effects", "llvm.readnone", "will_return"].contains(&&name.1[..])
+                        !["memory_effects", "llvm.readnone", "will_return", "CConv"]
+                            .contains(&&name.1[..])
                     })
                     && linkage.is_none_or(|it| LINKAGES.contains(&it))
             }

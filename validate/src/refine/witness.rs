@@ -68,7 +68,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                 return Ok(Some(defeated));
             }
         }
-        Err("a difference was found that the original's own choices may account for".into())
+        Err("a difference was found that the original's own choices, such as that of a NaN, may account for".into())
     }
 
     /// Witnesses that may cover more than `values`, most general first. The last gives just `matching`.

@@ -1,7 +1,7 @@
 //! The memref or tensor that a vector is read from or written to.
 
 use super::mask::is_set;
-use super::memory::{contents, require_aligned, subscripts};
+use super::memory::{contents_type, require_aligned, subscripts};
 use super::shapes::{dims_of, misshapen};
 use crate::execute::{Executor, Memref, Side, Stop, Symbolic, indices};
 use crate::reading::Reading;
@@ -32,13 +32,17 @@ impl Base {
         let value = executor.value(op.optional("memref").map_or_else(|| op.value("base"), Ok)?)?;
         let (limits, start) = (executor.extents(&value)?, subscripts(executor, op, start)?);
         let memref = value.ty.is_scalar().then(|| executor.memref(&value)).transpose()?;
-        let contents = memref.as_ref().map_or(Ok(value), |memref| contents(executor, memref))?;
+        let contents =
+            memref.as_ref().map_or(Ok(value), |it| executor.peek(it, contents_type(it)))?;
         if limits.len() != start.len() {
             return Err(misshapen());
         } else if contents.ty.elem() != vector.elem() {
             return Err(Stop::unsupported("its lanes are not the elements of its base"));
         } else if let Some(memref) = &memref {
             require_aligned(executor, op, memref, &start)?;
+            if executor.is_in_parallel() && lane_indices(executor, vector).is_err() {
+                return Err(Stop::unsupported("whether so long a vector races is not modelled"));
+            }
         }
         Ok(Base { contents, memref, limits, start, is_linear: true })
     }
@@ -53,6 +57,7 @@ impl Base {
             executor.doubt_if(runs_on, "it runs past the end of a row, which a target may allow");
         }
         executor.require(holds);
+        self.memref.iter().for_each(|it| executor.note_read(it, position, is_active));
     }
 
     /// The start, moved along the last dimension.

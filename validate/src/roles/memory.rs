@@ -111,21 +111,22 @@ pub(super) fn store(executor: &mut Executor, op: &Reading) -> Result<Vec<Symboli
     executor.store(&memref, &index, lane).map(|()| Vec::new())
 }
 
-/// What `memref` holds now. Its elements are read only when they are needed.
-pub(super) fn contents(executor: &mut Executor, memref: &Memref) -> Result<Symbolic, Stop> {
+/// The type of a tensor that can hold what `memref` does.
+pub(super) fn contents_type(memref: &Memref) -> Type {
     let shape = Shape::Tensor { dims: vec![Dim::Dynamic; memref.sizes.len()], encoding: None };
-    executor.snapshot(memref, Type::new(shape, memref.elem))
+    Type::new(shape, memref.elem)
 }
 
-/// It reads all of the source before it writes.
+/// Its elements are copied in any order.
 pub(super) fn copy(executor: &mut Executor, op: &Reading) -> Result<Vec<Symbolic>, Stop> {
     let (source, target) = (operand(executor, op, "source")?, operand(executor, op, "target")?);
-    if source == target {
-        return Ok(Vec::new());
+    if source.sizes.len() != target.sizes.len() {
+        return Err(misshapen());
     }
-    let may_overlap = executor.may_overlap(&source, &target);
-    executor.doubt_if(may_overlap, "it does not say what it does if its memrefs overlap");
-    let contents = contents(executor, &source)?;
+    let ([one, other], are_two) =
+        executor.any_two_iterations(&source.sizes, &Vec::from_iter(0..source.sizes.len()));
+    executor.require_apart(are_two, (&target, &one), (&source, &other))?;
+    let contents = executor.snapshot(&source, contents_type(&source))?;
     executor.fill(&target, &contents).map(|()| Vec::new())
 }
 
@@ -140,7 +141,7 @@ pub(super) fn update<'a>(
     }
     let combiner = (kind != "assign").then(|| Combiner::named(executor, op, kind, memref.elem));
     let (combiner, value) = (combiner.transpose()?, stored(executor, op, &memref)?);
-    executor.atomically(|executor| {
+    executor.atomically((&memref, &index), |executor| {
         let old = executor.load(&memref, &index)?;
         let new = combiner.map_or(Ok(value), |it| it.apply(executor, &[old, value]))?;
         executor.store(&memref, &index, new)?;

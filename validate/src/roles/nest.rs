@@ -1,7 +1,7 @@
 //! The roles of ops that stand for a nest of loops over tensors or memrefs, as those of `linalg` do.
 //!
 //! The iterations run in order, the first loop outermost. Each reads one element of each operand, and replaces
-//! one of each output.
+//! one of each output. It is undefined behaviour if two that are parallel race through buffers that overlap.
 
 mod body;
 mod fold;
@@ -80,6 +80,8 @@ struct Nest<'a> {
     inputs: usize,
     maps: Vec<AffineMap>,
     bounds: Vec<Term>,
+    /// The loops whose iterations may run in any order.
+    parallel: Vec<usize>,
     body: Rc<Body<'a>>,
 }
 
@@ -94,9 +96,12 @@ impl<'a> Nest<'a> {
         let (shapes, elems): (Vec<_>, Vec<_>) = operands.iter().map(Operand::shape).unzip();
         let maps = indexing::maps(reading, &Vec::from_iter(shapes.iter().map(Vec::len)))?;
         let bounds = indexing::bounds(executor, &maps, &shapes)?;
+        let indexes_output = |at: &usize| maps[inputs].results.contains(&AffineExpr::Dim(*at));
+        let mut parallel = Vec::from_iter((0..bounds.len()).filter(indexes_output));
         if reading.attribute("iterator_types").is_some() {
             let kinds = reading.cases("iterator_types")?;
             check(kinds.len() == bounds.len())?;
+            parallel.retain(|at| kinds[*at] != "reduction");
             for (at, kind) in kinds.into_iter().enumerate() {
                 let is_apart = |map: &AffineMap| map.results.contains(&AffineExpr::Dim(at));
                 let is_ordered = kind == "reduction" || constant(executor, bounds[at]) == Some(1);
@@ -108,13 +113,17 @@ impl<'a> Nest<'a> {
             }
         }
         let body = Rc::new(Body::of(executor, reading, elems, inputs)?);
-        Ok(Nest { operands, inputs, maps, bounds, body })
+        Ok(Nest { operands, inputs, maps, bounds, parallel, body })
     }
 
     fn run(mut self, executor: &mut Executor<'a, '_>) -> Result<Vec<Symbolic>, Stop> {
-        let may_fold = self.body.is_pure && !executor.workspace.plan.keeps_nests;
+        // Only its loops tell which elements of a buffer it reads, and so whether it races.
+        let has_buffers = self.operands.iter().any(|it| matches!(it, Operand::Buffer(..)));
+        let may_race = has_buffers && executor.is_in_parallel();
+        let may_fold = self.body.is_pure && !may_race && !executor.workspace.plan.keeps_nests;
         let axes = self.output_axes(executor).filter(|_| may_fold);
         let Some(axes) = axes.filter(|_| self.buffers_are_apart(executor)) else {
+            self.require_no_race(executor)?;
             return self.in_order(executor);
         };
         executor.run.has_folded_nest = true;
@@ -135,6 +144,31 @@ impl<'a> Nest<'a> {
             .zip(&results)
             .try_for_each(|(memref, result)| executor.fill(memref, result))?;
         Ok(Vec::new())
+    }
+
+    fn require_no_race(&self, executor: &mut Executor) -> Result<(), Stop> {
+        let ([one, other], are_two) = executor.any_two_iterations(&self.bounds, &self.parallel);
+        if executor.terms().as_bool(are_two) == Some(false) {
+            return Ok(());
+        } else if self.body.may_write {
+            let kinds = self.parallel.iter().map(|at| self.bounds[*at]).collect();
+            executor.depends_on_order("the order of its body's effects is open", kinds);
+        }
+        let buffers = self.operands.iter().enumerate().filter_map(|(at, operand)| match operand {
+            Operand::Buffer(_, memref) if at >= self.inputs || self.body.reads[at] => {
+                Some((at, memref))
+            }
+            _ => None,
+        });
+        for (own, output) in buffers.clone().filter(|(at, _)| *at >= self.inputs) {
+            for (at, memref) in buffers.clone().filter(|(at, _)| *at != own) {
+                let (written, index) = executor.under(are_two, |executor| {
+                    Ok((self.index(executor, own, &one)?, self.index(executor, at, &other)?))
+                })?;
+                executor.require_apart(are_two, (output, &written), (memref, &index))?;
+            }
+        }
+        Ok(())
     }
 
     /// The loop of each axis of each output, if the outputs can be those of a [`Fold`].

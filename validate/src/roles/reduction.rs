@@ -62,6 +62,10 @@ impl<'a> Nest<'a> {
             && self.acc.iter().all(|it| it.ty == ty)
             && fits(ty, &self.kept);
         executor.needs_indices(ty)?;
+        // MLIR lowers a reduction of one dimension in order.
+        if self.exactness().is_some() && (self.dims.len() > 1 || self.product.is_some()) {
+            executor.take_liberty(super::ANY_ORDER, Vec::new());
+        }
         if !is_valid {
             return Err(misshapen());
         } else if ty.is_scalar() {

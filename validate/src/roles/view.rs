@@ -69,6 +69,7 @@ pub(super) fn metadata(executor: &mut Executor, op: &Reading) -> Result<Vec<Symb
 }
 
 pub(super) fn reinterpret(executor: &mut Executor, op: &Reading) -> Result<Vec<Symbolic>, Stop> {
+    executor.run.has_free_view = true;
     let source = operand(executor, op, "source")?;
     let [offset] = numbers(executor, op, "offsets")?[..] else { return Err(misshapen()) };
     let (sizes, strides) = (numbers(executor, op, "sizes")?, numbers(executor, op, "strides")?);

@@ -39,6 +39,7 @@ pub fn mismatch(
             .iter()
             .find_map(|it| it.strip_prefix("--index-bitwidth=")?.parse().ok()),
         no_poison_args: flags.contains(&"--no-poison-args"),
+        no_alias_args: flags.contains(&"--no-alias-args"),
     };
     let registry = &validator.registry;
     let report =

@@ -105,7 +105,8 @@ fn round(validator: &Validator, seed: u64, counts: &mut BTreeMap<String, usize>)
     let verdicts = pairs.par_iter().map(|pair| {
         let [before, after] =
             pair.sides.each_ref().map(|it| File::parse("f", it, registry()).unwrap());
-        let options = Options { index_bitwidth: Some(64), no_poison_args: true };
+        let options =
+            Options { index_bitwidth: Some(64), no_poison_args: true, no_alias_args: false };
         validator.files(&before, &after, options).entries.remove(0)
     });
     let (mut module, mut jobs, mut claims) = (String::new(), Vec::new(), Vec::new());

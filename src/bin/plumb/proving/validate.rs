@@ -21,6 +21,9 @@ pub struct Common {
     /// Assume that no argument is poison
     #[arg(long)]
     pub no_poison_args: bool,
+    /// Assume that the memref arguments and globals of one element type lie apart
+    #[arg(long)]
+    pub no_alias_args: bool,
     /// How to write the results
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
@@ -33,7 +36,11 @@ pub struct Common {
 
 impl Common {
     pub fn options(&self) -> Options {
-        Options { index_bitwidth: self.index_bitwidth, no_poison_args: self.no_poison_args }
+        Options {
+            index_bitwidth: self.index_bitwidth,
+            no_poison_args: self.no_poison_args,
+            no_alias_args: self.no_alias_args,
+        }
     }
 
     /// Makes a report with the dialects of `registry` and of `--rules`, and prints it.

@@ -18,6 +18,8 @@ pub(super) struct Body<'a> {
     pub reads: Vec<bool>,
     /// Whether it surely has no effect, and reads no memory.
     pub is_pure: bool,
+    /// Whether it may do more than read memory.
+    pub may_write: bool,
 }
 
 enum Code<'a> {
@@ -38,7 +40,14 @@ impl<'a> Body<'a> {
         }
         let formula = formula(executor, reading, &elems, inputs)?;
         let reads = (0..elems.len()).map(|at| formula.reads(at)).collect();
-        Ok(Body { code: Code::Formula(formula), elems, inputs, reads, is_pure: true })
+        Ok(Body {
+            code: Code::Formula(formula),
+            elems,
+            inputs,
+            reads,
+            is_pure: true,
+            may_write: false,
+        })
     }
 
     fn of_region(
@@ -58,8 +67,16 @@ impl<'a> Body<'a> {
                 .for_each(|(reads, it)| *reads |= used.contains(it));
         });
         let closure = Closure::of(executor, region)?;
-        let (is_pure, code) = (closure.is_pure(executor), Code::Region(closure, count));
-        Ok(Body { code, elems, inputs, reads, is_pure })
+        let is_pure = closure.is_pure(executor);
+        let only_reads = closure.is_pure_but_for(executor, &["index", "load", "affine_load"]);
+        Ok(Body {
+            code: Code::Region(closure, count),
+            elems,
+            inputs,
+            reads,
+            is_pure,
+            may_write: !only_reads,
+        })
     }
 
     /// The new element of each output.

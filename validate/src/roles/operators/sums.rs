@@ -30,7 +30,7 @@ impl Exact {
         factors: Option<u32>,
     ) -> Result<Exact, Stop> {
         let Some(kind) = elem.float() else { return Ok(Exact { limit: None }) };
-        executor.has_any_order("it may combine floats in any order");
+        executor.take_liberty(super::super::ANY_ORDER, Vec::new());
         if executor.side == Side::After {
             return Ok(Exact { limit: None });
         }

@@ -11,7 +11,11 @@ pub(super) fn to_tensor(executor: &mut Executor, reading: &Reading) -> Result<Sy
     dims(ty)?;
     let memref = executor.memref(&buffer)?;
     super::check(ty.elem() == memref.elem)?;
+    if reading.flag("restrict") {
+        executor.take_liberty("it promises that no other tensor shares its buffer", Vec::new());
+    }
     if reading.flag("writable") {
+        executor.take_liberty("ops on its result may write to its buffer", Vec::new());
         let always = executor.terms().bool(true);
         executor.doubt_if(always, "ops on its result may write to its buffer");
     }

@@ -111,6 +111,14 @@ pub(super) fn insert(executor: &mut Executor, reading: &Reading) -> Result<Symbo
             .build([*size, *stride], |[size, stride]| stride.is_zero() & size.like(1u8).ult(size));
         executor.doubt_if(overlaps, "with a stride of zero, it writes one element twice");
     }
+    if reading.def.role == plumb_ir::Role::ParallelInsertSlice {
+        let output = reading.value("dest")?;
+        let number =
+            executor.shared_outputs.iter().position(|it| *it == output).ok_or_else(unreadable)?;
+        let index = executor.workspace.any_index(dest.rank());
+        let (is_inserted, _) = slice.find(executor, &index);
+        executor.insert_in_parallel(number, is_inserted);
+    }
     let extents = dest.extents.clone();
     make(executor, (dest.value.ty, source.elem()), &extents, move |executor, index| {
         let (is_inside, own) = slice.find(executor, index);

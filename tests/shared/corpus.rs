@@ -11,12 +11,12 @@ use std::collections::HashSet;
 const BATCH: usize = 200;
 
 #[derive(Clone)]
-struct Chunk {
-    place: String,
+pub struct Chunk {
+    pub place: String,
     text: String,
 }
 
-fn chunks_in(folder: &str) -> Vec<Chunk> {
+pub fn chunks_in(folder: &str) -> Vec<Chunk> {
     let mut chunks = Vec::new();
     for path in files_in(folder) {
         let source = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
@@ -46,7 +46,7 @@ fn outputs(program: &str, args: &[&str], texts: &[&str]) -> Option<(Vec<String>,
 }
 
 /// What `mlir-opt-22` prints for each text; nothing for one that it rejects or crashes on.
-fn mlir_opt(args: &[&str], texts: &[&str]) -> Vec<String> {
+pub fn mlir_opt(args: &[&str], texts: &[&str]) -> Vec<String> {
     let whole = (texts.len() <= BATCH)
         .then(|| outputs("mlir-opt-22", &[args, &["--mlir-disable-threading"]].concat(), texts));
     match whole.flatten() {
@@ -64,7 +64,7 @@ fn plumb(args: &[&str], texts: &[&str]) -> (Vec<String>, String) {
         .unwrap_or_else(|| panic!("plumb opt {args:?} crashed"))
 }
 
-fn texts(chunks: &[Chunk]) -> Vec<&str> {
+pub fn texts(chunks: &[Chunk]) -> Vec<&str> {
     chunks.iter().map(|chunk| &chunk.text[..]).collect()
 }
 

@@ -6,6 +6,7 @@ mod circt;
 mod corpus;
 mod heir;
 mod miscompiles;
+mod validated_corpus;
 mod wrong_answers;
 
 use std::path::{Path, PathBuf};

@@ -103,6 +103,13 @@ fn known_miscompiles_of_mlir_are_found() {
     }
 }
 
+#[test]
+fn a_fault_in_a_loop_is_found_with_no_hint() {
+    let command = ["mlir-opt-22", "--scf-for-loop-peeling=peel-front", "--split-input-file"];
+    let report = audit(&Folder::empty(), "--programs 400", &command, 1).stdout;
+    assert_has(&report, &["scf.for gives a wrong value"]);
+}
+
 /// `PLUMB_AUDIT_PROGRAMS` sets how many programs each pass gets.
 #[test]
 fn no_pass_of_plumb_miscompiles() {

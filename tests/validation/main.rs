@@ -3,6 +3,7 @@
 mod audit;
 mod comb;
 mod confirmed;
+mod confirmed_programs;
 mod graphs;
 mod heir;
 mod opt;

@@ -120,3 +120,23 @@ fn a_dialect_of_ones_own_needs_only_its_rules() {
     folder.run(PLUMB, &["validate", "a.mlir", "right.mlir", "--rules", "sat.rules"]).exits(0);
     folder.run(PLUMB, &["validate", "a.mlir", "wrong.mlir", "--rules", "sat.rules"]).exits(1);
 }
+
+#[test]
+fn the_parts_of_split_files_have_their_own_aliases() {
+    let part = |map: &str| {
+        format!(
+            "#map = affine_map<(d0) -> ({map})>\nfunc.func @f(%a: index) -> index {{\n  \
+             %r = affine.apply #map(%a)\n  return %r : index\n}}\n"
+        )
+    };
+    let file = |first: &str, marker: &str| [part(first), part("d0 + 1")].join(marker);
+    let folder = folder_with(&[
+        ("a.mlir", &file("d0 + 2", "// -----\n")),
+        ("b.mlir", &file("d0 + 3", "// -----\n")),
+        ("whole.mlir", &file("d0 + 2", "")),
+    ]);
+    let run = folder.run(PLUMB, &["validate", "a.mlir", "b.mlir"]).exits(1);
+    assert_has(&run.stdout, &["b.mlir:4:3", "2 functions: 1 proved, 1 refuted"]);
+    let run = folder.run(PLUMB, &["validate", "whole.mlir", "whole.mlir"]).exits(2);
+    assert_has(&run.stderr, &["whole.mlir:6:1: error: redefinition of attribute alias id 'map'"]);
+}

@@ -24,6 +24,7 @@ mod stop;
 mod undef;
 mod unknowns;
 mod value;
+mod variables;
 mod views;
 mod workspace;
 

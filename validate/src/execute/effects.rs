@@ -82,7 +82,7 @@ impl<'a> Executor<'a, '_> {
         let mut event = self.event(identity, name, handed)?;
         let function = event.function;
         if uses_memory && self.workspace.layout == Layout::Indexed {
-            for address in self.any_addresses(true) {
+            for address in self.any_addresses() {
                 event.seen.push(self.memory_view(
                     state,
                     address,
@@ -223,11 +223,11 @@ impl<'a> Executor<'a, '_> {
     }
 
     /// One address of each type that is stored, which may be anywhere in public memory.
-    pub(super) fn any_addresses(&mut self, with_stack: bool) -> Vec<Address> {
+    pub(super) fn any_addresses(&mut self) -> Vec<Address> {
         let stored = self.workspace.plan.stored.clone().into_iter();
         let address = |elem| {
             let (number, cell) = self.workspace.any_address(elem);
-            let block = self.public_block(number, with_stack);
+            let block = self.public_block(number);
             let is_given = self.terms().is(block, 0u8);
             let given = self.workspace.placed(cell, elem);
             Address { block, cell: self.terms().ite(is_given, given, cell), elem }
@@ -252,7 +252,7 @@ impl<'a> Executor<'a, '_> {
         written.retain(|address| address.block == zero && seen.insert(*address));
         written.truncate(MAX_WRITTEN);
         self.run.written = written.clone();
-        for address in written.into_iter().chain(self.any_addresses(false)) {
+        for address in written.into_iter().chain(self.any_addresses()) {
             let observed = self.memory_view(self.state, address, String::new())?;
             self.run.observed.push(observed);
         }

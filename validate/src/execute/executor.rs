@@ -65,6 +65,7 @@ pub(crate) struct Executor<'a, 'r> {
     /// How many of them are not unrolled to their end.
     pub(super) open_loops: u32,
     pub(super) is_in_unrolled_parallel: bool,
+    pub(super) induction_steps: usize,
     pub(super) steps: usize,
     /// Those of the current iteration, in a parallel loop.
     pub(super) accesses: Option<Vec<Access>>,
@@ -77,7 +78,7 @@ pub(crate) struct Executor<'a, 'r> {
 pub(crate) struct Mark {
     state: State,
     lengths: [usize; 4],
-    lasting: [usize; 3],
+    lasting: [usize; 4],
 }
 
 /// What an execution is of, and the runs that it is held against.
@@ -125,6 +126,7 @@ impl<'a, 'r> Executor<'a, 'r> {
             unrolled: 1,
             is_in_unrolled_parallel: false,
             open_loops: 0,
+            induction_steps: 0,
             steps: 0,
             accesses: None,
             shared_outputs: Vec::new(),
@@ -139,7 +141,7 @@ impl<'a, 'r> Executor<'a, 'r> {
         Mark {
             state: self.state,
             lengths,
-            lasting: [events.len(), unproved.len(), self.memory.len()],
+            lasting: [events.len(), unproved.len(), self.memory.len(), self.buffers()[1]],
         }
     }
 

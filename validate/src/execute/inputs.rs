@@ -191,7 +191,7 @@ impl Executor<'_, '_> {
             self.add_doubt(is_moved, Stop::undecided(why));
         }
         self.workspace.spaces.insert(stated.space);
-        let (block, base) = (self.public_block(public, true), self.workspace.placed(base, elem));
+        let (block, base) = (self.public_block(public), self.workspace.placed(base, elem));
         Ok(Memref { block, base, offset, sizes, strides, elem })
     }
 }

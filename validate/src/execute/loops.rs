@@ -2,6 +2,7 @@
 
 use super::effects::Effect;
 use super::executor::Executor;
+use super::memory::Address;
 use super::state::Exit;
 use super::stop::{Side, Stop, StopKind};
 use super::value::Symbolic;
@@ -78,6 +79,9 @@ impl Counter {
     }
 }
 
+/// How many changes of memory, buffers and effects there have been.
+type Actions = ((usize, [usize; 2]), usize);
+
 type Body<'b, 'a, 'r> =
     dyn FnMut(&mut Executor<'a, 'r>, Vec<Symbolic>) -> Result<Iteration, Stop> + 'b;
 
@@ -86,20 +90,25 @@ impl<'a, 'r> Executor<'a, 'r> {
     /// and so is known only to end with these values.
     pub fn run_loop(
         &mut self,
-        it: Loop,
+        mut it: Loop,
         body: &mut Body<'_, 'a, 'r>,
     ) -> Result<Option<Vec<Symbolic>>, Stop> {
+        let variables = &self.take_variables(&mut it)?;
         let summary = self.workspace.plan.summaries.get(&(self.side, it.id)).cloned();
         self.nesting += 1;
         let alone = match summary.filter(|_| self.place.is_none()) {
-            Some(summary) => self.by_induction(it, &summary, body),
-            None => self.unroll(it, body).map(|()| None),
+            Some(summary) => self.by_induction((it, variables), &summary, body),
+            None => self.unroll((it, variables), body).map(|()| None),
         };
         self.nesting -= 1;
         alone
     }
 
-    fn unroll(&mut self, it: Loop, body: &mut Body<'_, 'a, 'r>) -> Result<(), Stop> {
+    fn unroll(
+        &mut self,
+        (it, variables): (Loop, &[Address]),
+        body: &mut Body<'_, 'a, 'r>,
+    ) -> Result<(), Stop> {
         let (op, outer, plan) = (self.current, self.unrolled, &self.workspace.plan);
         // The iterations of a nest multiply, so each loop of open length halves the bound of those in it.
         let bound = plan.bound.div_ceil(1 << self.open_loops.min(8));
@@ -134,6 +143,7 @@ impl<'a, 'r> Executor<'a, 'r> {
         let (mut carried, mut open, mut count) = (Some(it.inits), 0, 0);
         while let Some(values) = carried.take() {
             if is_first && count < RECORDED {
+                let values = self.with_variables(values.clone(), variables)?;
                 let with_bits = |value: &Symbolic| Ok((value.clone(), self.bits_of(value)?));
                 iterations.push(values.iter().map(with_bits).collect::<Result<_, Stop>>()?);
             }
@@ -152,19 +162,19 @@ impl<'a, 'r> Executor<'a, 'r> {
         (self.unrolled, self.is_in_unrolled_parallel, self.open_loops) =
             (outer, was_in_parallel, open_loops);
         if is_first {
-            let (acted, record) = (self.has_acted(so_far), &mut self.run.loops[at]);
+            let (acted, record) = (self.has_acted(so_far, variables), &mut self.run.loops[at]);
             (record.iterations, [record.changes_memory, record.has_effects]) = (iterations, acted);
         }
         Ok(())
     }
 
-    /// How often memory has been changed, and how many effects there have been.
-    fn actions(&self) -> [usize; 2] {
-        [self.memory.len(), self.run.events.len()]
+    fn actions(&self) -> Actions {
+        ((self.memory.len(), self.buffers()), self.run.events.len())
     }
 
-    fn has_acted(&self, since: [usize; 2]) -> [bool; 2] {
-        [0, 1].map(|at| self.actions()[at] > since[at])
+    /// Whether memory but `variables` has been changed, and whether there has been an effect.
+    fn has_acted(&self, (memory, events): Actions, variables: &[Address]) -> [bool; 2] {
+        [self.has_changed(memory, variables), self.run.events.len() > events]
     }
 
     fn bits_of(&mut self, value: &Symbolic) -> Result<Vec<Term>, Stop> {
@@ -208,12 +218,13 @@ impl<'a, 'r> Executor<'a, 'r> {
     /// leave, or both come round with the same again. Entering and coming round are effects.
     fn by_induction(
         &mut self,
-        it: Loop,
+        (mut it, variables): (Loop, &[Address]),
         summary: &Summary,
         body: &mut Body<'_, 'a, 'r>,
     ) -> Result<Option<Vec<Symbolic>>, Stop> {
         let (op, before) = (self.current, self.state);
         let failed = || Stop::undecided("no invariant was found");
+        it.inits = self.with_variables(it.inits, variables)?;
         (summary.slots.len() == it.inits.len()).then_some(()).ok_or_else(failed)?;
         // Unrolled iterations are searched for races, and that would miss the accesses of this loop.
         if self.side == Side::After && self.is_in_unrolled_parallel {
@@ -243,7 +254,9 @@ impl<'a, 'r> Executor<'a, 'r> {
             let Some(pair) = summary.pair else { return Ok(None) };
             let (identity, name) = (format!("{what} {pair} {epoch}"), format!("`{}`", op.0));
             let effect = Effect { identity, name, operands, uses_memory, ways: 0, may_stop: false };
-            executor.effect(effect, None).map(Some)
+            let step = executor.effect(effect, None)?;
+            executor.induction_steps += 1;
+            Ok(Some(step))
         };
         let entered = effect(self, "enter", &it.inits, Vec::new())?;
         let alone = format!("{:?} {:?} {}", self.side, it.id, self.steps);
@@ -268,23 +281,25 @@ impl<'a, 'r> Executor<'a, 'r> {
         }
         let (so_far, buffers) = (self.actions(), self.buffers());
         let is_parallel = it.counter.is_some_and(|counter| counter.is_parallel);
+        let own = self.set_variables(&values, variables)?;
         self.repeats += 1;
         let (Iteration { next, .. }, footprint) =
-            self.with_footprint(is_parallel, |executor| body(executor, values.clone()))?;
+            self.with_footprint(is_parallel, |executor| body(executor, own))?;
         self.repeats -= 1;
-        // The next iteration would not know that the buffer is gone.
-        if self.has_freed(buffers) {
+        // The next iteration would not know that a buffer is gone, or has become public.
+        if self.has_freed(buffers) || !variables.iter().all(|it| self.is_variable(it.block)) {
             return Err(failed());
         }
-        let [stores, has_effects] = self.has_acted(so_far);
+        let [stores, has_effects] = self.has_acted(so_far, variables);
         if stores && !summary.changes_memory || (stores || has_effects) && entered.is_none() {
             return Err(failed());
         }
         if let Some(next) = next.filter(|_| !self.is_dead(self.state)) {
+            let next = self.with_variables(next, variables)?;
             effect(self, "repeat", &next, footprint)?;
         }
         self.state = before;
-        Ok(entered.is_none().then_some(values))
+        entered.is_none().then(|| self.set_variables(&values, variables)).transpose()
     }
 
     /// Relies on what `summary` says of `values`, and gives those that the other side must share.
@@ -399,12 +414,12 @@ impl<'a, 'r> Executor<'a, 'r> {
     pub fn repeat(
         &mut self,
         axis: usize,
-        count: Term,
+        (count, is_parallel): (Term, bool),
         inits: Vec<Symbolic>,
         mut body: impl FnMut(&mut Self, Term, Vec<Symbolic>) -> Result<Vec<Symbolic>, Stop>,
     ) -> Result<Vec<Symbolic>, Stop> {
         let [lower, step] = [0, 1].map(|it| self.number(it));
-        let counter = Counter { lower, upper: count, step, is_unsigned: false, is_parallel: false };
+        let counter = Counter { lower, upper: count, step, is_unsigned: false, is_parallel };
         let (id, captured) = ((self.current.1, axis), self.captured.clone());
         let results = self.counted(
             (id, counter, Scalar::Index),

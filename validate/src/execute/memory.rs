@@ -75,9 +75,9 @@ impl Memory {
         Version(self.changes.len())
     }
 
-    /// Grows with each change, and each buffer that is freed.
+    /// How many changes there have been.
     pub fn len(&self) -> usize {
-        self.changes.len() + self.freed.len()
+        self.changes.len()
     }
 
     pub fn merged(&mut self, condition: Term, taken: Version, other: Version) -> Version {
@@ -207,16 +207,47 @@ impl Executor<'_, '_> {
     }
 
     /// The public block of this `number`, or else block 0.
-    pub(super) fn public_block(&mut self, number: Term, with_stack: bool) -> Term {
+    pub(super) fn public_block(&mut self, number: Term) -> Term {
         let mut block = self.number(0);
         for (at, own) in self.memory.public.clone().into_iter().enumerate() {
-            if with_stack || !self.memory.blocks[own - 1].on_stack {
-                let (is_it, own) =
-                    (self.terms().is(number, at as u64 + 1), self.number(own as i64));
-                block = self.terms().ite(is_it, own, block);
-            }
+            let (is_it, own) = (self.terms().is(number, at as u64 + 1), self.number(own as i64));
+            block = self.terms().ite(is_it, own, block);
         }
         block
+    }
+
+    /// Whether `block` is one private allocation of one element, which may be written.
+    pub(super) fn is_variable(&mut self, block: Term) -> bool {
+        let (one, own) =
+            (self.number(1), self.workspace.terms.as_const(block).map_or(0, |it| it.as_usize()));
+        let made = own.checked_sub(1).map(|at| &self.memory.blocks[at]);
+        made.is_some_and(|it| it.size == Some(one) && it.contents.is_none())
+            && !self.memory.public.contains(&own)
+    }
+
+    pub(super) fn may_be(&self, one: Term, other: Term) -> bool {
+        let [one, other] = [one, other].map(|it| blocks_in(&self.workspace.terms, it));
+        one.iter().any(|it| other.contains(it))
+    }
+
+    /// Whether memory but `variables` has been changed or freed since it had this [`Memory::len`], and so many buffers.
+    pub(super) fn has_changed(
+        &self,
+        (length, [allocated, freed]): (usize, [usize; 2]),
+        variables: &[Address],
+    ) -> bool {
+        let is_seen = |block: Term| {
+            let is_local = |it: usize| it > allocated && !self.memory.public.contains(&it);
+            variables.iter().all(|it| it.block != block)
+                && !blocks_in(&self.workspace.terms, block).into_iter().all(is_local)
+        };
+        let is_change = |(change, _): &(Change, Version)| match change {
+            Change::Store(address, _) => is_seen(address.block),
+            Change::Fill(fill) => is_seen(fill.0.block),
+            Change::Havoc { .. } => true,
+            Change::Merge(..) => false,
+        };
+        self.memory.changes[length..].iter().any(is_change) || self.has_freed([allocated, freed])
     }
 
     /// Whether `memref` is in an allocation that only this function knows of.

@@ -4,7 +4,7 @@ use super::executor::Executor;
 use super::layout::Layout;
 use super::memory::Address;
 use super::moves::indices;
-use super::races::Access;
+use super::races::{Access, AccessKind};
 use super::stop::Stop;
 use super::value::Symbolic;
 use crate::validator::width_of;
@@ -143,7 +143,7 @@ impl<'a> Executor<'a, '_> {
         &mut self,
         memref: &Memref,
         index: &[Term],
-        is_store: bool,
+        kind: AccessKind,
     ) -> Result<Address, Stop> {
         if index.len() != memref.sizes.len() {
             return Err(Stop::unsupported("its indices do not fit the rank of its memref"));
@@ -154,13 +154,13 @@ impl<'a> Executor<'a, '_> {
         let is_inside = self.within(index, &memref.sizes);
         self.require(is_inside);
         self.require_live(memref);
-        Ok(self.touch(memref, index, is_store))
+        Ok(self.touch(memref, index, kind))
     }
 
     /// Notes an access on the current path.
-    fn touch(&mut self, memref: &Memref, index: &[Term], is_store: bool) -> Address {
+    fn touch(&mut self, memref: &Memref, index: &[Term], kind: AccessKind) -> Address {
         let (address, path) = (self.address(memref, index), self.state.path);
-        self.accesses.iter_mut().for_each(|all| all.push(Access { address, path, is_store }));
+        self.accesses.iter_mut().for_each(|all| all.push(Access { address, path, kind }));
         if self.may_overreach() {
             self.require_allocated(address);
         }
@@ -171,12 +171,12 @@ impl<'a> Executor<'a, '_> {
     pub fn note_read(&mut self, memref: &Memref, index: &[Term], is_read: Term) {
         let outer = self.state;
         self.state = self.narrowed(is_read);
-        self.touch(memref, index, false);
+        self.touch(memref, index, AccessKind::Load);
         self.state = outer;
     }
 
     /// Notes an access to all of `memref`, by one element that may be any.
-    fn accessed_whole(&mut self, memref: &Memref, is_store: bool) {
+    fn accessed_whole(&mut self, memref: &Memref, kind: AccessKind) {
         if !self.is_in_parallel() && !self.may_overreach() {
             return;
         }
@@ -185,18 +185,18 @@ impl<'a> Executor<'a, '_> {
         let index = self.workspace.any_element(&name, memref.sizes.len());
         let (outer, is_inside) = (self.state, self.within(&index, &memref.sizes));
         self.state = self.narrowed(is_inside);
-        self.touch(memref, &index, is_store);
+        self.touch(memref, &index, kind);
         self.state = outer;
     }
 
     pub fn load(&mut self, memref: &Memref, index: &[Term]) -> Result<Lane, Stop> {
-        let address = self.accessed(memref, index, false)?;
+        let address = self.accessed(memref, index, AccessKind::Load)?;
         let lane = self.read(self.state.memory, address)?;
         self.of_type(lane, memref.elem)
     }
 
     pub fn store(&mut self, memref: &Memref, index: &[Term], lane: Lane) -> Result<(), Stop> {
-        let address = self.accessed(memref, index, true)?;
+        let address = self.accessed(memref, index, AccessKind::Store)?;
         if self.terms().width(lane.bits) != self.width(memref.elem)? {
             return Err(Stop::unsupported("what it stores is not an element of its memref"));
         }
@@ -205,7 +205,7 @@ impl<'a> Executor<'a, '_> {
 
     /// What `memref` holds now, as a tensor of type `ty`.
     pub fn snapshot(&mut self, memref: &Memref, ty: Type) -> Result<Symbolic, Stop> {
-        self.accessed_whole(memref, false);
+        self.accessed_whole(memref, AccessKind::Load);
         self.peek(memref, ty)
     }
 
@@ -236,7 +236,7 @@ impl<'a> Executor<'a, '_> {
             |sizes: &Vec<usize>| sizes.iter().fold(1usize, |all, it| all.saturating_mul(*it));
         let Some(sizes) = sizes.filter(|sizes| count(sizes) <= MAX_STORES) else {
             self.require_live(memref);
-            self.accessed_whole(memref, true);
+            self.accessed_whole(memref, AccessKind::Store);
             return self.write_all(memref, tensor);
         };
         indices(&sizes).try_for_each(|index| {

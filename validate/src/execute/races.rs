@@ -3,26 +3,39 @@
 
 use super::executor::Executor;
 use super::memory::Address;
-use super::memref::Memref;
+use super::memref::{Memref, product, row_major};
 use super::run::Liberty;
 use super::stop::Stop;
 use super::value::Symbolic;
-use plumb_ir::{Scalar, Term, Value};
+use plumb_ir::{Prim, Scalar, Term, Value};
 use plumb_semantics::Lane;
 
 /// The block that stands for the tensors which a parallel loop builds. Each has one cell.
 const SHARED_OUTPUTS: i64 = -1;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum AccessKind {
+    Load,
+    Store,
+    /// It races only with the other kinds.
+    Atomic,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Access {
     pub address: Address,
     pub path: Term,
-    pub is_store: bool,
+    pub kind: AccessKind,
 }
 
 impl Executor<'_, '_> {
     pub fn is_in_parallel(&self) -> bool {
         self.accesses.is_some()
+    }
+
+    /// How many effects there have been that are not steps of an induction.
+    fn own_effects(&self) -> usize {
+        self.run.events.len() - self.induction_steps
     }
 
     /// Runs one iteration of a parallel loop. `earlier` has the accesses of the others, and gains its own.
@@ -31,17 +44,17 @@ impl Executor<'_, '_> {
         earlier: &mut Accesses,
         iteration: impl FnOnce(&mut Self) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
-        let (outer, events) = (self.accesses.replace(Vec::new()), self.run.events.len());
+        let (outer, events) = (self.accesses.replace(Vec::new()), self.own_effects());
         let (number, result) = (self.state.effects, iteration(self));
         let own = std::mem::replace(&mut self.accesses, outer).unwrap_or_default();
-        if self.run.events.len() > events {
+        if self.own_effects() > events {
             self.depends_on_order("the order of its effects is open", vec![number]);
         }
         let mut races = self.terms().bool(false);
         for (access, other) in
             own.iter().flat_map(|it| earlier.0.iter().map(move |other| (it, other)))
         {
-            if access.is_store || other.is_store {
+            if access.kind != other.kind || access.kind == AccessKind::Store {
                 self.step()?;
                 let parts = [self.overlap(access.address, other.address)?, access.path, other.path];
                 let race = self.terms().all_of(parts);
@@ -70,16 +83,19 @@ impl Executor<'_, '_> {
         self.accesses.iter_mut().for_each(|all| all.extend(&own));
         let mut facts = vec![self.terms().bool(is_parallel)];
         let output = self.workspace.any_element("output", 1)[0];
-        for address in [self.any_addresses(true), vec![self.shared_output(output)]].concat() {
-            let [mut touches, mut stores] = [self.terms().bool(false); 2];
+        for address in [self.any_addresses(), vec![self.shared_output(output)]].concat() {
+            let mut happen = [self.terms().bool(false); 3];
             for access in &own {
-                let overlaps = self.overlap(access.address, address)?;
-                let terms = self.terms();
-                let happens = terms.and(access.path, overlaps);
-                touches = terms.or(touches, happens);
-                stores = if access.is_store { terms.or(stores, happens) } else { stores };
+                let (overlaps, so_far) =
+                    (self.overlap(access.address, address)?, &mut happen[access.kind as usize]);
+                *so_far =
+                    self.terms().build([*so_far, access.path, overlaps], |[or, path, overlaps]| {
+                        or | path & overlaps
+                    });
             }
-            facts.extend([touches, stores]);
+            // A store races with all that the others do.
+            let stores = happen[AccessKind::Store as usize];
+            facts.extend(happen.map(|it| self.terms().or(it, stores)));
         }
         // As with poison, each may hold on the new side only where it does in the original.
         let bits = self.terms().bool(false);
@@ -96,7 +112,8 @@ impl Executor<'_, '_> {
         let (outer, address) = (self.accesses.take(), self.address(memref, index));
         let result = update(self);
         self.accesses = outer;
-        if self.is_in_parallel() {
+        if let Some(all) = &mut self.accesses {
+            all.push(Access { address, path: self.state.path, kind: AccessKind::Atomic });
             self.depends_on_order("the order of its updates is open", vec![address.cell]);
         }
         result
@@ -156,11 +173,35 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
+    /// The same for two buffers that each iteration accesses at one index, which is its own. `false` if the layouts
+    /// do not make that plain.
+    pub fn require_apart_or_same(&mut self, written: &Memref, other: &Memref) -> bool {
+        let one = self.number(1);
+        let is_dense = written.strides == row_major(self.terms(), one, &written.sizes);
+        if !is_dense
+            || (written.elem, &written.sizes, &written.strides)
+                != (other.elem, &other.sizes, &other.strides)
+        {
+            return false;
+        }
+        let [start, other_start] = [written, other].map(|it| self.address(it, &[]).cell);
+        let count = written.sizes.iter().fold(one, |all, it| product(self.terms(), all, *it));
+        let distance = self.terms().apply(Prim::Sub, &[start, other_start]);
+        let parts = [self.same(written.block, other.block), self.normal(distance), count];
+        let is_safe = self.terms().build(parts, |[in_block, distance, count]| {
+            !in_block | distance.is_zero() | !(distance.ult(count) | (-distance).ult(count))
+        });
+        self.require(is_safe);
+        true
+    }
+
     /// Notes that this iteration inserts into the shared output `number`, at the element where tensors are compared.
     pub fn insert_in_parallel(&mut self, number: usize, is_inserted: Term) {
         let cell = self.number(number as i64);
         let (address, path) = (self.shared_output(cell), self.narrowed(is_inserted).path);
-        self.accesses.iter_mut().for_each(|all| all.push(Access { address, path, is_store: true }));
+        self.accesses
+            .iter_mut()
+            .for_each(|all| all.push(Access { address, path, kind: AccessKind::Store }));
     }
 
     /// Runs a loop that has the shared `outputs`, which are its own in each iteration of a loop around it.

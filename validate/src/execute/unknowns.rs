@@ -39,6 +39,8 @@ pub(crate) struct Unknowns {
     tables: Vec<Table>,
     sums: FxHashMap<Term, Rc<Sum>>,
     epochs: FxHashMap<Term, Epoch>,
+    /// The variables that say whether a value is poison.
+    pub poisons: Vec<Term>,
 }
 
 impl Unknowns {
@@ -64,6 +66,7 @@ impl Unknowns {
         }
         let epoch = args.iter().map(|arg| self.epoch_of(terms, *arg)).fold(epoch, Epoch::max);
         let (table, own) = (&mut self.tables[function.0 as usize], Lane::free(terms, width));
+        self.poisons.push(own.poison);
         let mut lane = own;
         for earlier in table.groups.iter().filter(|(it, _)| **it != group).flat_map(|(_, it)| it) {
             let equal: Vec<_> = earlier.iter().zip(&args).map(|(a, b)| terms.eq(*a, *b)).collect();

@@ -34,11 +34,14 @@ fn written_results(parts: &Parts, count: usize) -> Option<Vec<Type>> {
     let is_start =
         |token: &Token| *token == Token::Mark('-') || !has_operands && *token == Token::Mark(':');
     let tail = parts.tokens[parts.tokens.iter().rposition(is_start)? + 1..].iter();
-    let mut types = Vec::new();
+    let (mut types, mut depth) = (Vec::new(), 0u32);
     for token in tail.take_while(|token| **token != Token::Region) {
         match token {
             Token::Type(ty) => types.push(*ty),
-            Token::Mark('(' | ')' | ',') => {}
+            Token::Mark('(') => depth += 1,
+            // With no opening one, the arrow was that of a function type among the results.
+            Token::Mark(')') => depth = depth.checked_sub(1)?,
+            Token::Mark(',') => {}
             _ => return None,
         }
     }

@@ -307,6 +307,9 @@ impl Boundary {
         if executor.run.events.is_empty() && executor.run.unproved.is_empty() {
             executor.state.path = always;
         }
+        for (result, ty) in results.iter_mut().zip(types) {
+            *result = executor.typed(result.clone(), *ty)?;
+        }
         if !results.iter().map(|result| result.ty).eq(types.iter().copied()) {
             let stop = Stop::invalid("its operands do not have the function's result types");
             return Err(stop.at(executor.side, "return", origin));

@@ -52,7 +52,15 @@ impl<'p> Simulation<'p> {
             let poison = workspace.terms.reachable(&[lane.poison]).into_iter();
             inputs.extend(poison.map(|term| (term, None)).chain([(lane.bits, Some(*elem))]));
         }
+        // The elements of arrays and of memory are inputs too.
+        inputs.extend(workspace.unknowns.poisons.iter().map(|poison| (*poison, None)));
         for application in &after.applications {
+            let args =
+                application.args.iter().copied().zip(application.template.params.iter().copied());
+            for (lane, elem) in args.filter(|(lane, _)| workspace.terms.is_var(lane.bits)) {
+                inputs.entry(lane.bits).or_insert(Some(elem));
+                candidates.push((lane, elem));
+            }
             let elems = application.template.elems.iter().copied();
             candidates.extend(application.applied.lanes.iter().copied().zip(elems));
         }

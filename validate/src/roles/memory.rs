@@ -123,9 +123,11 @@ pub(super) fn copy(executor: &mut Executor, op: &Reading) -> Result<Vec<Symbolic
     if source.sizes.len() != target.sizes.len() {
         return Err(misshapen());
     }
-    let ([one, other], are_two) =
-        executor.any_two_iterations(&source.sizes, &Vec::from_iter(0..source.sizes.len()));
-    executor.require_apart(are_two, (&target, &one), (&source, &other))?;
+    if !executor.require_apart_or_same(&target, &source) {
+        let ([one, other], are_two) =
+            executor.any_two_iterations(&source.sizes, &Vec::from_iter(0..source.sizes.len()));
+        executor.require_apart(are_two, (&target, &one), (&source, &other))?;
+    }
     let contents = executor.snapshot(&source, contents_type(&source))?;
     executor.fill(&target, &contents).map(|()| Vec::new())
 }

@@ -12,7 +12,7 @@ pub(super) use fold::{Fold, Output};
 pub(super) use formula::{Formula, number};
 
 use super::tensor::{Tensor, check, constant, contents, dims, lane_of};
-use crate::execute::{Executor, Memref, Stop, Symbolic};
+use crate::execute::{Executor, Memref, Side, Stop, Symbolic};
 use crate::reading::{Reading, unreadable};
 use body::Body;
 use plumb_ir::{Scalar, Term, Value};
@@ -162,6 +162,12 @@ impl<'a> Nest<'a> {
         });
         for (own, output) in buffers.clone().filter(|(at, _)| *at >= self.inputs) {
             for (at, memref) in buffers.clone().filter(|(at, _)| *at != own) {
+                let is_elementwise = self.maps[at] == self.maps[own]
+                    && self.parallel.len() == self.bounds.len()
+                    && self.parallel.len() == output.sizes.len();
+                if is_elementwise && executor.require_apart_or_same(output, memref) {
+                    continue;
+                }
                 let (written, index) = executor.under(are_two, |executor| {
                     Ok((self.index(executor, own, &one)?, self.index(executor, at, &other)?))
                 })?;
@@ -280,9 +286,11 @@ impl<'a> Nest<'a> {
         let inits = self.operands[self.inputs..].iter().filter_map(tensor).collect();
         let loops: Vec<_> = (0..self.bounds.len()).collect();
         let mut position = vec![executor.number(0); loops.len()];
+        // The loops of the new side have been searched for races, and so need no parallel partner.
+        let parallel = if executor.side == Side::Before { &self.parallel[..] } else { &[] };
         fold::nested(
             executor,
-            (&loops, &self.bounds),
+            (&loops, &self.bounds, parallel),
             &mut position,
             inits,
             &mut |executor, position, carried| {

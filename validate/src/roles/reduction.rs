@@ -153,12 +153,13 @@ impl<'a> Nest<'a> {
         };
         let (count, elem) = (extent(executor, self.dims[*at]), self.combiner.elem);
         let inits = vec![executor.scalar(start, elem)];
-        let results = executor.repeat(*at, count, inits, |executor, counter, carried| {
-            let (mut point, start) = (point.to_vec(), executor.element(&carried[0], &[])?);
-            point[*at] = counter;
-            let lane = self.looped(executor, start, inner, &point)?;
-            Ok(vec![executor.scalar(lane, elem)])
-        })?;
+        let results =
+            executor.repeat(*at, (count, false), inits, |executor, counter, carried| {
+                let (mut point, start) = (point.to_vec(), executor.element(&carried[0], &[])?);
+                point[*at] = counter;
+                let lane = self.looped(executor, start, inner, &point)?;
+                Ok(vec![executor.scalar(lane, elem)])
+            })?;
         executor.element(&results[0], &[])
     }
 

@@ -108,4 +108,4 @@ cases!(affine memrefs transfers reductions);
 cases!(attributes surroundings undef sizes licences reals);
 cases!(formats complex);
 cases!(tensors nests operators);
-cases!(unknown calls loops memory);
+cases!(unknown calls loops memory buffers races);

@@ -37,7 +37,7 @@ type Body<'b, 'a, 'r> =
 /// Runs `body` for each value of the counters of `loops`, the first outermost. `position` has the others.
 pub(super) fn nested<'a, 'r>(
     executor: &mut Executor<'a, 'r>,
-    (loops, bounds): (&[usize], &[Term]),
+    (loops, bounds, parallel): (&[usize], &[Term], &[usize]),
     position: &mut [Term],
     carried: Vec<Symbolic>,
     body: &mut Body<'_, 'a, 'r>,
@@ -45,10 +45,15 @@ pub(super) fn nested<'a, 'r>(
     let Some((&outer, inner)) = loops.split_first() else {
         return body(executor, position, carried);
     };
-    executor.repeat(outer, bounds[outer], carried, |executor, counter, carried| {
-        position[outer] = counter;
-        nested(executor, (inner, bounds), position, carried, body)
-    })
+    executor.repeat(
+        outer,
+        (bounds[outer], parallel.contains(&outer)),
+        carried,
+        |executor, counter, carried| {
+            position[outer] = counter;
+            nested(executor, (inner, bounds, parallel), position, carried, body)
+        },
+    )
 }
 
 impl<'a> Fold<'a> {
@@ -66,7 +71,7 @@ impl<'a> Fold<'a> {
             Some(counts) => self.advanced(executor, inits, position, (loops, counts)),
             None => nested(
                 executor,
-                (&loops, &self.bounds),
+                (&loops, &self.bounds, &[]),
                 &mut position,
                 inits,
                 &mut |it, at, so_far| {

@@ -140,3 +140,48 @@ func.func @f(%a: i8, %b: i8) -> i8 {
   %r = arith.divui %a, %b : i8
   return %r : i8
 }
+// ===== a frame is not outlined
+llvm.func @f(%arg0: i32) -> i32 {
+  %0 = llvm.alloca %arg0 x i32 : (i32) -> !llvm.ptr
+  llvm.store %arg0, %0 : i32, !llvm.ptr
+  %1 = llvm.load %0 : !llvm.ptr -> i32
+  llvm.return %1 : i32
+}
+// ----- unsupported
+llvm.func internal @g(%arg0: i32) -> !llvm.ptr {
+  %0 = llvm.alloca %arg0 x i32 : (i32) -> !llvm.ptr
+  llvm.return %0 : !llvm.ptr
+}
+llvm.func @f(%arg0: i32) -> i32 {
+  %0 = llvm.call @g(%arg0) : (i32) -> !llvm.ptr
+  llvm.store %arg0, %0 : i32, !llvm.ptr
+  %1 = llvm.load %0 : !llvm.ptr -> i32
+  llvm.return %1 : i32
+}
+// ===== a call of another convention is not inlined
+llvm.func internal fastcc @g(%arg0: i32) -> i32 {
+  llvm.return %arg0 : i32
+}
+llvm.func @f(%arg0: i32) -> i32 {
+  llvm.return %arg0 : i32
+}
+// ----- unsupported
+llvm.func internal fastcc @g(%arg0: i32) -> i32 {
+  llvm.return %arg0 : i32
+}
+llvm.func @f(%arg0: i32) -> i32 {
+  %0 = llvm.call @g(%arg0) : (i32) -> i32
+  llvm.return %0 : i32
+}
+// ===== a function is returned
+func.func private @g(i32) -> i32
+func.func @f() -> ((i32) -> i32) {
+  %f = constant @g : (i32) -> i32
+  return %f : (i32) -> i32
+}
+// ----- proved --one-form
+func.func private @g(i32) -> i32
+func.func @f() -> ((i32) -> i32) {
+  %f = constant @g : (i32) -> i32
+  return %f : (i32) -> i32
+}

@@ -11,6 +11,17 @@ func.func @f(%p: memref<4xi32>, %q: memref<4xi32>, %a: i32, %b: i32) -> i32 {
   affine.store %b, %q[1] : memref<4xi32>
   return %a : i32
 }
+// ----- proved --no-alias-args
+func.func @f(%p: memref<4xi32>, %q: memref<4xi32>, %a: i32, %b: i32) -> i32 {
+  affine.store %b, %q[1] : memref<4xi32>
+  affine.store %a, %p[0] : memref<4xi32>
+  return %a : i32
+}
+// ----- refuted --no-alias-args
+func.func @f(%p: memref<4xi32>, %q: memref<4xi32>, %a: i32, %b: i32) -> i32 {
+  affine.store %b, %q[1] : memref<4xi32>
+  return %a : i32
+}
 // ===== an allocation aliases nothing
 func.func @f(%q: memref<4xi32>, %a: i32, %b: i32) -> i32 {
   %p = memref.alloc() : memref<4xi32>

@@ -200,7 +200,7 @@ func.func @f(%a: tensor<?xi32>, %k: tensor<2xi32>, %o: tensor<3xi32>) -> i32 {
   %r = tensor.extract %o[%c0] : tensor<3xi32>
   return %r : i32
 }
-// ===== buffers may overlap
+// ===== the buffers of a parallel nest are apart, or the same
 func.func @f(%a: memref<3xi32>, %b: memref<3xi32>) {
   linalg.copy ins(%a : memref<3xi32>) outs(%b : memref<3xi32>)
   return
@@ -216,7 +216,7 @@ func.func @f(%a: memref<3xi32>, %b: memref<3xi32>) {
   }
   return
 }
-// ----- refuted
+// ----- proved
 func.func @f(%a: memref<3xi32>, %b: memref<3xi32>) {
   %t = memref.alloca() : memref<3xi32>
   linalg.copy ins(%a : memref<3xi32>) outs(%t : memref<3xi32>)
@@ -285,4 +285,22 @@ func.func @f(%a: tensor<2xi32>, %o: tensor<i32>) -> tensor<i32> {
     linalg.yield %x : i32
   } -> tensor<i32>
   return %r : tensor<i32>
+}
+// ===== the NaN of an element follows it through a reshape
+func.func @f(%arg0: tensor<1x200xf32>) -> tensor<1x200xf32> {
+  %0 = arith.addf %arg0, %arg0 : tensor<1x200xf32>
+  return %0 : tensor<1x200xf32>
+}
+// ----- proved
+func.func @f(%arg0: tensor<1x200xf32>) -> tensor<1x200xf32> {
+  %collapsed = tensor.collapse_shape %arg0 [[0, 1]] : tensor<1x200xf32> into tensor<200xf32>
+  %collapsed_0 = tensor.collapse_shape %arg0 [[0, 1]] : tensor<1x200xf32> into tensor<200xf32>
+  %collapsed_1 = tensor.collapse_shape %arg0 [[0, 1]] : tensor<1x200xf32> into tensor<200xf32>
+  %0 = linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]} ins(%collapsed, %collapsed_0 : tensor<200xf32>, tensor<200xf32>) outs(%collapsed_1 : tensor<200xf32>) {
+  ^bb0(%in: f32, %in_2: f32, %out: f32):
+    %1 = arith.addf %in, %in_2 : f32
+    linalg.yield %1 : f32
+  } -> tensor<200xf32>
+  %expanded = tensor.expand_shape %0 [[0, 1]] output_shape [1, 200] : tensor<200xf32> into tensor<1x200xf32>
+  return %expanded : tensor<1x200xf32>
 }

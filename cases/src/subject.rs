@@ -50,8 +50,10 @@ pub(crate) struct Subject<'a> {
     platforms: Memo<Rc<Setup>, Rc<Platform>>,
     choices: Memo<Scalar, Option<Choice>>,
     lanes: Memo<(Rc<Setup>, Vec<Scalar>, u32), Lane>,
-    readings: Memo<(Rc<Setup>, Vec<Type>), Option<Rc<Readings>>>,
+    readings: Memo<Typed, Option<Rc<Readings>>>,
 }
+
+type Typed = (Rc<Setup>, Vec<Type>);
 
 /// What a rule computes at some types.
 pub(crate) struct Readings {

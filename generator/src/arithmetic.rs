@@ -24,8 +24,10 @@ pub(crate) enum Basic {
     Convert,
 }
 
+type Evaluate = fn([i64; 3]) -> i64;
+
 /// Each with its number of operands, and what it gives.
-const BASICS: [(Basic, usize, fn([i64; 3]) -> i64); 11] = [
+const BASICS: [(Basic, usize, Evaluate); 11] = [
     (Basic::Add, 2, |[a, b, _]| a + b),
     (Basic::Subtract, 2, |[a, b, _]| a - b),
     (Basic::Multiply, 2, |[a, b, _]| a * b),

@@ -94,6 +94,9 @@ const MAX_DEPTH: usize = 2;
 /// The most values that a program returns.
 const MAX_RETURNED: usize = 3;
 
+/// The defined ops that may stand between the statements, and which of them do.
+type Mixed<'a> = (&'a Forms<'a>, &'a dyn Fn(&OpDef) -> bool);
+
 /// The ops that programs are composed of.
 pub struct Roles<'r> {
     registry: &'r Registry,
@@ -149,7 +152,7 @@ impl<'r> Roles<'r> {
         &self,
         rng: &mut Rng,
         weight: &dyn Fn(&RoleDef) -> u32,
-        mixed: Option<(&Forms, &dyn Fn(&OpDef) -> bool)>,
+        mixed: Option<Mixed>,
     ) -> Option<Program> {
         let ops: Vec<_> = self.ops.iter().copied().filter(|def| weight(def) > 0).collect();
         let mut chosen =
@@ -190,7 +193,7 @@ struct Scope {
 struct Composer<'a> {
     builder: Builder<'a>,
     roles: &'a Roles<'a>,
-    mixed: Option<(&'a Forms<'a>, &'a dyn Fn(&OpDef) -> bool)>,
+    mixed: Option<Mixed<'a>>,
     /// The ops that it may have, and those that its statements are drawn from.
     ops: Vec<&'a RoleDef>,
     chosen: Vec<&'a RoleDef>,

@@ -13,9 +13,10 @@ impl Program {
         for (at, node) in self.nodes.iter().enumerate() {
             starts.extend(matches!(node, Node::Region(_)).then_some(at));
             let taken = node.structured().map_or(0, |op| op.regions);
-            for inner in starts.drain(starts.len() - taken..).next().unwrap_or(at)..at {
-                if !matches!(self.nodes[inner], Node::Argument(_)) {
-                    owners[inner].get_or_insert(at);
+            let start = starts.drain(starts.len() - taken..).next().unwrap_or(at);
+            for (owner, inner) in owners[start..at].iter_mut().zip(&self.nodes[start..at]) {
+                if !matches!(inner, Node::Argument(_)) {
+                    owner.get_or_insert(at);
                 }
             }
         }

@@ -97,7 +97,8 @@ impl Executor<'_, '_> {
         let distance = self.terms().constant(width, Word::from(number) << (width / 2));
         memref.base = self.terms().apply(Prim::Add, &[memref.base, distance]);
         memref.block = self.number(0);
-        for (other_name, _, other) in self.workspace.buffers[..number as usize].to_vec() {
+        for at in 0..number as usize {
+            let (other_name, _, other) = self.workspace.buffers[at].clone();
             let are_globals = name.starts_with('@') && other_name.starts_with('@');
             if other.elem == memref.elem && (are_globals || self.frame.has_distinct_buffers) {
                 self.assume_apart(&memref, &other);

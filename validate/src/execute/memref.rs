@@ -99,7 +99,7 @@ impl<'a> Executor<'a, '_> {
     }
 
     /// `memref` as a value of type `ty`. It is undefined behaviour unless it has what that type states.
-    pub fn from_memref(&mut self, memref: &Memref, ty: Type) -> Result<Symbolic, Stop> {
+    pub fn memref_value(&mut self, memref: &Memref, ty: Type) -> Result<Symbolic, Stop> {
         let (stated, mut memref) = (self.memref_type(ty)?, memref.clone());
         if stated.dims.len() != memref.sizes.len() || stated.elem.elem() != memref.elem {
             return Err(Stop::unsupported(format!("it cannot make a {ty}")));
@@ -322,6 +322,6 @@ impl<'a> Executor<'a, '_> {
         let size =
             stated.is_identity.then(|| sizes.iter().fold(one, |all, it| product(terms, all, *it)));
         let block = self.new_block((elem, size), on_stack)?;
-        self.from_memref(&Memref { block, base: zero, offset, sizes, strides, elem }, ty)
+        self.memref_value(&Memref { block, base: zero, offset, sizes, strides, elem }, ty)
     }
 }

@@ -56,7 +56,7 @@ impl<'e, 'a, 'r> Arithmetic<'e, 'a, 'r> {
     fn step(&mut self, op: AffineOp, left: Term, right: Term) -> Term {
         let terms = self.executor.terms();
         self.overflows = terms.build([self.overflows, left, right], |[before, a, b]| match op {
-            AffineOp::Add => before | ((a + b ^ a) & (a + b ^ b)).is_negative(),
+            AffineOp::Add => before | (((a + b) ^ a) & ((a + b) ^ b)).is_negative(),
             AffineOp::Mul => before | a.with(Prim::SMulOverflows, b),
             // It is lowered by way of the negated dividend.
             AffineOp::CeilDiv => before | a.equals(a.sign_mask()),

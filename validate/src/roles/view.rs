@@ -12,7 +12,7 @@ pub(super) fn operand(executor: &mut Executor, op: &Reading, name: &str) -> Resu
 }
 
 fn result(executor: &mut Executor, op: &Reading, view: &Memref) -> Result<Vec<Symbolic>, Stop> {
-    Ok(vec![executor.from_memref(view, *op.results.first().ok_or_else(misshapen)?)?])
+    Ok(vec![executor.memref_value(view, *op.results.first().ok_or_else(misshapen)?)?])
 }
 
 fn numbers(executor: &mut Executor, op: &Reading, name: &str) -> Result<Vec<Term>, Stop> {

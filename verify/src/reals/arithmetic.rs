@@ -81,8 +81,7 @@ impl Arithmetic {
         // Z3 is slow to see that a quotient by zero is not finite.
         let quotient = Prim::Float(FloatPrim::Div, kind);
         let parts = arena.reachable(&[value]).into_iter();
-        let divisors =
-            parts.filter_map(|part| (part.prim() == Some(quotient)).then(|| part.arg(1)));
+        let divisors = parts.filter(|part| part.prim() == Some(quotient)).map(|part| part.arg(1));
         let is_finite = !has_nan & !has_infinity & !arena.any(divisors.map(is_zero));
         let is_loose = !poison & is_finite & !is_equal(chosen, value, kind);
         let oddity = (arena.get(op.may_be_ub) | is_oddly_poison | is_loose).term;

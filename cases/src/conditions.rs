@@ -27,6 +27,8 @@ pub(crate) enum Edge {
 pub(crate) fn sort_of(elem: Scalar) -> Scalar {
     match elem {
         Scalar::Float(kind) if kind.has_arithmetic() => Scalar::Float(FloatKind::F32),
+        // A guard can be computed on these, so only the test of the type keeps a rule from them.
+        Scalar::Float(kind) if kind.is_modelled() => Scalar::Float(FloatKind::F8E5M2),
         Scalar::Float(_) => Scalar::Float(FloatKind::F128),
         _ => elem.with_width(1).with_open_values(0),
     }

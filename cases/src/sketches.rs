@@ -47,10 +47,15 @@ pub(crate) fn sketches(subject: &Subject<'_>) -> Vec<(Sketch, String)> {
             found.extend(flaws::high_index_bits(subject, &witness));
             has_index = true;
         }
-        let range = (depth == Depth::All
-            && at == 0
+        let range = (depth >= Depth::Values
             && reading.plan.terms.as_bool(reading.plan.range).is_none())
         .then(|| reading.clone().with_range());
+        // A near miss at 64 bits may be refused at 32, whatever the code does with the term that it is about.
+        let narrow = subject.readings(&witness).and_then(|it| it.narrow.clone()?);
+        if let Some(narrow) = narrow.filter(|_| depth >= Depth::Values) {
+            let near = search.telling(narrow, &witness, Depth::Values);
+            found.extend(near.into_iter().map(|it| (it, "other values, for 32 bits".into())));
+        }
         if depth > Depth::Witness {
             found.extend(
                 search

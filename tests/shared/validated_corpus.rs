@@ -11,7 +11,8 @@ use std::collections::BTreeMap;
 const DIALECTS: &str = "affine arith bufferization builtin cf complex func index linalg math memref scf tensor tosa ub vector";
 
 /// The faults of MLIR 22, which docs/audit.md lists.
-const REFUTED: [&str; 12] = [
+const REFUTED: [&str; 13] = [
+    "fold_tensor_cast_into_forall_non_sequential_writes",
     "if_nested_store",
     "indexCastOfIndexCast_lossy",
     "indexCastOfIndexCast_vector_lossy",
@@ -56,6 +57,7 @@ fn four_in_five_are_proved_and_only_faults_of_mlir_are_refuted() {
     let printed =
         |pass: &[&str]| mlir_opt(&[&["--mlir-print-local-scope"], pass].concat(), &texts(&chunks));
     let (folder, mut counts) = (Folder::empty(), BTreeMap::<String, usize>::new());
+    let mut unexplained = Vec::new();
     for ((chunk, before), after) in
         chunks.iter().zip(printed(&[])).zip(printed(&["--canonicalize"]))
     {
@@ -73,14 +75,13 @@ fn four_in_five_are_proved_and_only_faults_of_mlir_are_refuted() {
             let result =
                 results.find(|it| it["name"].as_str().unwrap().ends_with(&format!("@{name}")));
             let verdict = result.map_or("unreadable", |it| it["verdict"].as_str().unwrap());
-            assert!(
-                verdict != "refuted" || REFUTED.contains(&&name[..]),
-                "{}: @{name} is refuted",
-                chunk.place
-            );
+            if verdict == "refuted" && !REFUTED.contains(&&name[..]) {
+                unexplained.push(format!("{}: @{name}", chunk.place));
+            }
             *counts.entry(verdict.into()).or_default() += 1;
         }
     }
     println!("{counts:?}");
+    assert!(unexplained.is_empty(), "{unexplained:#?}");
     assert!(counts["proved"] * 5 >= counts.values().sum::<usize>() * 4, "{counts:?}");
 }

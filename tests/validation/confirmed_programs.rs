@@ -64,6 +64,24 @@ const FINDINGS: &[Finding] = &[
          %r = scf.for unsigned %i = %a to %to step %step iter_args(%s = %zero) -> i32 : i32 { scf.yield %one : i32 }",
         0, [1, 0],
     ),
+    finding(
+        "--canonicalize",
+        "%first = arith.constant 0 : index
+         %empty = tensor.empty() : tensor<2xi32>
+         %open = tensor.cast %empty : tensor<2xi32> to tensor<?xi32>
+         %given = tensor.from_elements %a : tensor<1xi32>
+         %ones = tensor.from_elements %one : tensor<1xi32>
+         %both:2 = scf.forall (%i) in (2) shared_outs(%p = %open, %q = %open) -> (tensor<?xi32>, tensor<?xi32>) {
+           scf.forall.in_parallel {
+             tensor.parallel_insert_slice %given into %q[%i] [1] [1] : tensor<1xi32> into tensor<?xi32>
+             tensor.parallel_insert_slice %ones into %p[%i] [1] [1] : tensor<1xi32> into tensor<?xi32>
+           }
+         }
+         %x = tensor.extract %both#0[%first] : tensor<?xi32>
+         %y = tensor.extract %both#1[%first] : tensor<?xi32>
+         %r = arith.subi %x, %y : i32",
+        0, [1, u32::MAX],
+    ),
     Finding {
         reference: Some(["%x = arith.constant 0x7F800000 : f32", "%x = arith.bitcast %a : i32 to f32"]),
         ..finding(

@@ -196,12 +196,18 @@ impl<'a, 'r> Executor<'a, 'r> {
     }
 
     pub(super) fn parallel(&mut self, op: &Reading<'a>) -> Results {
-        let [lower, upper, step] = ["lower_bound", "upper_bound", "step"].map(|name| {
-            op.values(name)
-                .iter()
-                .map(|it| self.bound(*it, Scalar::Index))
-                .collect::<Result<Vec<_>, _>>()
-        });
+        let values = ["lower_bound", "upper_bound", "step"].map(|name| op.values(name));
+        let (mut bounds, mut is_reached) = ([const { Vec::new() }; 3], self.terms().bool(true));
+        for at in 0..values[0].len() {
+            // As in its lowering, an inner bound counts only if the outer loops run.
+            for (bounds, values) in bounds.iter_mut().zip(values) {
+                let value = *values.get(at).ok_or_else(wrong_count)?;
+                bounds.push(self.under(is_reached, |it| it.bound(value, Scalar::Index))?);
+            }
+            let parts = [is_reached, bounds[0][at], bounds[1][at]];
+            is_reached =
+                self.terms().build(parts, |[so_far, lower, upper]| so_far & lower.slt(upper));
+        }
         let (inits, body) = (self.inits(op, "init_vals")?, body_of(op, 0)?);
         let last = body.region.blocks.first().and_then(|block| block.ops.last());
         let reduce = match last.filter(|_| !inits.is_empty()) {
@@ -213,7 +219,7 @@ impl<'a, 'r> Executor<'a, 'r> {
             _ => None,
         };
         let this = self.current;
-        self.parallel_nest([lower?, upper?, step?], inits, &mut |executor, index, carried| {
+        self.parallel_nest(bounds, inits, &mut |executor, index, carried| {
             let Some(given) = executor.call_region(op.op, body, index.to_vec())? else {
                 return Ok(None);
             };

@@ -124,7 +124,7 @@ fn unmatched(file: &File, own: &Contents, other: &File, theirs: &Contents) -> Ve
         entries.push(file.unchecked(
             name,
             op.origin,
-            format!("`{}` is not modelled, and {why}", op.name),
+            format!("`{}` must stay as it is, and {why}", op.name),
         ));
     }
     let why = || "this op is in no function, and is not checked".into();

@@ -277,9 +277,7 @@ impl<'a> Executor<'a, '_> {
                 Side::Before => candidates.iter().copied().find(|it| key(it) == key(event)),
             };
             if candidates.is_empty() {
-                self.run
-                    .doubts
-                    .splice(..0, event.doubt.clone().map(|it| (event.state.path, lacking(it))));
+                self.doubt_lacking(event);
             }
             for candidate in twin.as_ref().map_or(candidates, std::slice::from_ref) {
                 self.steps += usize::from(twin.is_none());
@@ -308,9 +306,7 @@ impl<'a> Executor<'a, '_> {
         for event in &events {
             let is_kept = kept.get(&std::ptr::from_ref(event)).copied();
             if is_kept.is_none() {
-                self.run
-                    .doubts
-                    .splice(..0, event.doubt.clone().map(|it| (event.state.path, lacking(it))));
+                self.doubt_lacking(event);
             }
             let is_lacking = self.terms().and_not(event.state.path, is_kept.unwrap_or(never));
             self.run.lacking.push((is_lacking, event.name.clone()));
@@ -331,6 +327,15 @@ impl<'a> Executor<'a, '_> {
             self.run.ubs.extend(excluded.into_iter().map(|it| (it, Text::default())));
         }
         Ok(())
+    }
+
+    /// Puts the doubt of `event` first, and adds that the other side does not have its op.
+    fn doubt_lacking(&mut self, event: &Event) {
+        let Some(mut doubt) = event.doubt.clone() else { return };
+        let cause = doubt.message.rsplit_once("; ").map_or(&doubt.message[..], |(cause, _)| cause);
+        doubt.message =
+            format!("{cause}, and the other side does not have the same op in its place");
+        self.run.doubts.insert(0, (event.state.path, doubt));
     }
 
     /// A value that differs between the sides wherever the original finds that `fails` holds.
@@ -368,11 +373,4 @@ impl<'a> Executor<'a, '_> {
         self.mark_freed(&memref);
         Ok(())
     }
-}
-
-/// `doubt`, of an op that the other side does not have.
-fn lacking(mut doubt: Stop) -> Stop {
-    let cause = doubt.message.rsplit_once("; ").map_or(&doubt.message[..], |(cause, _)| cause);
-    doubt.message = format!("{cause}, and the other side does not have the same op in its place");
-    doubt
 }

@@ -65,3 +65,20 @@ fn a_closed_pipe_is_quiet() {
     assert!(output.status.success());
     assert_eq!(output.stderr, b"");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_link_to_nothing_is_written_through_and_a_cycle_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let [link, cycle] = ["link.mlir", "cycle.mlir"].map(|name| folder.path().join(name));
+    std::os::unix::fs::symlink("new.mlir", &link).unwrap();
+    opt(&["-o", link.to_str().unwrap()], &functions(1));
+    assert!(link.is_symlink());
+    assert_eq!(
+        fs::read_to_string(folder.path().join("new.mlir")).unwrap(),
+        opt(&[], &functions(1))
+    );
+
+    std::os::unix::fs::symlink("cycle.mlir", &cycle).unwrap();
+    assert!(failure(&["-o", cycle.to_str().unwrap()], "").contains("its links form a cycle"));
+}

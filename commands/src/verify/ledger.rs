@@ -40,6 +40,8 @@ impl<'a> Ledger<'a> {
     /// Given the names of all rules, it also drops the proofs of any other.
     pub fn save(&self, names: Option<&BTreeSet<&str>>) -> Result<(), LockError> {
         let Some(path) = self.path else { return Ok(()) };
+        // A folder that cannot be locked may still be written.
+        let _turn = plumb_files::take_turn(path);
         let mut lock = Lock::read(path)?;
         for (rule, fingerprint, proof) in self.changes().iter() {
             match proof {

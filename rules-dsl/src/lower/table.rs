@@ -2,6 +2,7 @@
 
 use crate::Diagnostic;
 use crate::syntax::{Kind, Node, tokens};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 /// The most items that tables may expand to.
 const MAX_ITEMS: usize = 100_000;
@@ -106,8 +107,7 @@ fn expand<'s>(item: Item<'s>, items: &mut Vec<Item<'s>>) -> Result<(), Diagnosti
                 ),
             ));
         }
-        let label =
-            cells[0].unquoted().chars().filter(|letter| letter.is_ascii_graphic()).collect();
+        let label = label_of(&cells[0]);
         let row = [&outer[..], &[label]].concat();
         if body.is_empty() {
             return Err(Diagnostic::error(
@@ -126,6 +126,15 @@ fn expand<'s>(item: Item<'s>, items: &mut Vec<Item<'s>>) -> Result<(), Diagnosti
         }
     }
     Ok(())
+}
+
+/// A cell in printable ASCII with no space, which tells it from any other. The layout of an expression does not count.
+fn label_of(cell: &Node<'_>) -> String {
+    const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
+    match cell.innermost().kind {
+        Kind::string => utf8_percent_encode(&cell.unquoted(), ESCAPED).to_string(),
+        _ => cell.unquoted().chars().filter(char::is_ascii_graphic).collect(),
+    }
 }
 
 fn substitute<'s>(

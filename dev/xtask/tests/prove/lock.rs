@@ -168,3 +168,33 @@ fn bad_input_and_usage_exit_with_2() {
     folder.write("rules.lock", "not a lock");
     prove(&folder, &[]).exits(2).says("rules.lock:1:");
 }
+
+#[test]
+fn a_run_waits_for_its_turn_and_keeps_what_another_has_recorded() {
+    let folder = Folder::with_rules(RULES);
+    prove(&folder, &["--filter", "zero"]).exits(0);
+    let (path, theirs) = (folder.path("rules.lock"), folder.read("rules.lock"));
+    std::fs::remove_file(&path).unwrap();
+
+    let turn = plumb_files::take_turn(&path).unwrap();
+    let mut run = command(&folder, &["--filter", "twice", "--verbose"]);
+    let mut run = run.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let mut lines = std::io::BufRead::lines(std::io::BufReader::new(run.stderr.take().unwrap()));
+    assert!(lines.any(|line| line.unwrap().contains("lower/twice")));
+    folder.write("rules.lock", &theirs);
+    drop(turn);
+    assert!(run.wait().unwrap().success());
+    let lock = folder.read("rules.lock");
+    assert!(lock.contains("lower/zero") && lock.contains("lower/twice"), "{lock}");
+}
+
+#[test]
+fn rows_that_differ_in_spaces_or_script_have_their_own_proofs() {
+    let rule = "rule r { arith.addi(x: i8, 0) => x }";
+    let folder = Folder::with_rules(&format!(
+        r#"pass p {{ for A in ["a b", "ab", "да", "нет"] {{ {rule} }} }}"#
+    ));
+    prove(&folder, &[]).exits(0).says("4 proved");
+    let lock = folder.read("rules.lock");
+    assert!(lock.contains("p/r[a%20b] ") && lock.contains("p/r[ab] "), "{lock}");
+}

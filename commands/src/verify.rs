@@ -85,10 +85,13 @@ impl Session<'_> {
         Session { options, prover: OnceLock::new(), voice, is_afresh }
     }
 
-    fn show(&self, diagnostics: &[Diagnostic], sources: &Sources) {
-        if self.voice != Voice::Silent {
+    /// Says whether it has shown any.
+    fn show(&self, diagnostics: &[Diagnostic], sources: &Sources) -> bool {
+        let shows = self.voice != Voice::Silent && !diagnostics.is_empty();
+        if shows {
             terminal::show(diagnostics, sources);
         }
+        shows
     }
 
     /// Z3 is opened only when there is something to prove.

@@ -147,6 +147,8 @@ pub struct Report {
     /// By the position of the entry.
     pub proofs: std::collections::BTreeMap<usize, ProofSummary>,
     pub warnings: Vec<Warning>,
+    /// The positions of the entries whose errors have been shown in their source already.
+    pub shown: std::collections::BTreeSet<usize>,
 }
 
 impl Report {

@@ -23,10 +23,12 @@ pub(super) fn render(report: &Report, colour: bool) -> String {
             writeln!(out, "{}: {} {}", paint("tested", YELLOW), entry.name, entry.notes.join(" "));
     }
     let failures = report.entries.iter().filter(|entry| entry.verdict.message().is_some());
-    if report.count("tested") > 0 && failures.clone().next().is_some() {
+    let new = report.entries.iter().enumerate().filter(|(at, _)| !report.shown.contains(at));
+    let new = new.map(|(_, entry)| entry).filter(|entry| entry.verdict.message().is_some());
+    if report.count("tested") > 0 && new.clone().next().is_some() {
         out.push('\n');
     }
-    for entry in failures.clone() {
+    for entry in new {
         let is_wrong = matches!(entry.verdict, Verdict::Refuted(_) | Verdict::Invalid(_));
         let word = paint(entry.verdict.word(), if is_wrong { RED } else { YELLOW });
         let _ = writeln!(out, "{word}: {}", entry.name);

@@ -97,13 +97,14 @@ impl Project {
         diagnostics: &[Diagnostic],
         report: &mut Report,
     ) -> bool {
-        session.show(diagnostics, &self.program.sources);
+        let is_shown = session.show(diagnostics, &self.program.sources);
         let before = report.entries.len();
         for error in diagnostics.iter().filter(|diagnostic| diagnostic.is_error()) {
             let place = error.span.map(|span| self.place(span));
             let name = place.as_ref().map_or("input".into(), |place| place.file.clone());
             report.entries.push(invalid(&name, place, &error.message));
         }
+        report.shown.extend((before..report.entries.len()).filter(|_| is_shown));
         report.entries.len() > before
     }
 
@@ -176,7 +177,8 @@ impl Project {
                 let verdict = recorded.map_or(Verdict::Proved, |it| it.claim.relation.into());
                 Outcome::new(self.entry(index, verdict), recorded.cloned())
             });
-            session.show(outcome.diagnostic.as_slice(), &program.sources);
+            let is_shown = session.show(outcome.diagnostic.as_slice(), &program.sources);
+            report.shown.extend(is_shown.then_some(report.entries.len()));
             if matches!(outcome.entry.verdict, Verdict::Refuted(_)) && repairs.next().is_some() {
                 let repair = session.prover()?.repair(program, index);
                 outcome.entry.notes.extend(repair.map(|repair| repair.to_string()));

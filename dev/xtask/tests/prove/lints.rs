@@ -59,3 +59,11 @@ fn a_rule_that_feeds_itself_is_reported() {
         [""; 0]
     );
 }
+
+#[test]
+fn a_rule_that_is_refuted_beats_none() {
+    let rules =
+        "rule wrong { arith.andi(x: i8, const _) => x } rule right { arith.andi(x: i8, -1) => x }";
+    let run = prove(&Folder::with_rules(&format!("pass p {{ {rules} }}")), &[]).exits(1);
+    assert!(!run.stdout.contains("never used"), "{}", run.stdout);
+}

@@ -196,3 +196,16 @@ fn a_library_that_is_not_a_recent_z3_gets_one_line() {
     let run = run.exits(2).says("not Z3 4.13.3 or later; run `pip install z3-solver");
     assert_eq!(run.stderr.lines().count(), 1);
 }
+
+#[test]
+fn a_static_error_is_printed_once() {
+    for (rule, words) in [
+        ("arith.addj(x, 0) => x", "arith.addj`"),
+        ("arith.addi(x: i8, y) => arith.addf(x, y)", "a.rules:"),
+    ] {
+        let folder = Folder::empty();
+        folder.write("rules/a.rules", &format!("pass p {{ rule r {{ {rule} }} }}"));
+        let run = prove(&folder, &[]).exits(2).says("1 invalid");
+        assert_eq!([run.stdout, run.stderr].concat().matches(words).count(), 1, "{rule}");
+    }
+}

@@ -92,3 +92,13 @@ fn ops_on_halves_are_paired_with_the_wide_ones() {
     let run = folder.run(PLUMB, &["opt", "in.mlir", "--arith-emulate-wide-int", "--validate"]);
     assert!(!run.exits(0).stdout.contains("i64"));
 }
+
+#[test]
+fn the_budget_bounds_the_proof() {
+    let source = "func.func @f(%a: i32, %b: i32) -> i32 {
+      %r = arith.floordivsi %a, %b : i32
+      return %r : i32\n}\n";
+    let args = ["opt", "a.mlir", "--arith-expand", "--validate", "--budget", "1"];
+    let run = folder_with(&[("a.mlir", source)]).run(PLUMB, &args).exits(1);
+    assert_has(&run.stderr, &["the rewrite is undecided", "--budget"]);
+}

@@ -140,3 +140,10 @@ fn the_parts_of_split_files_have_their_own_aliases() {
     let run = folder.run(PLUMB, &["validate", "whole.mlir", "whole.mlir"]).exits(2);
     assert_has(&run.stderr, &["whole.mlir:6:1: error: redefinition of attribute alias id 'map'"]);
 }
+
+#[test]
+fn a_file_beyond_the_limit_is_refused_before_it_is_read() {
+    let folder = folder_with(&[("a.mlir", "")]);
+    std::fs::File::create(folder.path("b.mlir")).unwrap().set_len(1 << 40).unwrap();
+    folder.run(PLUMB, &["validate", "a.mlir", "b.mlir"]).exits(2).says("the limit of 2 GiB");
+}

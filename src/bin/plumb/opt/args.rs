@@ -44,6 +44,10 @@ pub struct Args {
     #[arg(long)]
     pub validate: bool,
 
+    #[cfg(feature = "verify")]
+    #[command(flatten)]
+    pub limits: plumb_commands::LimitFlags,
+
     /// Let rules fire that are only close, on ops without `afn` too
     #[arg(long)]
     pub allow_approximate: bool,

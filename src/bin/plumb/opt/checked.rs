@@ -8,8 +8,8 @@ use plumb_verify::{Effort, Limits, Prover};
 pub struct Checker(Validator);
 
 impl Checker {
-    pub fn new(registry: &Registry) -> Result<Checker, String> {
-        let prover = Prover::new(Limits::default()).map_err(|error| error.to_string())?;
+    pub fn new(registry: &Registry, limits: Limits) -> Result<Checker, String> {
+        let prover = Prover::new(limits).map_err(|error| error.to_string())?;
         Ok(Checker(Validator::new(registry.clone(), prover, Effort::Full)))
     }
 

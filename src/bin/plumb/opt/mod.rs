@@ -144,7 +144,7 @@ fn settings(args: &Args, passes: &Passes) -> Settings {
 }
 
 /// Reads up to one byte past the limit, so that an endless input is refused too.
-fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
+pub fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
     let limit = limits::SOURCE_BYTES as u64;
     let mut bytes = Vec::new();
     let Some(path) = path else {

@@ -95,7 +95,10 @@ impl Passes {
         };
         #[cfg(feature = "verify")]
         {
-            passes.checker = args.validate.then(|| Checker::new(passes.registry())).transpose()?;
+            passes.checker = args
+                .validate
+                .then(|| Checker::new(passes.registry(), args.limits.limits()))
+                .transpose()?;
         }
         for request in requests {
             passes.schedule(request)?;

@@ -5,7 +5,6 @@ use plumb_ir::Registry;
 use plumb_validate::{Options, Validator};
 use plumb_verify::report::Report;
 use plumb_verify::{Effort, Prover, in_pool};
-use std::io::Read;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -106,13 +105,10 @@ pub struct Validate {
 
 /// A file's name for messages, and its text.
 fn read(path: &Path) -> Result<(String, String), String> {
-    let (name, bytes) = if path == "-" {
-        let mut bytes = Vec::new();
-        ("<stdin>".into(), std::io::stdin().read_to_end(&mut bytes).map(|_| bytes))
-    } else {
-        (path.display().to_string(), std::fs::read(path))
-    };
-    let bytes = bytes.map_err(|error| format!("error: cannot read {name}: {error}"))?;
+    let path = Some(path).filter(|path| *path != "-");
+    let name = path.map_or("<stdin>".into(), |path| path.display().to_string());
+    let bytes =
+        crate::opt::read(path).map_err(|error| format!("error: cannot read {name}: {error}"))?;
     let text = plumb_mlir::decode(&bytes).map_err(|error| format!("{name}: error: {error}"))?;
     Ok((name, text.to_owned()))
 }

@@ -227,7 +227,8 @@ bool Chain::mayRegroup(ArrayRef<Value> operands) const {
     Ty next = types.get(operand.getType());
     if (!areObligationsProved(type->elem) || !areObligationsProved(next->elem))
       return false;
-    if (!(type = match.session.host.getStepType(*view.info, type, next)))
+    type = match.session.host.getStepType(*view.info, type, next);
+    if (!type)
       return false;
   }
   return areObligationsProved(type->elem);

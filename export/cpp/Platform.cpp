@@ -22,7 +22,7 @@ std::string getFeatureText(Attribute attribute) {
     char c = text[at];
     if (c == '"') {
       size_t start = at;
-      while (++at < text.size() && text[at] != '"')
+      for (++at; at < text.size() && text[at] != '"'; ++at)
         at += text[at] == '\\';
       if (llvm::count(brackets, true) < 2)
         kept += text.substr(start, at + 1 - start);

@@ -246,8 +246,10 @@ const Shape *TypeTable::getInner(const Shape *shape) {
   Shape inner = *shape;
   inner.dims.erase(inner.dims.begin());
   inner.scalable.erase(inner.scalable.begin());
-  if (inner.arrayRank && --inner.arrayRank == 0)
+  if (inner.arrayRank == 1)
     inner.family = Shape::Vector;
+  if (inner.arrayRank)
+    --inner.arrayRank;
   return getShape(inner);
 }
 

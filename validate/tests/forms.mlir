@@ -1,7 +1,7 @@
 // Each custom form that a built-in structure declares. `reading::tests` reads them.
 
 #twice = affine_map<(d0)[s0] -> (d0 * 2, s0 - 1)>
-#inside = affine_set<(d0)[s0] : (d0 - 1 >= 0, s0 - d0 == 0)>
+#inside = affine_set<(d0)[s0] : (d0 - 1 >= 0, -d0 + s0 == 0)>
 #all = affine_map<(i, j) -> (i, j)>
 #dot = {
   indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>, affine_map<(i) -> ()>],

@@ -172,9 +172,10 @@ impl<'a> Lister<'a> {
     }
 }
 
-/// The attributes that a custom form may leave out, and whose defaults depend on the op's types.
+/// The attributes that a custom form may leave out, and whose defaults depend on the op's types. A symbol's name
+/// is read from neither form by its structure.
 fn is_left_out(name: &str) -> bool {
-    ["permutation_map", "in_bounds"].contains(&name)
+    ["permutation_map", "in_bounds", "sym_name"].contains(&name)
 }
 
 /// A line for each op with a declared syntax, or why it cannot be read.
@@ -253,33 +254,5 @@ fn what_a_structure_does_not_account_for_is_refused() {
     ] {
         let found = line(body).expect_err(body);
         assert!(found.contains(why), "{body}: {found}");
-    }
-}
-
-#[test]
-fn corpus() {
-    for entry in std::fs::read_dir("/tmp/c18/p").unwrap() {
-        let path = entry.unwrap().path();
-        let source = std::fs::read_to_string(&path).unwrap();
-        if File::parse("x", &source, dialects()).is_err() {
-            println!("PARSE {path:?}");
-            continue;
-        }
-        let custom = lines(&source);
-        for line in &custom {
-            match line {
-                Err(why) => println!("UNREAD {why} {path:?}"),
-                Ok(_) => println!("READ"),
-            }
-        }
-        let Ok(generic) = std::fs::read_to_string(
-            std::path::Path::new("/tmp/syntax.g").join(path.file_name().unwrap()),
-        ) else {
-            continue;
-        };
-        if let Some((a, b)) = custom.iter().zip(&lines(&generic)).find(|(a, b)| a != b && a.is_ok())
-        {
-            println!("DIFF {path:?}\n   {a:?}\n   {b:?}");
-        }
     }
 }

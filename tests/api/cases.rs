@@ -9,12 +9,22 @@ fn set_of(rules: Rules) -> RuleSet {
     engine.sets().last().unwrap().clone()
 }
 
-/// Runs every case, and gives the names of the suites in which nothing fires.
+/// Whether the suite `name` is in the share `I/N` that `PLUMB_SHARD` names, by default all.
+fn is_in_shard(name: &str) -> bool {
+    let shard = std::env::var("PLUMB_SHARD").unwrap_or("1/1".into());
+    let (own, count) = shard.split_once('/').expect("PLUMB_SHARD is I/N");
+    plumb_ir::OpKey::of(name).0 % count.parse::<u64>().unwrap() + 1 == own.parse::<u64>().unwrap()
+}
+
+/// Runs every case of the shard, and gives the names of the suites in which nothing fires.
 fn idle_after_passing(set: &RuleSet) -> Vec<String> {
     assert!(set.native.is_some());
-    let suites = suites(set, |_| true).unwrap();
+    let suites = suites(set, is_in_shard).unwrap();
     let rules = suites.iter().filter(|suite| !matches!(suite.tested, Tested::Fold(_)));
-    assert_eq!(rules.count(), set.library.rules.len());
+    assert_eq!(
+        rules.count(),
+        set.library.rules.iter().filter(|it| is_in_shard(&it.def.name)).count()
+    );
     for suite in &suites {
         let cases = Vec::from_iter(suite.disagreements.iter().map(|at| &suite.cases[*at]));
         assert!(cases.is_empty(), "`{}` does not do what its plan says: {cases:#?}", suite.name);
@@ -28,7 +38,8 @@ fn idle_after_passing(set: &RuleSet) -> Vec<String> {
 #[test]
 fn every_rule_of_the_library_passes_its_cases() {
     // Its value is not the same at both widths of `index`.
-    assert_eq!(idle_after_passing(&set_of(Rules::builtin())), ["fold[index.sizeof]"]);
+    let idle = Vec::from_iter(["fold[index.sizeof]"].into_iter().filter(|it| is_in_shard(it)));
+    assert_eq!(idle_after_passing(&set_of(Rules::builtin())), idle);
 }
 
 #[test]

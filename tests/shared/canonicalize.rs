@@ -8,13 +8,7 @@ const FILE: &str = "corpus/llvm-project/test/Dialect/Arith/canonicalize.mlir";
 const SEPARATOR: &str = "\n// -----\n";
 
 /// The functions in which MLIR 22 leaves fewer ops for none of the reasons that excuse it.
-const MISSED: &[&str] = &[
-    "extFPVectorConstant",
-    "tripleMulLargeInt",
-    "truncf_inf_to_finite_only_no_fold",
-    "truncf_neg_inf_to_finite_only_no_fold",
-    "unreachable",
-];
+const MISSED: &[&str] = &["extFPVectorConstant", "tripleMulLargeInt", "unreachable"];
 
 /// Why MLIR 22 leaves fewer ops in a function.
 #[derive(Debug, PartialEq)]

@@ -63,6 +63,7 @@ impl Mutate {
             all.par_iter().map(|(_, mutant)| fate(&prover, &program, mutant)).collect();
         let mut tally = Tally { counts: BTreeMap::new(), faults: Vec::new() };
         for ((mistake, mutant), fate) in all.iter().zip(fates) {
+            let Some(fate) = fate else { continue };
             tally.counts.entry(*mistake).or_default()[fate as usize] += 1;
             if fate >= Fate::Undecided {
                 tally.faults.push(format!("{fate:?}: {}, in {}", mistake.name(), mutant.name));
@@ -72,18 +73,22 @@ impl Mutate {
     }
 }
 
-fn fate(prover: &Prover, program: &Program, mutant: &Rule) -> Fate {
-    let Ok(instances) = program.check_rule(mutant) else { return Fate::Rejected };
-    match prover.prove_instances(&program.registry, mutant, &instances) {
+/// `None` for one that is true only over the reals, which the evaluator cannot confirm.
+fn fate(prover: &Prover, program: &Program, mutant: &Rule) -> Option<Fate> {
+    let Ok(instances) = program.check_rule(mutant) else { return Some(Fate::Rejected) };
+    Some(match prover.prove_instances(&program.registry, mutant, &instances) {
         Judgement::Refuted(_) => Fate::Refuted,
         Judgement::Invalid(_) => Fate::Rejected,
         Judgement::Undecided(_) | Judgement::Interrupted(_) => Fate::Undecided,
+        Judgement::Holds(held) if held.claim.relation == plumb_ir::Relation::Licensed => {
+            return None;
+        }
         Judgement::Holds(..) => match prover.evaluate(&program.registry, mutant, &instances, STEPS)
         {
             Ok(Evaluation::Agrees(1..)) => Fate::Confirmed,
             _ => Fate::Unconfirmed,
         },
-    }
+    })
 }
 
 impl Tally {

@@ -244,6 +244,13 @@ pub(super) fn multi_reduction<'a>(
     let (source, acc) = (executor.value(op.value("source")?)?, executor.value(op.value("acc")?)?);
     let (ty, reduced) = (acc.ty, op.integers("reduction_dims")?);
     let nest = Nest::over(combiner(executor, op, ty.elem())?, source, mask)?;
+    if reduced.is_empty() {
+        let always = executor.terms().bool(true);
+        executor.doubt_if(
+            always,
+            "it does not say whether its accumulator counts where it reduces nothing",
+        );
+    }
     let kept = (0..nest.dims.len()).filter(|at| !reduced.contains(&(*at as i64))).collect();
     Nest { kept, acc: Some(acc), ..nest }.result(executor, ty)
 }

@@ -11,13 +11,20 @@ use std::collections::BTreeMap;
 const DIALECTS: &str = "affine arith bufferization builtin cf complex func index linalg math memref scf tensor tosa ub vector";
 
 /// The faults of MLIR 22, which docs/audit.md lists.
-const REFUTED: [&str; 13] = [
+const REFUTED: [&str; 20] = [
+    "extract_strided_slice_of_create_mask",
+    "extract_strided_slice_partial_of_create_mask",
     "fold_tensor_cast_into_forall_non_sequential_writes",
     "if_nested_store",
     "indexCastOfIndexCast_lossy",
     "indexCastOfIndexCast_vector_lossy",
     "indexCastUIOfIndexCastUI_3way_lossy",
     "indexCastUIOfIndexCastUI_lossy",
+    "masked_vector_multi_reduction_unit_dimensions",
+    "masked_vector_multi_reduction_unit_dimensions_single_elem",
+    "negative_transfer_folding_masked_read",
+    "negative_transfer_folding_masked_read_and_write",
+    "negative_transfer_folding_masked_write",
     "reduce_scalable_f32",
     "trip_count_arith_add_negative_nuw_loop_unsigned_step_dyn",
     "trip_count_i8_signed_overflow_fix",

@@ -2,8 +2,8 @@
 
 use crate::chains::{self, Chain};
 use crate::measure::{Result, measure, median};
+use crate::rewriting::{SIZES, ops_in};
 use crate::workload::Workload;
-use crate::{SIZES, file_name, ops_in};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -63,7 +63,8 @@ pub fn report(
     println!("| Work | Exported | MLIR's own | Ratio | Ops after each |\n|---|---|---|---|---|");
     for (at, &(size, functions, ops_each, usual_runs)) in SIZES[..2].iter().enumerate() {
         for (pass, chain) in PASSES {
-            let mut input = folder.join(file_name(Workload { functions, ops_each, is_gpu: false }));
+            let mut input =
+                folder.join(Workload { functions, ops_each, is_gpu: false }.file_name());
             if let Some(chain) = chain {
                 input = folder.join("chain.mlir");
                 fs::write(&input, chain.text(functions, ops_each))?;

@@ -53,6 +53,15 @@ fn scalar(name: &str) -> Scalar {
 }
 
 impl Workload {
+    pub fn file_name(self) -> String {
+        format!(
+            "{}-{}x{}.mlir",
+            if self.is_gpu { "gpu" } else { "arith" },
+            self.functions,
+            self.ops_each
+        )
+    }
+
     pub fn text(self, registry: &Registry) -> String {
         let (mut rng, shapes) = (Rng::with_seed(7), [Shape::Scalar, Shape::vector(&[4])]);
         let mixes = shapes.each_ref().map(|shape| self.mix(registry, shape));

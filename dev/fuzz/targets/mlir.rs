@@ -3,7 +3,10 @@
 #![no_main]
 
 use plumb_ir::{Registry, Text};
-use plumb_mlir::{Form, Lines, Mlir, Outline, ParseOptions, Parser, PrintCache, PrintOptions};
+use plumb_mlir::{
+    Form, Lines, Mlir, Outline, ParseOptions, Parser, PrintCache, PrintOptions,
+    without_unused_aliases,
+};
 use std::sync::LazyLock;
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
@@ -29,8 +32,8 @@ fn by_units(mlir: Mlir) {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(source) = plumb_mlir::decode(bytes) else { return };
-    let mlir = Mlir::new(source, &REGISTRY);
+    let Ok(source) = &plumb_mlir::decode(bytes.into()) else { return };
+    let mlir = Mlir::shared(source, &REGISTRY);
     by_units(mlir);
     let module = match mlir.parse(OPTIONS) {
         Ok(module) => module,
@@ -44,7 +47,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for (form, keep_comments) in
         [(Form::AsWritten, true), (Form::Custom, false), (Form::Generic, false)]
     {
-        let text = mlir.print(&module, PrintOptions { form, keep_comments });
+        let print = || mlir.print_shared(&module, PrintOptions { form, keep_comments });
+        let text = print().into_string();
+        assert_eq!(
+            without_unused_aliases(print()).into_string(),
+            without_unused_aliases(text.clone().into()).into_string()
+        );
         if let Err(error) = Mlir::new(&text, &REGISTRY).parse(OPTIONS) {
             panic!("{}\n{text}", error.render("output", &Lines::of(&text)));
         }

@@ -50,15 +50,15 @@ impl Constant {
 
     /// The bits of its lanes, if they fit: one for a scalar or a splat.
     pub fn bits(&self) -> Option<Vec<u128>> {
-        self.0.words()?.iter().map(|word| u128::try_from(*word).ok()).collect()
+        self.0.words()?.iter().map(|word| u128::try_from(word).ok()).collect()
     }
 
     /// The lanes of an integer constant, if they fit: one for a scalar or a splat. `i1` and unsigned
     /// types are read as unsigned, and the others as signed.
     pub fn integers(&self) -> Option<Vec<i128>> {
-        let read = |word: &Word| match self.0.ty.elem() {
-            Scalar::BOOL | Scalar::Int(_, Signedness::Unsigned) => i128::try_from(*word).ok(),
-            elem => i128::try_from(plumb_ir::signed(*word, elem.bits(64))).ok(),
+        let read = |word: Word| match self.0.ty.elem() {
+            Scalar::BOOL | Scalar::Int(_, Signedness::Unsigned) => i128::try_from(word).ok(),
+            elem => i128::try_from(plumb_ir::signed(word, elem.bits(64))).ok(),
         };
         self.0.words().filter(|_| self.ty().is_integer())?.iter().map(read).collect()
     }
@@ -66,7 +66,7 @@ impl Constant {
     /// The lanes of a float constant of up to 64 bits: one for a scalar or a splat.
     pub fn floats(&self) -> Option<Vec<f64>> {
         let kind = self.0.ty.elem().float().filter(|kind| kind.is_modelled())?;
-        Some(self.0.words()?.iter().map(|word| kind.to_f64(*word)).collect())
+        Some(self.0.words()?.iter().map(|word| kind.to_f64(word)).collect())
     }
 
     /// The value of an integer scalar or splat, as [`Constant::integers`] reads it.

@@ -4,6 +4,7 @@ use crate::foreign::Foreign;
 use crate::value::{Makers, Replacements};
 use crate::walk::Index;
 use crate::{Diagnostic, Error, Outcome, Pass, Plumb};
+use bytestring::ByteString;
 use plumb_engine::Message;
 use plumb_mlir::{Lines, Mlir, ParseOptions, PrintOptions, Severity, without_unused_aliases};
 use rustc_hash::FxHashSet;
@@ -14,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 #[derive(Clone)]
 pub struct Module {
     pub(crate) plumb: Plumb,
-    pub(crate) source: Arc<str>,
+    pub(crate) source: ByteString,
     pub(crate) inner: plumb_mlir::Module,
     /// Whether a full conversion has run, which may leave type aliases without a use.
     is_converted: bool,
@@ -36,13 +37,14 @@ impl Plumb {
     ///
     /// [`Error::Parse`] at the first fault in it.
     pub fn parse(&self, text: &str) -> Result<Module, Error> {
-        let inner = Mlir::new(text, self.engine.registry()).parse(ParseOptions::default());
+        let source = ByteString::from(text);
+        let inner = Mlir::shared(&source, self.engine.registry()).parse(ParseOptions::default());
         let located = |fault| Diagnostic::located(Some(&Lines::of(text)), fault, Vec::new());
         let (mut makers, replacements, index, symbols): (Makers, _, _, _) = Default::default();
         makers.start(0);
         Ok(Module {
             plumb: self.clone(),
-            source: text.into(),
+            source,
             inner: inner.map_err(|fault| Error::Parse(located(fault)))?,
             is_converted: false,
             is_changed: false,
@@ -56,7 +58,7 @@ impl Plumb {
 
 impl Module {
     pub(crate) fn mlir(&self) -> Mlir<'_> {
-        Mlir::new(&self.source, self.plumb.engine.registry())
+        Mlir::shared(&self.source, self.plumb.engine.registry())
     }
 
     pub(crate) fn start_change(&mut self) -> crate::value::Maker {
@@ -71,8 +73,8 @@ impl Module {
     /// [`Error::Pass`] if there is no such pass or option. [`Error::Rewrite`] if an illegal op is left;
     /// the module is then partly rewritten, and means what it did. A full conversion that fails changes nothing.
     pub fn run(&mut self, pass: &Pass) -> Result<Outcome, Error> {
-        let (engine, source) = (&self.plumb.engine.clone(), &*self.source.clone());
-        let (found, mlir) = (pass.find(engine)?, Mlir::new(source, engine.registry()));
+        let (engine, source) = (&self.plumb.engine.clone(), &self.source.clone());
+        let (found, mlir) = (pass.find(engine)?, Mlir::shared(source, engine.registry()));
         self.start_change();
         self.symbols = None;
         // Half of a full conversion may not be valid.
@@ -114,8 +116,8 @@ impl Module {
 
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = self.mlir().print(&self.inner, PrintOptions::default());
-        f.write_str(&if self.is_converted { without_unused_aliases(text) } else { text })
+        let text = self.mlir().print_shared(&self.inner, PrintOptions::default());
+        if self.is_converted { without_unused_aliases(text) } else { text }.fmt(f)
     }
 }
 

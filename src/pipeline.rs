@@ -9,7 +9,7 @@ pub use anchor::within_anchor;
 use plumb_ir::Text;
 use plumb_mlir::{
     Callees, Diagnostic, Enclosing, Frame, Mlir, Module, Outline, ParseOptions, Parser, PrintCache,
-    PrintOptions, Severity, Unit, without_unused_aliases,
+    PrintOptions, Printed, Severity, Unit, without_unused_aliases,
 };
 use std::collections::BTreeMap;
 use std::io;
@@ -21,6 +21,9 @@ use std::time::{Duration, Instant};
 
 /// How much source a thread takes at a time.
 const BATCH_BYTES: u32 = 32 << 10;
+
+/// Room is made for the output of this much source. It may all be weights, which need none.
+const MOST_RESERVED: u32 = 16 << 20;
 
 /// A thread starts with empty caches, so it must have this many batches to pay for itself.
 const BATCHES_PER_THREAD: usize = 4;
@@ -75,7 +78,7 @@ pub fn has_error(diagnostics: &[Diagnostic]) -> bool {
 }
 
 /// Takes the output piece by piece. After an error, what it has taken is incomplete.
-pub type Sink<'a> = &'a mut (dyn FnMut(String) -> io::Result<()> + Send);
+pub type Sink<'a> = &'a mut (dyn FnMut(Printed) -> io::Result<()> + Send);
 
 /// Rewrites the file that is `range` of the source. Fails only if `sink` does.
 pub fn run<R: Rewrite>(
@@ -88,9 +91,9 @@ pub fn run<R: Rewrite>(
     if !settings.drops_unused_aliases {
         return stream(mlir, range, settings, rewriter, sink);
     }
-    let mut output = String::new();
+    let mut output = Printed::default();
     let run = stream(mlir, range, settings, rewriter, &mut |text| {
-        output.push_str(&text);
+        output.append(&text, 0..text.len());
         Ok(())
     })?;
     sink(without_unused_aliases(output)).map(|()| run)
@@ -183,7 +186,7 @@ fn batches(units: &[Unit]) -> Vec<Range<usize>> {
 /// The result of some consecutive units.
 #[derive(Default)]
 struct Batch {
-    text: String,
+    text: Printed,
     /// Each unit's index, the end of its text, and the externs that it calls.
     units: Vec<(usize, usize, Callees)>,
     diagnostics: Vec<Diagnostic>,
@@ -201,7 +204,7 @@ struct Worker<'s, R> {
 
 impl<'s, R: Rewrite> Worker<'s, R> {
     /// For a file that cannot be split. The diagnostics beside a text are not errors.
-    fn whole_file(&mut self, range: Text) -> Result<(String, Vec<Diagnostic>), Vec<Diagnostic>> {
+    fn whole_file(&mut self, range: Text) -> Result<(Printed, Vec<Diagnostic>), Vec<Diagnostic>> {
         let parsed = timed(&mut self.timing.parse, || self.parser.parse(range));
         let mut module = parsed.map_err(|error| vec![error])?;
         let mut diagnostics = Vec::new();
@@ -212,13 +215,15 @@ impl<'s, R: Rewrite> Worker<'s, R> {
             return Err(diagnostics);
         }
         Ok((
-            timed(&mut self.timing.print, || self.mlir.print(&module, self.settings.print)),
+            timed(&mut self.timing.print, || self.mlir.print_shared(&module, self.settings.print)),
             diagnostics,
         ))
     }
 
     fn batch(&mut self, outline: &Outline<'s>, indices: Range<usize>) -> Batch {
-        let mut batch = Batch::default();
+        let (mut batch, units) = (Batch::default(), &outline.units()[indices.clone()]);
+        let read = units[units.len() - 1].range.end - units[0].range.start;
+        batch.text.reserve(read.min(MOST_RESERVED) as usize * 3 / 2);
         for index in indices {
             let unit = &outline.units()[index];
             let mut module =
@@ -289,29 +294,35 @@ impl<'a, 's> Collector<'a, 's> {
     fn emit(&mut self, batch: Batch) -> io::Result<()> {
         let reported = self.diagnostics.len();
         self.diagnostics.extend(batch.diagnostics);
-        let mut text = String::with_capacity(batch.text.len());
-        let mut start = 0;
+        let (mut text, mut copied, mut start) = (Printed::default(), 0, 0);
         for (index, end, callees) in batch.units {
             match self.frame.before(index, &callees) {
                 Ok(between) if between.is_empty() => {}
                 Ok(between) => {
-                    text.reserve_exact(between.len() + batch.text.len() - start);
-                    text.push_str(&between);
+                    text.append(&batch.text, copied..start);
+                    text.append(&between, 0..between.len());
+                    copied = start;
                 }
                 Err(error) => self.diagnostics.push(error),
             }
-            text.push_str(&batch.text[start..end]);
             start = end;
         }
         self.has_failed |= has_error(&self.diagnostics[reported..]);
-        if self.has_failed { Ok(()) } else { (self.sink)(text) }
+        if self.has_failed {
+            Ok(())
+        } else if copied > 0 {
+            text.append(&batch.text, copied..start);
+            (self.sink)(text)
+        } else {
+            (self.sink)(text).and_then(|()| (self.sink)(batch.text))
+        }
     }
 
     fn finish(self) -> io::Result<Vec<Diagnostic>> {
         match self.end {
             Some(end) => end?,
             None if self.has_failed => {}
-            None => (self.sink)(self.frame.end().to_owned())?,
+            None => (self.sink)(self.frame.end())?,
         }
         Ok(self.diagnostics)
     }

@@ -3,7 +3,7 @@
 use crate::graph::Graph;
 use crate::instance::Instance;
 use egg::Id;
-use plumb_ir::{Constant, PatternKind, Registry, Rule, Scalar, Term, Terms, Type, Word};
+use plumb_ir::{Constant, PatternKind, Registry, Rule, Scalar, Term, Terms, Type, Word, Words};
 use plumb_semantics::{APPROXIMATE_FUNCTIONS, Input, Lane, Machine, Plan, Setting, granting_value};
 use rustc_hash::FxHashSet;
 
@@ -30,7 +30,7 @@ struct Known<'a> {
     /// The type in which the range reads it, which may be its container.
     elem: Scalar,
     ty: Type,
-    words: &'a [Word],
+    words: &'a Words,
 }
 
 fn constant_at<'g>(
@@ -79,7 +79,7 @@ pub(crate) fn is_out_of_range(
         let mut tried = FxHashSet::default();
         (0..group.iter().map(|known| known.words.len()).max().unwrap_or(0)).any(|lane| {
             let words: Vec<_> =
-                group.iter().map(|known| known.words[lane % known.words.len()]).collect();
+                group.iter().map(|known| known.words.at(lane % known.words.len())).collect();
             tried.insert(words.clone())
                 && fails(Machine::plain(registry, &setting), plan, group, &words)
         })

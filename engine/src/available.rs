@@ -1,52 +1,70 @@
 //! Equal ops across windows.
 
-use crate::usage::WINDOW;
-use plumb_ir::{Attributes, KnownOp, Modes, OpKey, ShortList, Type, Value};
-use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use crate::values::Finished;
+use hashbrown::HashTable;
+use plumb_ir::{KnownOp, Op, ShortList, Value, ValueInfo};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 
-type Results = ShortList<Value>;
-type Key = (OpKey, Modes, Option<Type>, Option<Arc<Attributes>>, ShortList<Value>);
-
-/// Ops by the neighbourhood of their newest operand. The few tables that a window uses stay in cache.
-type Shards = FxHashMap<u32, FxHashMap<Key, Results>>;
+/// An op's hash, and its index in its block. Entries this small keep the table of a long block in cache.
+type Table = HashTable<(u32, u32)>;
 
 /// The ops that are known to have run: those of the region's entry block, and earlier ones of this block.
 #[derive(Default)]
 pub(crate) struct Available {
-    entry: Shards,
-    current: Shards,
-    in_entry: bool,
+    entry: Table,
+    current: Table,
 }
 
 impl Available {
-    pub fn enter_block(&mut self, is_entry: bool) {
-        self.in_entry = is_entry;
-        self.current = Shards::default();
+    pub fn enter_block(&mut self) {
+        self.current = Table::new();
     }
 
     pub fn is_empty(&self) -> bool {
         self.entry.is_empty() && self.current.is_empty()
     }
+}
 
-    /// The results of an op that equals `op`, whose first result has the type `ty`.
+/// The table takes bits from both ends of a hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Finished {
+    /// The results of an op that equals `op`. If there is none, `op` must be the next that is added to the block.
     pub fn find_or_add(
         &mut self,
         op: &KnownOp,
-        ty: Option<Type>,
+        values: &[ValueInfo],
         commutes: bool,
-        adds: bool,
-    ) -> Option<Results> {
-        let mut key = (op.op, op.modes, ty, op.attributes.clone(), op.operands.clone());
-        if commutes {
-            key.4[..2].sort_unstable();
-        }
-        let shard = op.operands.iter().max().map_or(0, |newest| newest.0 / WINDOW as u32);
-        let find = |shards: &Shards| shards.get(&shard)?.get(&key).cloned();
-        let earlier = find(&self.entry).or_else(|| find(&self.current));
-        if adds && earlier.is_none() {
-            let shards = if self.in_entry { &mut self.entry } else { &mut self.current };
-            shards.entry(shard).or_default().insert(key, op.results.clone());
+    ) -> Option<ShortList<Value>> {
+        let ty = |op: &KnownOp| values[op.results[0].0 as usize].ty;
+        let operands = |op: &KnownOp| {
+            let mut operands = op.operands.clone();
+            if commutes && let [one, other, ..] = &mut operands[..] {
+                (*one, *other) = ((*one).min(*other), (*one).max(*other));
+            }
+            operands
+        };
+        let key = (op.op, op.modes, ty(op), &op.attributes, operands(op));
+        let hash = FxBuildHasher.hash_one(&key) as u32;
+        let find = |table: &Table, block: usize| {
+            let mut same_hash = table.iter_hash(spread(hash)).filter(|(known, _)| *known == hash);
+            same_hash.find_map(|(_, index)| match &self.blocks[block].ops[*index as usize] {
+                Op::Known(it) if (it.op, it.modes, ty(it), &it.attributes, operands(it)) == key => {
+                    Some(it.results.clone())
+                }
+                _ => None,
+            })
+        };
+        let (last, Available { entry, current }) = (self.blocks.len() - 1, &self.available);
+        let earlier = find(entry, 0).or_else(|| find(current, last));
+        if self.has_more_windows && earlier.is_none() {
+            let index = self.ops().len() as u32;
+            let table =
+                if last == 0 { &mut self.available.entry } else { &mut self.available.current };
+            table.insert_unique(spread(hash), (hash, index), |(hash, _)| spread(*hash));
         }
         earlier
     }

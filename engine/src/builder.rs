@@ -5,7 +5,7 @@ use crate::matches::Matches;
 use crate::node::{AttrsId, Head, HeadId, Ids, Node};
 use crate::run::PassRun;
 use egg::Id;
-use plumb_ir::{Attributes, Constant, Modes, OpDef, OpKey, ShortList, Type, Word};
+use plumb_ir::{Attributes, Constant, Modes, OpDef, OpKey, ShortList, Type, Words};
 use plumb_semantics::{Machine, Setting};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -128,10 +128,17 @@ impl<'e> Builder<'e> {
         self.graph.add_attrs(&Arc::new(attributes))
     }
 
+    #[inline]
     pub fn cast_to(&mut self, class: Id, ty: Type) -> Id {
         if self.graph.ty(class) == ty {
-            return self.graph.find(class);
+            self.graph.find(class)
+        } else {
+            self.cast_to_other(class, ty)
         }
+    }
+
+    #[inline(never)]
+    fn cast_to_other(&mut self, class: Id, ty: Type) -> Id {
         let source = self.graph.cast_source(class).filter(|source| self.graph.ty(*source) == ty);
         source.map(|source| self.graph.find(source)).unwrap_or_else(|| self.add_cast(class, ty))
     }
@@ -144,7 +151,7 @@ impl<'e> Builder<'e> {
     }
 
     /// A constant made by the first of `user`'s constant ops that takes its type.
-    pub fn constant(&mut self, user: &OpDef, ty: Type, words: Vec<Word>) -> Option<Node> {
+    pub fn constant(&mut self, user: &OpDef, ty: Type, words: Words) -> Option<Node> {
         let registry = self.run.registry();
         let find = || {
             plumb_semantics::constant_op(registry, &user.constants, ty)
@@ -152,7 +159,7 @@ impl<'e> Builder<'e> {
         };
         let op =
             (*self.constant_ops.entry((std::ptr::from_ref(user).addr(), ty)).or_insert_with(find))?;
-        let constants = [Constant::from_words(ty, words)].into();
+        let constants = [Constant::new(ty, words)].into();
         let attrs = self.attrs(Attributes { constants, ..Attributes::default() });
         Some(Node::new(self.head(op, 0, 0, ty), Some(attrs), Ids::default()))
     }

@@ -119,6 +119,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// An e-node as an op in the place of `old`, with no operands or results yet.
+    #[inline(always)]
     fn known_op(&self, id: Id, old: &KnownOp) -> KnownOp {
         let graph = &self.driver.builder.graph;
         let (head, is_new) =
@@ -241,10 +242,11 @@ impl Emitter<'_, '_, '_> {
         self.values.survey.spans_windows = true;
     }
 
+    #[inline(always)]
     fn with_values(&self, id: Id, old: &KnownOp, results: Results) -> KnownOp {
         let operand =
-            |child: &Id| self.class_value(*child).expect("an operand is emitted before its user");
-        let operands = self.driver.builder.graph.node(id).children.iter().map(operand).collect();
+            |child: Id| self.class_value(child).expect("an operand is emitted before its user");
+        let operands = self.driver.builder.graph.node(id).children.map(operand);
         KnownOp { operands, results, ..self.known_op(id, old) }
     }
 
@@ -252,14 +254,12 @@ impl Emitter<'_, '_, '_> {
     fn push(&mut self, id: Id, old: &KnownOp, results: Results) -> Results {
         let op = self.with_values(id, old, results);
         let head = *self.driver.builder.graph.head(id);
-        let adds = self.finished.has_more_windows;
         let may_merge = self.driver.builder.run.pass.def.cleanup
-            && (adds || !self.finished.available.is_empty());
+            && (self.finished.has_more_windows || !self.finished.available.is_empty());
         if may_merge && !self.values.survey.usage(op.results[0]).is_pinned {
             let graph = &self.driver.builder.graph;
             let commutes = self.driver.contexts.current().folder.commutes(graph, graph.node(id));
-            let ty = self.values.infos[op.results[0].0 as usize].ty;
-            if let Some(earlier) = self.finished.available.find_or_add(&op, ty, commutes, adds) {
+            if let Some(earlier) = self.finished.find_or_add(&op, self.values.infos, commutes) {
                 self.values.survey.spans_windows = true;
                 return earlier;
             }

@@ -34,6 +34,8 @@ pub struct Settings {
     pub max_rewrites: u32,
     /// The most lanes or rows that one op may be split into.
     pub max_lanes: u64,
+    /// How many bytes of constants are made before the dead ones are freed.
+    pub constant_slack: usize,
     /// The most e-nodes that saturation makes for each op, and the most times that it searches for matches.
     pub max_nodes_per_op: usize,
     pub max_iterations: u32,
@@ -64,6 +66,7 @@ impl Default for Settings {
             track_values: false,
             max_rewrites: 1000,
             max_lanes: 1 << 16,
+            constant_slack: 4 << 20,
             max_nodes_per_op: 200,
             max_iterations: 12,
             cost: None,

@@ -78,7 +78,8 @@ pub(crate) fn explain(driver: &mut Greedy<'_>, ops: &[Op], is_emitted: &[bool]) 
         }
         notes.dedup();
         let name = &driver.builder.run.engine.registry().op(op.op).name;
-        let fired = driver.firings.iter().rev().filter(|(at, _)| *at == position);
+        let fired = &driver.firings[..driver.firings.partition_point(|(at, _)| *at <= position)];
+        let fired = fired.iter().rev().take_while(|(at, _)| *at == position);
         let mut fired: Vec<_> =
             fired.map(|(_, provenance)| describe(driver.builder.run.engine, *provenance)).collect();
         fired.dedup();

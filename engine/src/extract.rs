@@ -62,11 +62,15 @@ impl Extractor<'_> {
     }
 
     /// The e-node to emit for a class.
+    #[inline(always)]
     fn choose(&self, class: Id) -> Id {
-        let members = self.graph.members(class);
-        if let [only] = members {
-            return *only;
+        match self.graph.members(class) {
+            [only] => *only,
+            members => self.choose_among(members),
         }
+    }
+
+    fn choose_among(&self, members: &[Id]) -> Id {
         let is_eligible = |member: &Id| {
             let notes = self.graph.notes(*member);
             notes.provenance != Provenance::Import && (!notes.is_superseded || self.worst_cost)

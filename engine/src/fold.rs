@@ -1,98 +1,33 @@
 //! Folds ops on constants and on poison, by evaluating their definitions.
 
 use crate::builder::Builder;
+use crate::evaluator::{Evaluator, Evaluators};
 use crate::graph::Graph;
 use crate::node::{Head, HeadId, Ids, Node};
 use crate::platform::Platform;
 use crate::run::PassRun;
-use crate::variant::stored;
 use egg::Id;
-use plumb_ir::{DEFAULT_TARGET, Meaning, Move, OpDef, Scalar, Term, Terms, Type, Word, low_mask};
+use plumb_ir::{DEFAULT_TARGET, Meaning, Move, OpDef, Terms, Type, Word, Words};
 use plumb_semantics::{Folded, Lane, Machine};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::rc::Rc;
 
-/// One result of an op, as terms of its params, at one width of `index`.
-struct Evaluator {
-    terms: Terms,
-    params: Vec<Term>,
-    /// Whether it is undefined, whether it is poison, and its value.
-    outputs: [Term; 3],
-    order: Vec<Term>,
-    is_exact: bool,
-    index_bits: u32,
-    asks_index: bool,
-}
-
 /// An op, and the types of its params.
 type TypedOp = (HeadId, SmallVec<[Type; 4]>);
-
-/// An evaluator, and where the width of `index` is open, one at 32 bits that must agree with it.
-struct Evaluators(Evaluator, Option<Evaluator>);
-
-impl Evaluator {
-    /// Whether the op is undefined, whether it is poison, and its value.
-    fn run(&self, args: impl Iterator<Item = Word>, values: &mut Vec<Word>) -> Option<[Word; 3]> {
-        if !self.is_exact {
-            // Special values are exact, and do not reach the library's function.
-            let mut terms = self.terms.clone();
-            let pairs: Vec<_> = self
-                .params
-                .iter()
-                .zip(args)
-                .map(|(param, word)| (*param, terms.constant(terms.width(*param), word)))
-                .collect();
-            let [ub, poison, value] = self.outputs.map(|output| {
-                let folded = terms.substitute(output, &pairs);
-                terms.as_const(folded)
-            });
-            return Some([ub?, poison?, value?]);
-        }
-        values.resize(self.terms.len().max(values.len()), Word::ZERO);
-        self.params.iter().zip(args).for_each(|(param, word)| values[param.index()] = word);
-        self.terms.eval(&self.order, values);
-        Some(self.outputs.map(|output| values[output.index()]))
-    }
-}
-
-impl Evaluators {
-    /// Undefined behaviour is not folded. Poison becomes the value that the op gives with no flags, which refines it.
-    fn lane(
-        &self,
-        args: &[Cow<'_, [Word]>],
-        lane: usize,
-        elem: Scalar,
-        values: &mut Vec<Word>,
-    ) -> Option<Word> {
-        let args = || args.iter().map(|words| words[lane % words.len()]);
-        let [_, poison, value] = self.0.run(args(), values).filter(|[ub, ..]| *ub == 0)?;
-        let mask = if elem == Scalar::Index { low_mask(32) } else { Word::MAX };
-        match self.1.as_ref().map(|narrow| narrow.run(args(), values)) {
-            Some(None) => None,
-            Some(Some([narrow_ub, narrow_poison, narrow]))
-                if narrow_ub | narrow_poison == 0 && value & mask != narrow =>
-            {
-                (poison != 0).then(|| stored(narrow, elem, 32))
-            }
-            _ => Some(stored(value, elem, self.0.index_bits)),
-        }
-    }
-}
 
 pub(crate) struct Folder<'e> {
     run: PassRun<'e>,
     platform: Rc<Platform>,
     evaluators: FxHashMap<TypedOp, Option<Rc<Evaluators>>>,
     commuting: FxHashMap<TypedOp, bool>,
-    scratch: Vec<Word>,
 }
 
 impl<'e> Folder<'e> {
     pub fn new(run: PassRun<'e>, platform: Rc<Platform>) -> Folder<'e> {
-        let (evaluators, commuting, scratch) = Default::default();
-        Folder { run, platform, evaluators, commuting, scratch }
+        let (evaluators, commuting) = Default::default();
+        Folder { run, platform, evaluators, commuting }
     }
 
     /// The constant or poison that an e-node is.
@@ -119,7 +54,7 @@ impl<'e> Folder<'e> {
             Meaning::Lanewise(_) if all_constant => self.fold_lanes(graph, id, def)?,
             Meaning::Move(kind) if all_constant => self.fold_move(graph, id, def, kind)?,
             Meaning::Reduce(ref step) if all_constant => {
-                vec![self.fold_reduction(graph, id, step)?]
+                Words::splat(self.fold_reduction(graph, id, step)?)
             }
             _ => return None,
         };
@@ -178,17 +113,8 @@ impl<'e> Folder<'e> {
         let modes = plumb_semantics::mode_terms(&mut terms, def, head.modes);
         let results = Folded::all(machine, &mut terms, (def, types), &modes, &params).ok()?;
         let Folded { is_refused, poison, value } = results[head.result as usize];
-        let outputs = [is_refused, poison, value];
-        let order = terms.reachable(&outputs);
-        Some(Evaluator {
-            is_exact: terms.are_exact(&order),
-            terms,
-            params,
-            outputs,
-            order,
-            index_bits,
-            asks_index: asked.is_index_asked.get(),
-        })
+        let width = (index_bits, asked.is_index_asked.get());
+        Some(Evaluator::new(terms, params, [is_refused, poison, value], width))
     }
 
     fn evaluators(
@@ -213,7 +139,7 @@ impl<'e> Folder<'e> {
         evaluators
     }
 
-    fn fold_lanes(&mut self, graph: &Graph<'_>, id: Id, def: &OpDef) -> Option<Vec<Word>> {
+    fn fold_lanes(&mut self, graph: &Graph<'_>, id: Id, def: &OpDef) -> Option<Words> {
         let evaluators = self.evaluators(graph, graph.node(id), def)?;
         let (node, ty) = (graph.node(id), graph.ty(id));
         let mut attrs = node
@@ -229,18 +155,17 @@ impl<'e> Folder<'e> {
                 words if words.len() == 1 || own.shape() == ty.shape() => {
                     Some(Cow::Borrowed(words))
                 }
-                words => plumb_semantics::lane_sources(Move::Broadcast, &[], &[own, ty])?
-                    .into_iter()
-                    .map(|source| Some(words[source?.1]))
-                    .collect(),
+                words => {
+                    let sources = plumb_semantics::lane_sources(Move::Broadcast, &[], &[own, ty])?;
+                    let word_at = |lane: usize| Some(words.at(sources[lane]?.1));
+                    Words::try_from_fn(own.elem().bits(64), sources.len(), word_at).map(Cow::Owned)
+                }
             }
         });
-        args.collect::<Option<SmallVec<[_; 4]>>>().and_then(|args| {
-            let lanes = args.iter().map(|words| words.len()).max().unwrap_or(1);
-            (0..lanes)
-                .map(|lane| evaluators.lane(&args, lane, ty.elem(), &mut self.scratch))
-                .collect()
-        })
+        let args = args.collect::<Option<SmallVec<[_; 4]>>>()?;
+        let (lanes, elem) = (args.iter().map(|words| words.len()).max().unwrap_or(1), ty.elem());
+        let word_at = |lane| evaluators.lane(|param| args[param].at(lane), elem);
+        Words::try_from_fn(elem.bits(64), lanes, word_at)
     }
 
     fn fold_reduction(&mut self, graph: &Graph<'_>, id: Id, step: &OpDef) -> Option<Word> {
@@ -253,12 +178,12 @@ impl<'e> Folder<'e> {
             graph.ty(vector).shape().lanes().filter(|it| *it <= self.run.settings.max_lanes)?;
         let constant = graph.constant(vector)?;
         (1..lanes as usize).try_fold(constant.lane(0)?, |so_far, lane| {
-            let args = [so_far, constant.lane(lane)?].map(|word| Cow::Owned(vec![word]));
-            evaluators.lane(&args, 0, head.ty.elem(), &mut self.scratch)
+            let args = [so_far, constant.lane(lane)?];
+            evaluators.lane(|param| args[param], head.ty.elem())
         })
     }
 
-    fn fold_move(&self, graph: &Graph<'_>, id: Id, def: &OpDef, kind: Move) -> Option<Vec<Word>> {
+    fn fold_move(&self, graph: &Graph<'_>, id: Id, def: &OpDef, kind: Move) -> Option<Words> {
         let constants: Vec<_> = graph
             .node(id)
             .children
@@ -277,17 +202,21 @@ impl<'e> Folder<'e> {
             .as_splat()
             .filter(|splat| sources.iter().all(|source| source.as_splat() == Some(*splat)))
         {
-            return Some(vec![splat]);
+            return Some(Words::splat(splat));
         }
         let types = [&graph.param_types(graph.node(id), def)[..], &[ty]].concat();
-        let lanes = plumb_semantics::lane_sources(kind, &position, &types).filter(|lanes| {
-            !lanes.is_empty() && lanes.len() as u64 <= self.run.settings.max_lanes
-        })?;
-        lanes
-            .into_iter()
-            .map(|source| {
-                source.map_or(Some(Word::ZERO), |(operand, lane)| sources[operand].lane(lane))
-            })
-            .collect()
+        let (width, most) = (ty.elem().bits(64), self.run.settings.max_lanes);
+        let lanes = ty.shape().lanes().filter(|lanes| (1..=most).contains(lanes))? as usize;
+        // The time that an insert takes does not depend on the lanes that it leaves alone.
+        if let Move::Insert { part } = kind {
+            let start = plumb_semantics::flat_position(kind, &position, &types)?[0] as usize;
+            let place = start..start + types[part].shape().lanes()? as usize;
+            let (whole, part) = (sources[1 - part].words()?, sources[part].words()?);
+            return Some(whole.inserting((width, lanes), place, part));
+        }
+        let from = plumb_semantics::lane_sources(kind, &position, &types)?;
+        Words::try_from_fn(width, from.len(), |lane| {
+            from[lane].map_or(Some(Word::ZERO), |(operand, lane)| sources[operand].lane(lane))
+        })
     }
 }

@@ -1,5 +1,7 @@
 //! The e-graph, and what is known of each e-node and e-class.
 
+mod dead;
+
 use crate::matches::RuleId;
 use crate::node::{AttrsId, Head, HeadId, Ids, Node};
 use egg::{EGraph, Id, Language};
@@ -61,6 +63,8 @@ struct Entry {
     /// It holds only at a root.
     class: Class,
     notes: Notes,
+    /// Whether the constants that it leads to may have been freed.
+    is_dead: bool,
 }
 
 /// An e-graph of some ops of one block. Under the greedy driver it is acyclic: a class is settled before anything
@@ -72,6 +76,9 @@ pub struct Graph<'e> {
     heads: Vec<Head<'e>>,
     attrs: Vec<Arc<Attributes>>,
     attrs_ids: FxHashMap<Arc<Attributes>, AttrsId>,
+    /// The memory of its constants now, and when the dead ones were last freed.
+    held_bytes: usize,
+    live_bytes: usize,
     /// Whether any value in it is an `index`, or has known bits that depend on its width.
     pub(crate) has_index: bool,
     /// Whether a class may be among its own operands.
@@ -85,6 +92,7 @@ impl<'e> Graph<'e> {
         self.entries.clear();
         self.attrs.clear();
         self.attrs_ids.clear();
+        (self.held_bytes, self.live_bytes) = (0, 0);
         (self.has_index, self.may_have_cycles) = (false, false);
     }
 
@@ -190,7 +198,7 @@ impl<'e> Graph<'e> {
     }
 
     pub(crate) fn attrs(&self, id: AttrsId) -> &Arc<Attributes> {
-        &self.attrs[id.0.get() as usize - 1]
+        &self.attrs[id.index()]
     }
 
     pub(crate) fn position(&self, id: Id) -> &[i64] {
@@ -210,6 +218,7 @@ impl<'e> Graph<'e> {
 
     pub(crate) fn add_attrs(&mut self, attrs: &Arc<Attributes>) -> AttrsId {
         *self.attrs_ids.entry(attrs.clone()).or_insert_with(|| {
+            self.held_bytes += dead::bytes_held(attrs);
             self.attrs.push(attrs.clone());
             AttrsId(NonZeroU32::MIN.saturating_add(self.attrs.len() as u32 - 1))
         })
@@ -248,7 +257,18 @@ impl<'e> Graph<'e> {
                 is_in_progress: false,
             };
             let (op, leaf) = (head.op, head.leaf);
-            self.entries.push(Entry { head: head_id, op, leaf, root: id, class, notes });
+            self.entries.push(Entry {
+                head: head_id,
+                op,
+                leaf,
+                root: id,
+                class,
+                notes,
+                is_dead: false,
+            });
+        } else if self.entry(id).is_dead {
+            let anew = Node { tag: !(usize::from(id) as u32), ..self.node(id).clone() };
+            return self.insert(anew, (position, provenance), cost);
         }
         (id, is_new)
     }

@@ -128,6 +128,13 @@ impl<'e> Greedy<'e> {
     }
 
     fn fold(&mut self, id: Id) -> Option<Id> {
+        let graph = &self.builder.graph;
+        let is_known = |child: &Id| graph.is_constant(*child) || graph.class(*child).is_poison;
+        if let children @ [_, ..] = &graph.node(id).children[..]
+            && !children.iter().any(is_known)
+        {
+            return None;
+        }
         let folded = self.contexts.current().folder.fold(&mut self.builder, id)?;
         self.add(folded, Provenance::Fold)
     }
@@ -330,10 +337,35 @@ impl<'e> Greedy<'e> {
                 .is_some_and(|(result, operands)| !reals::is_faithful(result, &operands))
     }
 
-    fn try_rules(&mut self, id: Id, found: &Matches) {
+    /// Whether `found` goes through an e-node that has been rewritten, and its rule applies to what that became.
+    /// Each link of a chain that a rule shortens would otherwise be rewritten through all the links before it.
+    #[cold]
+    fn is_outdated(&mut self, found: &Match, all: &Matches) -> bool {
+        let (graph, rule) = (&self.builder.graph, self.builder.run.engine.rule(found.rule));
+        let is_current = |it: &Match| {
+            let mut nodes = rule.pattern.iter().zip(&it.bound);
+            !nodes.any(|(node, id)| {
+                matches!(node.kind, PatternKind::Op(_)) && graph.notes(*id).is_superseded
+            })
+        };
+        if is_current(found) {
+            return false;
+        }
+        let current =
+            Vec::from_iter(all.list.iter().filter(|it| it.rule == found.rule && is_current(it)));
+        current.into_iter().any(|it| self.admit(it).is_ok())
+    }
+
+    fn try_rules(&mut self, id: Id, all: &Matches) {
         let (mut best, mut alternative) = (None::<Candidate>, None);
-        for found in &found.list {
+        for (index, found) in all.list.iter().enumerate() {
             let Ok(admitted) = self.admit(found) else { continue };
+            // A rule's matches stand together, and those on older e-nodes come first.
+            if all.list.get(index + 1).is_some_and(|next| next.rule == found.rule)
+                && self.is_outdated(found, all)
+            {
+                continue;
+            }
             if self.builder.run.pass.def.saturates && self.holds_back(found) {
                 continue;
             }

@@ -100,6 +100,7 @@ impl<'e> Guards<'e> {
     }
 
     /// The outputs in each lane, if the guard holds in all of them at every width that `index` may have.
+    #[inline(never)]
     fn evaluate(
         &mut self,
         builder: &mut Builder<'e>,
@@ -112,7 +113,7 @@ impl<'e> Guards<'e> {
         let asks_facts = builder.graph.has_index && !main.facts.is_empty();
         let same_plan =
             (asks_facts && self.instances.platform.index_bits.is_none()).then_some(main);
-        if let Some(narrow) = instance.narrow.as_ref().or(same_plan) {
+        if let Some(narrow) = instance.narrow.as_deref().or(same_plan) {
             let outputs = self
                 .columns(builder, instance, narrow, bound, 32)?
                 .into_iter()

@@ -43,9 +43,9 @@ pub(crate) struct Instances<'e> {
     /// By rule number.
     outlines: Vec<Option<Outline>>,
     /// A trie over the heads and types of a match, three at a step, so that most matches take one step.
-    /// It goes from one more than a rule's number, through higher numbers, to a place in `list`.
+    /// It goes from one more than a rule's number, through higher numbers, to its last step in `found`.
     steps: FxHashMap<u128, u32>,
-    list: Vec<Elaborated>,
+    found: FxHashMap<u128, Elaborated>,
     /// What the prover proved, which serves every shape and mode, and whether it asked the width of `index`.
     proved: FxHashMap<ProofKey, Result<(LanePlan, bool), Rc<str>>>,
 }
@@ -56,7 +56,7 @@ pub(crate) type FixedStep = (ShortList<HeadId>, Option<Arc<Attributes>>);
 pub(crate) struct Instance {
     pub main: Variant,
     /// Where the width of `index` is open and matters, the plan at 32 bits, which must agree.
-    pub narrow: Option<Variant>,
+    pub narrow: Option<Box<Variant>>,
     pub fixed: Vec<Option<FixedStep>>,
     /// For each pattern node: the `attr` of its op that it is, and the type that its container is held in.
     pub attrs: Vec<Option<usize>>,
@@ -108,9 +108,9 @@ fn same_ops(one: &Plan, other: &Plan) -> bool {
 
 impl<'e> Instances<'e> {
     pub fn new(run: PassRun<'e>, platform: Rc<Platform>, is_reference: bool) -> Instances<'e> {
-        let (outlines, (steps, list, proved)) =
+        let (outlines, (steps, found, proved)) =
             (vec![None; run.engine.rule_count()], Default::default());
-        Instances { run, platform, is_reference, outlines, steps, list, proved }
+        Instances { run, platform, is_reference, outlines, steps, found, proved }
     }
 
     /// The rule at the types and modes of a match.
@@ -130,8 +130,8 @@ impl<'e> Instances<'e> {
             let head = if is_op { builder.graph.head_id(id) } else { builder.graph.leaf_head(id) };
             (key, nodes) = (self.extended(key, head), nodes & (nodes - 1));
         }
-        match self.steps.get(&key) {
-            Some(place) => self.list[*place as usize].clone(),
+        match self.found.get(&key) {
+            Some(instance) => instance.clone(),
             None => self.add(builder, found, key),
         }
     }
@@ -143,20 +143,22 @@ impl<'e> Instances<'e> {
         key << 32 | u128::from(head.0)
     }
 
+    #[inline(never)]
     fn step(&mut self, key: u128) -> u32 {
         let next = (self.outlines.len() + self.steps.len() + 1) as u32;
         *self.steps.entry(key).or_insert(next)
     }
 
     #[cold]
+    #[inline(never)]
     fn add(&mut self, builder: &mut Builder<'_>, found: &Match, key: u128) -> Elaborated {
         let instance = self.elaborate(builder, found.rule, &found.bound).map(Rc::new);
-        self.steps.insert(key, self.list.len() as u32);
-        self.list.push(instance.clone());
+        self.found.insert(key, instance.clone());
         instance
     }
 
     #[cold]
+    #[inline(never)]
     fn outline(&mut self, rule: RuleId) -> Outline {
         let (mut outline, mut implied) = (Outline { ops: 0, with_attrs: 0, keyed: 0 }, 0);
         for (node, pattern) in self.run.engine.rule(rule).pattern.iter().enumerate() {
@@ -215,7 +217,8 @@ impl<'e> Instances<'e> {
             if !same_ops(&plan, &other.plan) {
                 return Err("its result depends on the width of index".into());
             }
-            narrow = Some(Variant::new((other.plan, other.code), 32, (rule, &attrs), false)?);
+            narrow =
+                Some(Variant::new((other.plan, other.code), 32, (rule, &attrs), false)?.into());
         }
         let main = Variant::new((plan, code), index_bits, (rule, &attrs), narrow.is_none())?;
         let plan = &main.plan;
@@ -304,6 +307,7 @@ impl<'e> Instances<'e> {
 
 /// The types of the `attr`s in a match, each as the head of a leaf.
 #[cold]
+#[inline(never)]
 fn attr_types(builder: &mut Builder<'_>, found: &Match, outline: Outline) -> Vec<HeadId> {
     let nodes =
         found.bound.iter().enumerate().filter(|(node, _)| outline.with_attrs >> node & 1 == 1);

@@ -80,7 +80,7 @@ impl Analysis<'_, '_> {
         let mut facts = [Word::ZERO, Word::ZERO, sign];
         if let Some(words) = graph.constant(class).and_then(|constant| constant.words()) {
             facts = words.iter().fold([all; 3], |[zeros, ones, signs], word| {
-                [zeros & !word, ones & word, signs & if word & sign == 0 { !word } else { *word }]
+                [zeros & !word, ones & word, signs & if word & sign == 0 { !word } else { word }]
             });
         } else if depth >= MAX_DEPTH {
             return self.known.add(facts);
@@ -109,7 +109,7 @@ impl Analysis<'_, '_> {
         for found in &found.list {
             let Ok(instance) = self.instances.of(self.builder, found) else { continue };
             self.builder.graph.has_index |= instance.narrow.is_some();
-            let narrow = instance.narrow.as_ref().filter(|_| self.index_bits == 32);
+            let narrow = instance.narrow.as_deref().filter(|_| self.index_bits == 32);
             let variant = narrow.unwrap_or(&instance.main);
             let masks = self.masks(&instance, variant, &found.bound, depth + 1);
             let (stated, mut common) = (&variant.plan.facts, [Word::MAX; 3]);

@@ -5,7 +5,7 @@ use crate::graph::Provenance;
 use crate::node::{Ids, Node};
 use egg::Id;
 use plumb_ir::{
-    Attributes, Layout, Meaning, Move, MoveOps, OpKey, Scalar, Shape, TargetDef, Type, Word,
+    Attributes, Layout, Meaning, Move, MoveOps, OpKey, Scalar, Shape, TargetDef, Type, Word, Words,
 };
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -42,7 +42,7 @@ impl<'e, D: Driver<'e>> Mover<'_, D> {
         if def.params.len() > operands.len() {
             let lane = Word::from(position.first().copied().unwrap_or(0) as u64);
             static LANE_TYPE: LazyLock<Type> = LazyLock::new(|| Type::scalar(Scalar::int(64)));
-            let lane = builder.constant(def, *LANE_TYPE, vec![lane])?;
+            let lane = builder.constant(def, *LANE_TYPE, Words::splat(lane))?;
             children.push(self.driver.add(lane, Provenance::Engine)?);
         } else if def.position.is_some() {
             attrs = Some(

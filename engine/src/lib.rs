@@ -12,6 +12,7 @@ mod dot;
 mod early;
 mod emit;
 mod engine;
+mod evaluator;
 mod explain;
 mod extract;
 mod fold;

@@ -32,6 +32,8 @@ struct Loader<'a, 'e, 'b> {
     loaded: Loaded,
     /// The classes that will be emitted under the name of a pinned value.
     named: FxHashSet<Id>,
+    /// The classes of the values that the window does not define.
+    outside: Vec<Id>,
 }
 
 pub(crate) fn load(
@@ -40,12 +42,18 @@ pub(crate) fn load(
     values: &mut Values<'_>,
     finished: &Finished,
 ) -> Loaded {
-    let (loaded, named) = Default::default();
-    let mut loader = Loader { driver, values, finished, loaded, named };
+    let settings = driver.builder.run.settings;
+    let (loaded, named, outside) = Default::default();
+    let mut loader = Loader { driver, values, finished, loaded, named, outside };
     for (position, op) in ops.iter().enumerate() {
         if let Op::Known(op) = op {
             (loader.driver.builder.position, loader.driver.origin) = (position as u32, op.origin);
             loader.op(op);
+            if loader.driver.builder.graph.has_grown_by(settings.constant_slack)
+                && !settings.dump_graphs
+            {
+                loader.free_dead_constants(ops.split_at(position + 1));
+            }
         }
     }
     loader.loaded
@@ -54,6 +62,29 @@ pub(crate) fn load(
 impl Loader<'_, '_, '_> {
     fn ty(&self, value: Value) -> Type {
         self.values.infos[value.0 as usize].ty.expect("a known op gives the types of its values")
+    }
+
+    #[cold]
+    fn free_dead_constants(&mut self, (loaded, waiting): (&[Op], &[Op])) {
+        let mut roots = [&self.outside[..], &self.loaded.roots, &self.loaded.kept].concat();
+        let mut keep = |value: Value| roots.extend(self.values.classes.get(value));
+        waiting.iter().for_each(|op| op.for_each_operand(&mut keep));
+        for op in
+            loaded.iter().filter_map(|op| if let Op::Known(op) = op { Some(op) } else { None })
+        {
+            op.results
+                .iter()
+                .copied()
+                .filter(|it| self.values.survey.usage(*it).escapes)
+                .for_each(&mut keep);
+        }
+        let builder = &mut self.driver.builder;
+        roots.extend(builder.parts.values().flat_map(|parts| parts.iter()));
+        // A lowering may need to match an op that it has lowered.
+        if builder.run.pass.def.illegal.is_empty() {
+            builder.graph.forget_superseded();
+        }
+        builder.graph.free_dead_constants(roots);
     }
 
     /// A tag that no other e-node has.
@@ -79,8 +110,7 @@ impl Loader<'_, '_, '_> {
     }
 
     fn op(&mut self, op: &KnownOp) {
-        let children: Ids =
-            op.operands.iter().map(|operand| self.operand(*operand, IMPORT_DEPTH)).collect();
+        let children = op.operands.map(|operand| self.operand(operand, IMPORT_DEPTH));
         if let Some(width) = self.driver.contexts.current().platform.unproved_index
             && (op
                 .operands
@@ -190,7 +220,7 @@ impl Loader<'_, '_, '_> {
         graph.members(class).iter().all(is_lone)
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, written: Value, depth: u32) -> Id {
         match self.values.classes.get(written) {
             Some(class) => self.driver.builder.graph.find(class),
@@ -198,6 +228,7 @@ impl Loader<'_, '_, '_> {
         }
     }
 
+    #[inline(never)]
     fn first_use(&mut self, written: Value, depth: u32) -> Id {
         let value = self.values.resolve(written);
         let class = match self.values.classes.get(value) {
@@ -208,6 +239,7 @@ impl Loader<'_, '_, '_> {
                 self.outside(value, constant.as_ref(), depth)
             }
         };
+        self.outside.push(class);
         // An early use is a leaf, and must not hide the op that defines the value later on.
         if !self.values.survey.usage(value).is_early {
             self.values.classes.insert(value, class);

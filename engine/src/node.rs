@@ -42,6 +42,13 @@ pub(crate) struct HeadId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct AttrsId(pub NonZeroU32);
 
+impl AttrsId {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
 pub(crate) type Ids = ShortList<Id>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,14 +68,16 @@ impl Node {
 
 // egg hashes each e-node several times, and the derived form is slow.
 impl std::hash::Hash for Node {
-    #[inline]
+    #[inline(always)]
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
         let [first, second, third] = self.children.first_three().map(|id| usize::from(id) as u32);
         state.write_u64(pair(self.tag, self.head.0));
         state.write_u64(pair(second, first));
         state.write_u64(pair(third, self.attrs.map_or(0, |attrs| attrs.0.get())));
-        self.children.iter().skip(3).for_each(|child| child.hash(state));
+        if let Some(more) = self.children.beyond_three() {
+            more.hash(state);
+        }
     }
 }
 

@@ -154,7 +154,7 @@ impl<'e> Rewriter<'e> {
             let mut ops = std::mem::take(&mut block.ops).into_iter();
             block.ops.reserve(ops.len() + ops.len() / 4);
             finished.blocks.push(block);
-            finished.available.enter_block(index == 0);
+            finished.available.enter_block();
             while ops.len() > 0 {
                 finished.has_more_windows = ops.len() > WINDOW || index + 1 < count;
                 self.window(&mut ops, values, &mut finished);

@@ -11,7 +11,7 @@ use crate::node::{AttrsId, HeadId, Ids, Node};
 use crate::variant::{Column, stored};
 use egg::Id;
 use plumb_ir::{
-    Attributes, Constant, Lanes, Meaning, Modes, OpDef, ShortList, Type, Word, low_mask,
+    Attributes, Constant, Lanes, Meaning, Modes, OpDef, ShortList, Type, Word, Words, low_mask,
 };
 use plumb_semantics::{Immediate, Operand, Step, StepKind};
 use smallvec::SmallVec;
@@ -141,7 +141,7 @@ impl Piece<'_> {
         parts.get(place.as_usize()).filter(|_| are_lanes).map(|part| graph.find(*part))
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand<'e>(
         &mut self,
         driver: &mut impl Driver<'e>,
@@ -157,6 +157,12 @@ impl Piece<'_> {
         if self.instance.is_whole || plan.types[node].is_scalar() {
             return Some(builder.graph.find(value));
         }
+        self.piece_of(driver, node, value)
+    }
+
+    #[inline(never)]
+    fn piece_of<'e>(&mut self, driver: &mut impl Driver<'e>, node: usize, value: Id) -> Option<Id> {
+        let plan = &self.instance.main.plan;
         if self.parts[node].is_none() {
             let value = chains::realise(driver, value, Provenance::Rule(self.found.rule))?;
             self.parts[node] = Some(self.mover(driver).split(value, &plan.layout)?);
@@ -182,7 +188,10 @@ impl Piece<'_> {
             return Some((heads, Some(attrs)));
         }
         let constants = attrs.iter().zip(types).map(|(attr, (_, ty))| match attr {
-            Immediate::Computed(_) => self.constant(columns.next()?, *ty, variant.index_bits),
+            Immediate::Computed(_) => {
+                let column = columns.next()?;
+                self.constant((column.len(), |lane| column[lane]), *ty, variant.index_bits)
+            }
             Immediate::Matched(node) => match builder
                 .graph
                 .matched_constant(self.found.bound[*node], self.instance.attrs[*node])?
@@ -194,11 +203,15 @@ impl Piece<'_> {
                 {
                     Some(constant.clone())
                 }
-                Constant { lanes: Lanes::Words(words), .. }
+                Constant { ty: own, lanes: Lanes::Words(words) }
                     if words.len() == 1
                         || variant.plan.types[*node].shape() == variant.plan.types[0].shape() =>
                 {
-                    self.constant(words, *ty, 64)
+                    let is_whole = self.count == 1 && own.elem() == ty.elem();
+                    match is_whole && self.is_piece(*ty, words.len()) {
+                        true => Some(Constant::new(*ty, words.clone())),
+                        false => self.constant((words.len(), |lane| words.at(lane)), *ty, 64),
+                    }
                 }
                 _ => None,
             },
@@ -217,22 +230,28 @@ impl Piece<'_> {
         (is_bare && position.is_empty() && discardable.is_none()).then_some(id)
     }
 
-    /// This piece's share of `words`, which has one for each lane of the root, or one for all.
-    fn constant(&self, words: &[Word], ty: Type, index_bits: u32) -> Option<Constant> {
-        let mask = low_mask(ty.elem().bits(64));
-        let store = |word: &Word| stored(*word, ty.elem(), index_bits) & mask;
-        if let [word] = words {
-            return Some(Constant::splat(ty, store(word)));
+    /// Whether `ty` is a piece's, and has so many `lanes`.
+    fn is_piece(&self, ty: Type, lanes: usize) -> bool {
+        *ty.shape() == self.instance.main.plan.layout.piece
+            && ty.shape().lanes() == Some(lanes as u64)
+    }
+
+    /// This piece's share of so many `lanes`: one for each of the root's, or one for all.
+    fn constant(
+        &self,
+        (lanes, word_at): (usize, impl Fn(usize) -> Word),
+        ty: Type,
+        index_bits: u32,
+    ) -> Option<Constant> {
+        let (elem, width) = (ty.elem(), ty.elem().bits(64));
+        let store = |lane| stored(word_at(lane), elem, index_bits) & low_mask(width);
+        if lanes == 1 {
+            return Some(Constant::splat(ty, store(0)));
         }
-        let share = words.len() / self.count;
-        let is_piece = *ty.shape() == self.instance.main.plan.layout.piece
-            && ty.shape().lanes() == Some(share as u64);
-        is_piece.then(|| {
-            Constant::from_words(
-                ty,
-                words[self.index * share..][..share].iter().map(store).collect(),
-            )
-        })
+        let share = Some(lanes / self.count).filter(|share| self.is_piece(ty, *share))?;
+        let words =
+            Words::try_from_fn(width, share, |lane| Some(store(self.index * share + lane)))?;
+        Some(Constant::new(ty, words))
     }
 }
 

@@ -165,8 +165,10 @@ impl Variant {
         let (types, mut varying) = (&self.plan.types, Vec::new());
         for read in &self.constants {
             match graph.matched_constant(bound[read.node], read.what)?.words()? {
-                [word] => routine.set(read.var, read.width, *word),
-                words @ [_, ..] if types[read.node].shape() == types[0].shape() => {
+                words if let Some(word) = words.as_splat() => {
+                    routine.set(read.var, read.width, word)
+                }
+                words if !words.is_empty() && types[read.node].shape() == types[0].shape() => {
                     varying.push((read, words));
                 }
                 _ => return None,
@@ -182,7 +184,9 @@ impl Variant {
         };
         for lane in 0..lanes {
             counts.lane = lane;
-            varying.iter().for_each(|(read, words)| routine.set(read.var, read.width, words[lane]));
+            varying
+                .iter()
+                .for_each(|(read, words)| routine.set(read.var, read.width, words.at(lane)));
             for (input, var, before) in &self.counts {
                 routine.run(before);
                 let count = match *input {

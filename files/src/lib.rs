@@ -16,9 +16,10 @@ pub struct NotUtf8 {
 }
 
 /// The text in `bytes`.
-pub fn decode(bytes: &[u8]) -> Result<&str, NotUtf8> {
-    str::from_utf8(bytes).map_err(|error| NotUtf8 {
-        line: bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count(),
+pub fn decode(bytes: Vec<u8>) -> Result<String, NotUtf8> {
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        NotUtf8 { line: valid.split(|byte| *byte == b'\n').count() }
     })
 }
 

@@ -1,7 +1,7 @@
 //! Bit-exact constants.
 
-use crate::{Shape, Type};
-use smallvec::SmallVec;
+use crate::{Shape, Type, Words};
+use bytestring::ByteString;
 
 /// The bits of one lane, zero-extended. Twice `i128`, so that a full product fits.
 pub type Word = ethnum::U256;
@@ -35,10 +35,9 @@ pub fn fits(number: ethnum::I256, width: u32) -> bool {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Lanes {
-    /// One word for a scalar or a splat; otherwise one for each lane, in row-major order.
-    Words(SmallVec<[Word; 1]>),
+    Words(Words),
     /// A value that is not computed with, such as a `dense_resource`, as written and without its type.
-    Opaque(Box<str>),
+    Opaque(ByteString),
 }
 
 /// The value of a constant attribute. An `index` is stored in 64 bits.
@@ -62,33 +61,33 @@ pub fn literal_type(ty: Type) -> Type {
 }
 
 impl Constant {
+    pub fn new(ty: Type, words: Words) -> Constant {
+        Constant { ty: literal_type(ty), lanes: Lanes::Words(words) }
+    }
+
     pub fn splat(ty: Type, word: Word) -> Constant {
-        Constant { ty: literal_type(ty), lanes: Lanes::Words(smallvec::smallvec![word]) }
+        Constant::new(ty, Words::splat(word))
     }
 
-    /// Equal lanes are stored once, so that equal constants compare equal.
     pub fn from_words(ty: Type, words: Vec<Word>) -> Constant {
-        match words.first() {
-            Some(first) if words.iter().all(|word| word == first) => Constant::splat(ty, *first),
-            _ => Constant { ty: literal_type(ty), lanes: Lanes::Words(words.into()) },
-        }
+        Constant::new(ty, Words::from_slice(ty.elem().bits(64), &words))
     }
 
-    pub fn words(&self) -> Option<&[Word]> {
+    #[inline]
+    pub fn words(&self) -> Option<&Words> {
         match &self.lanes {
             Lanes::Words(words) => Some(words),
             Lanes::Opaque(_) => None,
         }
     }
 
+    #[inline]
     pub fn as_splat(&self) -> Option<Word> {
-        match self.words()? {
-            [word] => Some(*word),
-            _ => None,
-        }
+        self.words()?.as_splat()
     }
 
     pub fn lane(&self, index: usize) -> Option<Word> {
-        self.as_splat().or_else(|| self.words()?.get(index).copied())
+        let words = self.words()?;
+        words.as_splat().or_else(|| (index < words.len()).then(|| words.at(index)))
     }
 }

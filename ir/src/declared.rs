@@ -77,6 +77,11 @@ impl TypeDef {
 }
 
 impl Declared {
+    #[inline(never)]
+    pub(crate) fn bits(&self, index_bits: u32) -> u32 {
+        self.parts().map(|part| part.bits(index_bits)).sum()
+    }
+
     pub fn scalar(self) -> Scalar {
         Scalar::Declared(Intern::new(self))
     }

@@ -24,6 +24,7 @@ mod target;
 mod term;
 mod types;
 mod width;
+mod words;
 
 pub use bits::{Arena, Bits, Operands};
 pub use constant::{Constant, Lanes, WORD_BITS, Word, fits, literal_type, low_mask, signed};
@@ -61,6 +62,7 @@ pub use target::{
 pub use term::{Parameter, Term, TermKind, Terms, Values};
 pub use types::{Aggregate, Dim, Scalar, Shape, Signedness, Type};
 pub use width::{MAX_OPEN_VARS, MAX_OPEN_WIDTH, OpenWidth, is_open, try_width_at, width_at};
+pub use words::Words;
 
 pub use internment::Intern;
 

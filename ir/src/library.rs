@@ -5,22 +5,26 @@ use crate::{
 };
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use std::sync::{Arc, OnceLock};
 
 /// Start-up decodes thousands of hashes, which are slow to read as numbers of variable length.
 /// In JSON, which fingerprints are made of, a hash is a number.
 pub(crate) mod hash {
-    use serde::Serializer;
+    use serde::{Deserialize, Deserializer, Serializer, de};
 
     pub fn serialize<S: Serializer>(hash: &u64, serializer: S) -> Result<S::Ok, S::Error> {
         match serializer.is_human_readable() {
             true => serializer.serialize_u64(*hash),
-            false => postcard::fixint::le::serialize(hash, serializer),
+            false => serializer.serialize_bytes(&hash.to_le_bytes()),
         }
     }
 
-    pub use postcard::fixint::le::deserialize;
+    #[inline]
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+        let bytes = <&[u8]>::deserialize(deserializer)?;
+        bytes.try_into().map(u64::from_le_bytes).map_err(de::Error::custom)
+    }
 }
 
 /// A definition that is decoded when it is first used, so that start-up pays only for what it needs.
@@ -45,48 +49,78 @@ impl<T: DeserializeOwned> std::ops::Deref for Lazy<T> {
     }
 }
 
-impl<T: Serialize + DeserializeOwned> Serialize for Lazy<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer
-            .serialize_bytes(&postcard::to_stdvec::<T>(self).map_err(serde::ser::Error::custom)?)
-    }
-}
-
-impl<T> Deserialize<'static> for Lazy<T> {
-    fn deserialize<D: Deserializer<'static>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Lazy { bytes: Deserialize::deserialize(deserializer)?, value: OnceLock::new() })
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(bound(deserialize = "'de: 'static, Lazy<T>: Deserialize<'de>, K: Deserialize<'de>"))]
-#[serde(bound(serialize = "Lazy<T>: Serialize, K: Serialize"))]
+#[derive(Debug)]
 pub struct Entry<K, T> {
     pub key: K,
     /// A hash of the definition and all that it uses.
-    #[serde(with = "hash")]
     pub digest: u64,
     pub def: Lazy<T>,
 }
 
+/// Entries are encoded as an index and then the definitions, so that start-up touches no page of those.
+mod table {
+    use super::{Entry, Lazy};
+    use serde::de::{self, DeserializeOwned};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
+    use std::sync::OnceLock;
+
+    /// A key, a digest, and the length of the definition.
+    #[derive(Serialize, Deserialize)]
+    struct Row<K>(K, #[serde(with = "super::hash")] u64, usize);
+
+    pub fn serialize<K: Serialize, T: Serialize + DeserializeOwned, S: Serializer>(
+        entries: &[Entry<K, T>],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        let (mut index, mut defs) = (Vec::new(), Vec::new());
+        for Entry { key, digest, def } in entries {
+            let def = postcard::to_stdvec::<T>(def).map_err(ser::Error::custom)?;
+            let row = Row(key, *digest, def.len());
+            index = postcard::to_extend(&row, index).map_err(ser::Error::custom)?;
+            defs.extend(def);
+        }
+        (entries.len(), index, defs).serialize(serializer)
+    }
+
+    pub fn deserialize<'de: 'static, K: DeserializeOwned, T, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<Entry<K, T>>, D::Error> {
+        let (count, index, mut defs) = <(usize, &[u8], &[u8])>::deserialize(deserializer)?;
+        let (mut index, mut entries) =
+            (postcard::Deserializer::from_bytes(index), Vec::with_capacity(count));
+        for _ in 0..count {
+            let Row(key, digest, length) =
+                Row::deserialize(&mut index).map_err(de::Error::custom)?;
+            let bytes;
+            (bytes, defs) = defs.split_at(length);
+            let def = Lazy { bytes, value: OnceLock::new() };
+            entries.push(Entry { key, digest, def });
+        }
+        Ok(entries)
+    }
+}
+
 /// Everything that one set of `.rules` files defines or imports.
 #[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(bound(
-    deserialize = "'de: 'static, Lazy<OpDef>: Deserialize<'de>, Lazy<FnDef>: Deserialize<'de>, \
-    Lazy<Rule>: Deserialize<'de>, Lazy<TargetDef>: Deserialize<'de>, Lazy<RoleDef>: Deserialize<'de>"
-))]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Library {
+    #[serde(with = "table")]
     pub ops: Vec<Entry<OpKey, OpDef>>,
+    #[serde(with = "table")]
     pub functions: Vec<Entry<FnKey, FnDef>>,
+    #[serde(with = "table")]
     pub targets: Vec<Entry<String, TargetDef>>,
     /// Rules and transfer functions, each keyed by the op at its root.
+    #[serde(with = "table")]
     pub rules: Vec<Entry<OpKey, Rule>>,
     /// Which of `rules` are transfer functions.
     pub transfers: Vec<usize>,
     pub types: Vec<Intern<TypeDef>>,
     pub passes: Vec<PassDef>,
     pub structures: Vec<(OpKey, Structure)>,
-    pub roles: Vec<(OpKey, Lazy<RoleDef>)>,
+    /// No proof depends on a role, so these have no digest.
+    #[serde(with = "table")]
+    pub roles: Vec<Entry<OpKey, RoleDef>>,
     /// The op that joins a converted value to the code around it.
     pub cast: Option<OpKey>,
 }
@@ -224,12 +258,12 @@ impl Registry {
     pub fn role(&self, op_name: &str) -> Option<&RoleDef> {
         let mut roles = self.libraries.iter().rev().flat_map(|library| &library.roles);
         let key = OpKey::of(op_name);
-        roles.find(|(op, _)| *op == key).map(|(_, role)| &**role)
+        roles.find(|entry| entry.key == key).map(|entry| &*entry.def)
     }
 
     /// Every role. One that several libraries have comes once for each.
     pub fn roles(&self) -> impl Iterator<Item = &RoleDef> {
-        self.libraries.iter().flat_map(|library| &library.roles).map(|(_, role)| &**role)
+        self.libraries.iter().flat_map(|library| &library.roles).map(|entry| &*entry.def)
     }
 
     pub fn structure(&self, op_name: &str) -> Structure {

@@ -39,12 +39,34 @@ impl<T: Copy + Default> ShortList<T> {
         }
     }
 
+    /// The list of what `convert` makes of each item.
+    #[inline(always)]
+    pub fn map<U: Copy + Default>(&self, mut convert: impl FnMut(T) -> U) -> ShortList<U> {
+        ShortList(match &self.0 {
+            Items::Few(count, items) => {
+                let mut converted = [U::default(); 3];
+                for index in 0..*count as usize {
+                    converted[index] = convert(items[index]);
+                }
+                Items::Few(*count, converted)
+            }
+            Items::Many(items) => {
+                Items::Many(Box::new(items.iter().copied().map(convert).collect()))
+            }
+        })
+    }
+
     #[cold]
     fn push_to_many(&mut self, item: T) {
         match &mut self.0 {
             Items::Many(items) => items.push(item),
             Items::Few(_, items) => self.0 = Items::Many(Box::new([&items[..], &[item]].concat())),
         }
+    }
+
+    #[inline]
+    pub fn beyond_three(&self) -> Option<&[T]> {
+        if let Items::Many(items) = &self.0 { items.get(3..) } else { None }
     }
 
     /// The first three items, with the default for any that is missing.
@@ -127,6 +149,8 @@ mod tests {
             let list: ShortList<u32> = (1..=length).collect();
             assert_eq!(list[..], (1..=length).collect::<Vec<_>>());
             assert_eq!(list.first_three(), [1, 2, 3].map(|item| item * u32::from(item <= length)));
+            assert_eq!(list.map(|item| item + 1), (2..=length + 1).collect());
+            assert_eq!(list.beyond_three(), list.get(3..).filter(|_| length > 3));
             assert_ne!(list, (1..=length).chain([0]).collect());
         }
         assert_eq!(size_of::<ShortList<u32>>(), 16);

@@ -21,6 +21,11 @@ impl Text {
     }
 
     #[inline]
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    #[inline]
     pub fn of(self, source: &str) -> &str {
         &source[self.start as usize..self.end as usize]
     }
@@ -102,9 +107,7 @@ impl Hash for Attributes {
         for Constant { ty, lanes } in &self.constants {
             ty.hash(state);
             match lanes {
-                Lanes::Words(words) => {
-                    words.iter().for_each(|word| state.write_u128(word.low() ^ word.high()));
-                }
+                Lanes::Words(words) => words.hash(state),
                 Lanes::Opaque(text) => text.hash(state),
             }
         }

@@ -96,6 +96,7 @@ impl Prim {
     }
 
     /// The width of the result, given that of the last operand.
+    #[inline(always)]
     pub fn result_width(self, last: u32) -> u32 {
         use FloatPrim as F;
         match self {
@@ -140,8 +141,8 @@ impl Prim {
         }
     }
 
-    /// [`Prim::eval`] where every value fits in 64 bits, for the primitives that known bits are made of.
-    #[inline]
+    /// [`Prim::eval`] where every value fits in 64 bits, for the primitives that guards and folds use most.
+    #[inline(always)]
     pub fn eval_narrow(self, width: u32, arg: impl Fn(usize) -> u64) -> Option<u64> {
         let low = |width: u32| u64::MAX >> (u64::BITS - width);
         let unused = u64::BITS.checked_sub(width).filter(|_| width > 0)?;
@@ -154,6 +155,7 @@ impl Prim {
             Prim::Xor => a ^ arg(1),
             Prim::Add => a.wrapping_add(arg(1)) & low(width),
             Prim::Sub => a.wrapping_sub(arg(1)) & low(width),
+            Prim::Mul => a.wrapping_mul(arg(1)) & low(width),
             Prim::Shl | Prim::LShr if arg(1) >= width.into() => 0,
             Prim::Shl => a << arg(1) & low(width),
             Prim::LShr => a >> arg(1),

@@ -51,10 +51,11 @@ impl Scalar {
     }
 
     /// The width of a value. An opaque value is modelled as a 64-bit handle.
+    #[inline]
     pub fn bits(self, index_bits: u32) -> u32 {
         match self {
             Scalar::Int(width, _) | Scalar::Number(width) => width,
-            Scalar::Declared(declared) => declared.parts().map(|part| part.bits(index_bits)).sum(),
+            Scalar::Declared(declared) => declared.bits(index_bits),
             Scalar::Index => index_bits,
             Scalar::Float(kind) => kind.bits(),
             Scalar::Opaque(_) => 64,

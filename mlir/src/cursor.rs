@@ -1,9 +1,10 @@
 //! A position in the source, and MLIR's tokens. Nothing is copied.
 
 mod comments;
+pub(crate) mod short;
 mod skip;
 
-pub(crate) use comments::{code, comments, push_code};
+pub(crate) use comments::{code, code_pieces, comments, push_code};
 pub(crate) use skip::{Entry, closer_of};
 
 use crate::Diagnostic;

@@ -80,6 +80,10 @@ impl<'s> Lines<'s> {
     }
 
     pub(crate) fn line(&self, line: usize) -> &'s str {
-        self.source[self.start(line) as usize..].lines().next().unwrap_or("")
+        let Some(&next) = self.starts.get(line) else {
+            return &self.source[self.start(line) as usize..];
+        };
+        let text = &self.source[self.start(line) as usize..next as usize - 1];
+        text.strip_suffix('\r').unwrap_or(text)
     }
 }

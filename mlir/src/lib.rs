@@ -38,7 +38,7 @@ pub use module::{Mlir, Module};
 pub use outline::{Callees, Enclosing, Frame, Outline, Unit};
 pub use parse::{ParseOptions, Parser, parse_declared_type, parse_type};
 pub use parts::{Parts, Token};
-pub use print::{Form, PrintCache, PrintOptions, print_constant, without_unused_aliases};
+pub use print::{Form, PrintCache, PrintOptions, Printed, print_constant, without_unused_aliases};
 pub use properties::{MEMORY_MODEL, Owner, Properties};
 pub use reader::Reader;
 pub use source::{NotText, SPLIT_MARKER, decode, split};

@@ -2,6 +2,7 @@
 
 use crate::parse::Aliases;
 use crate::symbols::Symbols;
+use bytestring::ByteString;
 use plumb_ir::{Body, Registry, Text, Value};
 use std::sync::Arc;
 
@@ -39,10 +40,22 @@ impl From<Body> for Module {
 pub struct Mlir<'s> {
     pub source: &'s str,
     pub registry: &'s Registry,
+    /// What holds the source, if its parts can be kept without a copy.
+    owner: Option<&'s ByteString>,
 }
 
 impl<'s> Mlir<'s> {
     pub fn new(source: &'s str, registry: &'s Registry) -> Mlir<'s> {
-        Mlir { source, registry }
+        Mlir { source, registry, owner: None }
+    }
+
+    /// For a source that may be large. Constants, and the text that is printed, then point into it.
+    pub fn shared(source: &'s ByteString, registry: &'s Registry) -> Mlir<'s> {
+        Mlir { source, registry, owner: Some(source) }
+    }
+
+    /// Keeps `part`, which is a part of the source.
+    pub(crate) fn share(self, part: &str) -> ByteString {
+        self.owner.map_or_else(|| part.into(), |owner| owner.slice_ref(part))
     }
 }

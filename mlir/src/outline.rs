@@ -4,8 +4,9 @@
 use crate::externs::{Call, Declarer, SymbolTable};
 use crate::print::Printer;
 use crate::symbols::Symbols;
-use crate::{Diagnostic, Mlir, Module, Parser, PrintCache, PrintOptions};
+use crate::{Diagnostic, Mlir, Module, Parser, PrintCache, PrintOptions, Printed};
 use plumb_ir::{Body, Op, Region, Symbol, Text, symbol};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// An op in a module that is not a module itself: usually a function.
@@ -110,7 +111,7 @@ impl<'s> Outline<'s> {
         module: &Module,
         options: PrintOptions,
         memory: &mut PrintCache,
-        out: &mut String,
+        out: &mut Printed,
     ) {
         let mut printer = Printer::new(self.mlir, &module.body, options);
         (printer.out, printer.memory) = (std::mem::take(out), std::mem::take(memory));
@@ -130,7 +131,7 @@ impl<'s> Outline<'s> {
 /// The text of an [`Outline`] that lies between its units.
 pub struct Frame<'o, 's> {
     outline: &'o Outline<'s>,
-    text: String,
+    text: Printed,
     gaps: Vec<usize>,
     tables: Vec<SymbolTable>,
 }
@@ -138,10 +139,10 @@ pub struct Frame<'o, 's> {
 impl Frame<'_, '_> {
     /// The text between the unit at `index` and the one before it, with the declarations that it is
     /// the first to need. Ask for the units in order.
-    pub fn before(&mut self, index: usize, callees: &Callees) -> Result<String, Diagnostic> {
+    pub fn before(&mut self, index: usize, callees: &Callees) -> Result<Printed, Diagnostic> {
         let Outline { mlir, module, units, .. } = self.outline;
         let start = index.checked_sub(1).map_or(0, |previous| self.gaps[previous]);
-        let mut text = self.text[start..self.gaps[index]].to_owned();
+        let mut text = self.part(start..self.gaps[index]);
         let unit = &units[index];
         for &call in &callees.0 {
             if let Some(declaration) = self.tables[unit.table].declare(*mlir, module, call)? {
@@ -152,7 +153,13 @@ impl Frame<'_, '_> {
     }
 
     /// The text after the last unit.
-    pub fn end(&self) -> &str {
-        &self.text[self.gaps.last().map_or(0, |gap| *gap)..]
+    pub fn end(&self) -> Printed {
+        self.part(self.gaps.last().map_or(0, |gap| *gap)..self.text.len())
+    }
+
+    fn part(&self, range: Range<usize>) -> Printed {
+        let mut part = Printed::default();
+        part.append(&self.text, range);
+        part
     }
 }

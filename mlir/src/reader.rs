@@ -157,8 +157,9 @@ impl<'s> Reader<'s> {
             cursor.expect(b'<')?;
             let ty = self.read_type(cursor)?;
             cursor.eat(b':');
-            let lane =
-                |cursor: &mut Cursor| constant::read(literal(cursor)?, ty).map(Attribute::Constant);
+            let lane = |cursor: &mut Cursor| {
+                constant::read(literal(cursor)?, ty, &|it| it.into()).map(Attribute::Constant)
+            };
             Ok(match list(cursor, b'>', lane)? {
                 none if none.is_empty() && self.is_verbatim => {
                     Attribute::Other(format!("array<{ty}>"))
@@ -181,7 +182,7 @@ impl<'s> Reader<'s> {
         }
         let ty = written.or_else(|| constant::default_type(literal).ok().map(Type::scalar));
         let ty = ty.filter(|ty| !ty.text().contains(['#', '!']));
-        match ty.and_then(|ty| constant::read(literal, ty).ok()) {
+        match ty.and_then(|ty| constant::read(literal, ty, &|it| it.into()).ok()) {
             Some(constant) if constant.words().is_some() => Ok(Attribute::Constant(constant)),
             _ if self.is_verbatim => Ok(Attribute::Other(code(&cursor.text[start..cursor.last]))),
             _ => (self.expand(&cursor.text[start..cursor.last]).map(Attribute::Other))

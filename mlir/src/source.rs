@@ -1,6 +1,7 @@
 //! From a file's bytes to text, and from text to the chunks of `--split-input-file`.
 
 use crate::limits;
+use bytestring::ByteString;
 use plumb_ir::Text;
 
 /// Why a file is not MLIR text.
@@ -15,11 +16,14 @@ pub enum NotText {
 }
 
 /// The text in `bytes`, without a byte-order mark.
-pub fn decode(bytes: &[u8]) -> Result<&str, NotText> {
-    match bytes {
+pub fn decode(bytes: Vec<u8>) -> Result<ByteString, NotText> {
+    match bytes[..] {
         _ if bytes.len() > limits::SOURCE_BYTES => Err(NotText::TooLarge),
         [b'M', b'L', 0xEF, b'R', ..] => Err(NotText::Bytecode),
-        _ => Ok(plumb_files::decode(bytes)?.trim_start_matches('\u{FEFF}')),
+        _ => {
+            let text = ByteString::from(plumb_files::decode(bytes)?);
+            Ok(text.slice_ref(text.trim_start_matches('\u{FEFF}')))
+        }
     }
 }
 

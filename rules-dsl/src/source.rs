@@ -55,7 +55,7 @@ pub fn read_text(file: impl Read) -> Result<String, String> {
             bytes[at] = b'\n';
         }
     }
-    plumb_files::decode(&bytes).map(str::to_owned).map_err(|error| error.to_string())
+    plumb_files::decode(bytes).map_err(|error| error.to_string())
 }
 
 #[cfg(test)]

@@ -95,7 +95,7 @@ pub fn shown(printed: &str) -> String {
 /// The tokens of the generic form, with values and blocks numbered in the order of their definitions.
 pub fn normal_form(mlir: Mlir<'_>, module: &Module) -> Vec<String> {
     let text = mlir.print(module, PrintOptions { form: Form::Generic, ..PrintOptions::default() });
-    let text = without_unused_aliases(text);
+    let text = without_unused_aliases(text.into()).into_string();
     let (tokens, mut numbers) = (tokens(&text), HashMap::new());
     let normal = |(at, token): (usize, &&str)| {
         if token.trim_matches('"').ends_with(".func") {

@@ -1,6 +1,7 @@
 //! `plumb opt`, run as a user runs it.
 
 mod attributes;
+mod constants;
 #[cfg(feature = "verify")]
 mod conversion;
 #[cfg(feature = "verify")]

@@ -1,6 +1,6 @@
 //! Large inputs. `PLUMB_CHAIN` sets the length of the chain of ops.
 
-use crate::{failure, functions, opt};
+use crate::{failure, functions, messages, opt};
 
 #[test]
 fn the_output_does_not_depend_on_the_threads() {
@@ -34,6 +34,27 @@ fn a_long_chain_overflows_no_stack() {
         format!("func.func @f(%0: i32, %a: i32) -> i32 {{\n{steps}  return %{length} : i32\n}}\n");
     let lowered = opt(&["--canonicalize", "--convert-arith-to-llvm"], &source);
     assert_eq!(lowered.matches("= llvm.").count(), length);
+}
+
+#[test]
+fn a_chain_of_ops_with_constants_takes_a_rewrite_for_each() {
+    let length = 3000;
+    for op in ["xori", "ori", "andi", "addi"] {
+        let step = |at: usize| {
+            let k =
+                if op == "andi" { !(1 << (at % 13)) } else { (at as i32 * 7919 % 4096) * 2 + 1 };
+            format!(
+                "%k{at} = arith.constant {k} : i32\n%{} = arith.{op} %{at}, %k{at} : i32\n",
+                at + 1
+            )
+        };
+        let steps: String = (0..length).map(step).collect();
+        let source = format!("func.func @f(%0: i32) -> i32 {{\n{steps}return %{length} : i32\n}}");
+        let stats = messages(&["--canonicalize", "--stats"], &source);
+        let count = stats.strip_prefix("canonicalize: ").and_then(|it| it.split(' ').next());
+        assert!(count.is_some_and(|it| it.parse::<usize>().unwrap() < 2 * length), "{op}: {stats}");
+        assert!(opt(&["--canonicalize"], &source).matches("arith.").count() < 20, "{op}");
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn format(constant: &Constant) -> Option<FloatKind> {
 /// Whether some lane is an infinity or a NaN.
 pub(crate) fn is_unreal(constant: &Constant) -> bool {
     let lanes = format(constant).zip(constant.words());
-    lanes.is_some_and(|(kind, words)| words.iter().any(|it| !kind.to_f64(*it).is_finite()))
+    lanes.is_some_and(|(kind, words)| words.iter().any(|it| !kind.to_f64(it).is_finite()))
 }
 
 /// The constants that the operands of an e-node are, if they all are.
@@ -45,11 +45,11 @@ pub(crate) fn is_faithful(result: &Constant, operands: &[&Constant]) -> bool {
     let Some((kind, words)) = format(result).zip(result.words()) else { return true };
     let least_normal = 2f64.powi(1 - kind.max_exponent() as i32);
     words.iter().enumerate().all(|(lane, word)| {
-        let size = kind.to_f64(*word).abs();
+        let size = kind.to_f64(word).abs();
         let is_lost = |operand: &&Constant| {
             let words = operand.words().filter(|_| format(operand) == Some(kind));
-            let word = words.and_then(|it| it.get(lane).or(it.first()));
-            word.is_some_and(|it| kind.to_f64(*it).abs() == size)
+            let word = words.and_then(|it| operand.lane(lane).or(it.iter().next()));
+            word.is_some_and(|it| kind.to_f64(it).abs() == size)
         };
         size.is_finite() && size >= least_normal && !operands.iter().any(is_lost)
     })

@@ -1,5 +1,6 @@
 //! The engine on small rule sets, each proved first. `mlir-opt-22` must accept every output.
 
+mod constants;
 mod conversion;
 mod limits;
 mod traps;

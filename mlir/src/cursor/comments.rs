@@ -1,6 +1,6 @@
 //! Finding comments and strings, and copying text without them.
 
-use memchr::{memchr2, memchr3};
+use memchr::{memchr_iter, memchr2, memchr3};
 
 /// The comments in `text`, which must start outside any string.
 pub(crate) fn comments(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
@@ -19,27 +19,34 @@ pub(crate) fn comments(text: &str) -> impl Iterator<Item = std::ops::Range<usize
     })
 }
 
-/// Appends `text` without its comments and the carriage returns of its line ends.
+/// The parts of `text` between its comments and the carriage returns of its line ends.
+pub(crate) fn code_pieces(text: &str) -> impl Iterator<Item = &str> {
+    let end = text.len()..text.len();
+    let between = comments(text).chain([end]).scan(0, move |from, comment| {
+        let piece = &text[std::mem::replace(from, comment.end)..comment.start];
+        Some(if comment.is_empty() { piece } else { piece.trim_end() })
+    });
+    between.flat_map(|piece| {
+        let returns =
+            memchr_iter(b'\r', piece.as_bytes()).filter(|at| piece[at + 1..].starts_with('\n'));
+        returns
+            .chain([piece.len()])
+            .scan(0, |from, at| Some(&piece[std::mem::replace(from, at + 1)..at]))
+    })
+}
+
+/// Appends those.
 #[inline]
 pub(crate) fn push_code(out: &mut String, text: &str) {
-    if memchr2(b'/', b'\r', text.as_bytes()).is_none() {
-        return out.push_str(text);
+    match memchr2(b'/', b'\r', text.as_bytes()) {
+        None => out.push_str(text),
+        Some(_) => out.extend(code_pieces(text)),
     }
-    let mut code = String::new();
-    let mut from = 0;
-    for comment in comments(text) {
-        code.push_str(text[from..comment.start].trim_end());
-        from = comment.end;
-    }
-    code.push_str(&text[from..]);
-    out.push_str(&code.replace("\r\n", "\n"));
 }
 
 /// `text` without its comments.
 pub(crate) fn code(text: &str) -> String {
-    let mut out = String::new();
-    push_code(&mut out, text);
-    out
+    code_pieces(text).collect()
 }
 
 pub(super) fn line_end(bytes: &[u8], from: usize) -> usize {

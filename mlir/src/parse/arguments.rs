@@ -26,10 +26,10 @@ fn uses(pieces: &[Piece]) -> impl Iterator<Item = (&Piece, Value)> {
 impl Parser<'_> {
     pub(super) fn mentions(&mut self, head: &Head) -> Mentions {
         let (last, next, declared) = take(&mut self.declared);
-        let between = Text { start: last as u32, end: self.source.len() as u32 };
+        let between = Text { start: last as u32, end: self.mlir.source.len() as u32 };
         let may_continue = !declared.is_empty()
             && next == head.start
-            && !boundary::starts_op_line(Cursor::over(self.source, between));
+            && !boundary::starts_op_line(Cursor::over(self.mlir.source, between));
         Mentions {
             first_own: self.names.values.len() as u32,
             unresolved: Vec::new(),
@@ -93,9 +93,9 @@ impl Parser<'_> {
     /// Notes the visible values that are named in the brackets from `start` to the cursor.
     pub(super) fn note_bracketed(&mut self, start: usize, scan: &mut Scan) {
         let end = self.cursor.last as u32;
-        for at in memchr::memchr_iter(b'%', &self.source.as_bytes()[start..end as usize]) {
-            let used =
-                Cursor::over(self.source, Text { start: (start + at) as u32, end }).value_use();
+        for at in memchr::memchr_iter(b'%', &self.mlir.source.as_bytes()[start..end as usize]) {
+            let used = Cursor::over(self.mlir.source, Text { start: (start + at) as u32, end })
+                .value_use();
             let visible = used.and_then(|used| self.names.find(ValueUse { member: None, ..used }));
             scan.names.unlisted.extend(visible.ok().flatten());
         }
@@ -131,7 +131,7 @@ impl Parser<'_> {
             let is_use = head.info.structure.captures
                 && scan.names.settled == 0
                 && (self.names.is_within_barrier(value)
-                    || matches!(before, Piece::Text(it) if boundary::ends_in_bound(it.of(self.source))));
+                    || matches!(before, Piece::Text(it) if boundary::ends_in_bound(it.of(self.mlir.source))));
             if !is_use {
                 self.names.doubt(value)?;
             }

@@ -34,11 +34,11 @@ impl<'s> Parser<'s> {
         let mut cursor = self.cursor;
         if head.is_generic {
             (cursor.peek() == b'(').then(|| cursor.skip_brackets().ok())??;
-            return self.registry.find_op(plain_callee(&mut cursor)?);
+            return self.mlir.registry.find_op(plain_callee(&mut cursor)?);
         }
         cursor.skip_token().ok()?;
-        let name = cursor.since(self.cursor.at).of(self.source);
-        self.registry.find_op(name).filter(|def| def.callee().is_some())
+        let name = cursor.since(self.cursor.at).of(self.mlir.source);
+        self.mlir.registry.find_op(name).filter(|def| def.callee().is_some())
     }
 
     pub(super) fn call(&mut self, head: &Head, def: &OpDef, draft: &mut Draft) -> Parsed<()> {

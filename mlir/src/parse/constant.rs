@@ -1,10 +1,11 @@
 //! Constants, in every builtin spelling.
 
-use crate::cursor::{Cursor, Parsed, Stop, code, invalid};
+use crate::cursor::{Cursor, Parsed, Stop, code_pieces, invalid};
 use crate::limits;
+use bytestring::ByteString;
 use plumb_ir::{
     Constant, Dim, FloatKind, Lanes, Rounding, Scalar, Shape, Signedness, Type, WORD_BITS, Word,
-    low_mask,
+    Words, low_mask,
 };
 
 /// The type that MLIR gives the literal at `cursor` when none is written.
@@ -23,8 +24,11 @@ pub(crate) fn default_type(mut cursor: Cursor) -> Parsed<Scalar> {
     }
 }
 
+/// Keeps a part of the text that is being read.
+type Share<'a> = &'a dyn Fn(&str) -> ByteString;
+
 /// Reads all of `cursor`, which is a literal without its type, as a constant of type `ty`.
-pub(crate) fn read(mut cursor: Cursor, ty: Type) -> Parsed<Constant> {
+pub(crate) fn read(mut cursor: Cursor, ty: Type, share: Share) -> Parsed<Constant> {
     let (start, text) = (cursor.at, cursor.text);
     let mut body = cursor;
     let word = body.word();
@@ -51,12 +55,16 @@ pub(crate) fn read(mut cursor: Cursor, ty: Type) -> Parsed<Constant> {
         _ if is_computable && is_lane => {
             lane(&mut cursor, ty.elem()).map(|word| Constant::splat(ty, word))
         }
-        _ if is_computable && word == Some("dense") => dense(body, ty),
+        _ if is_computable && word == Some("dense") => dense(body, ty, share),
         _ => Err(Stop::Unsupported),
     };
     match constant {
         Err(Stop::Unsupported) => {
-            Ok(Constant { ty, lanes: Lanes::Opaque(code(&text[start..]).into()) })
+            let code = match Vec::from_iter(code_pieces(&text[start..]))[..] {
+                [whole] => share(whole),
+                ref pieces => pieces.concat().into(),
+            };
+            Ok(Constant { ty, lanes: Lanes::Opaque(code) })
         }
         constant => constant,
     }
@@ -80,12 +88,12 @@ fn parts(mut cursor: Cursor, types: &[Scalar]) -> Parsed<Word> {
     cursor.expect(b']').map(|()| whole)
 }
 
-fn dense(mut cursor: Cursor, ty: Type) -> Parsed<Constant> {
+fn dense(mut cursor: Cursor, ty: Type, share: Share) -> Parsed<Constant> {
     cursor.expect(b'<')?;
     let lanes = || ty.shape().lanes().filter(|lanes| (1..=limits::CONSTANT_LANES).contains(lanes));
     let constant = match cursor.peek() {
         b'>' if ty.shape().lanes() == Some(0) => return Err(Stop::Unsupported),
-        b'"' => Constant::from_words(ty, blob(&mut cursor, ty.elem(), lanes())?),
+        b'"' => Constant::new(ty, blob(&mut cursor, ty.elem(), lanes(), share)?),
         b'[' => {
             let (Some(lanes), Shape::Vector(dims) | Shape::Tensor { dims, .. }) =
                 (lanes(), ty.shape())
@@ -122,33 +130,36 @@ fn list(cursor: &mut Cursor, ty: Type, dims: &[Dim], words: &mut Vec<Word>) -> P
 }
 
 /// `"0x..."`: the little-endian bytes of one lane or of all. MLIR 22 packs eight `i1` in a byte.
-fn blob(cursor: &mut Cursor, elem: Scalar, lanes: Option<u64>) -> Parsed<Vec<Word>> {
-    let at = cursor.at;
-    let width = elem.bits(64);
-    let size = width.div_ceil(8) as usize;
-    let digits = cursor.string()?.strip_prefix("0x").unwrap_or("?").as_bytes();
-    if digits.len() % 2 != 0 || !digits.iter().all(u8::is_ascii_hexdigit) {
-        return invalid(at, "expected string containing hex digits starting with `0x`");
-    }
-    let nibble = |digit: u8| (digit as char).to_digit(16).unwrap_or(0) as u8;
-    let byte = |index: usize| nibble(digits[2 * index]) << 4 | nibble(digits[2 * index + 1]);
-    let word = |lane: usize| {
-        let bytes = (0..size).rev().map(|index| byte(lane * size + index));
-        bytes.fold(Word::ZERO, |word, byte| word << 8 | Word::from(byte))
+fn blob(cursor: &mut Cursor, elem: Scalar, lanes: Option<u64>, share: Share) -> Parsed<Words> {
+    let (at, width) = (cursor.at, elem.bits(64));
+    let not_hex = || invalid(at, "expected string containing hex digits starting with `0x`");
+    let Some(digits) = cursor.string()?.strip_prefix("0x").filter(|it| it.len() % 2 == 0) else {
+        return not_hex();
     };
-    let (length, lanes) = (digits.len() / 2, lanes.map(|lanes| lanes as usize));
-    let words: Vec<_> = match lanes {
-        _ if width == 1 && length == 1 && matches!(byte(0), 0 | 0xFF) => vec![word(0) & 1],
-        Some(lanes) if width == 1 && length == lanes.div_ceil(8) => {
-            (0..lanes).map(|lane| Word::from(byte(lane / 8) >> (lane % 8) & 1)).collect()
+    let read = |width| Words::from_hex(width, share(digits)).map_or_else(not_hex, Ok);
+    let (length, size) = (digits.len() / 2, width.div_ceil(8) as usize);
+    let words = match lanes.map(|lanes| lanes as usize) {
+        _ if width == 1 && (digits == "00" || digits.eq_ignore_ascii_case("FF")) => {
+            Words::splat((digits != "00").into())
         }
-        _ if width == 1 => return Err(Stop::Unsupported),
-        _ if length == size => vec![word(0)],
-        Some(lanes) if length == lanes * size => (0..lanes).map(word).collect(),
-        Some(_) => return invalid(at, "elements hex data size is invalid for provided type"),
-        None => return Err(Stop::Unsupported),
+        Some(lanes) if width == 1 && length == lanes.div_ceil(8) => {
+            let bytes = read(8)?;
+            let bit = |lane| Some(bytes.at(lane / 8) >> (lane % 8) as u32 & 1);
+            Words::try_from_fn(1, lanes, bit).ok_or(Stop::Unsupported)?
+        }
+        lanes
+            if width > 1
+                && (length == size || lanes == Some(length / size) && length % size == 0) =>
+        {
+            read(width)?
+        }
+        _ if !const_hex::check_raw(digits) => return not_hex(),
+        Some(_) if width > 1 => {
+            return invalid(at, "elements hex data size is invalid for provided type");
+        }
+        _ => return Err(Stop::Unsupported),
     };
-    let fits = words.iter().all(|word| *word <= low_mask(width));
+    let fits = width % 8 == 0 || words.iter().all(|word| word <= low_mask(width));
     if fits { Ok(words) } else { Err(Stop::Unsupported) }
 }
 

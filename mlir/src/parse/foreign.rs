@@ -126,10 +126,10 @@ impl Parser<'_> {
         // A dictionary inside an attribute, or on an argument, is not the op's.
         let is_own = scan.closers[..] == *b"}" || head.is_generic && scan.closers[..] == *b">}";
         if is_own && self.cursor.peek() == b'=' {
-            let token = self.cursor.since(start).of(self.source);
+            let token = self.cursor.since(start).of(self.mlir.source);
             self.note_target_attribute(token.trim_matches('"'), scan)?;
         }
-        Ok(match &self.source.as_bytes()[start..self.cursor.last] {
+        Ok(match &self.mlir.source.as_bytes()[start..self.cursor.last] {
             b"," | b"=" | b":" | b"->" | b"<" => After::Joiner,
             b"attributes" if !head.is_generic => After::Attributes,
             _ => After::Other,
@@ -140,7 +140,7 @@ impl Parser<'_> {
         let text = || {
             let mut value = self.cursor;
             value.bump();
-            self.types.aliases.expand(self.source, value.skip_attribute()?)
+            self.types.aliases.expand(self.mlir.source, value.skip_attribute()?)
         };
         if let Some(&name) = self.target_attributes.iter().find(|name| name.as_str() == key) {
             scan.target_attributes.push((name, symbol(&text()?)));

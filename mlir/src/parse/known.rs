@@ -121,8 +121,9 @@ impl<'s> Parser<'s> {
                     Scalar::Number(_) => Constant::splat(ty, 0u8.into()),
                     _ if is_hidden(def, ty) => return Err(Stop::Unsupported),
                     elem => constant::read(
-                        Cursor::over(self.source, written.name),
+                        Cursor::over(self.mlir.source, written.name),
                         ty.with_elem(elem.storage()),
+                        &|part| self.mlir.share(part),
                     )?,
                 });
             } else {
@@ -184,7 +185,7 @@ impl<'s> Parser<'s> {
         position: &[i64],
         mut types: SmallVec<[Option<Type>; 6]>,
     ) -> Parsed<TypeList> {
-        complete_types(self.registry, def, position, &mut types);
+        complete_types(self.mlir.registry, def, position, &mut types);
         let types: TypeList = types.into_iter().collect::<Option<_>>().ok_or(Stop::Unsupported)?;
         // An array's constant is written as a vector or a tensor, and a declared type's as its storage.
         let verified = match types[..] {
@@ -196,7 +197,7 @@ impl<'s> Parser<'s> {
             }
             _ => &types[..],
         };
-        match verify_op(self.registry, def, position, verified) {
+        match verify_op(self.mlir.registry, def, position, verified) {
             Ok(()) => Ok(types),
             Err(_) if may_be_valid(def, &types) => Err(Stop::Unsupported),
             Err(error) => invalid(head.name_at, format!("'{}' op {error}", def.name)),

@@ -32,9 +32,10 @@ use smallvec::SmallVec;
 use std::mem::take;
 use std::sync::Arc;
 
-/// Room for the values of a small function, and of the ops that a pass adds, spares growing many times over.
+/// Room for the values of a function, and of the ops that a pass adds, spares growing many times over.
+/// What is not used of it is never touched.
 fn likely_values(range: Text) -> usize {
-    ((range.end - range.start) as usize / 24).min(1024)
+    ((range.end - range.start) as usize / 24).min(1 << 20)
 }
 
 impl Mlir<'_> {
@@ -60,7 +61,7 @@ impl Mlir<'_> {
 impl<'s> Parser<'s> {
     /// Reads `range` as a whole file.
     pub fn parse(&mut self, range: Text) -> Result<Module, Diagnostic> {
-        self.start_with(Aliases::of(self.registry).into());
+        self.start_with(Aliases::of(self.mlir.registry).into());
         self.module(range)
     }
 
@@ -78,7 +79,7 @@ impl<'s> Parser<'s> {
 
     /// Reads the modules in `range`, and gives each other op no pieces. `None` if they define values.
     pub(crate) fn parse_outline(&mut self, range: Text) -> Option<Module> {
-        self.start_with(Aliases::of(self.registry).into());
+        self.start_with(Aliases::of(self.mlir.registry).into());
         self.is_outline = true;
         let module = self.file(range);
         self.is_outline = false;
@@ -98,9 +99,8 @@ impl<'s> Parser<'s> {
     }
 
     fn file(&mut self, range: Text) -> Parsed<Module> {
-        self.cursor = Cursor::over(self.source, range);
-        self.names.reset();
-        self.names.values.reserve(if self.is_outline { 0 } else { likely_values(range) });
+        self.cursor = Cursor::over(self.mlir.source, range);
+        self.names.reset(if self.is_outline { 0 } else { likely_values(range) });
         self.maybe_arguments.clear();
         self.declared.2.clear();
         let scope = self.names.open();
@@ -131,7 +131,7 @@ impl<'s> Parser<'s> {
         let Some(name) = self.cursor.name(b'#').or_else(|| self.cursor.name(b'!')) else {
             return Ok(false);
         };
-        let (start, name) = (name.start as usize, name.of(self.source));
+        let (start, name) = (name.start as usize, name.of(self.mlir.source));
         let Aliases { types, attributes, .. } = &*self.types.aliases;
         if types.contains_key(name) || attributes.contains_key(name) {
             let kind = if name.starts_with('!') { "type" } else { "attribute" };
@@ -144,9 +144,9 @@ impl<'s> Parser<'s> {
             let ty = self.types.read(&mut self.cursor)?;
             Arc::make_mut(&mut self.types.aliases).types.insert(name.into(), ty);
         } else {
-            let value = self.types.aliases.resolve(self.source, self.cursor.skip_attribute()?);
+            let value = self.types.aliases.resolve(self.mlir.source, self.cursor.skip_attribute()?);
             // A file may have a location for each op, and only the printer needs those.
-            if !value.of(self.source).starts_with("loc(") {
+            if !value.of(self.mlir.source).starts_with("loc(") {
                 Arc::make_mut(&mut self.types.aliases).attributes.insert(name.into(), value);
             }
         }
@@ -181,7 +181,17 @@ impl<'s> Parser<'s> {
                 match self.cursor.peek() {
                     b'^' | b'}' => break,
                     0 => return self.cursor.expected("'}' to end the region"),
-                    _ => block.ops.push(self.op(place)?),
+                    _ => {
+                        if block.ops.len() == block.ops.capacity() {
+                            // Each step copies the ops to fresh pages, so the steps are long.
+                            let rest = Text {
+                                start: self.cursor.at as u32,
+                                end: self.cursor.text.len() as u32,
+                            };
+                            block.ops.reserve(likely_values(rest).min(7 * block.ops.len()));
+                        }
+                        block.ops.push(self.op(place)?)
+                    }
                 }
             }
             blocks.push(block);
@@ -305,8 +315,8 @@ impl<'s> Parser<'s> {
         let info = |full: &str| OpInfo {
             name: symbol(full),
             key: OpKey::of(full),
-            def: self.registry.find_op(full).filter(|def| def.callee().is_none()),
-            structure: self.registry.structure(full),
+            def: self.mlir.registry.find_op(full).filter(|def| def.callee().is_none()),
+            structure: self.mlir.registry.structure(full),
         };
         if name.contains('.') {
             return Ok(*self.ops.entry(name).insert_entry(info(name)).get());

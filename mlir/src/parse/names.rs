@@ -5,7 +5,6 @@ use crate::cursor::{Parsed, ValueUse, invalid};
 use crate::parse::types::may_be_one_type;
 use plumb_ir::{Op, Piece, Region, Text, Type, Value, ValueInfo};
 use rustc_hash::FxHashMap;
-use std::collections::hash_map::Entry;
 
 /// What defines a name.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,14 +91,11 @@ impl<'s> Names<'s> {
         Names { source, ..Names::default() }
     }
 
-    /// Forgets every name, and keeps the memory.
-    pub fn reset(&mut self) {
-        // Clearing costs as much as the capacity, which one huge function may have blown up.
-        if self.bindings.capacity() > 8 * self.bindings.len() + 1024 {
-            self.bindings = NameMap::default();
-        }
-        self.bindings.clear();
+    /// Forgets every name, to take about so many `values`.
+    pub fn reset(&mut self, values: usize) {
+        self.bindings.reset(values);
         self.values.clear();
+        self.values.reserve(values);
         self.is_open.clear();
         self.shadowed.clear();
         self.forwards.clear();
@@ -155,7 +151,7 @@ impl<'s> Names<'s> {
         for (key, outer) in &self.shadowed[scope.shadowed..] {
             let is_unsure = outer.values().any(|value| unsure.contains_key(&value));
             if is_unsure {
-                self.pinned.extend(self.bindings[key].values());
+                self.pinned.extend(self.bindings.get(*key).into_iter().flat_map(Binding::values));
             }
             // A value that the region captures must not be replaced by one that it hides.
             if is_unsure || captures && outer.first < first_own {
@@ -169,7 +165,7 @@ impl<'s> Names<'s> {
     pub fn close(&mut self, scope: Scope) -> Parsed<()> {
         for forward in self.forwards.split_off(scope.forwards) {
             let info = self.values[forward.placeholder.0 as usize];
-            let binding = self.bindings.get(&Key::of(self.source, info.name)).copied();
+            let binding = self.bindings.get(Key::of(self.source, info.name));
             match binding.filter(|binding| binding.scope == self.scope) {
                 None => self.forwards.push(forward),
                 Some(binding) if forward.kind != Unbound::MaybeArgument => {
@@ -192,7 +188,9 @@ impl<'s> Names<'s> {
         }
         self.is_open[self.scope as usize] = false;
         self.scope = scope.outer;
-        self.bindings.extend(self.shadowed.drain(scope.shadowed..).rev());
+        for (key, outer) in self.shadowed.drain(scope.shadowed..).rev() {
+            self.bindings.insert(key, outer);
+        }
         Ok(())
     }
 
@@ -203,7 +201,7 @@ impl<'s> Names<'s> {
     }
 
     /// Defines `%name`, or the group `%name:count`, and gives its first value.
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, name: Text, count: u32, definer: Definer) -> Parsed<Value> {
         let first = self.values.len() as u32;
         match count {
@@ -217,23 +215,8 @@ impl<'s> Names<'s> {
         let binding = Binding { first, count, scope: self.scope, definer, is_reused: false };
         let key = Key::of(self.source, name);
         let mut is_fragile = count > 1;
-        match self.bindings.entry(key) {
-            Entry::Vacant(entry) => drop(entry.insert(binding)),
-            Entry::Occupied(mut entry) => {
-                let old = entry.insert(binding);
-                let is_guess = matches!(old.definer, Definer::Argument | Definer::Unsure);
-                if !is_guess && old.scope + u32::from(old.definer == Definer::Header) == self.scope
-                {
-                    let message = format!("redefinition of SSA value '{}'", name.of(self.source));
-                    return invalid(name.start as usize, message);
-                }
-                if self.is_open[old.scope as usize] {
-                    self.shadowed.push((key, old));
-                }
-                // An earlier region inside this one has the name too, so it must not move above that.
-                entry.get_mut().is_reused = old.scope > self.scope;
-                is_fragile |= old.scope > self.scope;
-            }
+        if let Some(old) = self.bindings.insert(key, binding) {
+            is_fragile |= self.redefine(name, old, binding)?;
         }
         if is_fragile && definer == Definer::KnownOp {
             self.fragile.extend(binding.values());
@@ -241,11 +224,29 @@ impl<'s> Names<'s> {
         Ok(Value(first))
     }
 
+    /// Notes that `new` has taken `name` from `old`, and returns whether it is [reused](Binding::is_reused).
+    #[cold]
+    fn redefine(&mut self, name: Text, old: Binding, new: Binding) -> Parsed<bool> {
+        let is_guess = matches!(old.definer, Definer::Argument | Definer::Unsure);
+        if !is_guess && old.scope + u32::from(old.definer == Definer::Header) == self.scope {
+            let message = format!("redefinition of SSA value '{}'", name.of(self.source));
+            return invalid(name.start as usize, message);
+        }
+        let key = Key::of(self.source, name);
+        if self.is_open[old.scope as usize] {
+            self.shadowed.push((key, old));
+        }
+        // An earlier region inside this one has the name too, so it must not move above that.
+        let is_reused = old.scope > self.scope;
+        self.bindings.insert(key, Binding { is_reused, ..new });
+        Ok(is_reused)
+    }
+
     /// The value that `used` names, if its definition is visible.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, used: ValueUse) -> Parsed<Option<Value>> {
-        match self.bindings.get(&Key::of(self.source, used.name)) {
-            Some(&binding) if self.is_open[binding.scope as usize] => {
+        match self.bindings.get(Key::of(self.source, used.name)) {
+            Some(binding) if self.is_open[binding.scope as usize] => {
                 match member_of(binding, used) {
                     Err(_) if binding.first < self.barrier => Ok(None),
                     value => value.map(Some),
@@ -274,7 +275,9 @@ impl<'s> Names<'s> {
 
     /// What the name of `value` is bound to now.
     fn binding_of(&self, value: Value) -> Binding {
-        self.bindings[&Key::of(self.source, self.values[value.0 as usize].name)]
+        self.bindings
+            .get(Key::of(self.source, self.values[value.0 as usize].name))
+            .expect("it was found by its name")
     }
 
     /// Whether a visible value is surely defined inside every open op that may be isolated from above.
@@ -301,7 +304,7 @@ impl<'s> Names<'s> {
 
     pub fn is_in_this_scope(&self, name: Text) -> bool {
         self.bindings
-            .get(&Key::of(self.source, name))
+            .get(Key::of(self.source, name))
             .is_some_and(|binding| binding.scope == self.scope)
     }
 

@@ -5,7 +5,7 @@ use super::names::Names;
 use super::types::Types;
 use crate::Mlir;
 use crate::cursor::{Cursor, ValueUse};
-use plumb_ir::{OpDef, OpKey, Registry, Structure, Symbol, Text, Type, Value, symbol};
+use plumb_ir::{OpDef, OpKey, Structure, Symbol, Text, Type, Value, symbol};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -65,8 +65,7 @@ pub(super) type Verified =
 /// Reads any number of parts of one source. It remembers the names and types that it has met, so one
 /// for each thread is fastest.
 pub struct Parser<'s> {
-    pub(super) source: &'s str,
-    pub(super) registry: &'s Registry,
+    pub(super) mlir: Mlir<'s>,
     pub(super) options: ParseOptions,
     pub(super) cursor: Cursor<'s>,
     pub(super) types: Types<'s>,
@@ -89,11 +88,10 @@ pub struct Parser<'s> {
 
 impl<'s> Parser<'s> {
     pub fn new(mlir: Mlir<'s>, options: ParseOptions) -> Parser<'s> {
-        let Mlir { source, registry } = mlir;
+        let Mlir { source, registry, .. } = mlir;
         let attributes = registry.targets().filter_map(|target| target.attribute.as_deref());
         Parser {
-            source,
-            registry,
+            mlir,
             options,
             cursor: Cursor::new(""),
             types: Types::default(),

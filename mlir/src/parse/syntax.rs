@@ -182,8 +182,10 @@ impl<'s> Parser<'s> {
         cursor.skip_literal()?;
         let literal = cursor.since(start.at);
         if start.peek() == b'#' {
-            let mut aliased =
-                Cursor::over(self.source, self.types.aliases.resolve(self.source, literal));
+            let mut aliased = Cursor::over(
+                self.mlir.source,
+                self.types.aliases.resolve(self.mlir.source, literal),
+            );
             if aliased.peek() == b'#' {
                 return Err(Stop::Unsupported);
             }
@@ -231,14 +233,17 @@ impl<'s> Parser<'s> {
             // A discardable attribute is named after its dialect. Any other may be the op's own.
             draft.has_unknown_attribute |= !entry.key.contains('.') || entry.key.contains('\\');
             draft.discardable.push_str(if draft.discardable.is_empty() { "" } else { ", " });
-            push_code(&mut draft.discardable, entry.whole.of(self.source));
+            push_code(&mut draft.discardable, entry.whole.of(self.mlir.source));
         }
         Ok(())
     }
 
     /// Reads `entry` if it is one of the op's own attributes.
     fn inherent_entry(&mut self, def: &OpDef, entry: &Entry, draft: &mut Draft) -> Parsed<bool> {
-        let start = Cursor::over(self.source, self.types.aliases.resolve(self.source, entry.value));
+        let start = Cursor::over(
+            self.mlir.source,
+            self.types.aliases.resolve(self.mlir.source, entry.value),
+        );
         let mut value = start;
         // Which of two values counts is not relied on.
         let once = |is_written: bool| if is_written { Err(Stop::Unsupported) } else { Ok(()) };

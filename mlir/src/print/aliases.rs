@@ -1,5 +1,6 @@
 //! Dropping the type aliases that a conversion has left without a use.
 
+use super::Printed;
 use crate::cursor::{Cursor, comments};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -25,7 +26,7 @@ fn definition(text: &str, at: usize) -> Option<Range<usize>> {
 }
 
 /// A printed file without the type aliases that nothing in it uses.
-pub fn without_unused_aliases(text: String) -> String {
+pub fn without_unused_aliases(text: Printed) -> Printed {
     let (mut mentions, mut definitions) = (FxHashMap::<&str, usize>::default(), Vec::new());
     for (at, name) in names(&text).filter(|(_, name)| !name.contains('.')) {
         *mentions.entry(name).or_default() += 1;
@@ -43,10 +44,11 @@ pub fn without_unused_aliases(text: String) -> String {
     if unused.is_empty() {
         return text;
     }
-    let (mut kept, mut from) = (String::with_capacity(text.len()), 0);
+    let (mut kept, mut from) = (Printed::from(String::with_capacity(text.len())), 0);
     for range in unused.into_iter().rev() {
-        kept.push_str(&text[from..range.start]);
+        kept.append(&text, from..range.start);
         from = range.end;
     }
-    kept + &text[from..]
+    kept.append(&text, from..text.len());
+    kept
 }

@@ -27,6 +27,8 @@ pub struct PrintCache {
     /// By hash, so that looking for one builds no key. Of two with the same hash, the later stays.
     ops: FxHashMap<u64, CachedOp>,
     bytes: usize,
+    /// Whether an op's custom form has its operands in their order.
+    pub(super) operands_in_order: FxHashMap<OpKey, bool>,
 }
 
 impl PrintCache {

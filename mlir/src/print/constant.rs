@@ -1,17 +1,20 @@
 //! Constants, spelled so that MLIR reads back the same bits.
 
+use super::Printed;
 use crate::parse::float_bits;
-use plumb_ir::{Constant, FloatKind, Lanes, Scalar, Signedness, Type, Word, low_mask, signed};
+use plumb_ir::{
+    Constant, FloatKind, Lanes, Scalar, Signedness, Type, Word, Words, low_mask, signed,
+};
 use std::fmt::Write;
 
 /// A constant as an attribute: `1 : i32`, `true`, `dense<[1, 2]> : vector<2xi8>`.
 pub fn print_constant(constant: &Constant) -> String {
-    let mut out = String::new();
+    let mut out = Printed::default();
     write_typed(&mut out, constant);
-    out
+    out.into_string()
 }
 
-pub(super) fn write_typed(out: &mut String, constant: &Constant) {
+pub(super) fn write_typed(out: &mut Printed, constant: &Constant) {
     let elem = constant.ty.elem();
     write_bare(out, constant);
     if !(constant.ty.is_scalar() && (elem == Scalar::BOOL || elem.parts().is_some())) {
@@ -20,27 +23,32 @@ pub(super) fn write_typed(out: &mut String, constant: &Constant) {
     }
 }
 
-pub(super) fn write_bare(out: &mut String, constant: &Constant) {
+pub(super) fn write_bare(out: &mut Printed, constant: &Constant) {
     let elem = constant.ty.elem();
     match &constant.lanes {
-        Lanes::Opaque(text) => out.push_str(text),
+        Lanes::Opaque(text) => out.push_shared(text, |it| text.slice_ref(it)),
         Lanes::Words(words) if constant.ty.is_scalar() && elem.parts().is_some() => {
-            for (index, (ty, part)) in parts(elem, words[0]).enumerate() {
+            for (index, (ty, part)) in parts(elem, words.at(0)).enumerate() {
                 out.push_str(if index == 0 { "[" } else { ", " });
                 write_typed(out, &Constant::splat(Type::scalar(ty), part));
             }
             out.push(']');
         }
-        Lanes::Words(words) if constant.ty.is_scalar() => write_lane(out, elem, words[0]),
+        Lanes::Words(words) if constant.ty.is_scalar() => write_lane(out, elem, words.at(0)),
         Lanes::Words(words) => {
             out.push_str("dense<");
-            match words[..] {
-                [] => {}
-                [word] => write_lane(out, elem, word),
+            match (words.len(), words.as_hex()) {
+                (0, _) => {}
+                (1, _) => write_lane(out, elem, words.at(0)),
+                (_, Some(digits)) => {
+                    out.push_str("\"0x");
+                    out.push_digits(digits.clone());
+                    out.push('"');
+                }
                 _ => {
                     let dims = constant.ty.shape().dims().unwrap_or_default();
                     let sizes: Vec<_> = dims.iter().filter_map(|dim| dim.fixed()).collect();
-                    write_list(out, elem, &sizes, words);
+                    write_list(out, elem, &sizes, words, &mut 0);
                 }
             }
             out.push('>');
@@ -48,13 +56,15 @@ pub(super) fn write_bare(out: &mut String, constant: &Constant) {
     }
 }
 
-fn write_list(out: &mut String, elem: Scalar, sizes: &[u64], words: &[Word]) {
+/// Writes the lanes from `next` on that fill these `sizes`.
+fn write_list(out: &mut String, elem: Scalar, sizes: &[u64], words: &Words, next: &mut usize) {
     let Some((&size, inner)) = sizes.split_first() else {
-        return write_lane(out, elem, words[0]);
+        *next += 1;
+        return write_lane(out, elem, words.at(*next - 1));
     };
-    for (index, row) in words.chunks(words.len() / size as usize).enumerate() {
+    for index in 0..size {
         out.push_str(if index == 0 { "[" } else { ", " });
-        write_list(out, elem, inner, row);
+        write_list(out, elem, inner, words, next);
     }
     out.push(']');
 }
@@ -84,7 +94,9 @@ fn write_lane(out: &mut String, elem: Scalar, word: Word) {
             None => write!(out, "0x{word:00$X}", kind.bits().div_ceil(4) as usize),
         },
         Scalar::Int(..) | Scalar::Index => match signed(word, elem.bits(64)) {
-            number if elem.bits(64) <= 64 => write!(out, "{}", number.as_i64()),
+            number if elem.bits(64) <= 64 => {
+                out.write_str(itoa::Buffer::new().format(number.as_i64()))
+            }
             number => write!(out, "{number}"),
         },
     };

@@ -3,7 +3,7 @@
 use super::syntax::spell;
 use super::{Form, Printer};
 use crate::Mlir;
-use crate::cursor::{Cursor, push_code};
+use crate::cursor::{Cursor, push_code, short};
 use plumb_ir::{Body, ForeignOp, KnownOp, Piece, Structure, SyntaxPiece, Text, symbol};
 
 impl Mlir<'_> {
@@ -17,7 +17,7 @@ impl Mlir<'_> {
             structure: Structure::default(),
             origin: Text::default(),
             results: Vec::new(),
-            pieces: vec![Piece::Made(spell(def, op, &types, true).text.into())],
+            pieces: vec![Piece::Made(spell(def, op, &types, true).text.into_string().into())],
             target_attributes: Vec::new(),
         }
     }
@@ -34,11 +34,11 @@ impl Printer<'_> {
         let spelled = self.memory.spelled(self.mlir.registry, op, type_of, is_generic);
         let mut from = 0;
         for &(at, operand) in &spelled.gaps {
-            self.out.push_str(&spelled.text[from..at]);
+            self.out.append(&spelled.text, from..at);
             self.names.write(&mut self.out, op.operands[operand]);
             from = at;
         }
-        self.out.push_str(&spelled.text[from..]);
+        self.out.append(&spelled.text, from..spelled.text.len());
         if !op.location.is_empty() {
             self.out.push(' ');
             push_code(&mut self.out, op.location.of(self.mlir.source));
@@ -48,37 +48,41 @@ impl Printer<'_> {
     /// Writes an op that no rewrite made as it was written, but for the names of its operands. That
     /// needs each `%` in its text to start a value's name, and the operands to stand in their order.
     fn copy(&mut self, op: &KnownOp) -> bool {
-        let text = op.origin.of(self.mlir.source);
+        let (source, origin) = (self.mlir.source, op.origin.range());
         let is_named = op.results.iter().all(|value| !self.names.is_renamed(*value));
-        let Some(equals) = text.bytes().position(|byte| byte == b'=').filter(|_| is_named) else {
+        let Some(mut next) = short::find(source, origin.clone(), *b"=").filter(|_| is_named) else {
             return false;
         };
         if op.operands.len() > 1 && !self.has_operands_in_order(op) {
             return false;
         }
-        let (start, mut from, mut operands) = (self.out.len(), 0, op.operands.iter());
-        for at in memchr::memchr_iter(b'%', &text.as_bytes()[equals..]).map(|at| at + equals) {
+        let (start, mut from, mut operands) = (self.out.len(), origin.start, op.operands.iter());
+        let text = &source[..origin.end];
+        while let Some(at) = short::find(source, next..origin.end, *b"%") {
             let mut cursor = Cursor { text, at, last: at };
             let (Some(&operand), Ok(written)) = (operands.next(), cursor.value_use()) else {
                 self.out.truncate(start);
                 return false;
             };
             if !self.names.is_written_as(operand, text, written) {
-                push_code(&mut self.out, &text[from..at]);
+                self.code(from..at);
                 self.names.write(&mut self.out, operand);
                 from = cursor.last;
             }
+            next = at + 1;
         }
-        push_code(&mut self.out, &text[from..]);
+        self.code(from..origin.end);
         true
     }
 
-    fn has_operands_in_order(&self, op: &KnownOp) -> bool {
-        let def = self.mlir.registry.op(op.op);
-        let operand = |piece: &SyntaxPiece| match piece {
-            SyntaxPiece::Param(index) if !def.params[*index].is_attr => Some(*index),
-            _ => None,
-        };
-        def.syntax.iter().flatten().filter_map(operand).is_sorted()
+    fn has_operands_in_order(&mut self, op: &KnownOp) -> bool {
+        *self.memory.operands_in_order.entry(op.op).or_insert_with(|| {
+            let def = self.mlir.registry.op(op.op);
+            let operand = |piece: &SyntaxPiece| match piece {
+                SyntaxPiece::Param(index) if !def.params[*index].is_attr => Some(*index),
+                _ => None,
+            };
+            def.syntax.iter().flatten().filter_map(operand).is_sorted()
+        })
     }
 }

@@ -5,16 +5,19 @@ mod cache;
 mod constant;
 mod known;
 mod names;
+mod printed;
 mod syntax;
 
 pub use aliases::without_unused_aliases;
 pub use cache::PrintCache;
 pub use constant::print_constant;
+pub use printed::Printed;
 
-use crate::cursor::{Cursor, comments, push_code};
+use crate::cursor::{Cursor, code_pieces, comments, push_code, short};
 use crate::{Mlir, Module};
 use names::{Names, write_number};
 use plumb_ir::{Block, Body, ForeignOp, Op, Piece, Region, Text};
+use std::ops::Range;
 
 /// How known ops are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,7 +39,7 @@ pub struct PrintOptions {
 pub(crate) struct Printer<'a> {
     mlir: Mlir<'a>,
     options: PrintOptions,
-    pub out: String,
+    pub out: Printed,
     pub memory: PrintCache,
     names: Names<'a>,
     /// Where the search for comments to keep goes on.
@@ -64,7 +67,7 @@ impl<'a> Printer<'a> {
         Printer {
             mlir,
             options,
-            out: String::new(),
+            out: Printed::default(),
             memory: PrintCache::default(),
             names: Names::new(mlir.source, &body.values),
             comments_from: 0,
@@ -92,8 +95,23 @@ impl<'a> Printer<'a> {
     }
 
     fn line(&mut self, text: Text) {
-        push_code(&mut self.out, text.of(self.mlir.source));
+        self.code(text.range());
         self.out.push('\n');
+    }
+
+    /// Appends a part of the source, without its comments.
+    #[inline]
+    fn code(&mut self, range: Range<usize>) {
+        let source = self.mlir.source;
+        if range.len() < printed::LONG && short::find(source, range.clone(), *b"/\r").is_none() {
+            return short::push(&mut self.out, source, range);
+        }
+        self.long_code(&source[range]);
+    }
+
+    #[cold]
+    fn long_code(&mut self, text: &str) {
+        code_pieces(text).for_each(|code| self.out.push_shared(code, |it| self.mlir.share(it)));
     }
 
     #[inline]
@@ -173,7 +191,7 @@ impl<'a> Printer<'a> {
         }
         for (index, piece) in op.pieces.iter().enumerate() {
             match piece {
-                Piece::Text(text) => push_code(&mut self.out, text.of(self.mlir.source)),
+                Piece::Text(text) => self.code(text.range()),
                 Piece::Made(text) => self.out.push_str(text),
                 Piece::Use(value) | Piece::Argument(value) => {
                     let at = match op.pieces[..index].last() {
@@ -235,6 +253,11 @@ impl<'a> Printer<'a> {
 
 impl Mlir<'_> {
     pub fn print(self, module: &Module, options: PrintOptions) -> String {
+        self.print_shared(module, options).into_string()
+    }
+
+    /// The same, with no copy of the source's long hex strings.
+    pub fn print_shared(self, module: &Module, options: PrintOptions) -> Printed {
         let mut printer = Printer::new(self, &module.body, options);
         printer.module(module, 0);
         printer.out

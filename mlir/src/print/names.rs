@@ -1,6 +1,6 @@
 //! The names that values are printed under.
 
-use crate::cursor::{Cursor, ValueUse};
+use crate::cursor::{Cursor, ValueUse, short};
 use plumb_ir::{Op, Piece, Region, Type, Value, ValueInfo};
 
 /// Keeps the names that were written, and invents the others: numbers above every number that is a name.
@@ -33,6 +33,7 @@ pub(super) fn is_rewritten(region: &Region) -> bool {
     })
 }
 
+#[inline(never)]
 pub(super) fn write_number(out: &mut String, number: u64) {
     out.push_str(itoa::Buffer::new().format(number));
 }
@@ -66,13 +67,13 @@ impl<'a> Names<'a> {
             && info.member.unwrap_or(0) == written.member.unwrap_or(0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, out: &mut String, value: Value) {
         if self.is_renamed(value) {
             return self.write_invented(out, value);
         }
         let info = &self.values[value.0 as usize];
-        out.push_str(info.name.of(self.source));
+        short::push(out, self.source, info.name.range());
         if let Some(member) = info.member {
             out.push('#');
             write_number(out, member.into());
@@ -97,6 +98,12 @@ impl<'a> Names<'a> {
     /// `%a, %b = ` or `%r:2 = `.
     #[inline]
     pub fn write_results(&mut self, out: &mut String, results: &[Value]) {
+        if let [only] = *results
+            && self.values[only.0 as usize].member.is_none()
+        {
+            self.write(out, only);
+            return out.push_str(" = ");
+        }
         let mut rest = results;
         while let [first, ..] = *rest {
             let (info, mut count) = (&self.values[first.0 as usize], 1);
@@ -116,6 +123,7 @@ impl<'a> Names<'a> {
         }
     }
 
+    #[inline(never)]
     fn write_invented(&mut self, out: &mut String, value: Value) {
         let first = *self.first.get_or_insert_with(|| {
             let numbers =

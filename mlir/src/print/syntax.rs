@@ -1,6 +1,6 @@
 //! The text of a known op, in custom or generic form, written as its definition says.
 
-use super::constant;
+use super::{Printed, constant};
 use crate::externs;
 use crate::spelling::{is_present, write_mode, write_position};
 use plumb_ir::{Constant, Extent, KnownOp, OpDef, SyntaxPiece, Type};
@@ -9,7 +9,7 @@ use std::ops::Range;
 /// An op's text from its name on, without the names of its operands or its location.
 #[derive(Default)]
 pub(super) struct Spelled {
-    pub text: String,
+    pub text: Printed,
     /// The offset in `text` where each name belongs, and which operand it is.
     pub gaps: Vec<(usize, usize)>,
 }
@@ -103,7 +103,7 @@ impl<'a> Known<'a> {
     }
 
     /// The `attr` at `index`, with its type.
-    fn write_attr(self, out: &mut String, index: usize) {
+    fn write_attr(self, out: &mut Printed, index: usize) {
         let Some(ty) = self.def.params[index].number else {
             return constant::write_typed(out, self.constant(index));
         };
@@ -202,7 +202,7 @@ impl Spelled {
             let is_spelled =
                 known.spells(&SyntaxPiece::Param(index)) || known.spells(&SyntaxPiece::Bare(index));
             if holds(is_spelled, false) {
-                let mut entry = format!("{} = ", param.name);
+                let mut entry = Printed::from(format!("{} = ", param.name));
                 known.write_attr(&mut entry, index);
                 entries.push(entry);
             }
@@ -215,7 +215,7 @@ impl Spelled {
                     (mode.spelling.property.clone(), &mode.spelling.generic);
                 entry.push_str(if template.is_empty() { "" } else { " = " });
                 write_mode(&mut entry, def, mode, template, op.modes);
-                entries.push(entry);
+                entries.push(entry.into());
             }
         }
         if let Some(spelling) = &def.position
@@ -223,17 +223,24 @@ impl Spelled {
         {
             let mut entry = format!("{} = ", spelling.property);
             write_position(&mut entry, &spelling.generic, &spelling.each, known.position());
-            entries.push(entry);
+            entries.push(entry.into());
         }
-        entries.sort();
+        entries.sort_by(|one, other| one.as_str().cmp(other));
         entries.extend(
-            known.discardable().filter(|_| which != Dictionary::Properties).map(String::from),
+            known
+                .discardable()
+                .filter(|_| which != Dictionary::Properties)
+                .map(|it| it.to_owned().into()),
         );
         if !entries.is_empty() {
             let (open, close) =
                 if which == Dictionary::Properties { ("<{", "}>") } else { ("{", "}") };
             self.space();
-            self.text.extend([open, &entries.join(", "), close]);
+            for (index, entry) in entries.iter().enumerate() {
+                self.text.push_str(if index == 0 { open } else { ", " });
+                self.text.append(entry, 0..entry.len());
+            }
+            self.text.push_str(close);
         }
     }
 

@@ -52,7 +52,7 @@ fn every_spelling_has_the_right_bits() {
     assert_eq!(constants_in(&source).len(), cases.len());
     for (constant, (text, bits)) in constants_in(&source).iter().zip(cases) {
         assert_eq!(
-            constant.words().unwrap(),
+            Vec::from_iter(constant.words().unwrap().iter()),
             bits.iter().map(|&it| Word::from(it)).collect::<Vec<_>>(),
             "{text}"
         );

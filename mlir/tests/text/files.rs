@@ -35,7 +35,11 @@ fn line_ends_marks_and_comments_make_no_difference() {
         COMMENTED.replace("\n  %", "\n\t%"),
     ];
     for text in saved {
-        assert_eq!(reprint(decode(text.as_bytes()).unwrap(), Form::AsWritten), PLAIN, "{text:?}");
+        assert_eq!(
+            reprint(&decode(text.clone().into()).unwrap(), Form::AsWritten),
+            PLAIN,
+            "{text:?}"
+        );
     }
     assert_eq!(reprint("", Form::AsWritten), "");
 }
@@ -51,11 +55,11 @@ fn comments_are_kept_on_request() {
 fn other_encodings_are_named() {
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     let at_line = |line| Err(NotText::NotUtf8(plumb_files::NotUtf8 { line }));
-    assert_eq!(decode(&utf16("\u{FEFF}module {}")), at_line(1));
-    assert_eq!(decode(b"module {}\n// Gr\xF6\xDFe"), at_line(2));
+    assert_eq!(decode(utf16("\u{FEFF}module {}")), at_line(1));
+    assert_eq!(decode(b"module {}\n// Gr\xF6\xDFe".into()), at_line(2));
     let bytecode =
         plumb_testkit::tool::run("mlir-opt-22", &["--emit-bytecode"], "module {}").stdout;
-    assert_eq!(decode(&bytecode), Err(NotText::Bytecode));
+    assert_eq!(decode(bytecode), Err(NotText::Bytecode));
 }
 
 #[test]

@@ -47,7 +47,11 @@ impl Defined {
             functions: self.functions.into_iter().map(function).collect(),
             targets: self.targets.into_iter().map(target).collect(),
             structures: self.structures,
-            roles: self.roles.into_iter().map(|def| (OpKey::of(&def.op), def.into())).collect(),
+            roles: self
+                .roles
+                .into_iter()
+                .map(|def| Entry { key: OpKey::of(&def.op), digest: 0, def: def.into() })
+                .collect(),
             types: self.types,
             passes: self.passes,
             ..Library::default()

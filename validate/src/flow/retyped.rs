@@ -15,8 +15,8 @@ pub(super) fn constant(parts: &Parts, key: &str) -> Option<Constant> {
     let has_lanes =
         written.as_splat().is_some() || written.ty.shape().lanes() == ty.shape().lanes();
     let words = written.words()?.iter().map(|word| match from {
-        Scalar::Int(_, Signedness::Unsigned) => *word,
-        _ => signed(*word, from.bits(64)).as_u256(),
+        Scalar::Int(_, Signedness::Unsigned) => word,
+        _ => signed(word, from.bits(64)).as_u256(),
     });
     (fits && has_lanes).then(|| Constant { ty, ..Constant::from_words(ty, words.collect()) })
 }

@@ -4,6 +4,7 @@ mod args;
 #[cfg(feature = "verify")]
 mod checked;
 mod expected;
+mod huge_pages;
 mod output;
 mod passes;
 mod schedule;
@@ -15,10 +16,10 @@ use output::{Output, report};
 use passes::Passes;
 use plumb::pipeline::{self, Settings, has_error};
 use plumb_ir::Text;
-use plumb_mlir::{Diagnostic, Form, Lines, Mlir, PrintOptions, Severity, limits};
+use plumb_mlir::{Diagnostic, Form, Lines, Mlir, PrintOptions, Printed, Severity, limits};
 use std::cell::LazyCell;
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read};
 use std::num::NonZero;
 use std::path::Path;
 use std::process::ExitCode;
@@ -31,6 +32,7 @@ const SHOWN_ERRORS: usize = 100;
 /// Runs the command line that follows `plumb opt`.
 pub fn run(words: Vec<OsString>) -> ExitCode {
     let started = Instant::now();
+    huge_pages::forgo();
     // The rules come first, since their passes are flags too.
     let available = passes::Available::with(&args::rule_paths(&words));
     let args = Args::from_words(words, &available.as_ref().map_or(Vec::new(), |it| it.names()));
@@ -50,14 +52,15 @@ pub fn run(words: Vec<OsString>) -> ExitCode {
 fn rewrite(args: &Args, passes: &Passes, started: Instant) -> Result<bool, String> {
     let mut totals = Totals::default();
     if args.list_passes {
-        let listed = Output::Stream(None).finish(&[passes.listing()], true);
+        let listed = Output::Stream(None).finish(&[passes.listing().into()], true);
         return listed.map(|()| true).map_err(|error| cannot_write(None, error));
     }
     let path = args.input.as_deref().filter(|path| *path != Path::new("-"));
     let name = path.map_or("<stdin>".into(), Path::to_string_lossy);
     let bytes = read(path).map_err(|error| format!("error: cannot read '{name}': {error}"))?;
     let source =
-        plumb_mlir::decode(&bytes).map_err(|error| format!("{name}:1:1: error: {error}"))?;
+        &plumb_mlir::decode(bytes).map_err(|error| format!("{name}:1:1: error: {error}"))?;
+    huge_pages::use_if_worthwhile(source);
     let lines = LazyCell::new(|| Lines::of(source));
 
     let failed_output = |error| cannot_write(args.output.as_deref(), error);
@@ -72,16 +75,16 @@ fn rewrite(args: &Args, passes: &Passes, started: Instant) -> Result<bool, Strin
 
     let (mut held, mut succeeded) = (Vec::new(), true);
     for (index, &chunk) in chunks.iter().enumerate() {
-        held.extend((index > 0).then(|| format!("{}\n", plumb_mlir::SPLIT_MARKER)));
+        held.extend((index > 0).then(|| format!("{}\n", plumb_mlir::SPLIT_MARKER).into()));
         let kept = held.len();
-        let mut sink = |text: String| match draft {
-            Some(mut file) => file.write_all(text.as_bytes()),
+        let mut sink = |text: Printed| match draft {
+            Some(file) => output::write(file, &[text]),
             None => {
                 held.push(text);
                 Ok(())
             }
         };
-        let mlir = Mlir::new(source, passes.registry());
+        let mlir = Mlir::shared(source, passes.registry());
         let outcome =
             pipeline::run(mlir, chunk, settings(args, passes), || passes.rewriter(), &mut sink);
         let outcome = outcome.map_err(failed_output)?;
@@ -101,7 +104,7 @@ fn rewrite(args: &Args, passes: &Passes, started: Instant) -> Result<bool, Strin
     // `mlir-opt` cannot split a file that starts with the marker, or with anything like it.
     let first = held.iter().find(|text| !text.is_empty());
     if args.split_input_file.is_some() && first.is_some_and(|text| text.starts_with("// ---")) {
-        held.insert(0, "\n".into());
+        held.insert(0, String::from("\n").into());
     }
     #[cfg(feature = "verify")]
     if args.validate && !succeeded {

@@ -1,6 +1,7 @@
 //! Where the result goes. A file is replaced in one step, and only by a run that succeeded.
 
 use plumb_files::Draft;
+use plumb_mlir::Printed;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -34,23 +35,24 @@ impl Output {
     }
 
     /// Writes `held`, the text that has not gone to the draft, and puts the file in place if the run `succeeded`.
-    pub fn finish(self, held: &[String], succeeded: bool) -> io::Result<()> {
-        let write = |out: &mut dyn Write| {
-            let mut out = BufWriter::new(out);
-            held.iter().try_for_each(|text| out.write_all(text.as_bytes()))?;
-            out.flush()
-        };
+    pub fn finish(self, held: &[Printed], succeeded: bool) -> io::Result<()> {
         let written = match self {
-            Output::Stream(None) => write(&mut io::stdout().lock()),
+            Output::Stream(None) => write(io::stdout().lock(), held),
             _ if !succeeded => Ok(()),
-            Output::Stream(Some(path)) => write(&mut File::options().append(true).open(path)?),
-            Output::File(draft) => write(&mut draft.file()).and_then(|()| draft.commit()),
+            Output::Stream(Some(path)) => write(File::options().append(true).open(path)?, held),
+            Output::File(draft) => write(draft.file(), held).and_then(|()| draft.commit()),
         };
         // The reader has seen all that it wants.
         written.or_else(
             |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
         )
     }
+}
+
+pub fn write(out: impl Write, texts: &[Printed]) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
+    texts.iter().flat_map(Printed::pieces).try_for_each(|piece| out.write_all(piece.as_bytes()))?;
+    out.flush()
 }
 
 /// Writes to standard error, which may be closed.

@@ -1,6 +1,7 @@
 //! What `--timing`, `--stats` and `--dump-egraph` report, summed over threads and chunks.
 
 use plumb::pipeline::Timing;
+use plumb_mlir::Printed;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -40,12 +41,12 @@ impl Totals {
     }
 
     /// Pass by pass, in the order of the file.
-    pub fn graphs(&mut self) -> Vec<String> {
+    pub fn graphs(&mut self) -> Vec<Printed> {
         self.passes.iter_mut().for_each(|pass| pass.graphs.sort_by_key(|(at, _)| *at));
         self.passes
             .iter_mut()
             .flat_map(|pass| pass.graphs.drain(..))
-            .map(|(_, graph)| graph)
+            .map(|(_, graph)| graph.into())
             .collect()
     }
 

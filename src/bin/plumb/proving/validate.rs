@@ -109,8 +109,8 @@ fn read(path: &Path) -> Result<(String, String), String> {
     let name = path.map_or("<stdin>".into(), |path| path.display().to_string());
     let bytes =
         crate::opt::read(path).map_err(|error| format!("error: cannot read {name}: {error}"))?;
-    let text = plumb_mlir::decode(&bytes).map_err(|error| format!("{name}: error: {error}"))?;
-    Ok((name, text.to_owned()))
+    let text = plumb_mlir::decode(bytes).map_err(|error| format!("{name}: error: {error}"))?;
+    Ok((name, text.into()))
 }
 
 impl Validate {

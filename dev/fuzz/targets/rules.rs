@@ -4,15 +4,20 @@
 
 use plumb_dsl::syntax;
 
-/// Beside `dialects/`, which then stands in for the built-in files.
-const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/rules/input.rules");
+/// Beside `dialects/`, which then stands in for the built-in files, and is quick to load.
+const ALONE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/rules/input.rules");
+const WITH_BUILT_INS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/seeds/input.rules");
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let mut tokens = syntax::tokens(text).map(|(_, token)| token);
-    // An import would open other files.
-    if syntax::parse(0, text).is_err() || tokens.any(|token| token == "import") {
+    if syntax::parse(0, text).is_err() {
         return;
     }
-    let program = plumb_dsl::load_text(PATH, text);
-    program.render(&program.diagnostics, false);
+    let tokens = Vec::from_iter(syntax::tokens(text).map(|(_, token)| token));
+    let imported = Vec::from_iter(tokens.windows(2).filter(|it| it[0] == "import").map(|it| it[1]));
+    // Any other import would open other files.
+    if imported.iter().all(|it| plumb_dsl::BUILTIN_DIALECTS.iter().any(|(name, _)| name == it)) {
+        let path = if imported.is_empty() { ALONE } else { WITH_BUILT_INS };
+        let program = plumb_dsl::load_text(path, text);
+        program.render(&program.diagnostics, false);
+    }
 });

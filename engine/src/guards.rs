@@ -108,7 +108,7 @@ impl<'e> Guards<'e> {
         bound: &[Id],
     ) -> Option<Vec<Column>> {
         let main = &instance.main;
-        let mut columns = self.columns(builder, instance, main, bound, main.index_bits)?;
+        let columns = self.columns(builder, instance, main, bound, main.index_bits)?;
         // Even a value that is no `index` may be computed from one, and have other known bits at 32.
         let asks_facts = builder.graph.has_index && !main.facts.is_empty();
         let same_plan =
@@ -126,11 +126,6 @@ impl<'e> Guards<'e> {
                 lanes.all(|(wide, narrow)| wide & mask == *narrow).then_some(())?;
             }
         }
-        for column in &mut columns {
-            if column[1..].iter().all(|word| *word == column[0]) {
-                column.truncate(1);
-            }
-        }
         Some(columns)
     }
 
@@ -145,12 +140,20 @@ impl<'e> Guards<'e> {
         let (known, instances) = (&mut self.known_bits, &mut self.instances);
         let masks =
             Analysis { known, instances, builder, index_bits }.masks(instance, variant, bound, 0);
-        let mut columns = Vec::new();
+        let (mut columns, mut lane) = (Vec::new(), 0);
         variant.for_each_lane(&builder.graph, bound, &masks, |routine| {
             columns.resize_with(variant.outputs.len(), Column::new);
             for (column, (term, _)) in columns.iter_mut().zip(&variant.outputs) {
-                column.push(routine.get(*term));
+                match (&column[..], routine.get(*term)) {
+                    (&[only], word) if word == only => {}
+                    (&[only], word) => {
+                        column.resize(lane, only);
+                        column.push(word);
+                    }
+                    (_, word) => column.push(word),
+                }
             }
+            lane += 1;
         })?;
         Some(columns)
     }

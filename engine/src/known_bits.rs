@@ -79,9 +79,18 @@ impl Analysis<'_, '_> {
         let sign = all ^ all >> 1u32;
         let mut facts = [Word::ZERO, Word::ZERO, sign];
         if let Some(words) = graph.constant(class).and_then(|constant| constant.words()) {
-            facts = words.iter().fold([all; 3], |[zeros, ones, signs], word| {
-                [zeros & !word, ones & word, signs & if word & sign == 0 { !word } else { word }]
-            });
+            let (nothing, mut lanes) = (std::mem::replace(&mut facts, [all; 3]), words.iter());
+            // A few lanes of a weight show that nothing holds of all.
+            while facts != nothing
+                && let Some(word) = lanes.next()
+            {
+                let [zeros, ones, signs] = facts;
+                facts = [
+                    zeros & !word,
+                    ones & word,
+                    signs & if word & sign == 0 { !word } else { word },
+                ];
+            }
         } else if depth >= MAX_DEPTH {
             return self.known.add(facts);
         } else {

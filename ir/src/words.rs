@@ -182,10 +182,10 @@ impl Words {
                 (pages, hash)
             }
         };
-        for index in place.start / PAGE_LANES..place.end.div_ceil(PAGE_LANES) {
-            hash = hash.wrapping_sub(hash_page(index, &pages[index]));
-            let page = Arc::make_mut(&mut pages[index]);
-            let first = index * PAGE_LANES;
+        let changed = place.start / PAGE_LANES..place.end.div_ceil(PAGE_LANES);
+        for (index, page) in changed.clone().zip(&mut pages[changed]) {
+            hash = hash.wrapping_sub(hash_page(index, page));
+            let (page, first) = (Arc::make_mut(page), index * PAGE_LANES);
             for lane in place.start.max(first)..place.end.min(first + PAGE_LANES) {
                 let bytes = &mut page[(lane - first) * lane_bytes..][..lane_bytes];
                 pack(part.at(lane - place.start), bytes);
@@ -256,12 +256,12 @@ impl Dense {
             }
             Bytes::Hex(digits) => {
                 let nibble = |digit: u8| (digit & 0xF) + 9 * (digit >> 6);
-                let mut bytes = [0; WORD_BYTES];
                 let (pairs, _) = digits.as_bytes()[2 * lane * size..][..2 * size].as_chunks();
-                for (byte, [high, low]) in bytes.iter_mut().zip(pairs) {
-                    *byte = nibble(*high) << 4 | nibble(*low);
+                let bytes = pairs.iter().rev().map(|[high, low]| nibble(*high) << 4 | nibble(*low));
+                match size {
+                    ..=8 => bytes.fold(0, |bits, byte| bits << 8 | u64::from(byte)).into(),
+                    _ => bytes.fold(Word::ZERO, |bits, byte| bits << 8 | Word::from(byte)),
                 }
-                unpack(&bytes[..size])
             }
         }
     }

@@ -154,6 +154,8 @@ pub fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
         if io::stdin().is_terminal() {
             report("(reading MLIR from standard input; end it with Ctrl-D)\n");
         }
+        // Growing would copy a model. What is not used of this is never touched.
+        bytes.reserve(64 << 20);
         return io::stdin().take(limit + 1).read_to_end(&mut bytes).map(|_| bytes);
     };
     let file = std::fs::File::open(path)?;

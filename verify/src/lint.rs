@@ -1,13 +1,15 @@
 //! Faults of rules that are each true: one that another always beats, and some that never settle.
 
 mod loops;
+mod rivals;
 mod shadows;
 
-use crate::Prover;
+use crate::{Answer, Effort, Model, Prover};
 use plumb_engine::{Engine, RuleSet};
 use plumb_ir::{Claim, Library, Rule};
 use plumb_semantics::{Instance, Instances, Plan, StepKind};
 use rayon::prelude::*;
+use rivals::Rivals;
 use std::sync::{Arc, OnceLock};
 
 /// One pass's rules, in the order written.
@@ -44,16 +46,17 @@ impl Prover {
             let claims = def.rules.iter().map(|index| claim(*index)).collect();
             let pass = Pass { prover: self, engine: &engine, def, rules, claims, instances };
             let is_wanted = |at: usize| is_wanted(def.rules[at]);
-            let faults = (0..pass.rules.len()).into_par_iter().flat_map_iter(|at| {
-                let mut rivals = (0..pass.rules.len()).filter(|it| is_wanted(at) || is_wanted(*it));
-                let rival = rivals.find(|rival| pass.shadows(*rival, at));
-                let cycle = is_wanted(at).then(|| pass.cycle_from(at)).flatten();
-                let shadowed = rival.map(|rival| (at, pass.never_used(at, rival)));
-                shadowed
-                    .into_iter()
-                    .chain(cycle.map(|cycle| (cycle[0], pass.never_settles(&cycle))))
+            let rivals = Rivals::of(&pass.rules, is_wanted);
+            let shadowed = (0..pass.rules.len()).into_par_iter().filter_map(|at| {
+                let (mut rivals, sample) = rivals.of_rule(&pass, at, is_wanted(at));
+                rivals.retain(|rival| is_wanted(at) || is_wanted(*rival));
+                let mut samples = Vec::from_iter(sample);
+                let rival = rivals.into_iter().find(|it| pass.shadows(*it, at, &mut samples))?;
+                Some((at, pass.never_used(at, rival)))
             });
-            let mut faults: Vec<_> = faults.collect();
+            let mut faults: Vec<_> = shadowed.collect();
+            let cycles = pass.cycles((0..pass.rules.len()).filter(|at| is_wanted(*at)).collect());
+            faults.extend(cycles.into_iter().map(|cycle| (cycle[0], pass.never_settles(&cycle))));
             faults.sort();
             faults.dedup();
             warnings.extend(
@@ -84,6 +87,18 @@ impl Pass<'_> {
                 .map_or(Vec::new(), |all| crate::examples::at_default_widths(self.rules[at], &all))
         };
         self.instances[at].get_or_init(make)
+    }
+
+    /// An instance of the rule at `at`, and values on which it fires. The widest types leave the most room for
+    /// constants that meet other rules' guards.
+    fn model(&self, at: usize) -> Option<(usize, Model)> {
+        self.instances(at).iter().enumerate().rev().take(8).find_map(|(number, instance)| {
+            let plan = &instance.plan;
+            match self.prover.decide(&plan.terms, plan.guard, Effort::Quick, &"example") {
+                Answer::Possible(model) => Some((number, model)),
+                _ => None,
+            }
+        })
     }
 
     fn cost(&self, plan: &Plan) -> u32 {

@@ -1,28 +1,53 @@
 //! Has the engine rewrite an example of a rule's left side, to see whether the pass ever stops.
 
 use super::Pass;
-use crate::{Answer, Effort, Model};
+use crate::Model;
 use plumb_engine::{Rewriter, Settings};
 use plumb_ir::{
     Attributes, Block, Body, Constant, KnownOp, Op, OpKey, OptionKind, PatternKind, Registry, Rule,
-    Text, Type, Value, Word, symbol,
+    Symbol, Text, Type, Value, Word, symbol,
 };
 use plumb_semantics::{Answers, Input, Plan};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+/// The value of each option of a pass.
+type Options = Vec<(String, String)>;
+
+/// An example, and the target attribute that it stands in.
+type Trial = (Body, Vec<(Symbol, Symbol)>);
+
 impl Pass<'_> {
-    /// The rules that follow each other without end, if any do from an example of the rule at `at`.
-    pub(super) fn cycle_from(&self, at: usize) -> Option<Vec<usize>> {
-        let rule = self.rules[at];
-        let instances = if rule.optional { &[] } else { self.instances(at) };
-        // The widest types leave the most room for constants that meet other rules' guards.
-        let (instance, model) = instances.iter().rev().take(8).find_map(|instance| {
-            let plan = &instance.plan;
-            match self.prover.decide(&plan.terms, plan.guard, Effort::Quick, &"example") {
-                Answer::Possible(model) => Some((instance, model)),
-                _ => None,
-            }
-        })?;
+    /// The rules that follow each other without end, from each example of `rules` from which any do.
+    pub(super) fn cycles(&self, rules: Vec<usize>) -> Vec<Vec<usize>> {
+        let mut trials = BTreeMap::<Options, Vec<Trial>>::new();
+        let examples: Vec<_> = rules.into_par_iter().filter_map(|at| self.example(at)).collect();
+        for (body, answers) in examples {
+            let (options, attribute) = self.machine(answers);
+            trials.entry(options).or_default().push((body, attribute));
+        }
+        let settings =
+            Settings { allow_approximate: true, count_firings: true, ..Settings::default() };
+        let cycles = trials.into_par_iter().flat_map(|(options, mut trials)| {
+            let Ok(pass) = self.engine.pass(&self.def.name, &options) else { return Vec::new() };
+            // A rewriter elaborates each rule that it meets once, so there should be few of them.
+            let share = trials.len().div_ceil(rayon::current_num_threads());
+            let cycles = trials.par_chunks_mut(share).flat_map_iter(|trials| {
+                let mut rewriter = Rewriter::new(self.engine, &pass, &settings);
+                let chains = trials.iter_mut().map(|(body, it)| rewriter.run(body, it).unsettled);
+                Vec::from_iter(chains.filter_map(|chain| self.cycle_in(&chain)))
+            });
+            cycles.collect()
+        });
+        cycles.collect()
+    }
+
+    /// A program on which the rule at `at` fires, and what the machine must answer for that.
+    fn example(&self, at: usize) -> Option<(Body, &Answers)> {
+        let rule = Some(self.rules[at]).filter(|rule| !rule.optional)?;
+        let (number, model) = self.model(at)?;
+        let instance = &self.instances(at)[number];
         // An example would need positions, and values of its types' parameters.
         if rule.moves_lanes
             || instance.plan.vars.iter().any(|it| it.with_open_values(usize::MAX) != *it)
@@ -42,8 +67,11 @@ impl Pass<'_> {
         };
         example.value(0)?;
         example.body.region.blocks.push(example.block);
+        Some((example.body, &instance.answers))
+    }
 
-        let chain = self.unsettled(&mut example.body, &instance.answers)?;
+    /// The rules that repeat at the end of a chain of rewrites.
+    fn cycle_in(&self, chain: &[String]) -> Option<Vec<usize>> {
         let (last, earlier) = chain.split_last()?;
         let cycle = &chain[earlier.iter().rposition(|name| name == last)? + 1..];
         let position =
@@ -54,8 +82,8 @@ impl Pass<'_> {
         Some(cycle)
     }
 
-    /// Runs the pass on a machine that gives these answers, as far as its target can say so.
-    fn unsettled(&self, body: &mut Body, answers: &Answers) -> Option<Vec<String>> {
+    /// The options and the attribute of a machine that gives these answers, as far as its target can say so.
+    fn machine(&self, answers: &Answers) -> (Options, Vec<(Symbol, Symbol)>) {
         let (target, features) =
             (self.engine.registry().target(&self.def.target), &answers.setting.features.0);
         let options = self.def.options.iter().chain(&target.options).filter_map(|option| {
@@ -71,14 +99,10 @@ impl Pass<'_> {
         });
         let index =
             target.index_option.clone().map(|name| (name, answers.setting.index_bits.to_string()));
-        let pass =
-            self.engine.pass(&self.def.name, &options.chain(index).collect::<Vec<_>>()).ok()?;
         let words = symbol(&Vec::from_iter(features.iter().cloned()).join(", "));
         let attribute =
             Vec::from_iter(target.attribute.as_deref().map(|name| (symbol(name), words)));
-        let settings =
-            Settings { allow_approximate: true, count_firings: true, ..Settings::default() };
-        Some(Rewriter::new(self.engine, &pass, &settings).run(body, &attribute).unsettled)
+        (options.chain(index).collect(), attribute)
     }
 }
 

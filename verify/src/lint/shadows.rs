@@ -1,10 +1,31 @@
 //! Proves that one rule matches wherever another does, and is preferred.
 
 use super::Pass;
-use crate::{Answer, Effort};
-use plumb_ir::{PatternKind, Rule, Term};
-use plumb_semantics::{Input, Instance};
-use rustc_hash::FxHashMap;
+use crate::{Answer, Effort, Model};
+use plumb_ir::{PatternKind, Rule, Term, Word};
+use plumb_semantics::{Input, Instance, Plan};
+
+/// Values on which an instance of a rule fires. A rival that does not fire on them needs no query.
+pub(super) struct Sample {
+    pub instance: usize,
+    /// For each term of its plan.
+    values: Vec<Word>,
+}
+
+impl Sample {
+    fn new(instance: usize, plan: &Plan, model: &Model) -> Sample {
+        let (mut values, terms) = (vec![Word::ZERO; plan.terms.len()], &plan.terms);
+        terms.vars().iter().zip(&model.0).for_each(|(var, word)| values[var.index()] = *word);
+        terms.eval(&Vec::from_iter(terms.all()), &mut values);
+        Sample { instance, values }
+    }
+
+    /// An input that `plan` does not read may be anything, and so zero.
+    pub fn of_input(&self, plan: &Plan, input: Input) -> Word {
+        let read = plan.inputs.iter().find(|(it, _)| *it == input);
+        read.map_or(Word::ZERO, |(_, var)| self.values[var.index()])
+    }
+}
 
 /// For each node of `general`, the node of `special` that it matches.
 fn overlay(general: &Rule, special: &Rule) -> Option<Vec<usize>> {
@@ -34,8 +55,8 @@ fn op_count(rule: &Rule) -> usize {
 }
 
 impl Pass<'_> {
-    /// Whether the rule at `rival` leaves the one at `at` nothing to do.
-    pub(super) fn shadows(&self, rival: usize, at: usize) -> bool {
+    /// Whether the rule at `rival` leaves the one at `at` nothing to do. `samples` are of the latter.
+    pub(super) fn shadows(&self, rival: usize, at: usize, samples: &mut Vec<Sample>) -> bool {
         let (general, special) = (self.rules[rival], self.rules[at]);
         let is_comparable = rival != at
             && general.root().op == special.root().op
@@ -50,7 +71,7 @@ impl Pass<'_> {
         let Some(nodes) = is_comparable.then(|| overlay(general, special)).flatten() else {
             return false;
         };
-        let is_beaten = |instance: &Instance| {
+        let is_beaten = |(number, instance): (usize, &Instance)| {
             let rivals = self.instances(rival).iter();
             rivals.filter(|other| covers(other, instance, &nodes)).any(|other| {
                 let (theirs, ours) = (self.cost(&other.plan), self.cost(&instance.plan));
@@ -59,50 +80,75 @@ impl Pass<'_> {
                     op_count(general) == op_count(special) || other.plan.steps.is_empty();
                 saves_no_more
                     && (theirs, rival) < (ours, at)
-                    && self.implies(instance, other, &nodes)
+                    && self.implies((number, &instance.plan), &other.plan, &nodes, samples)
             })
         };
-        !self.instances(at).is_empty() && self.instances(at).iter().rev().all(is_beaten)
+        !self.instances(at).is_empty() && self.instances(at).iter().enumerate().rev().all(is_beaten)
     }
 
-    /// Whether `general`'s guard and modes hold wherever those of `special` do.
-    fn implies(&self, special: &Instance, general: &Instance, nodes: &[usize]) -> bool {
-        let (source, mut terms) = (&general.plan.terms, special.plan.terms.clone());
-        let mut known = FxHashMap::<Term, Term>::default();
-        let mut holds = terms.bool(true);
-        for (input, var) in &general.plan.inputs {
-            let under = match *input {
-                Input::Bits(node) => Input::Bits(nodes[node]),
-                Input::Fact(node, fact) => Input::Fact(nodes[node], fact),
-                Input::Uses(node) => Input::Uses(nodes[node]),
-                _ => continue,
-            };
-            let same = special.plan.inputs.iter().find(|(input, _)| *input == under);
-            known.extend(same.map(|(_, term)| (*var, *term)));
-        }
-        for (fields, under) in general.plan.modes.iter().zip(nodes) {
-            for (field, theirs) in fields.iter().zip(&special.plan.modes[*under]) {
-                match source.as_const(*field) {
-                    Some(value) => {
-                        let is_set = terms.is(*theirs, value);
-                        holds = terms.and(holds, is_set);
-                    }
-                    None => drop(known.insert(*field, *theirs)),
-                }
-            }
-        }
-        let value =
-            |var: &Term| known.get(var).copied().unwrap_or_else(|| terms.var(source.width(*var)));
-        let values: Vec<_> = source.vars().iter().map(value).collect();
-        let guard = terms.import(source, &[general.plan.guard], &values)[0];
-        let holds = terms.and(holds, guard);
-        let fails = terms.not(holds);
-        let goal = terms.and(special.plan.guard, fails);
-        matches!(
-            self.prover.decide(&terms, goal, Effort::Quick, &"shadowing"),
-            Answer::Impossible(_)
-        )
+    /// Values on which the rule at `at` fires.
+    pub(super) fn sample(&self, at: usize) -> Option<Sample> {
+        let (instance, model) = self.model(at)?;
+        Some(Sample::new(instance, &self.instances(at)[instance].plan, &model))
     }
+
+    /// Whether `general`'s guard and modes hold wherever those of `special` do, which is the instance `number`.
+    /// Values on which they do not are added to `samples`, and may spare the next rival its query.
+    fn implies(
+        &self,
+        (number, special): (usize, &Plan),
+        general: &Plan,
+        nodes: &[usize],
+        samples: &mut Vec<Sample>,
+    ) -> bool {
+        let (source, known) = (&general.terms, counterparts(special, general, nodes));
+        let counterpart = |term: Term| known.iter().rfind(|it| it.0 == term).map(|it| it.1);
+        let mut values = vec![Word::ZERO; source.len()];
+        let misses = |sample: &&Sample| {
+            for term in source.all().take(general.guard.index() + 1) {
+                values[term.index()] = match counterpart(term).filter(|_| source.is_var(term)) {
+                    Some(theirs) => sample.values[theirs.index()],
+                    None => source.compute(term, |it| values[it.index()]),
+                };
+            }
+            values[general.guard.index()] == 0
+        };
+        if samples.iter().rev().filter(|it| it.instance == number).find(misses).is_some() {
+            return false;
+        }
+
+        let mut terms = special.terms.clone();
+        let modes =
+            known.iter().filter_map(|(own, theirs)| Some((*theirs, source.as_const(*own)?)));
+        let modes = Vec::from_iter(modes.map(|(theirs, value)| terms.is(theirs, value)));
+        let value = |var: &Term| counterpart(*var).unwrap_or_else(|| terms.var(source.width(*var)));
+        let values: Vec<_> = source.vars().iter().map(value).collect();
+        let guard = terms.import(source, &[general.guard], &values)[0];
+        let holds = terms.all_of(modes.into_iter().chain([guard]));
+        let goal = terms.and_not(special.guard, holds);
+        let answer = self.prover.decide(&terms, goal, Effort::Quick, &"shadowing");
+        if let Answer::Possible(model) = &answer {
+            samples.push(Sample::new(number, special, model));
+        }
+        matches!(answer, Answer::Impossible(_))
+    }
+}
+
+/// The inputs and modes of `general`, each with the term of `special` in its place.
+fn counterparts(special: &Plan, general: &Plan, nodes: &[usize]) -> Vec<(Term, Term)> {
+    let inputs = general.inputs.iter().filter_map(|(input, var)| {
+        let under = match *input {
+            Input::Bits(node) => Input::Bits(nodes[node]),
+            Input::Fact(node, fact) => Input::Fact(nodes[node], fact),
+            Input::Uses(node) => Input::Uses(nodes[node]),
+            _ => return None,
+        };
+        special.inputs.iter().find(|(input, _)| *input == under).map(|(_, term)| (*var, *term))
+    });
+    let modes = general.modes.iter().zip(nodes).flat_map(|(fields, under)| {
+        fields.iter().copied().zip(special.modes[*under].iter().copied())
+    });
+    inputs.chain(modes).collect()
 }
 
 /// Whether `general` is an instance at the types of `special`, on every machine that that one is for.

@@ -67,3 +67,41 @@ fn a_rule_that_is_refuted_beats_none() {
     let run = prove(&Folder::with_rules(&format!("pass p {{ {rules} }}")), &[]).exits(1);
     assert!(!run.stdout.contains("never used"), "{}", run.stdout);
 }
+
+/// Rules for one op that differ in a constant, in a range, and in what is nested.
+fn crowd(count: usize) -> String {
+    let rules = |n: usize| {
+        let (low, high) = (1000 + 4 * n, 1004 + 4 * n);
+        let nested = (0..n)
+            .fold("arith.andi(_, z)".to_owned(), |inner, _| format!("arith.subi({inner}, z)"));
+        format!(
+            "rule constant{n} {{ arith.subi(x: i16, {n}) => arith.addi(x, -{n}) }}
+             rule range{n} {{ arith.subi(x: i16, const c) => arith.addi(x, -c)  if ule({low}, c) && ult(c, {high}) }}
+             rule nested{n} {{ arith.subi(arith.xori(x: i16, t @ {nested}), arith.xori(x, t)) => 0 }}\n"
+        )
+    };
+    (1..=count).map(rules).collect()
+}
+
+#[test]
+fn a_rule_is_compared_with_each_of_a_crowd_that_could_beat_it() {
+    let late = "rule same { arith.subi(x: i16, const c) => arith.addi(x, -c)  if c == 5 }
+        rule within { arith.subi(x: i16, 1013) => arith.addi(x, -1013) }
+        rule across { arith.subi(x: i16, const c) => arith.addi(x, -c)  if ule(1006, c) && ult(c, 1010) }";
+    let found = warnings(&(crowd(6) + late));
+    let beats = |loser, winner| {
+        format!(
+            "`p/{loser}` is never used: `p/{winner}` matches wherever it does, and costs no more"
+        )
+    };
+    assert_eq!(found, [beats("same", "constant5"), beats("within", "range3")]);
+}
+
+#[test]
+fn rules_that_exclude_each_other_need_no_query_for_each_pair() {
+    let folder = Folder::with_rules(&format!("pass p {{ {} }}", crowd(8)));
+    prove(&folder, &["--emit-smt", "smt"]).exits(0);
+    let names = Vec::from_iter(folder.list("smt/goals").iter().map(|it| it.display().to_string()));
+    assert!(names.iter().any(|name| name.contains("range8")), "{names:?}");
+    assert!(!names.iter().any(|name| name.contains("shadowing")), "{names:?}");
+}

@@ -15,6 +15,9 @@ const PROVER: &str = env!("PLUMB_PROVER");
 pub struct Fingerprint(u128);
 
 impl Fingerprint {
+    /// The least and the greatest.
+    pub(crate) const BOUNDS: [Fingerprint; 2] = [Fingerprint(0), Fingerprint(u128::MAX)];
+
     pub(crate) fn of(value: &impl Serialize) -> Fingerprint {
         let digest =
             Sha256::digest(serde_json::to_vec(value).expect("every definition can be encoded"));

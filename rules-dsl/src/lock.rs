@@ -127,7 +127,8 @@ impl Lock {
 
     /// Records a proof in place of the rule's older ones.
     pub fn record(&mut self, rule: &str, fingerprint: Fingerprint, proof: Proof) {
-        self.0.retain(|(name, _), _| name != rule);
+        let [first, last] = Fingerprint::BOUNDS.map(|bound| (rule.to_owned(), bound));
+        self.0.extract_if(first..=last, |_, _| true).for_each(drop);
         self.0.insert((rule.to_owned(), fingerprint), proof);
     }
 

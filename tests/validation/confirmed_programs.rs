@@ -23,6 +23,12 @@ const fn finding(
     Finding { pass, body, input, right_and_wrong, reference: None }
 }
 
+/// Any lowering folds a write of what was read, unless an op stands between them. Each lane is its own square.
+const UNFOLDED_TRANSFER: Option<[&str; 2]> = Some([
+    "%t = vector.transfer_write %v,",
+    "%w = arith.muli %v, %v : vector<2xi32>\n%t = vector.transfer_write %w,",
+]);
+
 #[rustfmt::skip]
 const FINDINGS: &[Finding] = &[
     finding(
@@ -82,6 +88,63 @@ const FINDINGS: &[Finding] = &[
          %r = arith.subi %x, %y : i32",
         0, [1, u32::MAX],
     ),
+    finding(
+        "--canonicalize",
+        "%wide = arith.extui %a : i32 to i64
+         %half = arith.constant 32 : i64
+         %least = arith.shli %wide, %half : i64
+         %rows = arith.index_cast %least : i64 to index
+         %columns = arith.constant 2 : index
+         %m = vector.create_mask %rows, %columns : vector<4x2xi1>
+         %part = vector.extract_strided_slice %m {offsets = [2, 0], sizes = [2, 2], strides = [1, 1]} : vector<4x2xi1> to vector<2x2xi1>
+         %first = vector.extract %part[0, 0] : i1 from vector<2x2xi1>
+         %r = arith.extui %first : i1 to i32",
+        0x8000_0000, [0, 1],
+    ),
+    Finding {
+        reference: UNFOLDED_TRANSFER,
+        ..finding(
+            "--canonicalize",
+            "%at = arith.constant 0 : index
+             %is_set = arith.cmpi ne, %a, %zero : i32
+             %m = vector.broadcast %is_set : i1 to vector<2xi1>
+             %ones = tensor.from_elements %one, %one : tensor<2xi32>
+             %given = tensor.from_elements %a, %a : tensor<2xi32>
+             %v = vector.transfer_read %ones[%at], %zero, %m {in_bounds = [true]} : tensor<2xi32>, vector<2xi32>
+             %t = vector.transfer_write %v, %given[%at] {in_bounds = [true]} : vector<2xi32>, tensor<2xi32>
+             %r = tensor.extract %t[%at] : tensor<2xi32>",
+            0, [0, 1],
+        )
+    },
+    Finding {
+        reference: UNFOLDED_TRANSFER,
+        ..finding(
+            "--canonicalize",
+            "%at = arith.constant 0 : index
+             %is_set = arith.cmpi ne, %a, %zero : i32
+             %m = vector.broadcast %is_set : i1 to vector<2xi1>
+             %ones = tensor.from_elements %one, %one : tensor<2xi32>
+             %given = tensor.from_elements %a, %a : tensor<2xi32>
+             %v = vector.transfer_read %ones[%at], %zero {in_bounds = [true]} : tensor<2xi32>, vector<2xi32>
+             %t = vector.transfer_write %v, %given[%at], %m {in_bounds = [true]} : vector<2xi32>, tensor<2xi32>
+             %r = tensor.extract %t[%at] : tensor<2xi32>",
+            0, [0, 1],
+        )
+    },
+    Finding {
+        reference: Some([
+            "vector.multi_reduction <add>, %v, %a [0] : vector<1xi32> to i32",
+            "vector.reduction <add>, %v, %a : vector<1xi32> into i32",
+        ]),
+        ..finding(
+            "--canonicalize",
+            "%is_set = arith.cmpi ne, %a, %zero : i32
+             %m = vector.broadcast %is_set : i1 to vector<1xi1>
+             %v = vector.broadcast %one : i32 to vector<1xi32>
+             %r = vector.mask %m { vector.multi_reduction <add>, %v, %a [0] : vector<1xi32> to i32 } : vector<1xi1> -> i32",
+            0, [0, 1],
+        )
+    },
     Finding {
         reference: Some(["%x = arith.constant 0x7F800000 : f32", "%x = arith.bitcast %a : i32 to f32"]),
         ..finding(

@@ -55,6 +55,9 @@ pub struct Searched {
 }
 
 impl Search<'_> {
+    /// The default budget of a query. More programs find more faults than longer proofs do.
+    pub const BUDGET: u32 = 4_000_000;
+
     /// `progress` is given the totals now and then.
     pub fn run(&self, validator: &Validator, progress: impl Fn(&str)) -> Result<Searched, String> {
         let stock = Stock::new(validator, self.ops)?;

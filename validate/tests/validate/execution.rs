@@ -46,9 +46,6 @@ const PASSES: [(&str, &str); 20] = [
 const PROGRAMS_PER_PASS: usize = 4;
 const SAMPLES: usize = 24;
 
-/// `plumb audit`'s.
-const BUDGET: u32 = 4_000_000;
-
 struct Pair {
     origin: String,
     caller: Caller,
@@ -155,7 +152,9 @@ fn round(validator: &Validator, seed: u64, counts: &mut BTreeMap<String, usize>)
 fn no_verdict_contradicts_execution() {
     let seeds = std::env::var("PLUMB_EXECUTION_SEEDS").unwrap_or("0..1".into());
     let (from, to) = seeds.split_once("..").expect("a range");
-    let prover = Prover::new(Limits { budget: BUDGET, ..Limits::default() }).unwrap();
+    let prover =
+        Prover::new(Limits { budget: plumb_validate::Search::BUDGET, ..Limits::default() })
+            .unwrap();
     let validator = Validator::new(registry().clone(), prover, Effort::Quick);
     let mut counts = BTreeMap::new();
     let seeds = from.parse().unwrap()..to.parse().unwrap();

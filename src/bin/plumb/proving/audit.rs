@@ -7,16 +7,19 @@ use plumb_validate::Search;
 use plumb_verify::Effort;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 /// How far a search goes without `--programs`.
 const DEFAULT_PROGRAMS: u32 = 30_000;
 const DEFAULT_TIME: Duration = Duration::from_secs(180);
 
+static BUDGET: LazyLock<String> = LazyLock::new(|| Search::BUDGET.to_string());
+
 /// Search a command that rewrites MLIR for miscompiles
 #[derive(Clone, Debug, clap::Args)]
 #[command(
-    mut_arg("budget", |arg| arg.default_value("4000000")),
+    mut_arg("budget", |arg| arg.default_value(BUDGET.as_str())),
     after_help = "Exit status: 0 all proved, 1 some refuted, 2 bad usage, 3 some undecided or unsupported, or the command aborted, hung or refused every program."
 )]
 pub struct Audit {

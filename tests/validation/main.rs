@@ -1,6 +1,7 @@
 //! `plumb validate`, `plumb opt --validate` and `plumb audit`, run as a user runs them.
 
 mod audit;
+mod chains;
 mod comb;
 mod confirmed;
 mod confirmed_programs;

@@ -16,10 +16,12 @@ mod inexact;
 mod invariants;
 mod licence;
 mod links;
+mod padding;
 mod pairing;
 mod reals;
 mod replacement;
 mod rounding;
+mod samples;
 mod simulate;
 mod solver;
 mod strategy;
@@ -31,7 +33,7 @@ pub(crate) use strategy::check;
 use crate::execute::{Run, Side, Stop, StopKind};
 use check::{Check, execute, shared_choice};
 use cuts::Cuts;
-use fault::{Attempt, faults, open_faults};
+use fault::{Attempt, MAX_UNDECIDED_FAULTS, faults, open_faults};
 use follow::Follower;
 use pairing::Pairing;
 use plumb_ir::{FloatPrim, Prim, Term, Text};
@@ -43,6 +45,9 @@ use solver::Solution;
 
 /// How many witnesses are tried for one fault.
 const MAX_WITNESSES: usize = 24;
+
+/// How many faults are searched for a counterexample before any goes to Z3.
+const MAX_SEARCHED_FAULTS: usize = 32;
 
 impl<'a: 'p, 'p> Check<'a, 'p> {
     /// The old side, choosing as the new one does. With `cuts`, the values in between are paired too. If it
@@ -142,12 +147,16 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
     ) -> Vec<usize> {
         let terms = &mut self.workspace.terms;
         for effort in [most.min(Effort::Quick), most] {
-            let mut is_possible = false;
+            let (mut is_possible, mut undecided) = (false, 0);
             open.retain(|fault| {
+                if undecided == MAX_UNDECIDED_FAULTS {
+                    return true;
+                }
                 let goal = attempt.goal(terms, *fault);
                 let effort = if is_possible { Effort::Glance } else { effort };
                 let found = self.solver.solve(terms, goal, effort);
                 is_possible |= matches!(found, Ok(Some(_)));
+                undecided += usize::from(found.is_err());
                 found != Ok(None)
             });
             if is_possible {
@@ -199,7 +208,13 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
             if open.len() == 1 && !is_last {
                 continue;
             }
+            let is_search = *effort == Effort::Search;
+            let mut tries = if is_search { MAX_SEARCHED_FAULTS } else { MAX_UNDECIDED_FAULTS };
             for fault in std::mem::take(&mut open) {
+                if tries == 0 {
+                    open.push(fault);
+                    continue;
+                }
                 // Once there is no proof to be had, only a counterexample is still looked for.
                 let brief = (*effort).min(Effort::Quick);
                 let (condition, effort) =
@@ -216,6 +231,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                     doubted = doubts.iter().find(|(it, _)| holds(it)).map(|(_, why)| why.clone());
                     found = self.settle(first, fault, is_real, brief);
                 }
+                tries -= usize::from(found.is_err());
                 match found {
                     Ok(None) => {}
                     Ok(Some(values)) => return Ok(Some(self.refute(first, fault, &values))),

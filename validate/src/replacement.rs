@@ -4,6 +4,31 @@ use crate::template::Template;
 use plumb_ir::Word;
 use std::sync::Arc;
 
+/// What a container has above the integer that it holds, unless that is poison.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Padding {
+    Any,
+    Zeros,
+    /// Copies of its sign.
+    Signs,
+    /// Zeros, above an integer that is not negative.
+    Both,
+}
+
+impl Padding {
+    /// None comes after one that implies it.
+    pub const ALL: [Padding; 4] = [Padding::Any, Padding::Zeros, Padding::Signs, Padding::Both];
+
+    pub fn implies(self, other: Padding) -> bool {
+        self == other || self == Padding::Both || other == Padding::Any
+    }
+
+    /// The simple ones that it is made of.
+    pub fn parts(self) -> impl Iterator<Item = Padding> {
+        [Padding::Zeros, Padding::Signs].into_iter().filter(move |it| self.implies(*it))
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Value {
     Constant {
@@ -11,8 +36,8 @@ pub(crate) enum Value {
         word: Word,
         is_poison: bool,
     },
-    /// Any two lanes that have a link with this view.
-    Linked(Arc<Template>),
+    /// Any two lanes that have a link with this view and this padding.
+    Linked(Arc<Template>, Padding),
     /// A result of an op of the new side, on earlier values.
     Result {
         op: Arc<Template>,
@@ -30,6 +55,8 @@ pub(crate) struct Replacement {
     pub result: usize,
     pub held: usize,
     pub view: Arc<Template>,
+    /// With this, the claim is instead that `held` has this padding.
+    pub padding: Option<Padding>,
 }
 
 /// That a [`Replacement`] holds.

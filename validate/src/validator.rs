@@ -5,7 +5,9 @@ use crate::licences::{UNDECORATED, decorated};
 use crate::modes::without_flags;
 use crate::replacement::{Decision, Replacement};
 use crate::template::Template;
-use plumb_ir::{Meaning, Modes, OpDef, OpKey, Registry, Scalar, Term, Terms, WORD_BITS, Word};
+use plumb_ir::{
+    Meaning, Modes, OpDef, OpKey, Registry, Scalar, Term, Terms, Text, WORD_BITS, Word,
+};
 use plumb_semantics::{Machine, Setting};
 use plumb_verify::{Answer, Effort, Prover};
 use rustc_hash::FxHashMap;
@@ -19,6 +21,8 @@ pub struct Validator {
     pub(crate) effort: Effort,
     templates: Memo<Key, Elaborated>,
     pub(crate) replacements: Memo<Replacement, Decision>,
+    pub(crate) plausible: Memo<Replacement, bool>,
+    progress: Box<dyn Fn(Text) + Send + Sync>,
 }
 
 /// The results of a function so far.
@@ -71,7 +75,25 @@ pub(crate) fn features_of(def: &OpDef) -> &[String] {
 
 impl Validator {
     pub fn new(registry: Registry, prover: Prover, effort: Effort) -> Validator {
-        Validator { registry, prover, effort, templates: Memo::new(), replacements: Memo::new() }
+        let (templates, replacements, plausible) = (Memo::new(), Memo::new(), Memo::new());
+        Validator {
+            registry,
+            prover,
+            effort,
+            templates,
+            replacements,
+            plausible,
+            progress: Box::new(drop),
+        }
+    }
+
+    /// Has it tell `progress` the place of each op of an original that it starts to prove.
+    pub fn with_progress(self, progress: impl Fn(Text) + Send + Sync + 'static) -> Validator {
+        Validator { progress: Box::new(progress), ..self }
+    }
+
+    pub(crate) fn note_progress(&self, origin: Text) {
+        (self.progress)(origin);
     }
 
     pub fn prover(&self) -> &Prover {

@@ -8,6 +8,7 @@ use crate::execute::{
 use crate::validator::Validator;
 use plumb_ir::{Term, Text};
 use plumb_semantics::Setting;
+use plumb_verify::Effort;
 use plumb_verify::report::{Difference, Verdict};
 use rustc_hash::FxHashSet;
 
@@ -93,7 +94,7 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
         if !shared.is_empty() && workspace.layout == Layout::Representative {
             return Err(shared_choice());
         }
-        let solver = Solver { validator, setting, label: pair.name() };
+        let solver = Solver { validator, setting, label: pair.name(), step_effort: Effort::Quick };
         Ok(Check {
             validator,
             solver,

@@ -3,19 +3,38 @@
 //! A cut is a term on which the two sides have been shown to agree. A goal that is impossible with free
 //! variables in the place of its cuts is impossible, and is much smaller.
 
-use super::fault::Fault;
+use super::fault::{Fault, MAX_UNDECIDED_FAULTS};
 use super::solver::Solver;
 use crate::execute::Run;
 use plumb_ir::{Term, Terms};
 use plumb_semantics::where_defined;
 use plumb_verify::report::Difference;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::Cell;
 
 /// Through how many layers of cuts a proof may look.
 const MAX_DEPTH: usize = 4;
+const MAX_DISTANT_DEPTH: usize = 12;
+
+/// The most terms that such a proof may have, and that are searched for the values which an op's undefined
+/// behaviour is about.
+const MAX_TERMS: usize = 1 << 14;
+const MAX_UB_TERMS: usize = 1 << 10;
 
 /// After this many lemmas in a row that the prover cannot decide, no more are tried.
 const MAX_UNDECIDED: usize = 3;
+
+/// The terms under `root` as far as its leaves, unless they are more than `limit`.
+fn cone(
+    terms: &Terms,
+    root: Term,
+    limit: usize,
+    is_leaf: impl Fn(Term) -> bool,
+) -> Option<Vec<Term>> {
+    let count = Cell::new(0);
+    let cone = terms.walk(&[root], |term| count.replace(count.get() + 1) > limit || is_leaf(term));
+    (count.get() <= limit).then_some(cone)
+}
 
 pub(super) struct Cuts<'p> {
     pub solver: Solver<'p>,
@@ -24,13 +43,15 @@ pub(super) struct Cuts<'p> {
     pub excused: FxHashSet<Term>,
     /// For the bits of each lane of the old side that has a link, those of the lane that holds it.
     pub holders: FxHashMap<Term, Term>,
+    /// For the bits of some containers, conditions that have been proved impossible.
+    excluded: FxHashMap<Term, Vec<Term>>,
     undecided: usize,
 }
 
 impl<'p> Cuts<'p> {
     pub fn new(solver: Solver<'p>) -> Cuts<'p> {
-        let (terms, excused, holders) = Default::default();
-        Cuts { solver, terms, excused, holders, undecided: 0 }
+        let (terms, excused, holders, excluded) = Default::default();
+        Cuts { solver, terms, excused, holders, excluded, undecided: 0 }
     }
 
     pub fn add(&mut self, terms: &Terms, cuts: &[Term]) {
@@ -38,6 +59,11 @@ impl<'p> Cuts<'p> {
             let cut = terms.payload_aside(cut);
             self.terms.extend(terms.prim(cut).map(|_| cut));
         }
+    }
+
+    /// Lets any proof that meets `term` rely on `condition` being false, as it has been proved to be.
+    pub fn exclude(&mut self, term: Term, condition: Term) {
+        self.excluded.entry(term).or_default().push(condition);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -58,11 +84,20 @@ impl<'p> Cuts<'p> {
     }
 
     /// Whether a goal that would make a new cut is impossible.
-    pub fn is_lemma(&mut self, terms: &Terms, goal: Term) -> bool {
+    pub fn is_lemma(&mut self, terms: &mut Terms, goal: Term) -> bool {
+        self.is_lemma_within(terms, goal, MAX_DEPTH)
+    }
+
+    /// The same for a goal that is true unless the pass is wrong, and so is worth a longer look.
+    pub fn is_distant_lemma(&mut self, terms: &mut Terms, goal: Term) -> bool {
+        self.is_lemma_within(terms, goal, MAX_DISTANT_DEPTH)
+    }
+
+    fn is_lemma_within(&mut self, terms: &mut Terms, goal: Term, depth: usize) -> bool {
         if terms.as_bool(goal).is_some() || !self.is_worth_trying() {
             return terms.as_bool(goal) == Some(false);
         }
-        let answer = self.is_impossible(terms, goal, true);
+        let answer = self.is_impossible(terms, goal, depth, true);
         self.note(answer);
         answer == Some(true)
     }
@@ -77,7 +112,7 @@ impl<'p> Cuts<'p> {
         }
         let leaves = |terms: &Terms, root: Term| -> Vec<Term> {
             let is_cut = |term: Term| term != root && self.terms.contains(&term);
-            let parts = terms.walk(&[root], is_cut).into_iter();
+            let parts = cone(terms, root, MAX_UB_TERMS, is_cut).into_iter().flatten();
             let is_leaf = |term: &Term| is_cut(*term) || terms.is_var(*term);
             parts.filter(is_leaf).collect()
         };
@@ -86,23 +121,37 @@ impl<'p> Cuts<'p> {
             let values = leaves(terms, *ub).into_iter().filter(|leaf| terms.width(*leaf) > 1);
             values.for_each(|leaf| users.entry(leaf).or_default().push(*ub));
         }
+        let mut undecided = 0;
         open.retain(|at| {
             let Fault { difference, mut term, .. } = faults[*at];
+            if undecided == MAX_UNDECIDED_FAULTS {
+                return true;
+            }
             if difference == Difference::Ub {
                 let leaves = leaves(terms, term);
                 let ubs = leaves.iter().filter_map(|leaf| users.get(leaf)).flatten();
                 term = ubs.fold(term, |goal, ub| where_defined(terms, goal, *ub));
             }
-            self.is_impossible(terms, term, false) != Some(true)
+            let answer = self.is_impossible(terms, term, MAX_DEPTH, false);
+            undecided += usize::from(answer.is_none());
+            answer != Some(true)
         });
     }
 
     /// `None` if the prover cannot tell. A goal with no cut left is tried only if `may_be_whole`.
-    fn is_impossible(&self, terms: &Terms, goal: Term, may_be_whole: bool) -> Option<bool> {
+    fn is_impossible(
+        &self,
+        terms: &mut Terms,
+        goal: Term,
+        depth: usize,
+        may_be_whole: bool,
+    ) -> Option<bool> {
         let mut opened = FxHashSet::from_iter([goal]);
-        for _ in 0..MAX_DEPTH {
+        for _ in 0..depth {
             let is_leaf = |term| self.terms.contains(&term) && !opened.contains(&term);
-            let mut cuts = terms.walk(&[goal], is_leaf);
+            let mut cuts = cone(terms, goal, MAX_TERMS, is_leaf)?;
+            let excluded = cuts.iter().filter_map(|term| self.excluded.get(term)).flatten();
+            let goal = excluded.fold(goal, |goal, condition| terms.and_not(goal, *condition));
             cuts.retain(|term| is_leaf(*term));
             let is_tried = may_be_whole || !cuts.is_empty();
             if is_tried && self.solver.is_impossible(terms, goal, is_leaf).ok()? {

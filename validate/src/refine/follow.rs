@@ -30,8 +30,8 @@ pub(super) fn flows(terms: &mut Terms, before: &Run, after: &Run) -> FxHashMap<T
 #[derive(Default)]
 struct Placeholders(FxHashMap<(usize, u32), Term>);
 
-/// What a choice bears on, and which of the choices that bear on it it is.
-type Freedom = (Term, usize);
+/// What a choice bears on, which of the choices that bear on it it is, and its width.
+type Freedom = (Term, usize, u32);
 
 impl Placeholders {
     /// The freedom of each choice, and the template with the placeholders in it.
@@ -49,8 +49,9 @@ impl Placeholders {
         let placeholders: Vec<_> =
             ranks.clone().map(|(rank, it)| (rank, it.width)).map(filled).collect();
         let filled = template.apply(terms, args, &placeholders);
-        let freedoms =
-            ranks.map(|(rank, it)| (it.result.map_or(filled.ub, |at| filled.lanes[at].bits), rank));
+        let freedoms = ranks.map(|(rank, it)| {
+            (it.result.map_or(filled.ub, |at| filled.lanes[at].bits), rank, it.width)
+        });
         (freedoms.collect(), filled)
     }
 }
@@ -130,7 +131,7 @@ impl Chooser for Follower<'_, '_, '_> {
         } else if let Some(pairing) = &mut self.pairing {
             for (result, lane) in open.applied.lanes.iter().enumerate() {
                 if pairing.wants(*lane) {
-                    let original = Original { op: template, args, result };
+                    let original = Original { op: template, args, result, origin: open.origin };
                     pairing.replace(terms, original, path, &mut applied, &mut choices);
                 }
             }

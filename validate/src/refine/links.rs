@@ -1,17 +1,27 @@
 //! Which lanes of the new side hold those of the old, and the ops that lead from some to another.
 
+use super::padding::{Container, Site};
+use super::simulate::Candidate;
 use crate::execute::{Run, Split, Workspace};
-use crate::replacement::{Replacement, Value};
+use crate::replacement::{Padding, Replacement, Value};
 use crate::template::Template;
 use crate::validator::Validator;
-use plumb_ir::{Scalar, Term, Terms};
+use plumb_ir::{Scalar, Term, Terms, Text};
 use plumb_semantics::{Lane, Setting};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 /// The most values in a replacement, which also bounds the stack.
 const MAX_VALUES: usize = 256;
+
+/// How many ops of the new side are looked at around one of the old, and how many users of one lane.
+const MAX_NEAR: usize = 96;
+const MAX_USERS: usize = 12;
+
+/// How many ops may lie between an operand and a value that was computed from it earlier.
+const MAX_DETOUR: usize = 6;
 
 /// A lane of the new side that holds one of the old.
 ///
@@ -38,6 +48,13 @@ impl Link {
     pub fn viewed(&self, terms: &mut Terms) -> Lane {
         self.view.apply(terms, &[self.held], &[]).lanes[0]
     }
+
+    /// What holds `old`, if it has bits to spare above an integer.
+    pub fn container(&self, old: Lane) -> Option<Container> {
+        let width = self.view.width_of_result(0);
+        (self.view.params[0].float().is_none() && width < self.view.width_of_param(0))
+            .then_some(Container { bits: self.held.bits, width, poison: old.poison })
+    }
 }
 
 /// A result of an op of the old side, on lanes of the run that follows the new side.
@@ -46,6 +63,7 @@ pub(super) struct Original<'o> {
     pub op: &'o Arc<Template>,
     pub args: &'o [Lane],
     pub result: usize,
+    pub origin: Text,
 }
 
 /// What is known of how the new side's lanes stand to the old side's.
@@ -55,6 +73,10 @@ pub(super) struct Links<'r, 'a> {
     after: &'r Run<'a>,
     /// The first application of the new side that gives each lane, and which result that is.
     sources: FxHashMap<Lane, (usize, usize)>,
+    /// The applications of the new side that take each lane, in order.
+    users: FxHashMap<Lane, Vec<usize>>,
+    /// The application that gives the lane of the last link. A pass mostly keeps the order of ops.
+    cursor: usize,
     /// The types that the new side casts between, both ways round.
     casts: FxHashSet<[Scalar; 2]>,
     /// The first container that the new side casts each input to. Its view is the input itself.
@@ -69,7 +91,9 @@ pub(super) struct Links<'r, 'a> {
 impl<'r, 'a> Links<'r, 'a> {
     pub fn new(validator: &'r Validator, workspace: &Workspace, after: &'r Run<'a>) -> Self {
         let (setting, mut sources) = (workspace.setting.clone(), FxHashMap::default());
+        let mut users = FxHashMap::<Lane, Vec<usize>>::default();
         for (at, application) in after.applications.iter().enumerate() {
+            application.args.iter().for_each(|arg| users.entry(*arg).or_default().push(at));
             for (result, lane) in application.applied.lanes.iter().enumerate() {
                 if !application.args.contains(lane) {
                     sources.entry(*lane).or_insert((at, result));
@@ -91,8 +115,20 @@ impl<'r, 'a> Links<'r, 'a> {
             }
         }
         let proved = inputs.iter().map(|(old, link)| ((*old, link.view.elems[0]), link.clone()));
-        let (proved, (taken, joined)) = (proved.collect(), Default::default());
-        Links { validator, setting, after, sources, casts, inputs, proved, taken, joined }
+        let (proved, (taken, joined, cursor)) = (proved.collect(), Default::default());
+        Links {
+            validator,
+            setting,
+            after,
+            sources,
+            users,
+            cursor,
+            casts,
+            inputs,
+            proved,
+            taken,
+            joined,
+        }
     }
 
     /// How the new side holds an `elem` in parts, if it does.
@@ -112,6 +148,73 @@ impl<'r, 'a> Links<'r, 'a> {
         self.joined.get(&whole).map_or(&[], |(_, parts)| parts)
     }
 
+    /// The lanes that hold `old`, whole or in parts, with their types.
+    pub fn holders(&self, old: Lane, elem: Scalar) -> Vec<Candidate> {
+        let Some(link) = self.proved.get(&(old, elem)) else { return vec![(old, elem)] };
+        match self.joined.get(&link.held) {
+            Some((split, parts)) => parts.iter().map(|part| (*part, split.part)).collect(),
+            None => vec![(link.held, link.view.params[0])],
+        }
+    }
+
+    /// `operands`, and the first lanes that the new side computes from the last of them, with nothing but the others.
+    pub fn computed_from(&self, terms: &Terms, operands: &[Candidate]) -> Vec<Candidate> {
+        let mut found = operands.to_vec();
+        found.sort_by_key(|(lane, _)| Reverse(self.sources.get(lane)));
+        let mut known: FxHashMap<Lane, bool> = found.iter().map(|it| (it.0, true)).collect();
+        // A lane that holds an input stands for it, and the other way round.
+        let inputs = found.iter().filter_map(|(lane, _)| self.sources.get(lane));
+        let casts = inputs.map(|(at, _)| &self.after.applications[*at]);
+        let casts = casts.filter(|it| it.template.is_cast && self.inputs.contains_key(&it.args[0]));
+        known.extend(casts.map(|cast| (cast.args[0], true)));
+        let mut pending = BTreeSet::from_iter(found.iter().flat_map(|it| self.users_of(it.0)));
+        let last = found.first().and_then(|(lane, _)| self.sources.get(lane));
+        pending.retain(|at| last.is_none_or(|(last, _)| at > last));
+        for _ in 0..MAX_NEAR {
+            let Some(at) = pending.pop_first() else { break };
+            let application = &self.after.applications[at];
+            if application.args.iter().all(|it| self.follows(terms, *it, &mut known, MAX_DETOUR)) {
+                for (lane, elem) in
+                    application.applied.lanes.iter().zip(&application.template.elems)
+                {
+                    if terms.as_const(lane.bits).is_none() {
+                        known.insert(*lane, true);
+                        found.push((*lane, *elem));
+                        pending.extend(self.users_of(*lane).filter(|user| *user > at));
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    /// The first users of `lane`, and those from the cursor on.
+    fn users_of(&self, lane: Lane) -> impl Iterator<Item = usize> {
+        let all = self.users.get(&lane).map_or(&[][..], |it| it);
+        let (earlier, later) = all.split_at(all.partition_point(|at| *at <= self.cursor));
+        earlier.iter().take(MAX_USERS).chain(later.iter().take(MAX_USERS)).copied()
+    }
+
+    /// Whether `lane` is at most `depth` ops from constants and the lanes that are `known` to follow.
+    fn follows(
+        &self,
+        terms: &Terms,
+        lane: Lane,
+        known: &mut FxHashMap<Lane, bool>,
+        depth: usize,
+    ) -> bool {
+        if let Some(follows) = known.get(&lane) {
+            return *follows;
+        }
+        let source = self.sources.get(&lane).filter(|_| depth > 0);
+        let follows = terms.as_const(lane.bits).is_some()
+            || source.is_some_and(|(at, _)| {
+                let mut args = self.after.applications[*at].args.iter();
+                args.all(|arg| self.follows(terms, *arg, known, depth - 1))
+            });
+        *known.entry(lane).or_insert(follows)
+    }
+
     /// The lanes that `lane` is computed from, as far back as constants and `ends`.
     fn cone(&self, terms: &Terms, lane: Lane, ends: &[Lane]) -> FxHashSet<Lane> {
         let (mut cone, mut pending) = (FxHashSet::default(), VecDeque::from([lane]));
@@ -127,9 +230,9 @@ impl<'r, 'a> Links<'r, 'a> {
         cone
     }
 
-    /// Puts the likeliest guesses first: those that are computed from all of `operands`, and are not just
-    /// halfway to a value. Equal ops on both sides pair off in order.
-    pub fn rank(&self, terms: &Terms, guesses: &mut Vec<Link>, operands: &[Lane]) {
+    /// Puts the likeliest guesses first: those that are computed from all of `operands`, were made last of the op
+    /// at `origin`, and are not just halfway to a value. Equal ops on both sides pair off in order.
+    pub fn rank(&self, terms: &Terms, guesses: &mut Vec<Link>, operands: &[Lane], origin: Text) {
         if guesses.len() < 2 {
             return;
         }
@@ -141,6 +244,8 @@ impl<'r, 'a> Links<'r, 'a> {
                     || terms.as_const(lane.bits).is_some()
             };
             let types = [view.params[0], view.elems[0]];
+            // What is reused there is an operand's mask or sign extension, and the next op reuses it.
+            let is_emulated = types[0] != types[1] && types[0].is_int();
             let is_finished_by = |next: &Link| {
                 let rest = self.cone(terms, next.held, &[operands, &[*held]].concat());
                 let is_reused =
@@ -156,9 +261,13 @@ impl<'r, 'a> Links<'r, 'a> {
             };
             let is_halfway = operands.contains(held)
                 || types[0] != types[1] && !self.casts.contains(&types)
-                || guesses.get(at + 1).is_some_and(is_finished_by);
+                || !is_emulated && guesses.get(at + 1).is_some_and(is_finished_by);
             let is_apart = !cone.is_empty() && !operands.iter().all(is_read);
-            (is_apart, is_halfway, self.taken.contains(held))
+            let own = self.sources.get(held).filter(|(at, _)| {
+                let source = &self.after.applications[*at];
+                source.origin == origin && !source.template.is_cast
+            });
+            (is_apart, Reverse(own), is_halfway, self.taken.contains(held))
         };
         let mut ranked: Vec<_> = (0..guesses.len()).collect();
         ranked.sort_by_cached_key(doubts);
@@ -179,6 +288,8 @@ impl<'r, 'a> Links<'r, 'a> {
     }
 
     pub fn insert(&mut self, old: Lane, link: Link) {
+        let last = self.parts_of(link.held).last().unwrap_or(&link.held);
+        self.cursor = self.sources.get(last).map_or(self.cursor, |(at, _)| *at);
         self.taken.insert(link.held);
         self.proved.insert((old, link.view.elems[0]), link);
     }
@@ -189,25 +300,26 @@ impl<'r, 'a> Links<'r, 'a> {
         self.proved.get(&(old, elem)).cloned().or_else(itself)
     }
 
-    /// The replacement of `original` by `link`, and the new side's applications in it, if those read nothing
-    /// but its operands. With `frees_constants`, a constant operand that they read stands for any value.
+    /// The replacement of `original` by `link`, if the new side's ops in it read nothing but its operands.
+    /// With `frees_constants`, a constant operand that they read stands for any value.
     pub fn replacement(
         &self,
         terms: &mut Terms,
         original: Original,
         link: &Link,
         frees_constants: bool,
-    ) -> Option<(Replacement, Vec<usize>)> {
-        let (values, numbers, applications, freed) = Default::default();
-        let mut builder = Builder { links: self, terms, values, numbers, applications, freed };
+    ) -> Option<Site> {
+        let (values, numbers, applications, containers, freed) = Default::default();
+        let mut builder =
+            Builder { links: self, terms, values, numbers, applications, containers, freed };
         let operands = || original.args.iter().copied().zip(original.op.params.iter().copied());
         let mut linked = Vec::new();
         for (lane, elem) in operands() {
             if builder.constant(lane).is_some() {
                 builder.freed.extend(frees_constants.then_some((lane, elem, None)));
             } else if !linked.iter().any(|(it, _)| *it == (lane, elem)) {
-                let Link { held, view } = self.of(lane, elem)?;
-                let number = builder.push(Value::Linked(view))?;
+                let link = self.of(lane, elem)?;
+                let (held, number) = (link.held, builder.push_linked(lane, link)?);
                 // Two operands that one lane holds are more alike than the replacement would know.
                 builder.numbers.insert(held, number).is_none().then_some(())?;
                 builder.add_parts(held, number)?;
@@ -228,10 +340,9 @@ impl<'r, 'a> Links<'r, 'a> {
         };
         let args = operands().map(number).collect::<Option<_>>()?;
         let (op, result, view) = (original.op.clone(), original.result, link.view.clone());
-        Some((
-            Replacement { values: builder.values, op, args, result, held, view },
-            builder.applications,
-        ))
+        let Builder { values, containers, applications, .. } = builder;
+        let replacement = Replacement { values, op, args, result, held, view, padding: None };
+        Some(Site { replacement, containers, applications })
     }
 
     /// The terms of [`Run::ubs`] of those `applications` that are reached only where `path` holds.
@@ -250,6 +361,7 @@ struct Builder<'b, 'r, 'a> {
     /// The value for each lane of the new side so far.
     numbers: FxHashMap<Lane, usize>,
     applications: Vec<usize>,
+    containers: Vec<(usize, Container)>,
     /// The constant operands that may stand for any value, and that value once the new side reads it.
     freed: Vec<(Lane, Scalar, Option<usize>)>,
 }
@@ -258,6 +370,11 @@ impl Builder<'_, '_, '_> {
     fn push(&mut self, value: Value) -> Option<usize> {
         self.values.push(value);
         (self.values.len() <= MAX_VALUES).then(|| self.values.len() - 1)
+    }
+
+    fn push_linked(&mut self, old: Lane, link: Link) -> Option<usize> {
+        self.containers.extend(link.container(old).map(|it| (self.values.len(), it)));
+        self.push(Value::Linked(link.view, Padding::Any))
     }
 
     /// If `whole`, which is the value `number`, was joined from parts, then those are its parts.
@@ -319,7 +436,7 @@ impl Builder<'_, '_, '_> {
                 let is_first = self.numbers.get(&lane) == Some(&number);
                 return is_first.then_some(number);
             }
-            let number = self.push(Value::Linked(link.view))?;
+            let number = self.push_linked(operand, link)?;
             self.freed[at].2 = Some(number);
             self.numbers.insert(lane, number);
             return Some(number);

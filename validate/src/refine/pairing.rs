@@ -3,13 +3,15 @@
 use super::cuts::Cuts;
 use super::fault::violation;
 use super::links::{Link, Links, Original};
-use super::simulate::Simulation;
+use super::padding::{Paddings, Site};
+use super::simulate::{Candidate, Simulation, Vicinity};
 use crate::execute::{Run, Workspace};
 use crate::template::Applied;
-use plumb_ir::{Scalar, Term, Terms};
+use plumb_ir::{Term, Terms, Text};
 use plumb_semantics::{Lane, Violation, split_parts};
 use plumb_verify::Effort;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
 
 /// How many guesses at a value are tried on any operands, and how many of those may be undecided.
 const MAX_REPLACEMENTS: usize = 12;
@@ -21,10 +23,36 @@ const MAX_LEMMAS: usize = 3;
 /// How many guesses are made at each part of a value.
 const MAX_PARTS: usize = 3;
 
+/// Through how many paired ops a guess looks back, for a rewrite of several ops.
+const MAX_LOOK_BACK: usize = 3;
+
+/// How many values that may be, with those that are not paired.
+const MAX_BEHIND: usize = 64;
+
+/// After this many ops in a row whose lemmas failed, what is computed from them gets none.
+const MAX_MISSES: usize = 8;
+
+/// Where a guess is looked for.
+#[derive(Clone, Copy)]
+enum Scope {
+    /// Among what the new side computes from the operands, or from the values so many ops behind them.
+    Within(usize),
+    Function,
+}
+
+/// How a lane of the old side was computed.
+struct Step {
+    operands: Vec<Candidate>,
+    /// If it is not paired, how many ops had their lemmas fail since the last that is.
+    misses: Option<usize>,
+}
+
 pub(super) struct Pairing<'f, 'a, 'p> {
     cuts: &'f mut Cuts<'p>,
     simulation: Simulation<'p>,
     links: Links<'f, 'a>,
+    paddings: Paddings,
+    steps: FxHashMap<Lane, Step>,
     /// The values of the old side that another op takes.
     consumed: FxHashSet<Term>,
 }
@@ -42,6 +70,8 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
             cuts,
             simulation: Simulation::new(validator, workspace, after),
             links: Links::new(validator, workspace, after),
+            paddings: Paddings::default(),
+            steps: FxHashMap::default(),
             consumed: args.map(|lane| lane.bits).collect(),
         }
     }
@@ -69,9 +99,9 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         applied: &mut Applied,
         choices: &mut [Term],
     ) {
-        let Original { op, args, result } = original;
-        let lane = applied.lanes[result];
-        let is_shared = self.simulation.has(lane) && !self.links.is_cast(op.elems[result]);
+        let Original { op, args, result, origin } = original;
+        let (lane, elem) = (applied.lanes[result], op.elems[result]);
+        let is_shared = self.simulation.has(lane) && !self.links.is_cast(elem);
         let is_constant = terms.as_const(lane.bits).is_some();
         if is_shared || is_constant {
             self.cut_at(terms, lane);
@@ -79,14 +109,82 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         if is_shared {
             return;
         }
+        self.cuts.solver.validator.note_progress(origin);
+        let operands = Vec::from_iter(args.iter().copied().zip(op.params.iter().copied()));
+        let misses = args.iter().filter_map(|arg| self.steps.get(arg)?.misses).max().unwrap_or(0);
         let poison = terms.or(lane.poison, applied.ub);
-        let operands = args.iter().zip(&op.params).filter_map(|(arg, it)| self.links.of(*arg, *it));
-        let operands: Vec<_> = operands.map(|link| link.held).collect();
-        let guesses = self.guesses(terms, Lane { poison, ..lane }, op.elems[result], &operands);
+        let old = Lane { poison, ..lane };
+        let (link, site) = match self.replacement_of(terms, original, (old, &operands), path) {
+            Ok((link, site)) => (link, Some(site)),
+            Err(mut guesses) => {
+                guesses.truncate(if is_constant || misses >= MAX_MISSES { 0 } else { MAX_LEMMAS });
+                let misses = Some(misses + usize::from(!guesses.is_empty()));
+                let Some(link) = self.lemma(terms, original, (old, choices), guesses) else {
+                    if !is_constant && !args.contains(&lane) {
+                        self.steps.entry(lane).or_insert(Step { operands, misses });
+                    }
+                    return;
+                };
+                (link, None)
+            }
+        };
+        let view = link.viewed(terms);
+        self.cuts.add(terms, &[link.held.bits, link.held.poison, poison]);
+        if let Some(choice) = op.choice_on(result).filter(|_| lane.bits != view.bits) {
+            choices[choice] = view.bits;
+        }
+        let replaced = Lane { bits: view.bits, poison: terms.or(poison, view.poison) };
+        applied.lanes[result] = replaced;
+        self.cuts.holders.insert(view.bits, link.held.bits);
+        if let Some((container, site)) = link.container(replaced).zip(site) {
+            self.paddings.record(container, site);
+        }
+        if !args.contains(&replaced) {
+            self.steps.insert(replaced, Step { operands, misses: None });
+        }
+        self.links.insert(replaced, link);
+    }
 
-        let found = self.replacement(terms, original, &guesses, path);
+    /// A lane of the new side that holds `lane`, and the replacement that shows it; or else the guesses that are left.
+    fn replacement_of(
+        &mut self,
+        terms: &mut Terms,
+        original: Original,
+        (lane, operands): (Lane, &[Candidate]),
+        path: Term,
+    ) -> Result<(Link, Site), Vec<Link>> {
+        let old = ((lane, original.op.elems[original.result]), original.origin);
+        let mut guesses = self.guesses(terms, old, operands, Scope::Within(0));
+        let mut found = self.replacement(terms, original, &guesses, path);
+        if matches!(found, Ok(None)) {
+            let scopes = (1..=MAX_LOOK_BACK).map(Scope::Within).chain([Scope::Function]);
+            for scope in scopes {
+                for guess in self.guesses(terms, old, operands, scope) {
+                    if guesses.iter().all(|it| it.held != guess.held || it.view != guess.view) {
+                        guesses.push(guess);
+                    }
+                }
+            }
+            found = self.replacement(terms, original, &guesses, path);
+        }
         self.cuts.note(found.as_ref().ok().map(Option::is_some));
-        let mut is_lemma = |link: &&Link| {
+        found.map_err(|_| Vec::new())?.ok_or(guesses)
+    }
+
+    /// The first guess that holds `lane`, given what the ops before it make of its operands.
+    fn lemma(
+        &mut self,
+        terms: &mut Terms,
+        Original { op, args, result, .. }: Original,
+        (lane, choices): (Lane, &[Term]),
+        guesses: Vec<Link>,
+    ) -> Option<Link> {
+        for (&arg, &elem) in args.iter().zip(&op.params).filter(|_| !guesses.is_empty()) {
+            if let Some(container) = self.links.of(arg, elem).and_then(|it| it.container(arg)) {
+                self.paddings.learn(terms, self.cuts, container);
+            }
+        }
+        let is_lemma = |link: &Link| {
             let view = link.viewed(terms);
             let bits = match op.choice_on(result) {
                 Some(choice) if lane.bits != view.bits => {
@@ -96,38 +194,54 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
                 }
                 _ => lane.bits,
             };
-            let Violation { poison, value, .. } = violation(terms, Lane { bits, poison }, view);
+            let Violation { poison, value, .. } = violation(terms, Lane { bits, ..lane }, view);
             self.cuts.is_lemma(terms, poison) && self.cuts.is_lemma(terms, value)
         };
-        let lemmas = if found.is_err() || is_constant { 0 } else { MAX_LEMMAS };
-        let Some(link) =
-            found.unwrap_or_default().or_else(|| guesses.iter().take(lemmas).find(&mut is_lemma))
-        else {
-            return;
-        };
-        let view = link.viewed(terms);
-        self.cuts.add(terms, &[link.held.bits, link.held.poison, poison]);
-        if let Some(choice) = op.choice_on(result).filter(|_| lane.bits != view.bits) {
-            choices[choice] = view.bits;
+        guesses.into_iter().find(is_lemma)
+    }
+
+    /// The new side around the values that lie `layers` of paired ops behind `operands`.
+    fn vicinity(&self, terms: &Terms, operands: &[Candidate], layers: usize) -> Vicinity {
+        let mut pending = VecDeque::from_iter(operands.iter().map(|it| (*it, layers)));
+        let (mut seen, mut inputs) = (FxHashSet::default(), Vec::new());
+        while let Some(((lane, elem), layers)) = pending.pop_front() {
+            if terms.as_const(lane.bits).is_some() || !seen.insert(lane) {
+                continue;
+            }
+            match self.steps.get(&lane).filter(|it| !it.operands.is_empty()) {
+                Some(step) if (step.misses.is_some() || layers > 0) && seen.len() < MAX_BEHIND => {
+                    let layers = if step.misses.is_some() { layers } else { layers - 1 };
+                    pending.extend(step.operands.iter().map(|it| (*it, layers)));
+                }
+                _ => inputs.extend(self.links.holders(lane, elem).into_iter().map(|it| (lane, it))),
+            }
         }
-        applied.lanes[result] = Lane { bits: view.bits, poison: terms.or(poison, view.poison) };
-        self.cuts.holders.insert(view.bits, link.held.bits);
-        self.links.insert(applied.lanes[result], link.clone());
+        let holders = Vec::from_iter(inputs.iter().map(|(_, holder)| *holder));
+        Vicinity::new(terms, &inputs, self.links.computed_from(terms, &holders))
     }
 
     /// The lanes of the new side that may hold `lane`, the likeliest first. They may hold it in parts.
     fn guesses(
         &mut self,
         terms: &mut Terms,
-        lane: Lane,
-        elem: Scalar,
-        operands: &[Lane],
+        ((lane, elem), origin): (Candidate, Text),
+        operands: &[Candidate],
+        scope: Scope,
     ) -> Vec<Link> {
+        let mut vicinity = match scope {
+            Scope::Within(layers) => Some(self.vicinity(terms, operands, layers)),
+            Scope::Function => None,
+        };
+        let operands = operands.iter().filter_map(|(lane, elem)| self.links.of(*lane, *elem));
+        let operands = &Vec::from_iter(operands.map(|link| link.held));
         let parts = operands.iter().flat_map(|operand| self.links.parts_of(*operand));
         let read: Vec<_> = operands.iter().chain(parts).copied().collect();
         let mut like = |terms: &mut Terms, lane, elem| {
-            let mut guesses = self.simulation.like(terms, lane, elem, &read);
-            self.links.rank(terms, &mut guesses, operands);
+            let mut guesses = match &mut vicinity {
+                Some(vicinity) => self.simulation.near(terms, (lane, elem), vicinity),
+                None => self.simulation.like(terms, (lane, elem), &read),
+            };
+            self.links.rank(terms, &mut guesses, operands, origin);
             guesses
         };
         let wholes = like(terms, lane, elem);
@@ -158,24 +272,24 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
 
     /// The first guess that holds whatever the operands are, or else whatever those are that are not
     /// constants.
-    fn replacement<'g>(
+    fn replacement(
         &mut self,
         terms: &mut Terms,
         original: Original,
-        guesses: &'g [Link],
+        guesses: &[Link],
         path: Term,
-    ) -> Result<Option<&'g Link>, String> {
+    ) -> Result<Option<(Link, Site)>, String> {
         self.cuts.is_worth_trying().then_some(()).ok_or("too many proofs were undecided")?;
         let mut undecided = Vec::new();
         for frees_constants in [true, false] {
             for link in guesses.iter().take(MAX_REPLACEMENTS) {
                 let found = self.links.replacement(terms, original, link, frees_constants);
-                let Some((replacement, applications)) = found else { continue };
-                match replacement.decide(self.cuts.solver) {
+                let Some(site) = found else { continue };
+                match self.paddings.decide(terms, self.cuts, &site) {
                     Ok(Some(proof)) => {
-                        let ubs = self.links.ubs_within(terms, &applications, path);
+                        let ubs = self.links.ubs_within(terms, &site.applications, path);
                         self.cuts.excused.extend(ubs.into_iter().filter(|_| proof.is_as_defined));
-                        return Ok(Some(link));
+                        return Ok(Some((link.clone(), site)));
                     }
                     Ok(None) => {}
                     Err(reason) if undecided.len() + 1 == MAX_UNDECIDED => return Err(reason),

@@ -3,11 +3,13 @@
 //! A lowering does the same to an op wherever it stands, so each such replacement is proved once and remembered.
 
 use super::fault::violation;
+use super::padding::Container;
 use super::solver::Solver;
-use crate::replacement::{Decision, Holds, Replacement, Value};
+use crate::replacement::{Decision, Holds, Padding, Replacement, Value};
 use crate::template::Template;
 use plumb_ir::{FloatKind, FloatPrim, Prim, Scalar, Term, Terms, low_mask};
 use plumb_semantics::{Lane, Violation, where_defined};
+use plumb_verify::Effort;
 
 /// How much a proof knows of a float in a container.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +26,8 @@ struct Lanes {
     old: Vec<Lane>,
     new: Vec<Lane>,
     ubs: Vec<Term>,
+    /// The variables that make an operand poison, and so void what is known of its padding.
+    voids: Vec<Term>,
 }
 
 impl Replacement {
@@ -33,17 +37,24 @@ impl Replacement {
         })
     }
 
+    /// Whether a search finds nothing against it, which costs far less than a proof.
+    pub(super) fn is_plausible(&self, solver: Solver) -> bool {
+        let solver = Solver { step_effort: Effort::Search, ..solver };
+        solver.validator.plausible.get(self.clone(), |it| it.decide_as_given(solver) != Ok(None))
+    }
+
     /// A lowering that ignores flags is proved once, for the op without them.
     fn through_unflagged(&self, solver: Solver) -> Option<Decision> {
         const HOLDS: Decision = Ok(Some(Holds { is_as_defined: true }));
         let unflagged = self.op.unflagged.as_ref()?;
         let (args, result): (Vec<_>, _) = ((0..self.args.len()).collect(), self.result);
         let same = |elem: &Scalar| solver.validator.cast(solver.setting, *elem, *elem).ok();
-        let operands = self.op.params.iter().map(|elem| same(elem).map(Value::Linked));
+        let operands =
+            self.op.params.iter().map(|elem| Some(Value::Linked(same(elem)?, Padding::Any)));
         let mut values: Vec<_> = operands.collect::<Option<_>>()?;
         values.push(Value::Result { op: unflagged.clone(), args: args.clone(), result });
         let (op, held, view) = (self.op.clone(), args.len(), same(&self.op.elems[result])?);
-        let dropping = Replacement { values, op, args, result, held, view };
+        let dropping = Replacement { values, op, args, result, held, view, padding: None };
         let rest = Replacement { op: unflagged.clone(), ..self.clone() };
         let drops = solver.validator.replacements.get(dropping, |it| it.decide_as_given(solver));
         (drops == HOLDS && rest.decide(solver) == HOLDS).then_some(HOLDS)
@@ -51,7 +62,7 @@ impl Replacement {
 
     fn decide_as_given(&self, solver: Solver) -> Decision {
         let is_held =
-            |value: &Value| matches!(value, Value::Linked(view) if floats(view).is_some());
+            |value: &Value| matches!(value, Value::Linked(view, _) if floats(view).is_some());
         let has_containers = floats(&self.view).is_some() || self.values.iter().any(is_held);
         match self.prove(solver, Containers::Outlined) {
             Ok(None) if has_containers => self.prove(solver, Containers::Exact),
@@ -61,7 +72,7 @@ impl Replacement {
 
     fn prove(&self, solver: Solver, containers: Containers) -> Decision {
         let terms = &mut Terms::default();
-        let Lanes { old, new, ubs } = self.lanes(terms, containers, None);
+        let Lanes { old, new, ubs, voids } = self.lanes(terms, containers, None);
         let formats = floats(&self.view).filter(|_| containers == Containers::Outlined);
         let view = match formats.and_then(|it| Some((self.unrounded(solver, it)?, it))) {
             Some((at, formats)) => {
@@ -76,12 +87,19 @@ impl Replacement {
         }
         let args: Vec<_> = self.args.iter().map(|at| old[*at]).collect();
         let applied = self.op.apply(terms, &args, &choices);
-        if !refines(solver, terms, applied.ub, applied.lanes[self.result], view)? {
+        let result = applied.lanes[self.result];
+        if let Some(padding) = self.padding {
+            let (bits, width) = (new[self.held].bits, self.view.width_of_result(0));
+            let lacks = Container { bits, width, poison: result.poison }.lacks(terms, padding);
+            let goal = where_defined(terms, lacks, applied.ub);
+            let holds = is_impossible(solver, terms, goal, &voids)?;
+            return Ok(holds.then_some(Holds { is_as_defined: true }));
+        } else if !refines(solver, terms, (applied.ub, &voids), result, view)? {
             return Ok(None);
         }
         let is_as_defined = ubs.into_iter().all(|ub| {
             let goal = where_defined(terms, ub, applied.ub);
-            solver.is_impossible(terms, goal, |_| false) == Ok(true)
+            is_impossible(solver, terms, goal, &voids) == Ok(true)
         });
         Ok(Some(Holds { is_as_defined }))
     }
@@ -101,7 +119,11 @@ impl Replacement {
                     [Lane { bits: terms.constant(*width, *word), poison: terms.bool(*is_poison) };
                         2]
                 }
-                Value::Linked(view) => any_linked(terms, view, containers),
+                Value::Linked(view, padding) => {
+                    let linked = any_linked(terms, view, *padding, containers);
+                    lanes.voids.extend(Some(linked[0].poison).filter(|_| *padding != Padding::Any));
+                    linked
+                }
                 Value::Result { op, args, result } => {
                     let args: Vec<_> = args.iter().map(|at| lanes.new[*at]).collect();
                     let applied = op.apply_freely(terms, &args);
@@ -129,7 +151,7 @@ impl Replacement {
             let view = self.view.apply(terms, &[held], &[]).lanes[0];
             let rounded = Lane { bits: converted(terms, bits, formats, view.bits), ..lane };
             let never = terms.bool(false);
-            refines(solver, terms, never, rounded, view) == Ok(true)
+            refines(solver, terms, (never, &[]), rounded, view) == Ok(true)
         })
     }
 
@@ -138,7 +160,7 @@ impl Replacement {
         for (at, value) in self.values.iter().enumerate() {
             follows.push(match value {
                 Value::Constant { .. } => true,
-                Value::Linked(_) => false,
+                Value::Linked(..) => false,
                 Value::Result { args, .. } => at == source || args.iter().all(|arg| follows[*arg]),
             });
         }
@@ -150,14 +172,30 @@ impl Replacement {
 fn refines(
     solver: Solver,
     terms: &mut Terms,
-    ub: Term,
+    (ub, voids): (Term, &[Term]),
     old: Lane,
     new: Lane,
 ) -> Result<bool, String> {
     let always = terms.bool(true);
     let Violation { value, poison, .. } = violation(terms, old, new).given(terms, always, ub);
-    let is_impossible = |goal| solver.is_impossible(terms, goal, |_| false);
-    Ok(is_impossible(value)? && is_impossible(poison)?)
+    Ok(is_impossible(solver, terms, value, voids)? && is_impossible(solver, terms, poison, voids)?)
+}
+
+/// Takes apart the cases in which each of `voids` is true, so that in the last an operand is plainly padded.
+fn is_impossible(
+    solver: Solver,
+    terms: &mut Terms,
+    goal: Term,
+    voids: &[Term],
+) -> Result<bool, String> {
+    let Some((void, others)) = voids.split_first() else {
+        return solver.is_impossible(terms, goal, |_| false);
+    };
+    let [without, with] = [false, true].map(|value| {
+        let value = terms.bool(value);
+        terms.substitute(goal, &[(*void, value)])
+    });
+    Ok(is_impossible(solver, terms, without, others)? && is_impossible(solver, terms, with, &[])?)
 }
 
 /// The formats of a float's container and of the float, if `view` is between two.
@@ -177,9 +215,19 @@ fn converted(
 }
 
 /// Any lane of the old side, and any lane that holds it.
-fn any_linked(terms: &mut Terms, view: &Template, containers: Containers) -> [Lane; 2] {
+fn any_linked(
+    terms: &mut Terms,
+    view: &Template,
+    padding: Padding,
+    containers: Containers,
+) -> [Lane; 2] {
     let width = view.width_of_result(0);
-    let (old, any) = (Lane::free(terms, width), Lane::free(terms, view.width_of_param(0)));
+    let (mut old, any) = (Lane::free(terms, width), Lane::free(terms, view.width_of_param(0)));
+    if padding == Padding::Both {
+        old.bits = terms.build([old.bits, old.poison], |[bits, poison]| {
+            poison.select(bits, bits & !bits.sign_mask())
+        });
+    }
     let bits = match floats(view) {
         // Only the container of poison may have excess precision.
         Some((wide, narrow)) => {
@@ -191,7 +239,13 @@ fn any_linked(terms: &mut Terms, view: &Template, containers: Containers) -> [La
             let upper = terms.constant(terms.width(any.bits), !low_mask(width));
             let (garbage, low) =
                 (terms.and(any.bits, upper), terms.resize(old.bits, terms.width(upper)));
-            terms.or(garbage, low)
+            let unknown = terms.or(garbage, low);
+            let padded = match padding {
+                Padding::Any => unknown,
+                Padding::Zeros | Padding::Both => low,
+                Padding::Signs => terms.apply(Prim::SExt(terms.width(upper)), &[old.bits]),
+            };
+            terms.ite(old.poison, unknown, padded)
         }
     };
     let held = Lane { bits, poison: terms.and(old.poison, any.poison) };

@@ -1,48 +1,151 @@
 //! Guesses, from a few sample inputs, which value of the new side stands for a value of the old.
 
 use super::links::Link;
+use super::samples::{Inputs, Samples};
 use crate::execute::{Run, Workspace};
 use crate::validator::Validator;
-use fastrand::Rng;
-use plumb_ir::{FloatKind, FloatPrim, Prim, Rounding, Scalar, Term, Terms, Word, low_mask};
+use plumb_ir::{Scalar, Term, Terms, Word, low_mask};
 use plumb_semantics::{Lane, Setting};
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
-use std::hash::{Hash, Hasher};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+/// How many inputs of the function are sampled.
 const SAMPLES: usize = 24;
+
+/// How many values of one op's operands are sampled, and how many terms are computed from them.
+const LOCAL_SAMPLES: usize = 20;
+const MAX_LOCAL_TERMS: usize = 4096;
+
+/// In so many of those, the last operand is less than its width, as the amount of a shift must be.
+const AMOUNT_SAMPLES: usize = 8;
 
 /// How many guesses are offered for one value.
 const MAX_GUESSES: usize = 32;
 
-/// How many values are looked at for one that is poison in every sample.
+/// How many values are looked at for one that is poison in every sample, and for any other.
 const MAX_BLIND: usize = 128;
+const MAX_SEEN: usize = 1024;
+
+/// A lane of the new side, with its type.
+pub(super) type Candidate = (Lane, Scalar);
+
+/// The ops of the new side around one of the old, on samples of its operands alone. Far down a chain, the
+/// function's own samples have all met a division by zero or run into a fixed point, and tell nothing apart.
+pub(super) struct Vicinity {
+    samples: Samples<LOCAL_SAMPLES>,
+    candidates: Vec<Candidate>,
+}
+
+impl Vicinity {
+    /// `operands` has each lane of the old side that is taken as an input, with one that holds it or a part of it.
+    pub fn new(
+        terms: &Terms,
+        operands: &[(Lane, Candidate)],
+        candidates: Vec<Candidate>,
+    ) -> Vicinity {
+        let mut samples = Samples::new(MAX_LOCAL_TERMS);
+        for (at, &(old, (held, elem))) in operands.iter().enumerate() {
+            let (width, room) = (terms.width(old.bits), terms.width(held.bits));
+            [old.poison, held.poison]
+                .into_iter()
+                .for_each(|it| samples.cut(terms, it, None, |_| 1));
+            // What holds an input is computed from it. Any other lane is a view of what holds it.
+            if terms.is_var(old.bits) {
+                continue;
+            }
+            // A value that is not negative has every padding.
+            let is_padded = width < room && elem.storage().float().is_none();
+            let width = if is_padded { (width - 1).max(1) } else { room };
+            let is_upper_part = at > 0 && operands[at - 1].0 == old;
+            let may_be_amount = elem.is_int() && old == operands[operands.len() - 1].0;
+            let width = |sample: usize| match may_be_amount && sample < AMOUNT_SAMPLES {
+                true if is_upper_part => 0,
+                true => terms.width(old.bits).ilog2().clamp(1, width),
+                false => width,
+            };
+            for bits in [held.bits, terms.payload_aside(held.bits)] {
+                samples.cut(terms, bits, Some(elem), width);
+            }
+        }
+        Vicinity { samples, candidates }
+    }
+}
 
 pub(super) struct Simulation<'p> {
     validator: &'p Validator,
     setting: Setting,
-    rng: Rng,
-    samples: FxHashMap<Term, Box<[Word; SAMPLES]>>,
-    /// The type of each input's bits; `None` for the variable that makes an input poison.
-    inputs: FxHashMap<Term, Option<Scalar>>,
+    reader: Reader,
+    samples: Samples<SAMPLES>,
     /// The inputs, then the new side's values.
-    candidates: Vec<(Lane, Scalar)>,
-    /// The position of the first candidate with each lane.
+    candidates: Vec<Candidate>,
+    /// The position of the first candidate with each lane, and with each lane's bits.
     lanes: FxHashMap<Lane, usize>,
+    bits: FxHashMap<Term, usize>,
     /// For a sample and a type, the candidates by their value there.
     indexes: FxHashMap<(usize, Scalar), FxHashMap<Word, Vec<usize>>>,
 }
 
-/// A library function as the prover sees it: one that has no identity, and cannot see a NaN's payload.
-fn arbitrary(prim: Prim, kind: FloatKind, args: impl Iterator<Item = Word>) -> Word {
-    let mut hasher = FxHasher::default();
-    prim.hash(&mut hasher);
-    args.filter(|arg| !kind.to_f64(*arg).is_nan()).for_each(|arg| arg.hash(&mut hasher));
-    kind.round_f64(Rng::with_seed(hasher.finish()).f64() * 3.0, Rounding::NearestEven)
+/// Reads values off any samples.
+struct Reader {
+    inputs: Inputs,
+    index_bits: u32,
+}
+
+/// The samples in which a value is not poison, each with that value.
+type Keys = Vec<(usize, Word)>;
+
+impl Reader {
+    /// What `lane`, of type `held`, says of a value of type `elem` in one sample. The zeros of a float
+    /// count as one value, and so do its NaNs.
+    fn key<const COUNT: usize>(
+        &self,
+        (terms, samples): (&Terms, &mut Samples<COUNT>),
+        (lane, held): Candidate,
+        elem: Scalar,
+        sample: usize,
+    ) -> Option<Word> {
+        let mut of = |term| samples.of(terms, &self.inputs, term)[sample];
+        let (width, word) = (elem.bits(self.index_bits), of(lane.bits));
+        match (held.storage(), elem.storage()) {
+            _ if terms.width(lane.bits) < width || of(lane.poison) != 0 => None,
+            (Scalar::Float(kind), Scalar::Float(_)) if kind.is_modelled() => {
+                let value = kind.to_f64(word) + 0.0;
+                Some(if value.is_nan() { Word::MAX } else { value.to_bits().into() })
+            }
+            _ if held == elem || held.storage().is_int() && elem.storage().is_int() => {
+                Some(word & low_mask(width))
+            }
+            _ => None,
+        }
+    }
+
+    fn keys<const COUNT: usize>(
+        &self,
+        (terms, samples): (&Terms, &mut Samples<COUNT>),
+        (lane, elem): Candidate,
+    ) -> Keys {
+        let keyed = |at| Some((at, self.key((terms, samples), (lane, elem), elem, at)?));
+        (0..COUNT).filter_map(keyed).collect()
+    }
+
+    /// Whether `candidate` could hold `lane`, which has these `keys`.
+    fn agrees<const COUNT: usize>(
+        &self,
+        (terms, samples): (&Terms, &mut Samples<COUNT>),
+        candidate: Candidate,
+        ((lane, elem), keys): (Candidate, &Keys),
+    ) -> bool {
+        let is_float = |elem: Scalar| elem.storage().float().is_some();
+        is_float(candidate.1) == is_float(elem)
+            && terms.as_const(candidate.0.bits).is_none()
+            && terms.width(candidate.0.bits) >= terms.width(lane.bits)
+            && (keys.iter())
+                .all(|(at, key)| self.key((terms, samples), candidate, elem, *at) == Some(*key))
+    }
 }
 
 impl<'p> Simulation<'p> {
     pub fn new(validator: &'p Validator, workspace: &Workspace, after: &Run) -> Simulation<'p> {
-        let mut candidates: Vec<(Lane, Scalar)> = Vec::new();
+        let mut candidates: Vec<Candidate> = Vec::new();
         for (_, input) in &workspace.inputs {
             let elems = workspace.layout.leaves(input.ty).unwrap_or_default();
             candidates.extend(input.lanes.iter().copied().zip(elems));
@@ -66,10 +169,17 @@ impl<'p> Simulation<'p> {
         }
         let mut seen = FxHashSet::default();
         candidates.retain(|candidate| seen.insert(*candidate));
-        let lanes = candidates.iter().enumerate().rev().map(|(at, it)| (it.0, at)).collect();
-        let (samples, indexes) = Default::default();
-        let (setting, rng) = (workspace.setting.clone(), Rng::with_seed(0));
-        Simulation { validator, setting, rng, samples, inputs, candidates, lanes, indexes }
+        let last_first = || candidates.iter().enumerate().rev();
+        Simulation {
+            validator,
+            setting: workspace.setting.clone(),
+            reader: Reader { inputs, index_bits: workspace.setting.index_bits },
+            samples: Samples::new(usize::MAX),
+            lanes: last_first().map(|(at, it)| (it.0, at)).collect(),
+            bits: last_first().map(|(at, it)| (it.0.bits, at)).collect(),
+            candidates,
+            indexes: FxHashMap::default(),
+        }
     }
 
     /// Whether the new side has this very lane.
@@ -77,111 +187,56 @@ impl<'p> Simulation<'p> {
         self.lanes.contains_key(&lane)
     }
 
-    /// Small numbers make shifts and conversions defined, and large ones tell values apart.
-    fn draw(&mut self, variable: Term, width: u32, sample: usize) -> Word {
-        let rng = &mut self.rng;
-        let word = match (self.inputs.get(&variable), sample % 4) {
-            (Some(None), _) => Word::ZERO,
-            (Some(Some(Scalar::Float(kind))), 1..) if kind.is_modelled() => {
-                kind.round_f64(rng.f64() * 24.0 - 8.0, Rounding::NearestEven)
-            }
-            // An invariant is most often a bound.
-            (Some(Some(elem)), 2..) if elem.storage() != *elem => {
-                (Word::from_words(rng.u128(..), rng.u128(..)) & low_mask(width)) >> rng.u32(..width)
-            }
-            (_, 1) => rng.u8(..8).into(),
-            (_, 2) => Word::from(rng.u8(..24)).wrapping_sub(Word::from(12u8)),
-            _ => Word::from_words(rng.u128(..), rng.u128(..)),
-        };
-        word & low_mask(width)
+    /// The first value of the new side with the very bits of `lane`.
+    fn with_same_bits(&self, terms: &Terms, (lane, elem): Candidate) -> Vec<Candidate> {
+        let at = self.bits.get(&lane.bits).filter(|_| terms.as_const(lane.bits).is_none());
+        Vec::from_iter(at.map(|at| (self.candidates[*at].0, elem)))
     }
 
-    /// The value of `term` in one sample, once its operands have theirs.
-    fn value(&mut self, terms: &Terms, term: Term, sample: usize) -> Word {
-        let known = |arg: Term| self.samples[&arg][sample];
-        match terms.prim(term) {
-            _ if terms.is_var(term) => self.draw(term, terms.width(term), sample),
-            Some(prim @ Prim::Float(FloatPrim::Libm(_), kind)) => {
-                arbitrary(prim, kind, terms.args(term).iter().copied().map(known))
-            }
-            _ => terms.compute(term, known),
-        }
+    fn links(&self, found: Vec<Candidate>, elem: Scalar) -> Vec<Link> {
+        let link = |held| Link::new(self.validator, &self.setting, held, elem);
+        found.into_iter().filter_map(link).collect()
     }
 
-    fn of(&mut self, terms: &Terms, root: Term) -> &[Word; SAMPLES] {
-        if !self.samples.contains_key(&root) {
-            let mut unknown = terms.walk(&[root], |term| self.samples.contains_key(&term));
-            unknown.retain(|term| !self.samples.contains_key(term));
-            for term in unknown {
-                let words = std::array::from_fn(|sample| self.value(terms, term, sample));
-                self.samples.insert(term, Box::new(words));
+    /// The values of `vicinity` that agree with `old` wherever it is not poison.
+    pub fn near(&mut self, terms: &Terms, old: Candidate, vicinity: &mut Vicinity) -> Vec<Link> {
+        let (reader, Vicinity { samples, candidates }) = (&self.reader, vicinity);
+        let local = reader.keys((terms, samples), old);
+        let global = reader.keys((terms, &mut self.samples), old);
+        let mut found = self.with_same_bits(terms, old);
+        for &candidate in candidates.iter().filter(|_| !local.is_empty()) {
+            if found.len() < MAX_GUESSES
+                && !found.contains(&candidate)
+                && reader.agrees((terms, samples), candidate, (old, &local))
+                && reader.agrees((terms, &mut self.samples), candidate, (old, &global))
+            {
+                found.push(candidate);
             }
         }
-        &self.samples[&root]
+        self.links(found, old.1)
     }
 
-    /// What `lane`, of type `held`, says of a value of type `elem` in one sample. The zeros of a float
-    /// count as one value, and so do its NaNs.
-    fn key(
-        &mut self,
-        terms: &Terms,
-        (lane, held): (Lane, Scalar),
-        elem: Scalar,
-        sample: usize,
-    ) -> Option<Word> {
-        let (width, word) = (elem.bits(self.setting.index_bits), self.of(terms, lane.bits)[sample]);
-        match (held.storage(), elem.storage()) {
-            _ if terms.width(lane.bits) < width || self.of(terms, lane.poison)[sample] != 0 => None,
-            (Scalar::Float(kind), Scalar::Float(_)) if kind.is_modelled() => {
-                let value = kind.to_f64(word) + 0.0;
-                Some(if value.is_nan() { Word::MAX } else { value.to_bits().into() })
-            }
-            _ if held == elem || held.storage().is_int() && elem.storage().is_int() => {
-                Some(word & low_mask(width))
-            }
-            _ => None,
-        }
-    }
-
-    /// The values that agree with `lane` wherever it is not poison. Those that come just after
+    /// The values that agree with `old` wherever it is not poison. Those that come just after
     /// `operands`, which are lanes of the new side, are the likeliest.
-    pub fn like(
-        &mut self,
-        terms: &mut Terms,
-        lane: Lane,
-        elem: Scalar,
-        operands: &[Lane],
-    ) -> Vec<Link> {
-        let keyed = |sample| Some((sample, self.key(terms, (lane, elem), elem, sample)?));
-        let keys: Vec<(usize, Word)> = (0..SAMPLES).filter_map(keyed).collect();
-        let same_bits = self.candidates.iter().find(|(it, _)| it.bits == lane.bits);
-        let same_bits = same_bits.filter(|_| terms.as_const(lane.bits).is_none());
-        let mut found = Vec::from_iter(same_bits.map(|(it, _)| (*it, elem)));
+    pub fn like(&mut self, terms: &mut Terms, old: Candidate, operands: &[Lane]) -> Vec<Link> {
+        let ((lane, elem), keys) = (old, self.reader.keys((terms, &mut self.samples), old));
+        let mut found = self.with_same_bits(terms, old);
 
         let computed = operands.iter().filter(|it| terms.as_const(it.bits).is_none());
         let start = computed.filter_map(|it| self.lanes.get(it).copied()).max().unwrap_or(0);
-        let mut places = match keys.first() {
+        let places: Vec<usize> = match keys.first() {
             Some(&(sample, key)) => {
-                self.index(terms, sample, elem).get(&key).cloned().unwrap_or_default()
+                let all = self.index(terms, sample, elem).get(&key).map_or(&[][..], |it| it);
+                let (earlier, later) = all.split_at(all.partition_point(|at| *at < start));
+                let earlier = earlier.iter().rev().take(MAX_SEEN);
+                later.iter().take(MAX_SEEN).chain(earlier).copied().collect()
             }
             None => (start..self.candidates.len()).take(MAX_BLIND).collect(),
         };
-        let earlier = places.partition_point(|at| *at < start);
-        places[..earlier].reverse();
-        places.rotate_left(earlier);
-        for at in places {
-            let candidate = self.candidates[at];
-            let is_float = |elem: Scalar| elem.storage().float().is_some();
-            let fits = is_float(candidate.1) == is_float(elem)
-                && terms.as_const(candidate.0.bits).is_none()
-                && terms.width(candidate.0.bits) >= terms.width(lane.bits);
-            let agrees = |(sample, key): &(usize, Word)| {
-                self.key(terms, candidate, elem, *sample) == Some(*key)
-            };
-            if fits
-                && found.len() < MAX_GUESSES
+        for candidate in places.into_iter().map(|at| self.candidates[at]) {
+            if found.len() < MAX_GUESSES
                 && !found.contains(&candidate)
-                && keys.iter().all(agrees)
+                && self.reader.agrees((terms, &mut self.samples), candidate, (old, &keys))
             {
                 found.push(candidate);
             }
@@ -189,14 +244,13 @@ impl<'p> Simulation<'p> {
         if keys.len() == SAMPLES
             && terms.as_const(lane.bits).is_none()
             && keys.iter().all(|(_, key)| *key == keys[0].1)
-            && terms.are_exact(&terms.reachable(&[lane.bits]))
+            && self.samples.is_exact(lane.bits)
         {
-            let word = self.of(terms, lane.bits)[0];
+            let word = self.samples.of(terms, &self.reader.inputs, lane.bits)[0];
             let bits = terms.constant(terms.width(lane.bits), word);
             found.insert(found.len().min(2), (Lane::defined(terms, bits), elem));
         }
-        let link = |held| Link::new(self.validator, &self.setting, held, elem);
-        found.into_iter().filter_map(link).collect()
+        self.links(found, elem)
     }
 
     fn index(
@@ -205,15 +259,13 @@ impl<'p> Simulation<'p> {
         sample: usize,
         elem: Scalar,
     ) -> &FxHashMap<Word, Vec<usize>> {
-        if !self.indexes.contains_key(&(sample, elem)) {
+        self.indexes.entry((sample, elem)).or_insert_with(|| {
             let mut index = FxHashMap::<Word, Vec<usize>>::default();
-            for at in 0..self.candidates.len() {
-                if let Some(key) = self.key(terms, self.candidates[at], elem, sample) {
-                    index.entry(key).or_default().push(at);
-                }
+            for (at, candidate) in self.candidates.iter().enumerate() {
+                let key = self.reader.key((terms, &mut self.samples), *candidate, elem, sample);
+                key.into_iter().for_each(|key| index.entry(key).or_default().push(at));
             }
-            self.indexes.insert((sample, elem), index);
-        }
-        &self.indexes[&(sample, elem)]
+            index
+        })
     }
 }

@@ -8,6 +8,7 @@ mod report;
 pub mod terminal;
 mod verify;
 
+pub use indicatif::ProgressBar;
 pub use limits::{LimitFlags, parse_seconds};
 pub use report::{Format, Status};
 pub use verify::{OwnRules, Proving, Verify};

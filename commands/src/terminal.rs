@@ -1,5 +1,6 @@
 //! Results go to standard output, and all else to standard error.
 
+use indicatif::{ProgressBar, ProgressStyle};
 use plumb_dsl::{Diagnostic, Sources};
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
@@ -27,6 +28,13 @@ pub fn show(diagnostics: &[Diagnostic], sources: &Sources) {
         let text = diagnostic.render(sources, wants_colour(&io::stderr()));
         let _ = writeln!(io::stderr(), "{text}\n");
     }
+}
+
+/// A bar on standard error, if that is a terminal. `figures` is a template for what follows it.
+pub fn progress_bar(verb: &str, figures: &str) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template(&format!("{verb} [{{bar:30}}] {figures} {{wide_msg}}"));
+    ProgressBar::new(0).with_style(style.expect("the template is valid").progress_chars("=> "))
 }
 
 /// Replaces the last line of standard error, if that is a terminal.

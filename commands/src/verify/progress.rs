@@ -2,7 +2,7 @@
 
 use super::Voice;
 use crate::terminal;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -15,11 +15,11 @@ pub(super) fn with_progress<T>(
     voice: Voice,
     work: impl FnOnce(&ProgressBar) -> T,
 ) -> T {
-    let style = ProgressStyle::with_template("proving [{bar:30}] {pos}/{len} {wide_msg}");
-    let style = style.expect("the template is valid").progress_chars("=> ");
-    let bar =
-        if voice == Voice::Silent { ProgressBar::hidden() } else { ProgressBar::new(count as u64) };
-    let bar = &bar.with_style(style);
+    let bar = &match voice {
+        Voice::Silent => ProgressBar::hidden(),
+        _ => terminal::progress_bar("proving", "{pos}/{len}"),
+    };
+    bar.set_length(count as u64);
     let log = || {
         if voice == Voice::Logging && bar.is_hidden() {
             let done = bar.position();

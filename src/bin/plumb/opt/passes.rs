@@ -263,6 +263,8 @@ impl Rewrite for Rewriter<'_> {
     }
 
     fn finish(self) -> Vec<Tally> {
+        #[cfg(feature = "verify")]
+        self.steps.iter().flat_map(|step| step.check).for_each(|(it, _)| it.hide_progress());
         self.steps.into_iter().map(|step| step.tally).collect()
     }
 }

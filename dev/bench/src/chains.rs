@@ -21,6 +21,19 @@ pub const EXPANDED_ARITH: Chain = Chain {
     ],
 };
 
+/// The target has no integers this narrow, so each is held in an `i32`.
+pub const fn narrow_integers(ty: &'static str) -> Chain {
+    let steps = &[
+        "$r = arith.addi $a, $b : $T",
+        "$r = arith.muli $a, $b : $T",
+        "$r = arith.divsi $a, $b : $T",
+        "$r = arith.divui $a, $b : $T",
+        "$r = arith.maxsi $a, $b : $T",
+        "$r = arith.maxui $a, $b : $T",
+    ];
+    Chain { ty, steps }
+}
+
 pub const WIDE_INTEGERS: Chain = Chain {
     ty: "i64",
     steps: &[

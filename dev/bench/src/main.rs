@@ -8,6 +8,7 @@ mod measure;
 mod proving;
 mod rewriting;
 mod saturation;
+mod scaling;
 mod workload;
 
 use clap::Parser;
@@ -46,7 +47,7 @@ fn main() -> Result<()> {
         return rewriting::write_workloads(folder);
     }
     let plumb = std::env::current_exe()?.with_file_name("plumb");
-    if !["matchers", "saturation", "proving", "export"].contains(&args.filter.as_str()) {
+    if !["matchers", "saturation", "proving", "scaling", "export"].contains(&args.filter.as_str()) {
         let folder = tempfile::tempdir()?;
         generate(folder.path())?;
         rewriting::report(&plumb, folder.path(), &args.filter, args.runs.map(Into::into))?;
@@ -59,6 +60,9 @@ fn main() -> Result<()> {
     }
     if "proving".contains(&args.filter) {
         proving::report(&plumb)?;
+    }
+    if "scaling".contains(&args.filter) {
+        scaling::report(&plumb)?;
     }
     if "export".contains(&args.filter) {
         let folder = tempfile::tempdir()?;

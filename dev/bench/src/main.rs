@@ -18,7 +18,7 @@ use std::process::Command;
 
 #[derive(Parser)]
 struct Args {
-    /// Only the rows whose name contains TEXT; `matchers`, `saturation`, `proving` and `export` name the last parts
+    /// Only the rows whose name contains TEXT; `matchers`, `saturation`, `proving`, `scaling` and `export` name the last parts
     #[arg(long, value_name = "TEXT", default_value = "")]
     filter: String,
     /// Run each row this many times [default: from 3 to 41, by its size]

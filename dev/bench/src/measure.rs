@@ -1,6 +1,7 @@
 //! Timing a command.
 
 use std::error::Error;
+use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
@@ -16,16 +17,19 @@ pub fn median(mut values: Vec<f64>) -> f64 {
 /// The seconds and the peak MiB of one run.
 pub fn measure(program: &Path, flags: &str, input: &Path, output: &Path) -> Result<[f64; 2]> {
     let _ = std::fs::remove_file(output);
-    let start = Instant::now();
-    let usage = Command::new(program)
+    let messages = output.with_extension("messages");
+    let mut command = Command::new(program);
+    command
         .args(flags.split(' '))
         .arg(input)
         .arg("-o")
         .arg(output)
-        .spawn()?
-        .wait4()?;
+        .stderr(File::create(&messages)?);
+    let start = Instant::now();
+    let usage = command.spawn()?.wait4()?;
     if !usage.status.success() {
-        return Err(format!("{} {flags} failed", program.display()).into());
+        let messages = std::fs::read_to_string(messages)?;
+        return Err(format!("{} {flags} failed:\n{messages}", program.display()).into());
     }
     Ok([start.elapsed().as_secs_f64(), usage.rusage.maxrss as f64 / f64::from(1 << 20)])
 }

@@ -1,6 +1,7 @@
-//! Times validation and proving at a usual size and at ten times that.
+//! Times folding, explaining, validating and proving at a usual size and at ten times that.
 
 use crate::chains::{self, Chain};
+use crate::constants;
 use crate::measure::{Result, measure};
 use std::fs;
 use std::path::Path;
@@ -18,7 +19,6 @@ const VALIDATIONS: [(&str, &str, Chain, Option<usize>); 5] = [
     ("expanding, functions of 100 ops", "--arith-expand", chains::EXPANDED_ARITH, Some(100)),
 ];
 
-const OPS: [usize; 2] = [2000, 20_000];
 const RULES: [usize; 2] = [200, 2000];
 
 /// A rule for `arith.subi`. They differ in a constant, in a guard or in a nested pattern, by turns.
@@ -56,30 +56,62 @@ fn seconds_on_rules(plumb: &Path, count: usize) -> Result<[f64; 3]> {
     Ok([seconds("verify")?, seconds("verify")?, seconds("check")?])
 }
 
-fn print_row(name: &str, (sizes, unit): ([usize; 2], &str), [usual, large]: [f64; 2]) {
-    println!(
-        "| {name} | {} {unit} | {usual:.2} s | {large:.2} s | {:.1}× |",
-        sizes[0],
-        large / usual
-    );
+/// Each run's seconds, and its peak MiB if that was measured.
+fn print_row(name: &str, (size, unit): (usize, &str), runs: [(f64, Option<f64>); 2]) {
+    let [usual, large] = runs.map(|(seconds, peak)| {
+        format!("{seconds:.2} s{}", peak.map_or(String::new(), |peak| format!(", {peak:.0} MiB")))
+    });
+    println!("| {name} | {size} {unit} | {usual} | {large} | {:.1}× |", runs[1].0 / runs[0].0);
+}
+
+/// Runs `plumb opt` on the `text` of a size, and of ten times that.
+fn opt_row(
+    plumb: &Path,
+    (name, flags): (&str, &str),
+    size: usize,
+    text: impl Fn(usize) -> String,
+) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (input, output) = (folder.path().join("in.mlir"), folder.path().join("out.mlir"));
+    let [usual, large] = [size, 10 * size].map(|size| -> Result<_> {
+        fs::write(&input, text(size))?;
+        let [seconds, peak] = measure(plumb, &format!("opt {flags}"), &input, &output)?;
+        Ok((seconds, Some(peak)))
+    });
+    print_row(name, (size, "ops"), [usual?, large?]);
+    Ok(())
 }
 
 pub fn report(plumb: &Path) -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    let (input, output) = (folder.path().join("in.mlir"), folder.path().join("out.mlir"));
-    println!("| Work | Size | Time | At ten times the size | Ratio |\n|---|---|---|---|---|");
+    println!(
+        "| Work | Size | At that size | At ten times the size | Ratio |\n|---|---|---|---|---|"
+    );
+    opt_row(plumb, ("Folds on 65,536 lanes of `i32`", "--canonicalize"), 1000, constants::folds)?;
+    opt_row(plumb, ("Inserts into such a constant", "--canonicalize"), 20_000, constants::inserts)?;
+    let one_line = |ops| chains::EXPANDED_ARITH.text(1, ops).replace('\n', " ");
+    opt_row(
+        plumb,
+        ("`--explain` on a file of one line", "--arith-expand --explain"),
+        10_000,
+        one_line,
+    )?;
     for (name, pass, chain, ops_each) in VALIDATIONS {
-        let [usual, large] = OPS.map(|ops| -> Result<f64> {
-            let ops_each = ops_each.unwrap_or(ops);
-            fs::write(&input, chain.text(ops / ops_each, ops_each))?;
-            Ok(measure(plumb, &format!("opt {pass} --validate"), &input, &output)?[0])
-        });
-        print_row(&format!("`opt --validate`, {name}"), (OPS, "ops"), [usual?, large?]);
+        let text = |ops| chain.text(ops / ops_each.unwrap_or(ops), ops_each.unwrap_or(ops));
+        opt_row(
+            plumb,
+            (&format!("`--validate`, {name}"), &format!("{pass} --validate")),
+            2000,
+            text,
+        )?;
     }
     let (usual, large) = (seconds_on_rules(plumb, RULES[0])?, seconds_on_rules(plumb, RULES[1])?);
     let names = ["`verify` from nothing", "`verify` with nothing changed", "`check`"];
     for (at, name) in names.into_iter().enumerate() {
-        print_row(&format!("{name}, rules for one op"), (RULES, "rules"), [usual[at], large[at]]);
+        print_row(
+            &format!("{name}, rules for one op"),
+            (RULES[0], "rules"),
+            [usual, large].map(|it| (it[at], None)),
+        );
     }
     Ok(())
 }

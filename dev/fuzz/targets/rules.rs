@@ -16,7 +16,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let imported = Vec::from_iter(tokens.windows(2).filter(|it| it[0] == "import").map(|it| it[1]));
     // Any other import would open other files.
     if imported.iter().all(|it| plumb_dsl::BUILTIN_DIALECTS.iter().any(|(name, _)| name == it)) {
-        let path = if imported.is_empty() { ALONE } else { WITH_BUILT_INS };
+        // The built-in files take a hundred times as long to load, so only some inputs get them.
+        let path = if imported.is_empty() || text.len() % 16 > 0 { ALONE } else { WITH_BUILT_INS };
         let program = plumb_dsl::load_text(path, text);
         program.render(&program.diagnostics, false);
     }

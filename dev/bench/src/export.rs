@@ -1,8 +1,8 @@
 //! Builds the exported library, and times each of its passes in `mlir-opt-22` against MLIR's own.
 
 use crate::chains::{self, Chain};
-use crate::measure::{Result, measure, median};
-use crate::rewriting::{SIZES, ops_in};
+use crate::measure::{Result, measure, median, ops_in};
+use crate::rewriting::SIZES;
 use crate::workload::Workload;
 use std::fs;
 use std::path::{Path, PathBuf};

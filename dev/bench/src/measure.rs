@@ -1,7 +1,8 @@
-//! Timing a command.
+//! Timing a command, and sizing its output.
 
 use std::error::Error;
 use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
@@ -32,4 +33,10 @@ pub fn measure(program: &Path, flags: &str, input: &Path, output: &Path) -> Resu
         return Err(format!("{} {flags} failed:\n{messages}", program.display()).into());
     }
     Ok([start.elapsed().as_secs_f64(), usage.rusage.maxrss as f64 / f64::from(1 << 20)])
+}
+
+/// How many ops of a file have a result.
+pub fn ops_in(path: &Path) -> Result<usize> {
+    let lines = BufReader::new(File::open(path)?).lines().map_while(std::io::Result::ok);
+    Ok(lines.filter(|line| line.trim_start().starts_with('%')).count())
 }

@@ -1,7 +1,7 @@
 //! `plumb opt` beside `mlir-opt-22`, and beside the floor.
 
 use crate::constants;
-use crate::measure::{Result, measure, median};
+use crate::measure::{Result, measure, median, ops_in};
 use crate::workload::Workload;
 use std::path::Path;
 
@@ -76,15 +76,6 @@ fn rows() -> impl Iterator<Item = Row> {
         runs,
         counts_ops_left: false,
     }))
-}
-
-pub fn ops_in(path: &Path) -> Result<usize> {
-    use std::io::BufRead;
-    let lines = std::io::BufReader::new(std::fs::File::open(path)?).lines();
-    Ok(lines
-        .map_while(std::io::Result::ok)
-        .filter(|line| line.trim_start().starts_with('%'))
-        .count())
 }
 
 /// `folder` has the workloads.

@@ -1,8 +1,7 @@
 //! The saturating driver against a plain egg runner on hidden expressions, and against itself on ten times the ops.
 
-use crate::measure::measure;
+use crate::measure::{Result, measure, ops_in};
 use crate::workload::Workload;
-use crate::{Result, ops_in};
 use egg::{AstSize, Extractor, Pattern, RecExpr, Rewrite, Runner, SymbolLang};
 use plumb_testkit::ring::{self, Expr, LAWS};
 use std::path::Path;

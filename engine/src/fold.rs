@@ -207,7 +207,7 @@ impl<'e> Folder<'e> {
         let types = [&graph.param_types(graph.node(id), def)[..], &[ty]].concat();
         let (width, most) = (ty.elem().bits(64), self.run.settings.max_lanes);
         let lanes = ty.shape().lanes().filter(|lanes| (1..=most).contains(lanes))? as usize;
-        // The time that an insert takes does not depend on the lanes that it leaves alone.
+        // An insert shares the lanes that it leaves alone, so that a chain of them is not quadratic.
         if let Move::Insert { part } = kind {
             let start = plumb_semantics::flat_position(kind, &position, &types)?[0] as usize;
             let place = start..start + types[part].shape().lanes()? as usize;

@@ -267,7 +267,7 @@ impl<'e> Graph<'e> {
                 is_dead: false,
             });
         } else if self.entry(id).is_dead {
-            let anew = Node { tag: !(usize::from(id) as u32), ..self.node(id).clone() };
+            let anew = Node { generation: self.node(id).generation + 1, ..self.node(id).clone() };
             return self.insert(anew, (position, provenance), cost);
         }
         (id, is_new)

@@ -57,12 +57,14 @@ pub struct Node {
     pub(crate) attrs: Option<AttrsId>,
     /// A leaf's value. For an op, zero, or a number that keeps it from merging with its equals.
     pub(crate) tag: u32,
+    /// How many equal e-nodes have been freed before it. egg cannot forget those.
+    pub(crate) generation: u32,
     pub(crate) children: Ids,
 }
 
 impl Node {
     pub(crate) fn new(head: HeadId, attrs: Option<AttrsId>, children: Ids) -> Node {
-        Node { head, attrs, tag: 0, children }
+        Node { head, attrs, tag: 0, generation: 0, children }
     }
 }
 
@@ -89,8 +91,8 @@ impl Language for Node {
     }
 
     fn matches(&self, other: &Node) -> bool {
-        (self.head, self.attrs, self.tag, self.children.len())
-            == (other.head, other.attrs, other.tag, other.children.len())
+        (self.head, self.attrs, self.tag, self.generation, self.children.len())
+            == (other.head, other.attrs, other.tag, other.generation, other.children.len())
     }
 
     fn children(&self) -> &[Id] {

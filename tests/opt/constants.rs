@@ -118,3 +118,17 @@ fn folds_and_inserts_give_the_constant_that_mlir_gives() {
         assert!(folded == mlir_opt(&["--canonicalize"], &input), "{elem}");
     }
 }
+
+#[test]
+fn a_constant_keeps_its_spelling_whatever_was_printed_before() {
+    let literals = ["\"0x010A0304\"", "[1, 10, 3, 4]", "\"0x010a0304\""];
+    let function = |(index, literal)| {
+        let constant = format!("%r = arith.constant dense<{literal}> : vector<4xi8>");
+        returning("vector<4xi8>", &constant).replace("@f", &format!("@f{index}"))
+    };
+    let lowered = opt(
+        &["--convert-arith-to-llvm"],
+        &String::from_iter(literals.into_iter().enumerate().map(function)),
+    );
+    assert_eq!(literals.map(|literal| lowered.matches(literal).count()), [1; 3]);
+}

@@ -71,13 +71,29 @@ fn freeing_changes_no_result() {
         for at in 3..60 {
             let [one, other] =
                 [(); 2].map(|()| if rng.bool() { rng.usize(..3) } else { rng.usize(at - 3..at) });
-            let op = ["addi", "xori", "muli"][rng.usize(..3)];
-            ops += &format!("%v{at} = arith.{op} %v{one}, %v{other} : {TY}\n");
+            let (results, op) = match rng.usize(..5) {
+                3 => (format!("%v{at}, %unused{at}"), "mului_extended"),
+                4 => (format!("%unused{at}, %v{at}"), "mului_extended"),
+                op => (format!("%v{at}"), ["addi", "xori", "muli"][op]),
+            };
+            ops += &format!("{results} = arith.{op} %v{one}, %v{other} : {TY}\n");
         }
         let source = function(&ops, &[rng.usize(..60), 57, 58, 59]);
         let eager = rules.run_with(&Settings { constant_slack: 0, ..Settings::default() }, &source);
         assert!(eager.terms() == rules.run(&source).terms(), "{ops}");
     }
+}
+
+#[test]
+fn an_op_of_two_results_is_made_once_after_a_free() {
+    let ops = format!(
+        "%a, %b = arith.mului_extended %v0, %v0 : {TY}
+         %dead = arith.addi %v1, %v2 : {TY}
+         %also_dead = arith.muli %dead, %v2 : {TY}
+         %v3, %v4 = arith.mului_extended %v0, %v0 : {TY}"
+    );
+    let eager = Settings { constant_slack: 0, ..Settings::default() };
+    assert_eq!(folding().run_with(&eager, &function(&ops, &[3, 4])).count("mului_extended"), 1);
 }
 
 impl crate::Run {
@@ -94,7 +110,10 @@ impl crate::Run {
                 return operands;
             }
             operands.sort_unstable();
-            values.insert(name, rustc_hash::FxBuildHasher.hash_one((words, operands)));
+            for (result, name) in name.split(", ").enumerate() {
+                values
+                    .insert(name, rustc_hash::FxBuildHasher.hash_one((result, &words, &operands)));
+            }
         }
         unreachable!("a function returns")
     }

@@ -35,7 +35,7 @@ pub(crate) fn code_pieces(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Appends those.
+/// Appends the [`code_pieces`] of `text`.
 #[inline]
 pub(crate) fn push_code(out: &mut String, text: &str) {
     match memchr2(b'/', b'\r', text.as_bytes()) {

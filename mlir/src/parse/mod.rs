@@ -32,8 +32,10 @@ use smallvec::SmallVec;
 use std::mem::take;
 use std::sync::Arc;
 
+/// So many ops take whole pages, of which the unused ones cost nothing.
+const LONG_BLOCK: usize = 1024;
+
 /// Room for the values of a function, and of the ops that a pass adds, spares growing many times over.
-/// What is not used of it is never touched.
 fn likely_values(range: Text) -> usize {
     ((range.end - range.start) as usize / 24).min(1 << 20)
 }
@@ -182,7 +184,8 @@ impl<'s> Parser<'s> {
                     b'^' | b'}' => break,
                     0 => return self.cursor.expected("'}' to end the region"),
                     _ => {
-                        if block.ops.len() == block.ops.capacity() {
+                        if block.ops.len() == block.ops.capacity() && block.ops.len() >= LONG_BLOCK
+                        {
                             // Each step copies the ops to fresh pages, so the steps are long.
                             let rest = Text {
                                 start: self.cursor.at as u32,

@@ -1,6 +1,7 @@
 //! Most ops are spelled like an earlier one but for the names of their values, and are spelled only once.
 
 use super::syntax::{Spelled, spell};
+use bytestring::ByteString;
 use plumb_ir::{Attributes, KnownOp, Modes, OpKey, Registry, Type, Value};
 use rustc_hash::{FxHashMap, FxHasher};
 use std::collections::hash_map::Entry;
@@ -31,6 +32,11 @@ pub struct PrintCache {
     pub(super) operands_in_order: FxHashMap<OpKey, bool>,
 }
 
+/// Equal constants are spelled differently if only one was written in hex.
+fn hex_digits(attributes: &Option<Arc<Attributes>>) -> impl Iterator<Item = Option<&ByteString>> {
+    attributes.iter().flat_map(|it| &it.constants).map(|constant| constant.words()?.as_hex())
+}
+
 impl PrintCache {
     #[inline]
     pub(super) fn spelled(
@@ -51,6 +57,7 @@ impl PrintCache {
             let mut expected = known.types.iter();
             (known.op, known.modes, known.is_generic) == (op.op, op.modes, is_generic)
                 && known.attributes == op.attributes
+                && hex_digits(&known.attributes).eq(hex_digits(&op.attributes))
                 && types().all(|ty| expected.next() == Some(&ty))
                 && expected.next().is_none()
         };

@@ -32,7 +32,6 @@ const SHOWN_ERRORS: usize = 100;
 /// Runs the command line that follows `plumb opt`.
 pub fn run(words: Vec<OsString>) -> ExitCode {
     let started = Instant::now();
-    huge_pages::forgo();
     // The rules come first, since their passes are flags too.
     let available = passes::Available::with(&args::rule_paths(&words));
     let args = Args::from_words(words, &available.as_ref().map_or(Vec::new(), |it| it.names()));

@@ -188,3 +188,28 @@ fn steps_that_are_undecided_cost_a_bounded_number_of_queries() {
     let (short, long) = (count(120), count(480));
     assert!(long <= short + short / 4, "{short} and {long}");
 }
+
+#[test]
+fn a_wrong_lane_is_found_behind_many_that_are_hard() {
+    let function = |product: &str, last: usize| {
+        let lanes = Vec::from_iter((0..63).chain([last]));
+        let ops = format!(
+            "func.func @f(%x: $T, %y: $T) -> $T {{\n{product}
+               %c = arith.constant dense<{lanes:?}> : $T
+               %r = arith.addi %product, %c : $T
+               return %r : $T
+             }}"
+        );
+        ops.replace("$T", "vector<64xi32>")
+    };
+    let by_bits = "%either = arith.ori %x, %y : $T
+        %both = arith.andi %x, %y : $T
+        %only_x = arith.xori %x, %both : $T
+        %only_y = arith.xori %y, %both : $T
+        %p = arith.muli %either, %both : $T
+        %q = arith.muli %only_x, %only_y : $T
+        %product = arith.addi %p, %q : $T";
+    let (before, after) =
+        (function("%product = arith.muli %x, %y : $T", 63), function(by_bits, 64));
+    assert_has(&validate(&before, &after, &["--budget", "1000000"]).exits(1).stdout, &["refuted"]);
+}

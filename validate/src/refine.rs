@@ -46,8 +46,8 @@ use solver::Solution;
 /// How many witnesses are tried for one fault.
 const MAX_WITNESSES: usize = 24;
 
-/// How many faults are searched for a counterexample before any goes to Z3.
-const MAX_SEARCHED_FAULTS: usize = 32;
+/// How many terms, over all its faults, the search for a counterexample takes on before any goes to Z3.
+const MAX_SEARCHED_TERMS: usize = 1 << 19;
 
 impl<'a: 'p, 'p> Check<'a, 'p> {
     /// The old side, choosing as the new one does. With `cuts`, the values in between are paired too. If it
@@ -209,9 +209,9 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                 continue;
             }
             let is_search = *effort == Effort::Search;
-            let mut tries = if is_search { MAX_SEARCHED_FAULTS } else { MAX_UNDECIDED_FAULTS };
+            let mut allowance = if is_search { MAX_SEARCHED_TERMS } else { MAX_UNDECIDED_FAULTS };
             for fault in std::mem::take(&mut open) {
-                if tries == 0 {
+                if allowance == 0 {
                     open.push(fault);
                     continue;
                 }
@@ -231,7 +231,11 @@ impl<'a: 'p, 'p> Check<'a, 'p> {
                     doubted = doubts.iter().find(|(it, _)| holds(it)).map(|(_, why)| why.clone());
                     found = self.settle(first, fault, is_real, brief);
                 }
-                tries -= usize::from(found.is_err());
+                if found.is_err() {
+                    let size =
+                        || self.workspace.terms.walk(&[first.faults[fault].term], |_| false).len();
+                    allowance = allowance.saturating_sub(if is_search { size() } else { 1 });
+                }
                 match found {
                     Ok(None) => {}
                     Ok(Some(values)) => return Ok(Some(self.refute(first, fault, &values))),

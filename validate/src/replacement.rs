@@ -16,7 +16,7 @@ pub(crate) enum Padding {
 }
 
 impl Padding {
-    /// None comes after one that implies it.
+    /// Weakest first.
     pub const ALL: [Padding; 4] = [Padding::Any, Padding::Zeros, Padding::Signs, Padding::Both];
 
     pub fn implies(self, other: Padding) -> bool {

@@ -9,7 +9,7 @@ use plumb_verify::report::Difference;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// After this many faults that the prover cannot decide, the rest do not get that effort. A long function has
-/// thousands, so this is what lets the limits on a query bound a run.
+/// thousands, each of which could take as long as a query may.
 pub(super) const MAX_UNDECIDED_FAULTS: usize = 8;
 
 /// One way for the new side to be wrong, provided that the old is not undefined.

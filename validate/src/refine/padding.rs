@@ -48,7 +48,7 @@ pub(super) struct Site {
 }
 
 impl Site {
-    /// Each choice of a padding for every container. None comes after one that implies it.
+    /// Each choice of a padding for every container, weakest first.
     fn premises(&self) -> impl Iterator<Item = Vec<Padding>> + use<> {
         let count = self.containers.len().min(MAX_OPERANDS);
         (0..1usize << (2 * count)).map(move |digits| {

@@ -26,7 +26,7 @@ const MAX_PARTS: usize = 3;
 /// Through how many paired ops a guess looks back, for a rewrite of several ops.
 const MAX_LOOK_BACK: usize = 3;
 
-/// How many values that may be, with those that are not paired.
+/// The most values that such a look back visits, paired or not.
 const MAX_BEHIND: usize = 64;
 
 /// After this many ops in a row whose lemmas failed, what is computed from them gets none.

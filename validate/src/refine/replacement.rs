@@ -181,7 +181,7 @@ fn refines(
     Ok(is_impossible(solver, terms, value, voids)? && is_impossible(solver, terms, poison, voids)?)
 }
 
-/// Takes apart the cases in which each of `voids` is true, so that in the last an operand is plainly padded.
+/// Takes apart the cases in which each of `voids` is true, so that where none is, each operand is plainly padded.
 fn is_impossible(
     solver: Solver,
     terms: &mut Terms,

@@ -1,4 +1,5 @@
-//! Finds the few rules that could match wherever another does, without comparing every pair.
+//! Finds the few rules that could match wherever another does: by their patterns, and by the constants that
+//! their guards ask for. Rules that differ only in another guard are all rivals.
 
 use super::Pass;
 use super::shadows::Sample;

@@ -1,44 +1,30 @@
 //! `--validate`: what a pass makes is proved to refine what it was given.
 
-use plumb_commands::{ProgressBar, terminal};
+use super::progress::Progress;
 use plumb_ir::{Op, Registry, Symbol};
 use plumb_mlir::{Diagnostic, Mlir, Severity};
 use plumb_validate::{Rejection, Rewritten, Validator};
 use plumb_verify::{Effort, Limits, Prover};
+use std::sync::Arc;
 
 pub struct Checker {
     validator: Validator,
-    /// How far into the source the proofs have come.
-    bar: ProgressBar,
+    progress: Arc<Progress>,
 }
 
 impl Checker {
     pub fn new(registry: &Registry, limits: Limits) -> Result<Checker, String> {
         let prover = Prover::new(limits).map_err(|error| error.to_string())?;
-        let bar = terminal::progress_bar("validating", "{percent}%");
-        let moved = bar.clone();
+        let progress = Arc::new(Progress::new());
+        let moved = progress.clone();
         let validator = Validator::new(registry.clone(), prover, Effort::Full)
-            .with_progress(move |origin| moved.set_position(origin.start.into()));
-        Ok(Checker { validator, bar })
+            .with_progress(move |origin| moved.reach(origin.start));
+        Ok(Checker { validator, progress })
     }
 
-    /// Takes the bar off the terminal, until the next check.
-    pub fn hide_progress(&self) {
-        self.bar.finish_and_clear();
-    }
-
-    fn show_progress(&self, mlir: Mlir, pass: &str, bodies: Rewritten) {
-        if self.bar.is_finished() {
-            self.bar.reset();
-        }
-        let first = bodies.before.region.blocks.first().and_then(|block| block.ops.first());
-        let start = first.map_or(0, |op| match op {
-            Op::Known(op) => op.origin.start,
-            Op::Foreign(op) => op.origin.start,
-        });
-        self.bar.set_length(mlir.source.len() as u64);
-        self.bar.set_position(start.into());
-        self.bar.set_message(format!("--{pass}"));
+    /// Says that this thread has no more to check.
+    pub fn finish_thread(&self) {
+        self.progress.finish_thread();
     }
 
     /// The error, unless `pass` is proved to have refined the body that it was given.
@@ -49,7 +35,12 @@ impl Checker {
         bodies: Rewritten,
         targets: &[(Symbol, Symbol)],
     ) -> Option<Diagnostic> {
-        self.show_progress(mlir, pass.name(), bodies);
+        let first = bodies.before.region.blocks.first().and_then(|block| block.ops.first());
+        let start = first.map_or(0, |op| match op {
+            Op::Known(op) => op.origin.start,
+            Op::Foreign(op) => op.origin.start,
+        });
+        self.progress.start(pass.name(), start, mlir.source.len());
         let Rejection { origin, message, details } = self
             .validator
             .rewrite(

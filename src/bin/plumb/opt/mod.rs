@@ -7,6 +7,8 @@ mod expected;
 mod huge_pages;
 mod output;
 mod passes;
+#[cfg(feature = "verify")]
+mod progress;
 mod schedule;
 mod totals;
 

@@ -264,7 +264,7 @@ impl Rewrite for Rewriter<'_> {
 
     fn finish(self) -> Vec<Tally> {
         #[cfg(feature = "verify")]
-        self.steps.iter().flat_map(|step| step.check).for_each(|(it, _)| it.hide_progress());
+        self.steps.iter().flat_map(|step| step.check).for_each(|(it, _)| it.finish_thread());
         self.steps.into_iter().map(|step| step.tally).collect()
     }
 }

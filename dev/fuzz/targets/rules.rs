@@ -17,7 +17,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     // Any other import would open other files.
     if imported.iter().all(|it| plumb_dsl::BUILTIN_DIALECTS.iter().any(|(name, _)| name == it)) {
         // The built-in files take a hundred times as long to load, so only some inputs get them.
-        let path = if imported.is_empty() || text.len() % 16 > 0 { ALONE } else { WITH_BUILT_INS };
+        let path = if text.len().is_multiple_of(16) && !imported.is_empty() {
+            WITH_BUILT_INS
+        } else {
+            ALONE
+        };
         let program = plumb_dsl::load_text(path, text);
         program.render(&program.diagnostics, false);
     }

@@ -14,9 +14,9 @@ const SPIRV: &str = "--convert-arith-to-spirv";
 const VALIDATIONS: [(&str, &str, Chain, Option<usize>); 5] = [
     ("to SPIR-V, a chain of `i8`", SPIRV, chains::narrow_integers("i8"), None),
     ("to SPIR-V, a chain of `i16`", SPIRV, chains::narrow_integers("i16"), None),
-    ("emulating `i64`, a chain", "--arith-emulate-wide-int", chains::WIDE_INTEGERS, None),
     ("expanding, one function", "--arith-expand", chains::EXPANDED_ARITH, None),
     ("expanding, functions of 100 ops", "--arith-expand", chains::EXPANDED_ARITH, Some(100)),
+    ("emulating `i64`, a chain", "--arith-emulate-wide-int", chains::WIDE_INTEGERS, None),
 ];
 
 const RULES: [usize; 2] = [200, 2000];
@@ -95,15 +95,6 @@ pub fn report(plumb: &Path) -> Result<()> {
         10_000,
         one_line,
     )?;
-    for (name, pass, chain, ops_each) in VALIDATIONS {
-        let text = |ops| chain.text(ops / ops_each.unwrap_or(ops), ops_each.unwrap_or(ops));
-        opt_row(
-            plumb,
-            (&format!("`--validate`, {name}"), &format!("{pass} --validate")),
-            2000,
-            text,
-        )?;
-    }
     let (usual, large) = (seconds_on_rules(plumb, RULES[0])?, seconds_on_rules(plumb, RULES[1])?);
     let names = ["`verify` from nothing", "`verify` with nothing changed", "`check`"];
     for (at, name) in names.into_iter().enumerate() {
@@ -112,6 +103,15 @@ pub fn report(plumb: &Path) -> Result<()> {
             (RULES[0], "rules"),
             [usual, large].map(|it| (it[at], None)),
         );
+    }
+    for (name, pass, chain, ops_each) in VALIDATIONS {
+        let text = |ops| chain.text(ops / ops_each.unwrap_or(ops), ops_each.unwrap_or(ops));
+        opt_row(
+            plumb,
+            (&format!("`--validate`, {name}"), &format!("{pass} --validate")),
+            2000,
+            text,
+        )?;
     }
     Ok(())
 }

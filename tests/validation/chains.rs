@@ -4,6 +4,7 @@ use crate::{PLUMB, assert_has, folder_with};
 use plumb_testkit::Run;
 
 const SPIRV: &str = "--convert-arith-to-spirv";
+const WIDE: &str = "--arith-emulate-wide-int";
 
 /// A target on which an `i8` or an `i16` is held in an `i32`.
 const MODULE: &str = "module attributes {spirv.target_env = \
@@ -64,6 +65,8 @@ const ARITHMETIC: &[&str] = &[
     "$r = arith.maxui $a, $b : $T",
 ];
 
+const TRUNCATING_SQUARE: &str = "$t = arith.trunci $a : $T to i32\n$u = arith.muli $t, $t : i32\n$r = arith.extui $u : i32 to $T";
+
 #[test]
 fn a_chain_ten_times_as_long_needs_hardly_more_queries() {
     let wide = &[
@@ -72,11 +75,19 @@ fn a_chain_ten_times_as_long_needs_hardly_more_queries() {
         "$r = arith.muli $a, $b : $T",
         "$r = arith.maxsi $a, $b : $T",
     ][..];
+    // The upper halves of most of these are dropped.
+    let truncated = &[
+        "$r = arith.addi $a, $b : $T",
+        "$r = arith.xori $a, %y : $T",
+        "$r = arith.subi $a, $b : $T",
+        TRUNCATING_SQUARE,
+    ][..];
     for (pass, ty, steps) in [
         (SPIRV, "i8", ARITHMETIC),
         (SPIRV, "vector<4xi16>", ARITHMETIC),
         ("--arith-expand", "i32", ARITHMETIC),
-        ("--arith-emulate-wide-int", "i64", wide),
+        (WIDE, "i64", wide),
+        (WIDE, "i64", truncated),
     ] {
         let [short, long] = [120, 1200].map(|count| queries(pass, &chain(ty, steps, count)));
         assert!(short > 0 && long <= short + short / 4, "{pass} on {ty}: {short} and {long}");
@@ -121,6 +132,36 @@ fn a_wrong_op_in_the_middle_of_a_chain_is_refuted() {
         let run = validate(&before, &with_middle(&after, old, new), &[]).exits(1);
         assert_has(&run.stdout, &["refuted: @f"]);
     }
+}
+
+#[test]
+fn a_half_that_is_kept_alone_must_be_the_right_one() {
+    let before = |half: &str| {
+        format!(
+            "func.func @f(%x: i64, %y: i64) -> i32 {{
+               %sum = arith.addi %x, %y : i64
+               %mix = arith.xori %sum, %y : i64
+               %by = arith.constant {half} : i64
+               %half = arith.shrui %mix, %by : i64
+               %r = arith.trunci %half : i64 to i32
+               return %r : i32 }}"
+        )
+    };
+    let after = |half: usize| {
+        format!(
+            "func.func @f(%x: vector<2xi32>, %y: vector<2xi32>) -> i32 {{
+               %a = vector.extract %x[{half}] : i32 from vector<2xi32>
+               %b = vector.extract %y[{half}] : i32 from vector<2xi32>
+               %sum = arith.addi %a, %b : i32
+               %r = arith.xori %sum, %b : i32
+               return %r : i32 }}"
+        )
+    };
+    validate(&before("0"), &after(0), &[]).exits(0);
+    validate(&before("0"), &after(1), &[]).exits(1);
+    validate(&before("32"), &after(0), &[]).exits(1);
+    // This forgets the carry.
+    validate(&before("32"), &after(1), &[]).exits(1);
 }
 
 /// The user reads a whole container, which is right only if the maker has left it padded as it needs.

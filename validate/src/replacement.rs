@@ -38,6 +38,12 @@ pub(crate) enum Value {
     },
     /// Any two lanes that have a link with this view and this padding.
     Linked(Arc<Template>, Padding),
+    /// The value `whole` on both sides, where its part at `index` is known to have the bits of the value `part`.
+    WithPart {
+        whole: usize,
+        index: u32,
+        part: usize,
+    },
     /// A result of an op of the new side, on earlier values.
     Result {
         op: Arc<Template>,
@@ -46,7 +52,16 @@ pub(crate) enum Value {
     },
 }
 
-/// The claim that the value `held` holds a result of `op`, wherever `op` is not undefined.
+/// What a [`Replacement`] says of its value `held`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Claim {
+    HoldsResult,
+    /// It holds this part of the result, counted from the lowest, in parts as wide as its view.
+    HoldsPart(usize),
+    HasPadding(Padding),
+}
+
+/// A claim about the value `held` and a result of `op`, wherever `op` is not undefined.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Replacement {
     pub values: Vec<Value>,
@@ -55,8 +70,7 @@ pub(crate) struct Replacement {
     pub result: usize,
     pub held: usize,
     pub view: Arc<Template>,
-    /// With this, the claim is instead that `held` has this padding.
-    pub padding: Option<Padding>,
+    pub claim: Claim,
 }
 
 /// That a [`Replacement`] holds.

@@ -3,7 +3,7 @@
 use super::padding::{Container, Site};
 use super::simulate::Candidate;
 use crate::execute::{Run, Split, Workspace};
-use crate::replacement::{Padding, Replacement, Value};
+use crate::replacement::{Claim, Padding, Replacement, Value};
 use crate::template::Template;
 use crate::validator::Validator;
 use plumb_ir::{Scalar, Term, Terms, Text};
@@ -134,6 +134,11 @@ impl<'r, 'a> Links<'r, 'a> {
     /// How the new side holds an `elem` in parts, if it does.
     pub fn split_of(&self, elem: Scalar) -> Option<Split> {
         self.after.splits.iter().copied().find(|split| split.whole == elem)
+    }
+
+    /// Whether the new side holds something in parts of type `elem`.
+    pub fn is_part(&self, elem: Scalar) -> bool {
+        self.after.splits.iter().any(|split| split.part == elem)
     }
 
     /// A link to lanes of the new side as one, though no op of it need join them.
@@ -288,8 +293,8 @@ impl<'r, 'a> Links<'r, 'a> {
     }
 
     pub fn insert(&mut self, old: Lane, link: Link) {
-        let last = self.parts_of(link.held).last().unwrap_or(&link.held);
-        self.cursor = self.sources.get(last).map_or(self.cursor, |(at, _)| *at);
+        let last = self.parts_of(link.held).iter().rev().find_map(|part| self.sources.get(part));
+        self.cursor = last.or(self.sources.get(&link.held)).map_or(self.cursor, |(at, _)| *at);
         self.taken.insert(link.held);
         self.proved.insert((old, link.view.elems[0]), link);
     }
@@ -305,7 +310,7 @@ impl<'r, 'a> Links<'r, 'a> {
     pub fn replacement(
         &self,
         terms: &mut Terms,
-        original: Original,
+        (original, claim): (Original, Claim),
         link: &Link,
         frees_constants: bool,
     ) -> Option<Site> {
@@ -319,7 +324,11 @@ impl<'r, 'a> Links<'r, 'a> {
                 builder.freed.extend(frees_constants.then_some((lane, elem, None)));
             } else if !linked.iter().any(|(it, _)| *it == (lane, elem)) {
                 let link = self.of(lane, elem)?;
-                let (held, number) = (link.held, builder.push_linked(lane, link)?);
+                let (held, is_itself) = (link.held, link.view.params[0] == elem);
+                let mut number = builder.push_linked(lane, link)?;
+                if is_itself {
+                    number = builder.with_known_parts(held, number)?;
+                }
                 // Two operands that one lane holds are more alike than the replacement would know.
                 builder.numbers.insert(held, number).is_none().then_some(())?;
                 builder.add_parts(held, number)?;
@@ -341,7 +350,7 @@ impl<'r, 'a> Links<'r, 'a> {
         let args = operands().map(number).collect::<Option<_>>()?;
         let (op, result, view) = (original.op.clone(), original.result, link.view.clone());
         let Builder { values, containers, applications, .. } = builder;
-        let replacement = Replacement { values, op, args, result, held, view, padding: None };
+        let replacement = Replacement { values, op, args, result, held, view, claim };
         Some(Site { replacement, containers, applications })
     }
 
@@ -375,6 +384,20 @@ impl Builder<'_, '_, '_> {
     fn push_linked(&mut self, old: Lane, link: Link) -> Option<usize> {
         self.containers.extend(link.container(old).map(|it| (self.values.len(), it)));
         self.push(Value::Linked(link.view, Padding::Any))
+    }
+
+    /// The value `number`, with those parts of `whole` that are constants or parts of an earlier operand.
+    fn with_known_parts(&mut self, whole: Lane, mut number: usize) -> Option<usize> {
+        for (index, part) in (0..).zip(self.links.parts_of(whole)) {
+            let known = match self.constant(*part) {
+                Some(constant) => Some(self.push(constant)?),
+                None => self.numbers.get(part).copied(),
+            };
+            if let Some(part) = known {
+                number = self.push(Value::WithPart { whole: number, index, part })?;
+            }
+        }
+        Some(number)
     }
 
     /// If `whole`, which is the value `number`, was joined from parts, then those are its parts.

@@ -2,7 +2,7 @@
 
 use super::cuts::Cuts;
 use super::solver::Solver;
-use crate::replacement::{Decision, Padding, Replacement, Value};
+use crate::replacement::{Claim, Decision, Padding, Replacement, Value};
 use plumb_ir::{Term, Terms};
 use rustc_hash::FxHashMap;
 
@@ -60,7 +60,7 @@ impl Site {
     fn decide(
         &self,
         solver: Solver,
-        claim: Option<Padding>,
+        claim: Claim,
         mut has: impl FnMut(Container, Padding) -> bool,
     ) -> Decision {
         let mut lacking = Vec::<Vec<Padding>>::new();
@@ -71,7 +71,7 @@ impl Site {
             if lacking.iter().any(is_implied) {
                 continue;
             }
-            let mut replacement = Replacement { padding: claim, ..self.replacement.clone() };
+            let mut replacement = Replacement { claim, ..self.replacement.clone() };
             for ((number, _), premise) in self.containers.iter().zip(&premises) {
                 if let Value::Linked(_, padding) = &mut replacement.values[*number] {
                     *padding = *premise;
@@ -114,7 +114,7 @@ impl Paddings {
 
     /// Whether the replacement holds, given the paddings that its operands are proved to have.
     pub fn decide(&mut self, terms: &mut Terms, cuts: &mut Cuts, site: &Site) -> Decision {
-        site.decide(cuts.solver, None, |container, padding| {
+        site.decide(cuts.solver, site.replacement.claim, |container, padding| {
             padding.parts().all(|padding| self.has(terms, cuts, container, padding))
         })
     }
@@ -158,9 +158,10 @@ impl Paddings {
         let source = self.sources.get(&container).filter(|_| depth < MAX_DEPTH).cloned();
         let has = terms.as_bool(lacks) == Some(false)
             || source.is_some_and(|site| {
-                let decision = site.decide(cuts.solver, Some(padding), |operand, premise| {
-                    premise.parts().all(|it| self.trace(terms, cuts, (operand, it), depth + 1))
-                });
+                let decision =
+                    site.decide(cuts.solver, Claim::HasPadding(padding), |operand, premise| {
+                        premise.parts().all(|it| self.trace(terms, cuts, (operand, it), depth + 1))
+                    });
                 matches!(decision, Ok(Some(_)))
             });
         if has {

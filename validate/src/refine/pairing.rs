@@ -6,6 +6,7 @@ use super::links::{Link, Links, Original};
 use super::padding::{Paddings, Site};
 use super::simulate::{Candidate, Simulation, Vicinity};
 use crate::execute::{Run, Workspace};
+use crate::replacement::Claim;
 use crate::template::Applied;
 use plumb_ir::{Term, Terms, Text};
 use plumb_semantics::{Lane, Violation, split_parts};
@@ -43,8 +44,17 @@ enum Scope {
 /// How a lane of the old side was computed.
 struct Step {
     operands: Vec<Candidate>,
-    /// If it is not paired, how many ops had their lemmas fail since the last that is.
-    misses: Option<usize>,
+    is_paired: bool,
+    /// How many ops had their lemmas fail since the last that is paired.
+    misses: usize,
+}
+
+/// The end of a search for a replacement.
+enum Search {
+    /// A link to only some parts of a value has no one site.
+    Proved(Link, Option<Site>),
+    /// The guesses that are false on some operands, but may hold on those that the op is given.
+    Failed(Vec<Link>),
 }
 
 pub(super) struct Pairing<'f, 'a, 'p> {
@@ -111,17 +121,21 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         }
         self.cuts.solver.validator.note_progress(origin);
         let operands = Vec::from_iter(args.iter().copied().zip(op.params.iter().copied()));
-        let misses = args.iter().filter_map(|arg| self.steps.get(arg)?.misses).max().unwrap_or(0);
+        let misses = args.iter().filter_map(|arg| self.steps.get(arg)).map(|it| it.misses).max();
+        let misses = misses.unwrap_or(0);
         let poison = terms.or(lane.poison, applied.ub);
         let old = Lane { poison, ..lane };
-        let (link, site) = match self.replacement_of(terms, original, (old, &operands), path) {
-            Ok((link, site)) => (link, Some(site)),
-            Err(mut guesses) => {
+        let (link, site) = match self.search(terms, original, (old, &operands), path) {
+            Search::Proved(link, site) => (link, site),
+            Search::Failed(mut guesses) => {
                 guesses.truncate(if is_constant || misses >= MAX_MISSES { 0 } else { MAX_LEMMAS });
-                let misses = Some(misses + usize::from(!guesses.is_empty()));
-                let Some(link) = self.lemma(terms, original, (old, choices), guesses) else {
+                let misses = misses + usize::from(!guesses.is_empty());
+                let link = (self.lemma(terms, original, (old, choices), guesses))
+                    .or_else(|| self.link_in_part(terms, original, (old, &operands), path));
+                let Some(link) = link else {
                     if !is_constant && !args.contains(&lane) {
-                        self.steps.entry(lane).or_insert(Step { operands, misses });
+                        let step = Step { operands, is_paired: false, misses };
+                        self.steps.entry(lane).or_insert(step);
                     }
                     return;
                 };
@@ -130,6 +144,9 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         };
         let view = link.viewed(terms);
         self.cuts.add(terms, &[link.held.bits, link.held.poison, poison]);
+        for part in self.links.parts_of(link.held) {
+            self.cuts.add(terms, &[part.bits, part.poison]);
+        }
         if let Some(choice) = op.choice_on(result).filter(|_| lane.bits != view.bits) {
             choices[choice] = view.bits;
         }
@@ -140,35 +157,74 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
             self.paddings.record(container, site);
         }
         if !args.contains(&replaced) {
-            self.steps.insert(replaced, Step { operands, misses: None });
+            self.steps.insert(replaced, Step { operands, is_paired: true, misses: 0 });
         }
         self.links.insert(replaced, link);
     }
 
-    /// A lane of the new side that holds `lane`, and the replacement that shows it; or else the guesses that are left.
-    fn replacement_of(
+    /// Looks for a lane of the new side that holds `lane`, and the replacement that shows it.
+    fn search(
         &mut self,
         terms: &mut Terms,
         original: Original,
         (lane, operands): (Lane, &[Candidate]),
         path: Term,
-    ) -> Result<(Link, Site), Vec<Link>> {
+    ) -> Search {
+        let whole = (original, Claim::HoldsResult);
         let old = ((lane, original.op.elems[original.result]), original.origin);
         let mut guesses = self.guesses(terms, old, operands, Scope::Within(0));
-        let mut found = self.replacement(terms, original, &guesses, path);
+        let mut found = self.replacement(terms, whole, &guesses, path);
         if matches!(found, Ok(None)) {
             let scopes = (1..=MAX_LOOK_BACK).map(Scope::Within).chain([Scope::Function]);
             for scope in scopes {
+                // The function's own samples would offer any value for a part that is gone.
+                if matches!(scope, Scope::Function)
+                    && guesses.is_empty()
+                    && let Some(link) = self.link_in_part(terms, original, (lane, operands), path)
+                {
+                    return Search::Proved(link, None);
+                }
                 for guess in self.guesses(terms, old, operands, scope) {
                     if guesses.iter().all(|it| it.held != guess.held || it.view != guess.view) {
                         guesses.push(guess);
                     }
                 }
             }
-            found = self.replacement(terms, original, &guesses, path);
+            found = self.replacement(terms, whole, &guesses, path);
         }
         self.cuts.note(found.as_ref().ok().map(Option::is_some));
-        found.map_err(|_| Vec::new())?.ok_or(guesses)
+        match found {
+            Ok(Some((link, site))) => Search::Proved(link, Some(site)),
+            Ok(None) => Search::Failed(guesses),
+            Err(_) => Search::Failed(Vec::new()),
+        }
+    }
+
+    /// A link to those parts of `lane` that the new side has, with its own bits for the others. A lowering
+    /// drops the upper half of a sum that is only truncated.
+    fn link_in_part(
+        &mut self,
+        terms: &mut Terms,
+        original: Original,
+        (lane, operands): (Lane, &[Candidate]),
+        path: Term,
+    ) -> Option<Link> {
+        let Original { op, result, origin, .. } = original;
+        // A free choice is made for a whole result.
+        let split =
+            self.links.split_of(op.elems[result]).filter(|_| op.choice_on(result).is_none())?;
+        let widths = vec![terms.width(lane.bits) / split.count; split.count as usize];
+        let (mut parts, mut has_any) = (Vec::new(), false);
+        for (index, bits) in split_parts(terms, lane.bits, &widths).into_iter().enumerate() {
+            let part = ((Lane { bits, ..lane }, split.part), origin);
+            let guesses = self.guesses(terms, part, operands, Scope::Within(0));
+            let found =
+                self.replacement(terms, (original, Claim::HoldsPart(index)), &guesses, path);
+            let held = found.ok()?.map(|(link, _)| link.viewed(terms));
+            has_any |= held.is_some();
+            parts.push(held.unwrap_or_else(|| Lane::defined(terms, bits)));
+        }
+        has_any.then(|| self.links.join(terms, split, parts))?
     }
 
     /// The first guess that holds `lane`, given what the ops before it make of its operands.
@@ -209,8 +265,8 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
                 continue;
             }
             match self.steps.get(&lane).filter(|it| !it.operands.is_empty()) {
-                Some(step) if (step.misses.is_some() || layers > 0) && seen.len() < MAX_BEHIND => {
-                    let layers = if step.misses.is_some() { layers } else { layers - 1 };
+                Some(step) if (!step.is_paired || layers > 0) && seen.len() < MAX_BEHIND => {
+                    let layers = layers - usize::from(step.is_paired);
                     pending.extend(step.operands.iter().map(|it| (*it, layers)));
                 }
                 _ => inputs.extend(self.links.holders(lane, elem).into_iter().map(|it| (lane, it))),
@@ -235,13 +291,20 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         let operands = operands.iter().filter_map(|(lane, elem)| self.links.of(*lane, *elem));
         let operands = &Vec::from_iter(operands.map(|link| link.held));
         let parts = operands.iter().flat_map(|operand| self.links.parts_of(*operand));
-        let read: Vec<_> = operands.iter().chain(parts).copied().collect();
-        let mut like = |terms: &mut Terms, lane, elem| {
+        let parts = Vec::from_iter(parts.copied());
+        let read = [&operands[..], &parts].concat();
+        let mut like = |terms: &mut Terms, lane: Lane, elem| {
+            let is_part = self.links.is_part(elem);
             let mut guesses = match &mut vicinity {
                 Some(vicinity) => self.simulation.near(terms, (lane, elem), vicinity),
                 None => self.simulation.like(terms, (lane, elem), &read),
             };
             self.links.rank(terms, &mut guesses, operands, origin);
+            // What is there already comes first. A later value may be equal, but the ops before it do not read it.
+            guesses.sort_by_key(|Link { held, .. }| {
+                let is_fixed_part = is_part && terms.as_const(held.bits).is_some();
+                !(held.bits == lane.bits || parts.contains(held) || is_fixed_part)
+            });
             guesses
         };
         let wholes = like(terms, lane, elem);
@@ -275,7 +338,7 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
     fn replacement(
         &mut self,
         terms: &mut Terms,
-        original: Original,
+        claim: (Original, Claim),
         guesses: &[Link],
         path: Term,
     ) -> Result<Option<(Link, Site)>, String> {
@@ -283,7 +346,7 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         let mut undecided = Vec::new();
         for frees_constants in [true, false] {
             for link in guesses.iter().take(MAX_REPLACEMENTS) {
-                let found = self.links.replacement(terms, original, link, frees_constants);
+                let found = self.links.replacement(terms, claim, link, frees_constants);
                 let Some(site) = found else { continue };
                 match self.paddings.decide(terms, self.cuts, &site) {
                     Ok(Some(proof)) => {

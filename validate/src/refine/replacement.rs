@@ -5,10 +5,10 @@
 use super::fault::violation;
 use super::padding::Container;
 use super::solver::Solver;
-use crate::replacement::{Decision, Holds, Padding, Replacement, Value};
+use crate::replacement::{Claim, Decision, Holds, Padding, Replacement, Value};
 use crate::template::Template;
 use plumb_ir::{FloatKind, FloatPrim, Prim, Scalar, Term, Terms, low_mask};
-use plumb_semantics::{Lane, Violation, where_defined};
+use plumb_semantics::{Lane, Violation, join_parts, split_parts, where_defined};
 use plumb_verify::Effort;
 
 /// How much a proof knows of a float in a container.
@@ -54,7 +54,8 @@ impl Replacement {
         let mut values: Vec<_> = operands.collect::<Option<_>>()?;
         values.push(Value::Result { op: unflagged.clone(), args: args.clone(), result });
         let (op, held, view) = (self.op.clone(), args.len(), same(&self.op.elems[result])?);
-        let dropping = Replacement { values, op, args, result, held, view, padding: None };
+        let dropping =
+            Replacement { values, op, args, result, held, view, claim: Claim::HoldsResult };
         let rest = Replacement { op: unflagged.clone(), ..self.clone() };
         let drops = solver.validator.replacements.get(dropping, |it| it.decide_as_given(solver));
         (drops == HOLDS && rest.decide(solver) == HOLDS).then_some(HOLDS)
@@ -82,13 +83,19 @@ impl Replacement {
             None => self.view.apply(terms, &[new[self.held]], &[]).lanes[0],
         };
         let mut choices = self.op.open_choices(terms);
-        if let Some(choice) = self.op.choice_on(self.result) {
+        let is_part = matches!(self.claim, Claim::HoldsPart(_));
+        if let Some(choice) = self.op.choice_on(self.result).filter(|_| !is_part) {
             choices[choice] = view.bits;
         }
         let args: Vec<_> = self.args.iter().map(|at| old[*at]).collect();
         let applied = self.op.apply(terms, &args, &choices);
-        let result = applied.lanes[self.result];
-        if let Some(padding) = self.padding {
+        let mut result = applied.lanes[self.result];
+        if let Claim::HoldsPart(index) = self.claim {
+            let width = self.view.width_of_result(0);
+            let widths = vec![width; (terms.width(result.bits) / width) as usize];
+            result.bits = split_parts(terms, result.bits, &widths)[index];
+        }
+        if let Claim::HasPadding(padding) = self.claim {
             let (bits, width) = (new[self.held].bits, self.view.width_of_result(0));
             let lacks = Container { bits, width, poison: result.poison }.lacks(terms, padding);
             let goal = where_defined(terms, lacks, applied.ub);
@@ -124,6 +131,8 @@ impl Replacement {
                     lanes.voids.extend(Some(linked[0].poison).filter(|_| *padding != Padding::Any));
                     linked
                 }
+                Value::WithPart { whole, index, part } => [lanes.old[*whole], lanes.new[*whole]]
+                    .map(|lane| with_part(terms, lane, *index, lanes.new[*part].bits)),
                 Value::Result { op, args, result } => {
                     let args: Vec<_> = args.iter().map(|at| lanes.new[*at]).collect();
                     let applied = op.apply_freely(terms, &args);
@@ -160,7 +169,7 @@ impl Replacement {
         for (at, value) in self.values.iter().enumerate() {
             follows.push(match value {
                 Value::Constant { .. } => true,
-                Value::Linked(..) => false,
+                Value::Linked(..) | Value::WithPart { .. } => false,
                 Value::Result { args, .. } => at == source || args.iter().all(|arg| follows[*arg]),
             });
         }
@@ -196,6 +205,14 @@ fn is_impossible(
         terms.substitute(goal, &[(*void, value)])
     });
     Ok(is_impossible(solver, terms, without, others)? && is_impossible(solver, terms, with, &[])?)
+}
+
+fn with_part(terms: &mut Terms, whole: Lane, index: u32, part: Term) -> Lane {
+    let width = terms.width(part);
+    let widths = vec![width; (terms.width(whole.bits) / width) as usize];
+    let mut parts = split_parts(terms, whole.bits, &widths);
+    parts[index as usize] = part;
+    Lane { bits: join_parts(terms, &parts), ..whole }
 }
 
 /// The formats of a float's container and of the float, if `view` is between two.

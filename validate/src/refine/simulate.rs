@@ -199,7 +199,12 @@ impl<'p> Simulation<'p> {
     }
 
     /// The values of `vicinity` that agree with `old` wherever it is not poison.
-    pub fn near(&mut self, terms: &Terms, old: Candidate, vicinity: &mut Vicinity) -> Vec<Link> {
+    pub fn near(
+        &mut self,
+        terms: &mut Terms,
+        old: Candidate,
+        vicinity: &mut Vicinity,
+    ) -> Vec<Link> {
         let (reader, Vicinity { samples, candidates }) = (&self.reader, vicinity);
         let local = reader.keys((terms, samples), old);
         let global = reader.keys((terms, &mut self.samples), old);
@@ -213,13 +218,18 @@ impl<'p> Simulation<'p> {
                 found.push(candidate);
             }
         }
+        if local.len() == LOCAL_SAMPLES
+            && local.iter().all(|(_, key)| Some(*key) == global.first().map(|it| it.1))
+        {
+            found.extend(self.constant(terms, old, &global));
+        }
         self.links(found, old.1)
     }
 
     /// The values that agree with `old` wherever it is not poison. Those that come just after
     /// `operands`, which are lanes of the new side, are the likeliest.
     pub fn like(&mut self, terms: &mut Terms, old: Candidate, operands: &[Lane]) -> Vec<Link> {
-        let ((lane, elem), keys) = (old, self.reader.keys((terms, &mut self.samples), old));
+        let (elem, keys) = (old.1, self.reader.keys((terms, &mut self.samples), old));
         let mut found = self.with_same_bits(terms, old);
 
         let computed = operands.iter().filter(|it| terms.as_const(it.bits).is_none());
@@ -241,16 +251,26 @@ impl<'p> Simulation<'p> {
                 found.push(candidate);
             }
         }
-        if keys.len() == SAMPLES
-            && terms.as_const(lane.bits).is_none()
-            && keys.iter().all(|(_, key)| *key == keys[0].1)
-            && self.samples.is_exact(lane.bits)
-        {
-            let word = self.samples.of(terms, &self.reader.inputs, lane.bits)[0];
-            let bits = terms.constant(terms.width(lane.bits), word);
-            found.insert(found.len().min(2), (Lane::defined(terms, bits), elem));
+        if let Some(constant) = self.constant(terms, old, &keys) {
+            found.insert(found.len().min(2), constant);
         }
         self.links(found, elem)
+    }
+
+    /// The one value that `lane` has in all its `keys`, if it is not a constant already.
+    fn constant(
+        &mut self,
+        terms: &mut Terms,
+        (lane, elem): Candidate,
+        keys: &Keys,
+    ) -> Option<Candidate> {
+        let is_fixed = keys.len() == SAMPLES && keys.iter().all(|(_, key)| *key == keys[0].1);
+        if !is_fixed || terms.as_const(lane.bits).is_some() || !self.samples.is_exact(lane.bits) {
+            return None;
+        }
+        let word = self.samples.of(terms, &self.reader.inputs, lane.bits)[0];
+        let bits = terms.constant(terms.width(lane.bits), word);
+        Some((Lane::defined(terms, bits), elem))
     }
 
     fn index(

@@ -31,13 +31,18 @@ impl<'e> Folder<'e> {
     }
 
     /// The constant or poison that an e-node is.
+    #[inline]
     pub fn fold(&mut self, builder: &mut Builder<'_>, id: Id) -> Option<Node> {
         let graph = &builder.graph;
-        let head = *graph.head(id);
-        let (def, children) = (head.def?, &graph.node(id).children);
-        let classes = || children.iter().map(|child| graph.class(*child));
+        let classes = || graph.node(id).children.iter().map(|child| graph.class(*child));
         let all_constant = classes().all(|class| class.constant.is_some());
-        let is_poison = classes().any(|class| class.is_poison)
+        let has_poison = classes().any(|class| class.is_poison);
+        if !all_constant && !has_poison {
+            return None;
+        }
+        let head = *graph.head(id);
+        let def = head.def?;
+        let is_poison = has_poison
             && match &def.meaning {
                 Meaning::Lanewise(body) => {
                     !body.observes_poison || self.is_poison(graph, id) == Some(true)

@@ -33,6 +33,8 @@ pub(crate) struct Greedy<'e> {
     pub firings: Vec<(u32, Provenance)>,
     /// Where the op that is being rewritten was written.
     pub origin: Text,
+    /// Whether the input uses more than one result of that op.
+    pub uses_several_results: bool,
     /// While licensed rules are left for saturation, whether one has matched. Here their results would lose the flags
     /// that they share with their neighbours.
     pub has_deferred: Option<bool>,
@@ -104,6 +106,7 @@ impl<'e> Greedy<'e> {
             origin,
             spare_matches,
             waiting,
+            uses_several_results: false,
             has_deferred: None,
             postponed: None,
             has_given_up: false,
@@ -128,13 +131,6 @@ impl<'e> Greedy<'e> {
     }
 
     fn fold(&mut self, id: Id) -> Option<Id> {
-        let graph = &self.builder.graph;
-        let is_known = |child: &Id| graph.is_constant(*child) || graph.class(*child).is_poison;
-        if let children @ [_, ..] = &graph.node(id).children[..]
-            && !children.iter().any(is_known)
-        {
-            return None;
-        }
         let folded = self.contexts.current().folder.fold(&mut self.builder, id)?;
         self.add(folded, Provenance::Fold)
     }
@@ -356,6 +352,13 @@ impl<'e> Greedy<'e> {
         current.into_iter().any(|it| self.admit(it).is_ok())
     }
 
+    /// Whether `found` replaces one result of an input op that stays for another, so that it saves nothing.
+    fn leaves_op_in_place(&self, found: &Match) -> bool {
+        self.uses_several_results
+            && self.depth == 1
+            && self.builder.run.engine.rule(found.rule).root().result.is_some()
+    }
+
     fn try_rules(&mut self, id: Id, all: &Matches) {
         let (mut best, mut alternative) = (None::<Candidate>, None);
         for (index, found) in all.list.iter().enumerate() {
@@ -364,6 +367,9 @@ impl<'e> Greedy<'e> {
             if all.list.get(index + 1).is_some_and(|next| next.rule == found.rule)
                 && self.is_outdated(found, all)
             {
+                continue;
+            }
+            if admitted.instance.is_optional && self.leaves_op_in_place(found) {
                 continue;
             }
             if self.builder.run.pass.def.saturates && self.holds_back(found) {

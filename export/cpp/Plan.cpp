@@ -301,6 +301,10 @@ uint64_t Plan::getCost() {
 }
 
 uint64_t Plan::getCostOfRoot() {
+  // An op that stays for another of its results costs nothing.
+  auto isUsed = [](Value result) { return !result.use_empty(); };
+  if (rule->result >= 0 && llvm::count_if(root->op->getResults(), isUsed) > 1)
+    return 0;
   SmallVector<Operation *, 16> seen;
   uint64_t cost = getOwnCost(*root->info);
   for (Value operand : root->op->getOperands())

@@ -217,3 +217,19 @@ func.func @f() -> i64 {
 }";
     check("plumb-arith-emulate-wide-int", input);
 }
+
+#[test]
+fn an_extended_op_becomes_a_plain_one_only_if_that_replaces_it() {
+    check(
+        "plumb-canonicalize",
+        "// CHECK: func.func
+// CHECK-NEXT: arith.mului_extended
+// CHECK-NEXT: arith.addi
+// CHECK-NEXT: return
+func.func @f(%a: i32, %b: i32) -> (i32, i32, i32) {
+  %low, %high = arith.mului_extended %a, %b : i32
+  %sum, %carry = arith.addui_extended %a, %b : i32, i1
+  return %low, %high, %sum : i32, i32, i32
+}",
+    );
+}

@@ -98,3 +98,27 @@ fn chains_of_casts_fold_at_every_width_as_in_mlir_opt() {
         .map(|(flags, text)| tool::output_of("mlir-opt-22", flags, text));
     assert_eq!(ours, theirs);
 }
+
+#[test]
+fn an_extended_op_becomes_a_plain_one_only_if_that_replaces_it() {
+    for (op, types, plain) in [
+        ("mului_extended", "i32", "arith.muli"),
+        ("mulsi_extended", "i32", "arith.muli"),
+        ("addui_extended", "i32, i1", "arith.addi"),
+    ] {
+        let second = types.rsplit(' ').next().unwrap();
+        let simplified = |used: &str| {
+            let function = format!(
+                "func.func @f(%a: i32, %b: i32) {{
+                   %low, %high = arith.{op} %a, %b : {types}
+                   \"test.use\"({used}) -> ()
+                   return }}"
+            );
+            opt(PASS, &function)
+        };
+        let (one, both) =
+            (simplified("%low) : (i32"), simplified(&format!("%low, %high) : (i32, {second}")));
+        assert!(op_count(&one) == 1 && one.contains(plain), "{one}");
+        assert!(op_count(&both) == 1 && both.contains(op), "{both}");
+    }
+}

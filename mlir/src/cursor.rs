@@ -4,7 +4,7 @@ mod comments;
 pub(crate) mod short;
 mod skip;
 
-pub(crate) use comments::{code, code_pieces, comments, push_code};
+pub(crate) use comments::{code, code_pieces, comments};
 pub(crate) use skip::{Entry, closer_of};
 
 use crate::Diagnostic;

@@ -35,15 +35,6 @@ pub(crate) fn code_pieces(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Appends the [`code_pieces`] of `text`.
-#[inline]
-pub(crate) fn push_code(out: &mut String, text: &str) {
-    match memchr2(b'/', b'\r', text.as_bytes()) {
-        None => out.push_str(text),
-        Some(_) => out.extend(code_pieces(text)),
-    }
-}
-
 /// `text` without its comments.
 pub(crate) fn code(text: &str) -> String {
     code_pieces(text).collect()

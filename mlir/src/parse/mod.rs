@@ -184,15 +184,7 @@ impl<'s> Parser<'s> {
                     b'^' | b'}' => break,
                     0 => return self.cursor.expected("'}' to end the region"),
                     _ => {
-                        if block.ops.len() == block.ops.capacity() && block.ops.len() >= LONG_BLOCK
-                        {
-                            // Each step copies the ops to fresh pages, so the steps are long.
-                            let rest = Text {
-                                start: self.cursor.at as u32,
-                                end: self.cursor.text.len() as u32,
-                            };
-                            block.ops.reserve(likely_values(rest).min(7 * block.ops.len()));
-                        }
+                        self.make_room(&mut block.ops);
                         block.ops.push(self.op(place)?)
                     }
                 }
@@ -202,6 +194,15 @@ impl<'s> Parser<'s> {
         let mut region = Region { blocks };
         self.names.close_region(scope, &mut region, place.first_own)?;
         Ok(region)
+    }
+
+    /// Grows a long block in long steps, since each copies its ops to fresh pages.
+    #[inline]
+    fn make_room(&self, ops: &mut Vec<Op>) {
+        if ops.len() == ops.capacity() && ops.len() >= LONG_BLOCK {
+            let rest = Text { start: self.cursor.at as u32, end: self.cursor.text.len() as u32 };
+            ops.reserve(likely_values(rest).min(7 * ops.len()));
+        }
     }
 
     fn block_header(&mut self) -> Parsed<Block> {

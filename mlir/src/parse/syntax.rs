@@ -1,7 +1,7 @@
 //! The text of a known op, in custom or generic form, read as its definition says.
 
 use super::{Parser, constant};
-use crate::cursor::{Cursor, Entry, Parsed, Stop, ValueUse, invalid, push_code};
+use crate::cursor::{Cursor, Entry, Parsed, Stop, ValueUse, code_pieces, invalid};
 use crate::spelling::{read_mode, read_position};
 use plumb_ir::{ModeKind, Modes, OpDef, Param, Scalar, SyntaxPiece, Text, Type};
 use smallvec::{SmallVec, smallvec};
@@ -233,7 +233,7 @@ impl<'s> Parser<'s> {
             // A discardable attribute is named after its dialect. Any other may be the op's own.
             draft.has_unknown_attribute |= !entry.key.contains('.') || entry.key.contains('\\');
             draft.discardable.push_str(if draft.discardable.is_empty() { "" } else { ", " });
-            push_code(&mut draft.discardable, entry.whole.of(self.mlir.source));
+            draft.discardable.extend(code_pieces(entry.whole.of(self.mlir.source)));
         }
         Ok(())
     }

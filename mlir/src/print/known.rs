@@ -3,7 +3,7 @@
 use super::syntax::spell;
 use super::{Form, Printer};
 use crate::Mlir;
-use crate::cursor::{Cursor, push_code, short};
+use crate::cursor::{Cursor, short};
 use plumb_ir::{Body, ForeignOp, KnownOp, Piece, Structure, SyntaxPiece, Text, symbol};
 
 impl Mlir<'_> {
@@ -41,7 +41,7 @@ impl Printer<'_> {
         self.out.append(&spelled.text, from..spelled.text.len());
         if !op.location.is_empty() {
             self.out.push(' ');
-            push_code(&mut self.out, op.location.of(self.mlir.source));
+            self.code(op.location.range());
         }
     }
 

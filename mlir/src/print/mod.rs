@@ -13,7 +13,7 @@ pub use cache::PrintCache;
 pub use constant::print_constant;
 pub use printed::Printed;
 
-use crate::cursor::{Cursor, code_pieces, comments, push_code, short};
+use crate::cursor::{Cursor, code_pieces, comments, short};
 use crate::{Mlir, Module};
 use names::{Names, write_number};
 use plumb_ir::{Block, Body, ForeignOp, Op, Piece, Region, Text};
@@ -179,7 +179,7 @@ impl<'a> Printer<'a> {
             self.out.extend([": ", self.names.type_of(value).text()]);
             if let Some(location) = argument_location(&mut written).filter(|it| !it.is_empty()) {
                 self.out.push(' ');
-                push_code(&mut self.out, location.of(source));
+                self.code(location.range());
             }
         }
         self.out.push_str("):\n");

@@ -233,3 +233,16 @@ func.func @f(%a: i32, %b: i32) -> (i32, i32, i32) {
 }",
     );
 }
+
+#[test]
+fn an_op_under_a_mask_is_left_alone() {
+    check(
+        "plumb-canonicalize",
+        "// CHECK: vector.mask {{.*}} { vector.reduction <add>
+func.func @f(%m: vector<2xi1>) -> i8 {
+  %c = arith.constant dense<7> : vector<2xi8>
+  %r = vector.mask %m { vector.reduction <add>, %c : vector<2xi8> into i8 } : vector<2xi1> -> i8
+  return %r : i8
+}",
+    );
+}

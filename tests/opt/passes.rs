@@ -175,3 +175,25 @@ fn an_op_with_no_rule_is_an_error_only_where_it_is_illegal() {
         "{message}"
     );
 }
+
+#[test]
+fn an_op_under_a_mask_is_left_alone() {
+    check(
+        &["--canonicalize"],
+        r#"func.func @f(%m: vector<1xi1>, %v: vector<1xi8>) -> (i8, i8, i8) {
+          // CHECK: %c = arith.constant dense<7>
+          %c = arith.constant dense<7> : vector<1xi8>
+          // CHECK: vector.mask %m { vector.reduction <xor>, %v
+          %0 = vector.mask %m { vector.reduction <xor>, %v : vector<1xi8> into i8 } : vector<1xi1> -> i8
+          // CHECK: "vector.mask"
+          // CHECK-NEXT: vector.reduction <add>, %c
+          %1 = "vector.mask"(%m) ({
+            %r = vector.reduction <add>, %c : vector<1xi8> into i8
+            vector.yield %r : i8
+          }) : (vector<1xi1>) -> i8
+          // CHECK: %2 = vector.extract %v[0]
+          %2 = vector.reduction <xor>, %v : vector<1xi8> into i8
+          return %0, %1, %2 : i8, i8, i8
+        }"#,
+    );
+}

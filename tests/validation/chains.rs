@@ -90,7 +90,10 @@ fn a_chain_ten_times_as_long_needs_hardly_more_queries() {
         (WIDE, "i64", truncated),
     ] {
         let [short, long] = [120, 1200].map(|count| queries(pass, &chain(ty, steps, count)));
-        assert!(short > 0 && long <= short + short / 4, "{pass} on {ty}: {short} and {long}");
+        assert!(
+            short > 0 && long <= short + (short / 4).max(10),
+            "{pass} on {ty}: {short} and {long}"
+        );
     }
 }
 

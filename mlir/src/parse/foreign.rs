@@ -181,7 +181,9 @@ impl Parser<'_> {
         if is_deferred {
             return self.cursor.skip_braces().map(|()| After::Region);
         }
-        if structure.sealed && !(self.is_unsealed && head.is_generic) {
+        // A role's syntax tells that the braces hold ops.
+        let holds_ops = || head.is_generic || self.mlir.registry.role(&head.info.name).is_some();
+        if structure.sealed && !(self.is_unsealed && holds_ops()) {
             self.sealed_region(head, scan)?;
         } else {
             self.region_of(head, scan, place)?;

@@ -46,7 +46,7 @@ impl Mlir<'_> {
         self.parse_with(Parser::new(self, options))
     }
 
-    /// The same for a file that is only read. The regions that the generic form of a `sealed` op shows are entered.
+    /// The same for a file that is only read. The regions of a `sealed` op are entered, if it has a role or is in generic form.
     pub fn parse_unsealed(self, options: ParseOptions) -> Result<Module, Diagnostic> {
         self.parse_with(Parser { is_unsealed: true, ..Parser::new(self, options) })
     }

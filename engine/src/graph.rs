@@ -1,6 +1,7 @@
 //! The e-graph, and what is known of each e-node and e-class.
 
 mod dead;
+mod twins;
 
 use crate::matches::RuleId;
 use crate::node::{AttrsId, Head, HeadId, Ids, Node};
@@ -46,6 +47,8 @@ pub(crate) struct Notes {
     pub provenance: Provenance,
     /// The class that stands in for it from now on. Unlike a union, this goes one way.
     pub replacement: Option<Id>,
+    /// Whether that class may be more defined than it.
+    pub is_refined: bool,
     /// Whether a rule has asked for it to be replaced by something equal, or a rebuild has dropped it.
     pub is_superseded: bool,
     pub is_in_progress: bool,
@@ -253,6 +256,7 @@ impl<'e> Graph<'e> {
                 cost,
                 provenance,
                 replacement: None,
+                is_refined: false,
                 is_superseded: false,
                 is_in_progress: false,
             };

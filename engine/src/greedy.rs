@@ -22,6 +22,7 @@ const MAX_DEPTH: u32 = 48;
 struct Candidate {
     class: Id,
     provenance: Provenance,
+    /// Whether each refines the other, after all that has been done to the rule's right side.
     is_equal: bool,
 }
 
@@ -33,8 +34,8 @@ pub(crate) struct Greedy<'e> {
     pub firings: Vec<(u32, Provenance)>,
     /// Where the op that is being rewritten was written.
     pub origin: Text,
-    /// Whether the input uses more than one result of that op.
-    pub uses_several_results: bool,
+    /// The results of ops that have several, which optional rules have superseded in this graph.
+    pub optional_results: Vec<Id>,
     /// While licensed rules are left for saturation, whether one has matched. Here their results would lose the flags
     /// that they share with their neighbours.
     pub has_deferred: Option<bool>,
@@ -43,6 +44,8 @@ pub(crate) struct Greedy<'e> {
     waiting: Vec<(Id, RuleId)>,
     /// An e-node that was reached at the greatest depth, and the rule that was to fire on it.
     postponed: Option<(Id, RuleId)>,
+    /// Whether an e-node of the right side that is being built has given way to one that only refines it.
+    has_refined: bool,
     has_given_up: bool,
     fuel: u32,
     depth: u32,
@@ -75,6 +78,7 @@ impl<'e> Driver<'e> for Greedy<'e> {
             self.note_unsettled(rule);
             return None;
         }
+        self.has_refined |= self.builder.graph.notes(id).is_refined;
         let class = self.builder.graph.resolve(id);
         if self.builder.run.pass.def.saturates && self.spoils_constants(id, class, provenance) {
             return None;
@@ -106,9 +110,10 @@ impl<'e> Greedy<'e> {
             origin,
             spare_matches,
             waiting,
-            uses_several_results: false,
+            optional_results: Vec::new(),
             has_deferred: None,
             postponed: None,
+            has_refined: false,
             has_given_up: false,
             fuel: 0,
             depth: 0,
@@ -118,6 +123,7 @@ impl<'e> Greedy<'e> {
     /// Starts on a new graph.
     pub fn clear(&mut self) {
         self.builder.clear();
+        self.optional_results.clear();
         self.contexts.current().guards.known_bits.clear();
     }
 
@@ -217,7 +223,9 @@ impl<'e> Greedy<'e> {
             let cancels =
                 def.reconcile || def.saturates && self.builder.graph.ty(operand) == head.ty;
             let source = cancels.then(|| self.builder.graph.before_casts(operand, head.ty));
-            self.builder.graph.notes_mut(id).replacement = source.flatten();
+            let notes = self.builder.graph.notes_mut(id);
+            notes.replacement = source.flatten();
+            notes.is_refined = notes.replacement.is_some();
         } else if head.def.is_some_and(|def| def.is_chain()) && self.unchain(id, head.folds) {
             // It was one operand, or only constants.
         } else if head.folds && head.has_rules && self.try_written_folds(id) {
@@ -352,13 +360,6 @@ impl<'e> Greedy<'e> {
         current.into_iter().any(|it| self.admit(it).is_ok())
     }
 
-    /// Whether `found` replaces one result of an input op that stays for another, so that it saves nothing.
-    fn leaves_op_in_place(&self, found: &Match) -> bool {
-        self.uses_several_results
-            && self.depth == 1
-            && self.builder.run.engine.rule(found.rule).root().result.is_some()
-    }
-
     fn try_rules(&mut self, id: Id, all: &Matches) {
         let (mut best, mut alternative) = (None::<Candidate>, None);
         for (index, found) in all.list.iter().enumerate() {
@@ -367,9 +368,6 @@ impl<'e> Greedy<'e> {
             if all.list.get(index + 1).is_some_and(|next| next.rule == found.rule)
                 && self.is_outdated(found, all)
             {
-                continue;
-            }
-            if admitted.instance.is_optional && self.leaves_op_in_place(found) {
                 continue;
             }
             if self.builder.run.pass.def.saturates && self.holds_back(found) {
@@ -385,11 +383,13 @@ impl<'e> Greedy<'e> {
             }
             self.fuel -= 1;
             self.waiting.push((id, found.rule));
+            let outer = std::mem::take(&mut self.has_refined);
             let built = right_side::build(self, &admitted, found);
+            let has_refined = std::mem::replace(&mut self.has_refined, outer);
             self.waiting.pop();
             let Some(class) = built else { continue };
             let (is_equal, is_optional) =
-                (admitted.instance.is_equal, admitted.instance.is_optional);
+                (admitted.instance.is_equal && !has_refined, admitted.instance.is_optional);
             let candidate = Candidate { class, provenance: Provenance::Rule(found.rule), is_equal };
             let rival = best.map(|best| best.class).or(is_optional.then_some(id));
             let (extractor, saturates) = (self.extractor(), self.builder.run.pass.def.saturates);
@@ -415,7 +415,12 @@ impl<'e> Greedy<'e> {
             }
         }
         match (best, alternative) {
-            (Some(best), _) => self.commit(id, best, true),
+            (Some(best), _) => {
+                if self.builder.graph.has_twins(id) && self.is_optional(best.provenance) {
+                    self.optional_results.push(id);
+                }
+                self.commit(id, best, true)
+            }
             (None, Some(alternative)) => self.commit(id, alternative, false),
             (None, None) => {}
         }
@@ -430,7 +435,8 @@ impl<'e> Greedy<'e> {
             self.builder.graph.notes_mut(id).is_superseded = replaces;
             self.builder.graph.union(class, id);
         } else if replaces {
-            self.builder.graph.notes_mut(id).replacement = Some(class);
+            let notes = self.builder.graph.notes_mut(id);
+            (notes.replacement, notes.is_refined) = (Some(class), !candidate.is_equal);
             if let (Some(constant), false) =
                 (self.builder.graph.class(id).constant, self.changes_value(candidate.provenance))
             {
@@ -442,6 +448,10 @@ impl<'e> Greedy<'e> {
         {
             self.firings.push((self.builder.position, candidate.provenance));
         }
+    }
+
+    fn is_optional(&self, provenance: Provenance) -> bool {
+        matches!(provenance, Provenance::Rule(rule) if self.builder.run.engine.rule(rule).optional)
     }
 
     fn changes_value(&self, provenance: Provenance) -> bool {

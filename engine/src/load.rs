@@ -125,9 +125,6 @@ impl Loader<'_, '_, '_> {
         let tag = if pass.cleanup { 0 } else { self.unique_tag() };
         let (mut classes, mut meaning) = (Ids::default(), None);
         let first_new = Id::from(self.driver.builder.graph.len());
-        let is_used = |result: &&Value| self.values.survey.usage(**result).count > 0;
-        self.driver.uses_several_results =
-            op.results.len() > 1 && op.results.iter().filter(is_used).count() > 1;
         for (index, result) in op.results.iter().enumerate() {
             let node = self.node(op, index, self.ty(*result), children.clone(), tag);
             meaning = self.driver.builder.graph.head_by_id(node.head).meaning();

@@ -190,7 +190,10 @@ impl<'e> Rewriter<'e> {
         }
         self.driver.clear();
         let mut loaded = load(&mut self.driver, ops, values, finished);
-        let is_emitted = self.driver.extractor().extract(&loaded.roots, &mut loaded.kept);
+        let mut is_emitted = self.driver.extractor().extract(&loaded.roots, &mut loaded.kept);
+        if self.driver.builder.graph.restore_twins(&self.driver.optional_results, &is_emitted) {
+            is_emitted = self.driver.extractor().extract(&loaded.roots, &mut loaded.kept);
+        }
         if self.run.settings.dump_graphs {
             self.driver.report.graphs.push(dot::render(&self.driver.builder.graph, &is_emitted));
         }

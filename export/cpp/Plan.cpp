@@ -301,9 +301,11 @@ uint64_t Plan::getCost() {
 }
 
 uint64_t Plan::getCostOfRoot() {
-  // An op that stays for another of its results costs nothing.
+  // An op that stays for another of its results is cheaper than any new one.
   auto isUsed = [](Value result) { return !result.use_empty(); };
-  if (rule->result >= 0 && llvm::count_if(root->op->getResults(), isUsed) > 1)
+  if (rule->result >= 0 && !results[0].value &&
+      ops[results[0].op].info->meaning != Meaning::Constant &&
+      llvm::count_if(root->op->getResults(), isUsed) > 1)
     return 0;
   SmallVector<Operation *, 16> seen;
   uint64_t cost = getOwnCost(*root->info);

@@ -287,3 +287,31 @@ fn a_value_that_an_implied_terminator_yields_is_not_dead() {
       return %0 : i32 }";
     assert!(crate::opt(&["--cse"], unknown).contains("%t = arith.muli"));
 }
+
+/// `double` is an equivalence, but what `forget` makes of its result is more defined than the sum.
+#[test]
+fn an_equal_result_that_is_then_refined_is_no_longer_equal() {
+    let rules = |kind: &str| {
+        format!(
+            "pass p {{
+               cleanup
+               {kind} double {{ arith.addi[..f](x: i8, x) => arith.muli[..f](x, 2) }}
+               rule forget {{ arith.muli[nsw](x: i8, 2) => arith.muli(x, 2) }}
+               rule sign {{
+                 arith.cmpi[slt](arith.addi[nsw](x: i8, x), 0) => arith.cmpi[slt](x, 0)
+               }}
+             }}"
+        )
+    };
+    let input = "func.func @f(%x: i8) -> (i8, i1) {
+      %sum = arith.addi %x, %x overflow<nsw> : i8
+      %zero = arith.constant 0 : i8
+      %two = arith.constant 2 : i8
+      %wraps = arith.muli %x, %two : i8
+      %is_negative = arith.cmpi slt, %wraps, %zero : i8
+      return %wraps, %is_negative : i8, i1 }";
+    for kind in ["rule", "optional rule"] {
+        let output = rewritten(&rules(kind), &[], input);
+        assert!(!output.contains("nsw") && !output.contains("slt, %x"), "{output}");
+    }
+}

@@ -111,6 +111,7 @@ fn an_extended_op_becomes_a_plain_one_only_if_that_replaces_it() {
             let function = format!(
                 "func.func @f(%a: i32, %b: i32) {{
                    %low, %high = arith.{op} %a, %b : {types}
+                   %dead = arith.xori %high, %high : {second}
                    \"test.use\"({used}) -> ()
                    return }}"
             );

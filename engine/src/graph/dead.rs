@@ -36,10 +36,9 @@ impl Graph<'_> {
     pub(crate) fn free_dead_constants(&mut self, mut roots: Vec<Id>) {
         let (mut is_live, mut is_held) = (vec![false; self.len()], vec![false; self.attrs.len()]);
         // An op that stays for one of its results must be found again for the others.
-        let has_twins = |id: &Id| self.head(*id).def.is_some_and(|def| def.results.len() > 1);
         roots.extend(
             self.ids()
-                .filter(has_twins)
+                .filter(|id| self.has_twins(*id))
                 .filter(|id| !self.entry(*id).is_dead && self.notes(*id).replacement.is_none()),
         );
         while let Some(class) = roots.pop() {

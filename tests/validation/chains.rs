@@ -167,6 +167,21 @@ fn a_half_that_is_kept_alone_must_be_the_right_one() {
     validate(&before("32"), &after(1), &[]).exits(1);
 }
 
+#[test]
+fn the_real_part_of_complex_sums_is_proved_without_the_imaginary() {
+    let before = "func.func @f(%x: complex<f32>, %y: complex<f32>) -> f32 {
+        %s = complex.add %x, %y : complex<f32>
+        %t = complex.sub %s, %y : complex<f32>
+        %r = complex.re %t : complex<f32>
+        return %r : f32 }";
+    let folder = folder_with(&[("a.mlir", before)]);
+    let args = ["opt", "a.mlir", "--convert-complex-to-standard", "--canonicalize", "--validate"];
+    let after = folder.run(PLUMB, &args).exits(0).stdout;
+    assert_eq!(after.matches("arith.addf").count(), 1);
+    validate(before, &after, &[]).exits(0);
+    validate(before, &after.replace("arith.subf", "arith.addf"), &[]).exits(1);
+}
+
 /// The user reads a whole container, which is right only if the maker has left it padded as it needs.
 #[test]
 fn a_padding_is_relied_on_only_where_it_is_proved() {

@@ -56,8 +56,8 @@ pub(crate) enum Value {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Claim {
     HoldsResult,
-    /// It holds this part of the result, counted from the lowest, in parts as wide as its view.
-    HoldsPart(usize),
+    /// It holds this part of the result, counted from the lowest. The others may be those of the op's plain value.
+    HoldsPart(u32),
     HasPadding(Padding),
 }
 

@@ -21,8 +21,9 @@ const MAX_DISTANT_DEPTH: usize = 12;
 const MAX_TERMS: usize = 1 << 14;
 const MAX_UB_TERMS: usize = 1 << 10;
 
-/// After this many lemmas in a row that the prover cannot decide, no more are tried.
+/// After this many lemmas that the prover cannot decide, in a row or in all, no more are tried.
 const MAX_UNDECIDED: usize = 3;
+const MAX_UNDECIDED_IN_ALL: usize = 12;
 
 /// The terms under `root` as far as its leaves, unless they are more than `limit`.
 fn cone(
@@ -46,12 +47,13 @@ pub(super) struct Cuts<'p> {
     /// For the bits of some containers, conditions that have been proved impossible.
     excluded: FxHashMap<Term, Vec<Term>>,
     undecided: usize,
+    undecided_in_all: usize,
 }
 
 impl<'p> Cuts<'p> {
     pub fn new(solver: Solver<'p>) -> Cuts<'p> {
         let (terms, excused, holders, excluded) = Default::default();
-        Cuts { solver, terms, excused, holders, excluded, undecided: 0 }
+        Cuts { solver, terms, excused, holders, excluded, undecided: 0, undecided_in_all: 0 }
     }
 
     pub fn add(&mut self, terms: &Terms, cuts: &[Term]) {
@@ -71,7 +73,7 @@ impl<'p> Cuts<'p> {
     }
 
     pub fn is_worth_trying(&self) -> bool {
-        self.undecided < MAX_UNDECIDED
+        self.undecided < MAX_UNDECIDED && self.undecided_in_all < MAX_UNDECIDED_IN_ALL
     }
 
     /// Notes whether a lemma was proved; `None` if the prover could not tell.
@@ -79,7 +81,10 @@ impl<'p> Cuts<'p> {
         match answer {
             Some(true) => self.undecided = 0,
             Some(false) => {}
-            None => self.undecided += 1,
+            None => {
+                self.undecided += 1;
+                self.undecided_in_all += 1;
+            }
         }
     }
 

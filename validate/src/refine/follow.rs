@@ -131,7 +131,8 @@ impl Chooser for Follower<'_, '_, '_> {
         } else if let Some(pairing) = &mut self.pairing {
             for (result, lane) in open.applied.lanes.iter().enumerate() {
                 if pairing.wants(*lane) {
-                    let original = Original { op: template, args, result, origin: open.origin };
+                    let (plain, origin) = (applied.plain[result], open.origin);
+                    let original = Original { op: template, args, result, plain, origin };
                     pairing.replace(terms, original, path, &mut applied, &mut choices);
                 }
             }

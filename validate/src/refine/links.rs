@@ -63,6 +63,8 @@ pub(super) struct Original<'o> {
     pub op: &'o Arc<Template>,
     pub args: &'o [Lane],
     pub result: usize,
+    /// The bits that it has if no freedom of the op is used.
+    pub plain: Term,
     pub origin: Text,
 }
 
@@ -131,14 +133,12 @@ impl<'r, 'a> Links<'r, 'a> {
         }
     }
 
-    /// How the new side holds an `elem` in parts, if it does.
+    /// How the new side holds an `elem` in parts: by its casts, or else as those that the type has of its own.
     pub fn split_of(&self, elem: Scalar) -> Option<Split> {
-        self.after.splits.iter().copied().find(|split| split.whole == elem)
-    }
-
-    /// Whether the new side holds something in parts of type `elem`.
-    pub fn is_part(&self, elem: Scalar) -> bool {
-        self.after.splits.iter().any(|split| split.part == elem)
+        self.after.splits.iter().copied().find(|split| split.whole == elem).or_else(|| {
+            let parts = elem.parts().filter(|parts| parts.iter().all(|it| *it == parts[0]))?;
+            Some(Split { whole: elem, part: parts[0], count: parts.len() as u32 })
+        })
     }
 
     /// A link to lanes of the new side as one, though no op of it need join them.
@@ -235,9 +235,15 @@ impl<'r, 'a> Links<'r, 'a> {
         cone
     }
 
-    /// Puts the likeliest guesses first: those that are computed from all of `operands`, were made last of the op
-    /// at `origin`, and are not just halfway to a value. Equal ops on both sides pair off in order.
-    pub fn rank(&self, terms: &Terms, guesses: &mut Vec<Link>, operands: &[Lane], origin: Text) {
+    /// Puts the likeliest guesses at `old` first: those that need no op, or else are computed from all of `operands`,
+    /// were made last of the op at `origin`, and are not just halfway to a value. Equal ops on both sides pair off in order.
+    pub fn rank(
+        &self,
+        terms: &Terms,
+        guesses: &mut Vec<Link>,
+        (old, origin): (Lane, Text),
+        operands: &[Lane],
+    ) {
         if guesses.len() < 2 {
             return;
         }
@@ -272,7 +278,12 @@ impl<'r, 'a> Links<'r, 'a> {
                 let source = &self.after.applications[*at];
                 source.origin == origin && !source.template.is_cast
             });
-            (is_apart, Reverse(own), is_halfway, self.taken.contains(held))
+            // A later value may happen to equal one that needs no op, but the ops in between do not read it.
+            let is_part = self.after.splits.iter().any(|split| split.part == types[1]);
+            let needs_no_op = held.bits == old.bits
+                || operands.iter().any(|operand| self.parts_of(*operand).contains(held))
+                || is_part && terms.as_const(held.bits).is_some();
+            (!needs_no_op, is_apart, Reverse(own), is_halfway, self.taken.contains(held))
         };
         let mut ranked: Vec<_> = (0..guesses.len()).collect();
         ranked.sort_by_cached_key(doubts);

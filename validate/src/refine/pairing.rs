@@ -4,12 +4,13 @@ use super::cuts::Cuts;
 use super::fault::violation;
 use super::links::{Link, Links, Original};
 use super::padding::{Paddings, Site};
+use super::replacement::equal_parts;
 use super::simulate::{Candidate, Simulation, Vicinity};
 use crate::execute::{Run, Workspace};
 use crate::replacement::Claim;
 use crate::template::Applied;
 use plumb_ir::{Term, Terms, Text};
-use plumb_semantics::{Lane, Violation, split_parts};
+use plumb_semantics::{Lane, Violation};
 use plumb_verify::Effort;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -51,10 +52,13 @@ struct Step {
 
 /// The end of a search for a replacement.
 enum Search {
-    /// A link to only some parts of a value has no one site.
-    Proved(Link, Option<Site>),
-    /// The guesses that are false on some operands, but may hold on those that the op is given.
-    Failed(Vec<Link>),
+    Proved(Link, Site),
+    Failed {
+        /// They are false on some operands, but may hold on those that the op is given.
+        guesses: Vec<Link>,
+        /// What is proved of some parts of the value, to fall back on.
+        partial: Option<Link>,
+    },
 }
 
 pub(super) struct Pairing<'f, 'a, 'p> {
@@ -109,7 +113,7 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         applied: &mut Applied,
         choices: &mut [Term],
     ) {
-        let Original { op, args, result, origin } = original;
+        let Original { op, args, result, origin, .. } = original;
         let (lane, elem) = (applied.lanes[result], op.elems[result]);
         let is_shared = self.simulation.has(lane) && !self.links.is_cast(elem);
         let is_constant = terms.as_const(lane.bits).is_some();
@@ -126,13 +130,12 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         let poison = terms.or(lane.poison, applied.ub);
         let old = Lane { poison, ..lane };
         let (link, site) = match self.search(terms, original, (old, &operands), path) {
-            Search::Proved(link, site) => (link, site),
-            Search::Failed(mut guesses) => {
+            Search::Proved(link, site) => (link, Some(site)),
+            Search::Failed { mut guesses, partial } => {
                 guesses.truncate(if is_constant || misses >= MAX_MISSES { 0 } else { MAX_LEMMAS });
                 let misses = misses + usize::from(!guesses.is_empty());
-                let link = (self.lemma(terms, original, (old, choices), guesses))
-                    .or_else(|| self.link_in_part(terms, original, (old, &operands), path));
-                let Some(link) = link else {
+                let Some(link) = self.lemma(terms, original, (old, choices), guesses).or(partial)
+                else {
                     if !is_constant && !args.contains(&lane) {
                         let step = Step { operands, is_paired: false, misses };
                         self.steps.entry(lane).or_insert(step);
@@ -174,16 +177,12 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         let old = ((lane, original.op.elems[original.result]), original.origin);
         let mut guesses = self.guesses(terms, old, operands, Scope::Within(0));
         let mut found = self.replacement(terms, whole, &guesses, path);
+        let mut partial = None;
         if matches!(found, Ok(None)) {
-            let scopes = (1..=MAX_LOOK_BACK).map(Scope::Within).chain([Scope::Function]);
-            for scope in scopes {
-                // The function's own samples would offer any value for a part that is gone.
-                if matches!(scope, Scope::Function)
-                    && guesses.is_empty()
-                    && let Some(link) = self.link_in_part(terms, original, (lane, operands), path)
-                {
-                    return Search::Proved(link, None);
-                }
+            partial = self.partial_link(terms, original, (lane, operands), path);
+            // The function's own samples would offer any value for a part that is gone.
+            let widest = partial.is_none().then_some(Scope::Function);
+            for scope in (1..=MAX_LOOK_BACK).map(Scope::Within).chain(widest) {
                 for guess in self.guesses(terms, old, operands, scope) {
                     if guesses.iter().all(|it| it.held != guess.held || it.view != guess.view) {
                         guesses.push(guess);
@@ -192,37 +191,45 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
             }
             found = self.replacement(terms, whole, &guesses, path);
         }
-        self.cuts.note(found.as_ref().ok().map(Option::is_some));
+        self.cuts.note(found.as_ref().ok().map(|found| found.is_some() || partial.is_some()));
         match found {
-            Ok(Some((link, site))) => Search::Proved(link, Some(site)),
-            Ok(None) => Search::Failed(guesses),
-            Err(_) => Search::Failed(Vec::new()),
+            Ok(Some((link, site))) => Search::Proved(link, site),
+            Ok(None) => Search::Failed { guesses, partial },
+            Err(_) => Search::Failed { guesses: Vec::new(), partial },
         }
     }
 
-    /// A link to those parts of `lane` that the new side has, with its own bits for the others. A lowering
+    /// A link to those parts of `lane` that the new side has, with the op's plain bits for the others. A lowering
     /// drops the upper half of a sum that is only truncated.
-    fn link_in_part(
+    fn partial_link(
         &mut self,
         terms: &mut Terms,
         original: Original,
         (lane, operands): (Lane, &[Candidate]),
         path: Term,
     ) -> Option<Link> {
-        let Original { op, result, origin, .. } = original;
-        // A free choice is made for a whole result.
-        let split =
-            self.links.split_of(op.elems[result]).filter(|_| op.choice_on(result).is_none())?;
-        let widths = vec![terms.width(lane.bits) / split.count; split.count as usize];
-        let (mut parts, mut has_any) = (Vec::new(), false);
-        for (index, bits) in split_parts(terms, lane.bits, &widths).into_iter().enumerate() {
+        let Original { op, result, plain, origin, .. } = original;
+        let split = self.links.split_of(op.elems[result])?;
+        let plain_parts = equal_parts(terms, plain, split.count).into_iter();
+        let mut parts = Vec::from_iter(plain_parts.map(|bits| Lane::defined(terms, bits)));
+        let mut has_any = false;
+        for (index, bits) in (0..).zip(equal_parts(terms, lane.bits, split.count)) {
             let part = ((Lane { bits, ..lane }, split.part), origin);
             let guesses = self.guesses(terms, part, operands, Scope::Within(0));
-            let found =
-                self.replacement(terms, (original, Claim::HoldsPart(index)), &guesses, path);
-            let held = found.ok()?.map(|(link, _)| link.viewed(terms));
-            has_any |= held.is_some();
-            parts.push(held.unwrap_or_else(|| Lane::defined(terms, bits)));
+            match self.replacement(terms, (original, Claim::HoldsPart(index)), &guesses, path) {
+                Ok(Some((link, _))) => {
+                    (parts[index as usize], has_any) = (link.viewed(terms), true)
+                }
+                Ok(None) => continue,
+                Err(_) => {
+                    self.cuts.note(None);
+                    return None;
+                }
+            }
+            // An op that may give either of two parts need not be free to give both at once.
+            if op.choice_on(result).is_some() {
+                break;
+            }
         }
         has_any.then(|| self.links.join(terms, split, parts))?
     }
@@ -291,27 +298,20 @@ impl<'f, 'a, 'p> Pairing<'f, 'a, 'p> {
         let operands = operands.iter().filter_map(|(lane, elem)| self.links.of(*lane, *elem));
         let operands = &Vec::from_iter(operands.map(|link| link.held));
         let parts = operands.iter().flat_map(|operand| self.links.parts_of(*operand));
-        let parts = Vec::from_iter(parts.copied());
-        let read = [&operands[..], &parts].concat();
+        let read: Vec<_> = operands.iter().chain(parts).copied().collect();
         let mut like = |terms: &mut Terms, lane: Lane, elem| {
-            let is_part = self.links.is_part(elem);
             let mut guesses = match &mut vicinity {
                 Some(vicinity) => self.simulation.near(terms, (lane, elem), vicinity),
                 None => self.simulation.like(terms, (lane, elem), &read),
             };
-            self.links.rank(terms, &mut guesses, operands, origin);
-            // What is there already comes first. A later value may be equal, but the ops before it do not read it.
-            guesses.sort_by_key(|Link { held, .. }| {
-                let is_fixed_part = is_part && terms.as_const(held.bits).is_some();
-                !(held.bits == lane.bits || parts.contains(held) || is_fixed_part)
-            });
+            self.links.rank(terms, &mut guesses, (lane, origin), operands);
             guesses
         };
         let wholes = like(terms, lane, elem);
         let Some(split) = self.links.split_of(elem) else { return wholes };
         let width = terms.width(lane.bits) / split.count;
         let mut choices = vec![Vec::new()];
-        for bits in split_parts(terms, lane.bits, &vec![width; split.count as usize]) {
+        for bits in equal_parts(terms, lane.bits, split.count) {
             let mut parts: Vec<_> = match terms.as_const(bits) {
                 Some(_) => vec![Lane::defined(terms, bits)],
                 None => like(terms, Lane { bits, ..lane }, split.part)

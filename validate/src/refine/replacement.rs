@@ -75,7 +75,7 @@ impl Replacement {
         let terms = &mut Terms::default();
         let Lanes { old, new, ubs, voids } = self.lanes(terms, containers, None);
         let formats = floats(&self.view).filter(|_| containers == Containers::Outlined);
-        let view = match formats.and_then(|it| Some((self.unrounded(solver, it)?, it))) {
+        let mut view = match formats.and_then(|it| Some((self.unrounded(solver, it)?, it))) {
             Some((at, formats)) => {
                 let payload = terms.var(formats.1.bits());
                 Lane { bits: converted(terms, new[at].bits, formats, payload), ..new[at] }
@@ -83,18 +83,16 @@ impl Replacement {
             None => self.view.apply(terms, &[new[self.held]], &[]).lanes[0],
         };
         let mut choices = self.op.open_choices(terms);
-        let is_part = matches!(self.claim, Claim::HoldsPart(_));
-        if let Some(choice) = self.op.choice_on(self.result).filter(|_| !is_part) {
+        let args: Vec<_> = self.args.iter().map(|at| old[*at]).collect();
+        if let Claim::HoldsPart(index) = self.claim {
+            let plain = self.op.apply(terms, &args, &choices).plain[self.result];
+            view.bits = with_part(terms, plain, index, view.bits);
+        }
+        if let Some(choice) = self.op.choice_on(self.result) {
             choices[choice] = view.bits;
         }
-        let args: Vec<_> = self.args.iter().map(|at| old[*at]).collect();
         let applied = self.op.apply(terms, &args, &choices);
-        let mut result = applied.lanes[self.result];
-        if let Claim::HoldsPart(index) = self.claim {
-            let width = self.view.width_of_result(0);
-            let widths = vec![width; (terms.width(result.bits) / width) as usize];
-            result.bits = split_parts(terms, result.bits, &widths)[index];
-        }
+        let result = applied.lanes[self.result];
         if let Claim::HasPadding(padding) = self.claim {
             let (bits, width) = (new[self.held].bits, self.view.width_of_result(0));
             let lacks = Container { bits, width, poison: result.poison }.lacks(terms, padding);
@@ -131,8 +129,11 @@ impl Replacement {
                     lanes.voids.extend(Some(linked[0].poison).filter(|_| *padding != Padding::Any));
                     linked
                 }
-                Value::WithPart { whole, index, part } => [lanes.old[*whole], lanes.new[*whole]]
-                    .map(|lane| with_part(terms, lane, *index, lanes.new[*part].bits)),
+                Value::WithPart { whole, index, part } => {
+                    let part = lanes.new[*part].bits;
+                    [lanes.old[*whole], lanes.new[*whole]]
+                        .map(|it| Lane { bits: with_part(terms, it.bits, *index, part), ..it })
+                }
                 Value::Result { op, args, result } => {
                     let args: Vec<_> = args.iter().map(|at| lanes.new[*at]).collect();
                     let applied = op.apply_freely(terms, &args);
@@ -207,12 +208,14 @@ fn is_impossible(
     Ok(is_impossible(solver, terms, without, others)? && is_impossible(solver, terms, with, &[])?)
 }
 
-fn with_part(terms: &mut Terms, whole: Lane, index: u32, part: Term) -> Lane {
-    let width = terms.width(part);
-    let widths = vec![width; (terms.width(whole.bits) / width) as usize];
-    let mut parts = split_parts(terms, whole.bits, &widths);
+fn with_part(terms: &mut Terms, whole: Term, index: u32, part: Term) -> Term {
+    let mut parts = equal_parts(terms, whole, terms.width(whole) / terms.width(part));
     parts[index as usize] = part;
-    Lane { bits: join_parts(terms, &parts), ..whole }
+    join_parts(terms, &parts)
+}
+
+pub(super) fn equal_parts(terms: &mut Terms, whole: Term, count: u32) -> Vec<Term> {
+    split_parts(terms, whole, &vec![terms.width(whole) / count; count as usize])
 }
 
 /// The formats of a float's container and of the float, if `view` is between two.

@@ -62,9 +62,7 @@ impl Vicinity {
                 true => terms.width(old.bits).ilog2().clamp(1, width),
                 false => width,
             };
-            for bits in [held.bits, terms.payload_aside(held.bits)] {
-                samples.cut(terms, bits, Some(elem), width);
-            }
+            samples.cut(terms, terms.payload_aside(held.bits), Some(elem), width);
         }
         Vicinity { samples, candidates }
     }

@@ -177,6 +177,23 @@ fn an_op_with_no_rule_is_an_error_only_where_it_is_illegal() {
 }
 
 #[test]
+fn a_sealed_region_keeps_a_value_that_is_defined_further_down() {
+    let source = "func.func @f(%a: vector<4xi32>, %m: vector<4xi1>) -> i32 {
+      cf.br ^define
+    ^use:
+      %r = vector.mask %m { vector.reduction <add>, %v : vector<4xi32> into i32 } : vector<4xi1> -> i32
+      return %r : i32
+    ^define:
+      // CHECK: %v =
+      %v = arith.muli %a, %a : vector<4xi32>
+      cf.br ^use
+    }";
+    for pass in ["--canonicalize", "--cse", "--convert-arith-to-llvm"] {
+        check(&[pass], source);
+    }
+}
+
+#[test]
 fn an_op_under_a_mask_is_left_alone() {
     check(
         &["--canonicalize"],

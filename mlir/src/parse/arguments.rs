@@ -184,7 +184,7 @@ impl Parser<'_> {
         self.cursor.skip_braces()?;
         let settled = if head.is_generic { scan.pieces.len() } else { scan.names.settled };
         // Its own names are recorded too, so that no other value is given one of them.
-        let scope = self.names.open();
+        let (scope, mut unbound) = (self.names.open(), Vec::new());
         while inside.at < self.cursor.last {
             let start = inside.at;
             if inside.peek() != b'%' {
@@ -197,10 +197,17 @@ impl Parser<'_> {
             }
             match self.names.find(used)? {
                 Some(value) => scan.push(start, inside.last, Piece::Use(value)),
-                None => drop(self.names.define(used.name, 1, Definer::Other)?),
+                None => {
+                    self.names.define(used.name, 1, Definer::Other)?;
+                    unbound.push(used);
+                }
             }
         }
         self.names.close(scope)?;
+        // A block further down may dominate this one.
+        for used in unbound {
+            self.names.forward(used, Unbound::MaybeArgument);
+        }
         uses(&scan.pieces[settled..]).for_each(|(_, value)| self.names.pin(value));
         scan.names.settled = scan.pieces.len().saturating_sub(1);
         Ok(())

@@ -17,6 +17,9 @@ pub(crate) struct Builder<'e> {
     pub graph: Graph<'e>,
     /// The position of the op that is being rewritten, which is where a new op will stand.
     pub position: u32,
+    /// Grows whenever an e-node that is added gives way to a class that only refines it. What is built of that
+    /// class does not equal what it was meant to be.
+    pub refinements: usize,
     /// The parts, of a given type, that a class of this graph was joined from.
     pub parts: FxHashMap<(Id, Type), Rc<[Id]>>,
     /// The result of a step of a chain on operands of two types, and whether its obligations are proved there.
@@ -37,6 +40,7 @@ impl<'e> Builder<'e> {
             run,
             graph,
             position: 0,
+            refinements: 0,
             parts,
             chain_steps,
             heads,

@@ -44,8 +44,6 @@ pub(crate) struct Greedy<'e> {
     waiting: Vec<(Id, RuleId)>,
     /// An e-node that was reached at the greatest depth, and the rule that was to fire on it.
     postponed: Option<(Id, RuleId)>,
-    /// Whether an e-node of the right side that is being built has given way to one that only refines it.
-    has_refined: bool,
     has_given_up: bool,
     fuel: u32,
     depth: u32,
@@ -78,7 +76,7 @@ impl<'e> Driver<'e> for Greedy<'e> {
             self.note_unsettled(rule);
             return None;
         }
-        self.has_refined |= self.builder.graph.notes(id).is_refined;
+        self.builder.refinements += usize::from(self.builder.graph.notes(id).is_refined);
         let class = self.builder.graph.resolve(id);
         if self.builder.run.pass.def.saturates && self.spoils_constants(id, class, provenance) {
             return None;
@@ -113,7 +111,6 @@ impl<'e> Greedy<'e> {
             optional_results: Vec::new(),
             has_deferred: None,
             postponed: None,
-            has_refined: false,
             has_given_up: false,
             fuel: 0,
             depth: 0,
@@ -383,9 +380,9 @@ impl<'e> Greedy<'e> {
             }
             self.fuel -= 1;
             self.waiting.push((id, found.rule));
-            let outer = std::mem::take(&mut self.has_refined);
+            let before = self.builder.refinements;
             let built = right_side::build(self, &admitted, found);
-            let has_refined = std::mem::replace(&mut self.has_refined, outer);
+            let has_refined = std::mem::replace(&mut self.builder.refinements, before) > before;
             self.waiting.pop();
             let Some(class) = built else { continue };
             let (is_equal, is_optional) =

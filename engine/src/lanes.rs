@@ -108,6 +108,7 @@ impl<'e, D: Driver<'e>> Mover<'_, D> {
     pub fn join_parts(&mut self, parts: &[Id], ty: Type) -> Option<Id> {
         let (ops, part) = (self.target.parts?, self.ty(parts[0]));
         let [held, _, one] = self.part_shapes(part.shape(), parts.len() as u64)?;
+        let refinements = self.driver.builder().refinements;
         let container = if part.is_scalar() {
             self.add(ops.construct, parts, &[], part.with_shape(&held))?
         } else {
@@ -126,9 +127,16 @@ impl<'e, D: Driver<'e>> Mover<'_, D> {
             }
             self.reshaped(row, &held)?
         };
-        let builder = self.driver.builder();
-        builder.parts.insert((container, part), parts.into());
-        Some(builder.add_cast(container, ty))
+        self.remember(container, parts, refinements);
+        Some(self.driver.builder().add_cast(container, ty))
+    }
+
+    /// Lets `parts` stand for those of `whole`, unless a rule has made it more defined since there were so many `refinements`.
+    fn remember(&mut self, whole: Id, parts: &[Id], refinements: usize) {
+        let (part, builder) = (self.ty(parts[0]), self.driver.builder());
+        if builder.refinements == refinements {
+            builder.parts.insert((whole, part), parts.into());
+        }
     }
 
     /// How many pieces a value of the type `root` is split into, unless that is too many.
@@ -174,6 +182,7 @@ impl<'e, D: Driver<'e>> Mover<'_, D> {
             self.driver.builder().run.registry().op(ops.insert).meaning,
             Meaning::Move(Move::Insert { part: 0 })
         );
+        let refinements = self.driver.builder().refinements;
         let mut whole = self.add(ops.start, &[], &[], ty)?;
         for (position, part) in positions(shape, part.shape())?.iter().zip(parts) {
             whole = self.add(
@@ -183,7 +192,7 @@ impl<'e, D: Driver<'e>> Mover<'_, D> {
                 ty,
             )?;
         }
-        self.driver.builder().parts.insert((whole, part), parts.into());
+        self.remember(whole, parts, refinements);
         Some(whole)
     }
 

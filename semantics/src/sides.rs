@@ -66,7 +66,8 @@ struct Builder<'a> {
     terms: Terms,
     nodes: Vec<Option<Evaluated>>,
     premise: Term,
-    holds_floats: bool,
+    /// Whether some contents of a container are left out, as being no worse than poison. That holds only forward.
+    has_simplified_container: bool,
 }
 
 /// The values of both sides, at one lane of the result.
@@ -83,8 +84,15 @@ struct Values {
 
 fn in_one_lane(machine: Machine<'_>, rule: &Rule, plan: &Plan) -> Result<Values> {
     let (nodes, terms) = (vec![None; rule.pattern.len()], plan.terms.clone());
-    let mut builder =
-        Builder { machine, rule, plan, terms, nodes, premise: plan.guard, holds_floats: false };
+    let mut builder = Builder {
+        machine,
+        rule,
+        plan,
+        terms,
+        nodes,
+        premise: plan.guard,
+        has_simplified_container: false,
+    };
     builder.node(0)?;
     for &(input, mask) in &plan.inputs {
         if let Input::Fact(node, fact) = input {
@@ -98,8 +106,15 @@ fn in_one_lane(machine: Machine<'_>, rule: &Rule, plan: &Plan) -> Result<Values>
     let steps = builder.steps(&nodes)?;
     let replacements = plan.results.iter().map(|it| source(rule, &nodes, &steps, *it));
     let replacements = replacements.map(|(op, index)| (op.clone(), index)).collect();
-    let Builder { terms, premise, holds_floats, .. } = builder;
-    Ok(Values { terms, nodes, steps, replacements, premise, is_reversible: !holds_floats })
+    let Builder { terms, premise, has_simplified_container, .. } = builder;
+    Ok(Values {
+        terms,
+        nodes,
+        steps,
+        replacements,
+        premise,
+        is_reversible: !has_simplified_container,
+    })
 }
 
 fn across_lanes(machine: Machine<'_>, rule: &Rule, plan: &Plan) -> Result<Values> {
@@ -266,6 +281,7 @@ impl Builder<'_> {
         let (held, container) = (self.plan.types[node].elem(), self.plan.types[inner].elem());
         if let Some((_, 2..)) = self.machine.holder(held) {
             // A container with only some parts poison is no worse than one that is all poison.
+            self.has_simplified_container = true;
             let whole = match self.rule.pattern[inner].kind {
                 PatternKind::Same(first) => self.node(first - 1)?,
                 _ => self.free(node, true)?.lanes[0],
@@ -294,7 +310,7 @@ impl Builder<'_> {
         }
         // Starting from the narrow value shows the solver that the container is its exact extension. A container
         // that is no such thing holds poison, and is no worse than a container that is poison itself.
-        self.holds_floats = true;
+        self.has_simplified_container = true;
         let bits = self.bits(node);
         let terms = &mut self.terms;
         let lane = Lane { bits, poison: terms.var(1) };

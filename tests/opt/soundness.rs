@@ -315,3 +315,52 @@ fn an_equal_result_that_is_then_refined_is_no_longer_equal() {
         assert!(!output.contains("nsw") && !output.contains("slt, %x"), "{output}");
     }
 }
+
+#[test]
+fn lanes_do_not_stand_for_those_of_a_vector_that_was_refined_as_it_was_joined() {
+    let rules = "import vector
+    import ub
+    pass p {
+      rule add { arith.addi[..f](a: i8, b) => lanewise arith.addi[..f](a, b)  on vector1d }
+      rule xor { arith.xori(a: i8, b) => lanewise arith.xori(a, b)  on vector1d }
+      rule forget {
+        vector.insert(arith.addi[nsw](a: i8, b), v, i) => vector.insert(arith.addi(a, b), v, i)
+      }
+    }";
+    let input = "func.func @f(%a: vector<2xi8>, %b: vector<2xi8>) -> (vector<2xi8>, vector<2xi8>) {
+      %wraps = arith.addi %a, %b : vector<2xi8>
+      %sum = arith.addi %a, %b overflow<nsw> : vector<2xi8>
+      %r = arith.xori %wraps, %a : vector<2xi8>
+      return %r, %sum : vector<2xi8>, vector<2xi8> }";
+    assert!(rewritten(rules, &["--p", "--validate"], input).contains("vector.insert"));
+}
+
+/// A truncation is poison if either half is, and the lower half alone is not.
+#[test]
+fn a_part_only_refines_an_op_on_the_whole() {
+    let rules = "import vector
+    import ub
+    target halves {
+      type i1 | i8
+      type i16 in (i8, i8)
+      shape scalar | vector
+      parts vector.extract, vector.from_elements, vector.shuffle, vector.shape_cast
+    }
+    pass p {
+      target halves
+      cleanup
+      rule low { arith.trunci[!nsw, !nuw](narrow(a): i16): i8 => a.0  on scalar }
+      rule widen {
+        arith.extui(arith.trunci[!nsw, !nuw](narrow(a): i16): i8): i16
+          => narrow((arith.andi(a.0, arith.ori(a.0, a.1)), arith.constant(0: i8)))
+        on scalar
+      }
+    }";
+    let input = "func.func @f(%v: vector<2xi8>) -> i16 {
+      %whole = builtin.unrealized_conversion_cast %v : vector<2xi8> to i16
+      %truncated = arith.trunci %whole : i16 to i8
+      %low = vector.extract %v[0] : i8 from vector<2xi8>
+      %r = arith.extui %low : i8 to i16
+      return %r : i16 }";
+    assert!(!rewritten(rules, &["--p", "--validate"], input).contains("arith.ori"));
+}

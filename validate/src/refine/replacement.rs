@@ -46,7 +46,9 @@ impl Replacement {
     /// A lowering that ignores flags is proved once, for the op without them.
     fn through_unflagged(&self, solver: Solver) -> Option<Decision> {
         const HOLDS: Decision = Ok(Some(Holds { is_as_defined: true }));
-        let unflagged = self.op.unflagged.as_ref()?;
+        // The other parts are those of the plain value, which a flag may change.
+        let is_whole = !matches!(self.claim, Claim::HoldsPart(_));
+        let unflagged = self.op.unflagged.as_ref().filter(|_| is_whole)?;
         let (args, result): (Vec<_>, _) = ((0..self.args.len()).collect(), self.result);
         let same = |elem: &Scalar| solver.validator.cast(solver.setting, *elem, *elem).ok();
         let operands =

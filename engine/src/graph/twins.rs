@@ -20,7 +20,8 @@ impl Graph<'_> {
             (head.op, head.modes, node.attrs, node.tag, &node.children)
         };
         let emitted = self.ids().filter(|id| is_emitted[usize::from(*id)] && self.has_twins(*id));
-        let emitted = FxHashSet::from_iter(emitted.map(op));
+        // A pass that does not clean up emits an unused result too, which is no reason to keep the op.
+        let emitted = FxHashSet::from_iter(emitted.filter(|id| self.class(*id).uses > 0).map(op));
         // One that is not in its class was only refined, and a constant serves its users better.
         let is_restored = |id: &Id| {
             self.notes(*id).is_superseded

@@ -11,12 +11,11 @@ use std::time::Instant;
 const SPIRV: &str = "--convert-arith-to-spirv";
 
 /// Each row's name, its pass and its chain, and the ops in each function if there are many.
-const VALIDATIONS: [(&str, &str, Chain, Option<usize>); 5] = [
+const VALIDATIONS: [(&str, &str, Chain, Option<usize>); 4] = [
     ("to SPIR-V, a chain of `i8`", SPIRV, chains::narrow_integers("i8"), None),
     ("to SPIR-V, a chain of `i16`", SPIRV, chains::narrow_integers("i16"), None),
     ("expanding, one function", "--arith-expand", chains::EXPANDED_ARITH, None),
     ("expanding, functions of 100 ops", "--arith-expand", chains::EXPANDED_ARITH, Some(100)),
-    ("emulating `i64`, a chain", "--arith-emulate-wide-int", chains::WIDE_INTEGERS, None),
 ];
 
 const RULES: [usize; 2] = [200, 2000];

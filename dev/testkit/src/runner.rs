@@ -163,13 +163,18 @@ fn run_lowered(
     results.collect()
 }
 
-/// A line of the program, which names the processor if it starts a function's body.
+/// A line of the program, which names the processor if it starts a function's body. The runner compiles a wrapper
+/// for the host around each function that is not internal, and with AVX-512 LLVM aborts on that of a `vector<1xi1>`.
 fn with_processor(line: &str) -> String {
     let is_function = cfg!(target_arch = "x86_64") && line.trim_start().starts_with("llvm.func ");
-    match (line.strip_suffix(" {").filter(|_| is_function), line.split_once(" attributes {")) {
-        (None, _) => format!("{line}\n"),
-        (Some(_), Some((head, rest))) => format!("{head} attributes {{{PROCESSOR}, {rest}\n"),
-        (Some(head), None) => format!("{head} attributes {{{PROCESSOR}}} {{\n"),
+    let Some(head) = line.strip_suffix(" {").filter(|_| is_function) else {
+        return format!("{line}\n");
+    };
+    let linkage = if head.contains("@main(") { "" } else { "internal " };
+    let head = head.replacen("llvm.func @", &format!("llvm.func {linkage}@"), 1);
+    match head.split_once(" attributes {") {
+        Some((head, rest)) => format!("{head} attributes {{{PROCESSOR}, {rest} {{\n"),
+        None => format!("{head} attributes {{{PROCESSOR}}} {{\n"),
     }
 }
 
@@ -338,6 +343,9 @@ mod tests {
                 (format!("--mattr={features}"), format!("--object-filename={object}"));
             let results = run_with(&[&features, "--dump-object-file", &dump], &[], &jobs);
             assert_eq!(results, [[[Word::from(3u8), Word::ZERO]]]);
+            let symbols = tool::output_of("llvm-nm-22", &["--just-symbol-name", &object], "");
+            let wrappers = symbols.lines().filter(|name| name.starts_with("_mlir_"));
+            assert_eq!(Vec::from_iter(wrappers), ["_mlir_main"]);
             let only = "--disassemble-symbols=job0,call0,drive,main";
             tool::output_of("llvm-objdump-22", &[only, &object], "")
         };

@@ -15,7 +15,7 @@ use crate::flow::computes_floats;
 use crate::functions::{INDEX_BITS, features, index_widths};
 use crate::refine::{self, Pair, PlacedVerdict};
 use crate::validator::Validator;
-use crate::walk::{each_op, regions, uses};
+use crate::walk::{each_definition, each_op, regions, uses};
 use correspondence::{Correspondence, Cut, order};
 use plumb_engine::Operand;
 use plumb_ir::{
@@ -63,6 +63,7 @@ impl Validator {
         index_bits: Option<u32>,
     ) -> Result<(), Rejection> {
         let (Rewritten { before, after, .. }, mut untouched) = (bodies, FxHashSet::default());
+        check_definitions(before, after)?;
         each_op(&after.region, &mut |op| {
             if let Op::Known(op) = op {
                 untouched.extend(op.results.first().filter(|_| !op.is_new));
@@ -94,6 +95,30 @@ impl Validator {
         let origin = place.map_or(Text::default(), |(_, origin)| origin);
         Err(Rejection { origin, message: format!("the rewrite is {why}"), details })
     }
+}
+
+/// An operand that has lost its definition would otherwise pass for a free input.
+fn check_definitions(before: &Body, after: &Body) -> Result<(), Rejection> {
+    let [was_defined, is_defined] = [before, after].map(|body| {
+        let mut defined = FxHashSet::<Value>::default();
+        each_definition(&body.region, &mut |values| defined.extend(values));
+        defined
+    });
+    let is_dangling = |value: &Value| {
+        !is_defined.contains(value)
+            && (was_defined.contains(value) || value.0 as usize >= before.values.len())
+    };
+    let mut user = None;
+    each_op(&after.region, &mut |op| {
+        if user.is_none() && uses(op).iter().any(is_dangling) {
+            user = Some(match op {
+                Op::Known(op) => op.origin,
+                Op::Foreign(op) => op.origin,
+            });
+        }
+    });
+    let message = "the rewrite is invalid: this op uses a value that nothing defines".into();
+    user.map_or(Ok(()), |origin| Err(Rejection { origin, message, details: None }))
 }
 
 impl<'a> Pair<'a> for Rewrite<'a> {

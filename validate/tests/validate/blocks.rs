@@ -56,6 +56,18 @@ fn undefined_behaviour_may_sink_below_an_unknown_op_but_not_rise() {
 }
 
 #[test]
+fn no_operand_may_lose_its_definition_even_in_an_unused_op() {
+    let source = "func.func @f(%a: i8) {
+      %p = arith.addi %a, %a : i8
+      %q = arith.muli %p, %a : i8
+      return
+    }";
+    assert_eq!(verdict_on(source, |ops| drop(ops.remove(1))), None);
+    let found = verdict_on(source, |ops| drop(ops.remove(0))).unwrap();
+    assert!(found.contains("uses a value that nothing defines"), "{found}");
+}
+
+#[test]
 fn an_op_with_effects_may_not_go() {
     assert!(verdict(|ops| drop(ops.remove(1))).unwrap().contains("`my.check`: it was removed"));
 }
@@ -127,5 +139,5 @@ fn an_op_in_a_cycle_must_be_refined_whatever_comes_round() {
     let found = verdict_on(source, |ops| replace(&mut ops[1], "arith.addi")).unwrap();
     assert!(found.contains("refuted") && found.contains("the value of %second"), "{found}");
     let found = verdict_on(source, |ops| drop(ops.remove(1))).unwrap();
-    assert!(found.contains("refuted"), "{found}");
+    assert!(found.contains("uses a value that nothing defines"), "{found}");
 }

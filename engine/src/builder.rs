@@ -17,8 +17,8 @@ pub(crate) struct Builder<'e> {
     pub graph: Graph<'e>,
     /// The position of the op that is being rewritten, which is where a new op will stand.
     pub position: u32,
-    /// Grows whenever an e-node that is added gives way to a class that only refines it. What is built of that
-    /// class does not equal what it was meant to be.
+    /// Counts the e-nodes of the right sides in progress that gave way to a class that only refines them. What is
+    /// built of such a class does not equal what it was meant to be.
     pub refinements: usize,
     /// The parts, of a given type, that a class of this graph was joined from.
     pub parts: FxHashMap<(Id, Type), Rc<[Id]>>,

@@ -40,7 +40,8 @@ pub(crate) fn emit(
             emitter.finished.ops().push(op);
             continue;
         };
-        let is_pinned = loaded.pinned.binary_search(&position).is_ok();
+        let copied = loaded.copied_class(position);
+        let is_pinned = copied.is_some() || loaded.why_pinned(position).is_some();
         emitter.shared.clear();
         if emitter.driver.builder.run.settings.track_values {
             tracked.extend(&op.results);
@@ -57,10 +58,11 @@ pub(crate) fn emit(
             emitter.note_constant(*result, &op);
             escaping.extend((!is_pinned).then_some(*result));
         }
-        if let Ok(at) = loaded.copied.binary_search_by_key(&position, |(at, _)| *at) {
-            emitter.copy(loaded.copied[at].1, &op, is_emitted);
+        if let Some(class) = copied {
+            emitter.copy(class, &op, is_emitted);
         } else if is_pinned {
-            let operands = op.operands.iter().map(|operand| emitter.value_of(*operand)).collect();
+            // An earlier window may have replaced an operand.
+            let operands = op.operands.map(|it| emitter.value_of(emitter.values.resolve(it)));
             emitter.finished.ops().push(Op::Known(KnownOp { operands, ..op }));
         }
     }

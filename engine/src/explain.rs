@@ -5,6 +5,7 @@ use crate::graph::Provenance;
 use crate::greedy::Greedy;
 use crate::guards::Declined;
 use crate::legality::types_note;
+use crate::load::Loaded;
 use crate::matches::{Matches, RuleId};
 use crate::report::Message;
 use egg::Id;
@@ -59,7 +60,7 @@ pub(crate) fn why_not(driver: &mut Greedy<'_>, id: Id, briefly: bool) -> Vec<Str
     reasons
 }
 
-pub(crate) fn explain(driver: &mut Greedy<'_>, ops: &[Op], is_emitted: &[bool]) {
+pub(crate) fn explain(driver: &mut Greedy<'_>, ops: &[Op], loaded: &Loaded, is_emitted: &[bool]) {
     let mut ids = (0..is_emitted.len()).filter(|id| is_emitted[*id]).map(Id::from).peekable();
     for (position, op) in (0..).zip(ops) {
         let Op::Known(op) = op else { continue };
@@ -83,9 +84,14 @@ pub(crate) fn explain(driver: &mut Greedy<'_>, ops: &[Op], is_emitted: &[bool]) 
         let mut fired: Vec<_> =
             fired.map(|(_, provenance)| describe(driver.builder.run.engine, *provenance)).collect();
         fired.dedup();
+        let pinned = loaded.why_pinned(position);
         let text = match stays {
             // It may yet be saturated, and then the ops that it leaves dead are of no interest.
             _ if fired.is_empty() && driver.builder.run.pass.def.saturates => continue,
+            _ if pinned.is_some() => {
+                notes = Vec::from_iter(pinned.cloned());
+                format!("'{name}' stays")
+            }
             Some(id)
                 if !driver.builder.graph.head(id).has_rules
                     && !driver.builder.graph.head(id).is_illegal =>

@@ -7,11 +7,14 @@ use crate::node::{Head, Ids, Node};
 use crate::report::Message;
 use crate::values::{Finished, Values};
 use egg::Id;
-use plumb_ir::{KnownOp, Meaning, Op, Scalar, Symbol, Type, Value};
+use plumb_ir::{KnownOp, Meaning, Op, Scalar, Type, Value};
 use rustc_hash::FxHashSet;
 
 /// How many ops behind a value from an earlier window a pattern can see.
 const IMPORT_DEPTH: u32 = 3;
+
+const AFFINE_SYMBOL: &str = "an affine op takes it as a symbol";
+const NAMED_IN_TEXT: &str = "an op that is copied as written needs the name of a result";
 
 #[derive(Default)]
 pub(crate) struct Loaded {
@@ -19,10 +22,25 @@ pub(crate) struct Loaded {
     pub roots: Vec<Id>,
     /// The classes that nothing used, which a pass that does not clean up leaves in place.
     pub kept: Vec<Id>,
-    /// The positions of the known ops that are emitted as they are, whatever the graph made of them.
-    pub pinned: Vec<u32>,
-    /// Those of `pinned` that are emitted as a copy of the op that they turned out to equal.
-    pub copied: Vec<(u32, Id)>,
+    /// The positions of the known ops that are emitted as they are, whatever the graph made of them, and why.
+    pinned: Vec<(u32, String)>,
+    /// Those of the ops that are emitted as a copy of the op that they turned out to equal.
+    copied: Vec<(u32, Id)>,
+}
+
+impl Loaded {
+    pub fn why_pinned(&self, position: u32) -> Option<&String> {
+        entry_at(&self.pinned, position)
+    }
+
+    pub fn copied_class(&self, position: u32) -> Option<Id> {
+        entry_at(&self.copied, position).copied()
+    }
+}
+
+fn entry_at<T>(sorted: &[(u32, T)], position: u32) -> Option<&T> {
+    let index = sorted.binary_search_by_key(&position, |(at, _)| *at).ok()?;
+    Some(&sorted[index].1)
 }
 
 struct Loader<'a, 'e, 'b> {
@@ -119,7 +137,10 @@ impl Loader<'_, '_, '_> {
                 .any(|it| self.ty(*it).elem() == Scalar::Index)
                 || self.driver.builder.run.registry().op(op.op).names_index())
         {
-            return self.leave_alone(op, &children, width);
+            // Nothing was proved at that width, so its results are leaves to its users.
+            let reason =
+                format!("the data layout gives `index` {width} bits, and this pass does not");
+            return self.leave_alone(op, &children, reason);
         }
         let (pass, position) = (&self.driver.builder.run.pass.def, self.driver.builder.position);
         let tag = if pass.cleanup { 0 } else { self.unique_tag() };
@@ -148,24 +169,21 @@ impl Loader<'_, '_, '_> {
         let keeps_names =
             self.values.survey.has_pinned && self.keeps_names(op, &classes, first_new);
         let stays = could_loop || is_symbol || keeps_names;
-        if is_symbol {
-            let text =
-                "this constant is not lowered, since an affine op takes it as a symbol".into();
+        if could_loop {
+            let reason = "it equals a value that is used above its definition, as it is itself";
+            self.leave_alone(op, &children, reason.into());
+        } else if is_symbol {
+            let text = format!("this constant is not lowered, since {AFFINE_SYMBOL}");
             let notes = vec!["lower the affine ops first".into()];
             self.driver.report.warnings.push(Message { origin: op.origin, text, notes });
-        }
-        if could_loop && pass.is_illegal(&self.driver.builder.run.registry().op(op.op).name) {
-            let reason = "it equals a value that is used above its definition, as it is itself";
-            self.values.reasons.insert(op.results[0], vec![reason.to_owned()]);
-        }
-        if stays {
-            self.loaded.pinned.push(position);
+            self.loaded.pinned.push((position, AFFINE_SYMBOL.into()));
+        } else if keeps_names {
             match classes[..] {
-                [class] if !could_loop && !is_symbol && self.is_lone_result(class) => {
+                [class] if self.is_lone_result(class) => {
                     self.loaded.copied.push((position, class));
                     self.loaded.roots.push(class);
                 }
-                _ => self.loaded.roots.extend(&children),
+                _ => self.leave_alone(op, &children, NAMED_IN_TEXT.into()),
             }
         } else if usage(&op.results[0]).is_pinned {
             self.named.insert(graph.find(classes[0]));
@@ -180,7 +198,7 @@ impl Loader<'_, '_, '_> {
             let is_dropped = pass.cleanup || pass.reconcile && matches!(meaning, Meaning::Cast);
             if usage.escapes && !stays {
                 self.loaded.roots.push(class);
-            } else if usage.count == 0 && !is_dropped {
+            } else if usage.count == 0 && !is_dropped && !stays {
                 self.loaded.kept.push(class);
             }
         }
@@ -202,16 +220,14 @@ impl Loader<'_, '_, '_> {
         })
     }
 
-    /// Keeps an op on an `index` of a width that nothing was proved at. Its results are leaves to its users.
-    fn leave_alone(&mut self, op: &KnownOp, children: &[Id], width: Symbol) {
-        self.loaded.pinned.push(self.driver.builder.position);
-        self.loaded.roots.extend(children);
+    /// Has `op` emitted as it is, which is an error if it is illegal.
+    fn leave_alone(&mut self, op: &KnownOp, children: &[Id], reason: String) {
         let run = self.driver.builder.run;
         if run.pass.def.is_illegal(&run.registry().op(op.op).name) {
-            let reason =
-                format!("the data layout gives `index` {width} bits, and this pass does not");
-            self.values.reasons.insert(op.results[0], vec![reason]);
+            self.values.reasons.insert(op.results[0], vec![reason.clone()]);
         }
+        self.loaded.pinned.push((self.driver.builder.position, reason));
+        self.loaded.roots.extend(children);
     }
 
     fn is_lone_result(&self, class: Id) -> bool {

@@ -198,7 +198,7 @@ impl<'e> Rewriter<'e> {
             self.driver.report.graphs.push(dot::render(&self.driver.builder.graph, &is_emitted));
         }
         if self.run.settings.explain {
-            explain(&mut self.driver, ops, &is_emitted);
+            explain(&mut self.driver, ops, &loaded, &is_emitted);
         }
         for (_, provenance) in std::mem::take(&mut self.driver.firings)
             .into_iter()

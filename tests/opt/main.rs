@@ -13,6 +13,7 @@ mod passes;
 #[cfg(feature = "verify")]
 mod rules;
 mod scale;
+mod sealed;
 #[cfg(feature = "verify")]
 mod soundness;
 

@@ -364,3 +364,14 @@ fn a_part_only_refines_an_op_on_the_whole() {
       return %r : i16 }";
     assert!(!rewritten(rules, &["--p", "--validate"], input).contains("arith.ori"));
 }
+
+#[test]
+fn an_unused_result_keeps_no_op_from_an_optional_rule_in_a_pass_that_does_not_clean_up() {
+    let rules =
+        "pass p { optional rule low { arith.mului_extended(x: i8, y).0 => arith.muli(x, y) } }";
+    let input = "func.func @f(%a: i8, %b: i8) -> i8 {
+      %low, %high = arith.mului_extended %a, %b : i8
+      return %low : i8
+    }";
+    assert!(rewritten(rules, &[], input).contains("arith.muli "));
+}

@@ -23,6 +23,17 @@ fn uses(pieces: &[Piece]) -> impl Iterator<Item = (&Piece, Value)> {
     })
 }
 
+/// Where `%a, %b:2 =` or `^bb0(%a: i8):` ends, if that is what stands at `cursor`.
+fn end_of_definitions(mut cursor: Cursor) -> Option<usize> {
+    let is_header = |cursor: &mut Cursor| {
+        cursor.name(b'^').is_some()
+            && cursor.peek() == b'('
+            && cursor.skip_brackets().is_ok()
+            && cursor.eat(b':')
+    };
+    (cursor.skip_results() || is_header(&mut cursor)).then_some(cursor.last)
+}
+
 impl Parser<'_> {
     pub(super) fn mentions(&mut self, head: &Head) -> Mentions {
         let (last, next, declared) = take(&mut self.declared);
@@ -185,8 +196,17 @@ impl Parser<'_> {
         let settled = if head.is_generic { scan.pieces.len() } else { scan.names.settled };
         // Its own names are recorded too, so that no other value is given one of them.
         let (scope, mut unbound) = (self.names.open(), Vec::new());
+        let (mut depth, mut definitions_end) = (0, 0);
         while inside.at < self.cursor.last {
             let start = inside.at;
+            match inside.peek() {
+                b'(' | b'[' | b'{' => depth += 1,
+                b')' | b']' | b'}' => depth -= 1,
+                b'%' | b'^' if depth == 1 && start >= definitions_end => {
+                    definitions_end = end_of_definitions(inside).unwrap_or(0);
+                }
+                _ => {}
+            }
             if inside.peek() != b'%' {
                 inside.skip_token()?;
                 continue;
@@ -199,7 +219,7 @@ impl Parser<'_> {
                 Some(value) => scan.push(start, inside.last, Piece::Use(value)),
                 None => {
                     self.names.define(used.name, 1, Definer::Other)?;
-                    unbound.push(used);
+                    unbound.extend((start >= definitions_end).then_some(used));
                 }
             }
         }

@@ -20,7 +20,7 @@ fn cargo(folder: &Path, args: &[&str]) -> Run {
         std::fs::copy(checkout().join("Cargo.lock"), lock).unwrap();
     }
     let mut command = Command::new(env!("CARGO"));
-    command.args(args).arg("--offline").current_dir(folder).env("CARGO_PROFILE_DEV_DEBUG", "false");
+    command.arg("--offline").args(args).current_dir(folder).env("CARGO_PROFILE_DEV_DEBUG", "false");
     command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("downstream"));
     Run::of(&mut command)
 }

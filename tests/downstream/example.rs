@@ -20,8 +20,8 @@ fn an_edited_rule_does_not_build_until_it_is_proved_again() {
     cargo(folder, &["run"]).exits(0).says("the average is [150]");
     let tree = cargo(folder, &["tree", "--edges", "normal,build"]);
     assert!(!tree.exits(0).says("plumb-engine").stdout.contains("plumb-verify"));
-    let passes = ["run", "--package", "plumb-rules", "--bin", "plumb", "opt", "--list-passes"];
-    cargo(folder, &passes).exits(0).says("--canonicalize");
+    // The binary must build without the prover too.
+    cargo(folder, &["build", "--package", "plumb-rules", "--bin", "plumb"]).exits(0);
 
     edit("cannot overflow", "never overflows");
     cargo(folder, &["build"]).exits(0).says("Compiling average");

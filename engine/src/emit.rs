@@ -239,9 +239,18 @@ impl Emitter<'_, '_, '_> {
         let mut members = self.driver.builder.graph.members(class).iter();
         let id = *members.find(|id| is_emitted[usize::from(**id)]).expect("the class is a root");
         let op = KnownOp { is_new: true, ..self.with_values(id, old, old.results.clone()) };
+        self.explain_if_illegal(id, &op);
         self.finished.ops().push(Op::Known(op));
         // Nothing else may be using the first.
         self.values.survey.spans_windows = true;
+    }
+
+    #[inline]
+    fn explain_if_illegal(&mut self, id: Id, op: &KnownOp) {
+        if self.driver.builder.graph.head(id).is_illegal {
+            let reasons = why_not(self.driver, id, true);
+            self.values.reasons.insert(op.results[0], reasons);
+        }
     }
 
     #[inline(always)]
@@ -255,7 +264,6 @@ impl Emitter<'_, '_, '_> {
     /// Emits an e-node and returns its results, which are those of an equal op if an earlier window has one.
     fn push(&mut self, id: Id, old: &KnownOp, results: Results) -> Results {
         let op = self.with_values(id, old, results);
-        let head = *self.driver.builder.graph.head(id);
         let may_merge = self.driver.builder.run.pass.def.cleanup
             && (self.finished.has_more_windows || !self.finished.available.is_empty());
         if may_merge && !self.values.survey.usage(op.results[0]).is_pinned {
@@ -266,10 +274,7 @@ impl Emitter<'_, '_, '_> {
                 return earlier;
             }
         }
-        if head.is_illegal {
-            let reasons = why_not(self.driver, id, true);
-            self.values.reasons.insert(op.results[0], reasons);
-        }
+        self.explain_if_illegal(id, &op);
         if self.finished.has_more_windows {
             let place = self.finished.next_place();
             op.results.iter().for_each(|result| self.values.places.insert(*result, place));

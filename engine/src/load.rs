@@ -178,15 +178,15 @@ impl Loader<'_, '_, '_> {
             self.driver.report.warnings.push(Message { origin: op.origin, text, notes });
             self.loaded.pinned.push((position, AFFINE_SYMBOL.into()));
         } else if keeps_names {
-            match classes[..] {
-                [class] if self.is_lone_result(class) => {
+            match self.class_to_copy(op, &classes) {
+                Some(class) => {
                     self.loaded.copied.push((position, class));
                     self.loaded.roots.push(class);
                 }
-                _ => self.leave_alone(op, &children, NAMED_IN_TEXT.into()),
+                None => self.leave_alone(op, &children, NAMED_IN_TEXT.into()),
             }
         } else if usage(&op.results[0]).is_pinned {
-            self.named.insert(graph.find(classes[0]));
+            self.named.insert(self.driver.builder.graph.find(classes[0]));
         }
         for (result, &class) in op.results.iter().zip(&classes) {
             let usage = self.values.survey.usage(*result);
@@ -228,6 +228,17 @@ impl Loader<'_, '_, '_> {
         }
         self.loaded.pinned.push((self.driver.builder.position, reason));
         self.loaded.roots.extend(children);
+    }
+
+    /// A class whose op can define the name of the one result of `op`. If the result has become another value, and `op`
+    /// may not stay, that is a cast to the same type.
+    fn class_to_copy(&mut self, op: &KnownOp, classes: &[Id]) -> Option<Id> {
+        let (&[mut class], run) = (classes, self.driver.builder.run) else { return None };
+        if !self.is_lone_result(class) && run.pass.def.is_illegal(&run.registry().op(op.op).name) {
+            let ty = self.ty(op.results[0]);
+            class = self.driver.builder.add_cast(class, ty);
+        }
+        self.is_lone_result(class).then_some(class)
     }
 
     fn is_lone_result(&self, class: Id) -> bool {

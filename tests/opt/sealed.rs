@@ -142,3 +142,18 @@ fn a_name_that_a_sealed_region_defines_holds_no_later_value_back() {
         check(&["--canonicalize"], &source);
     }
 }
+
+#[test]
+fn a_cast_keeps_the_name_of_an_illegal_op_that_comes_to_nothing() {
+    check(
+        &["--convert-arith-to-spirv"],
+        "func.func @f(%a: vector<4xi32>, %m: vector<4xi1>) -> i32 {
+          %ones = arith.constant dense<-1> : vector<4xi32>
+          // CHECK-NOT: cast
+          // CHECK: %q = builtin.unrealized_conversion_cast %a : vector<4xi32> to vector<4xi32>
+          %q = arith.andi %a, %ones : vector<4xi32>
+          %r = vector.mask %m { vector.reduction <add>, %q : vector<4xi32> into i32 } : vector<4xi1> -> i32
+          return %r : i32
+        }",
+    );
+}

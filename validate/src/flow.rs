@@ -6,6 +6,7 @@ mod closure;
 mod counting;
 mod cycles;
 mod dispatch;
+mod dominance;
 mod rearrange;
 mod regions;
 mod retyped;

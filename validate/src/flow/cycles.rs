@@ -10,6 +10,9 @@ pub(super) struct Graph {
     pub successors: Vec<Vec<usize>>,
     /// The blocks that the first leads to, each after all that branch to it from outside a loop that it heads.
     pub order: Vec<usize>,
+    /// For each of those, its place in `order`, and the blocks that branch to it, in that order.
+    pub ranks: Vec<usize>,
+    pub sources: Vec<Vec<usize>>,
     /// By the block that heads it.
     pub cycles: FxHashMap<usize, Cycle>,
 }
@@ -65,6 +68,6 @@ impl Graph {
             let escaping = used_in(others).into_iter().filter(|it| defined.contains(it)).collect();
             cycles.insert(head, Cycle { blocks, captured, escaping });
         }
-        Ok(Graph { successors, order, cycles })
+        Ok(Graph { successors, order, ranks, sources, cycles })
     }
 }

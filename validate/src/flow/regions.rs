@@ -1,6 +1,7 @@
 //! Executes the blocks of a region, each under the condition that it is reached.
 
 use super::cycles::Graph;
+use super::dominance::undominated_use;
 use crate::execute::{Executor, Exit, Iteration, Loop, Source, Stop, Symbolic};
 use crate::walk::by_dependence;
 use plumb_ir::{Block, ForeignOp, Op, Region, Value};
@@ -31,6 +32,13 @@ impl<'a> Executor<'a, '_> {
         stop.at(self.side, &op.name, op.origin)
     }
 
+    fn blame_any(&self, op: &Op, stop: Stop) -> Stop {
+        match op {
+            Op::Foreign(op) => self.blame(op, stop),
+            Op::Known(op) => stop.at(self.side, &self.validator.registry.op(op.op).name, op.origin),
+        }
+    }
+
     /// Executes a region from the current state, and gives the exits that yield. A block that just ends yields nothing.
     pub(super) fn region(
         &mut self,
@@ -48,6 +56,12 @@ impl<'a> Executor<'a, '_> {
                 _ => stop,
             }
         })?;
+        if let Some((op, value)) = undominated_use(region, graph) {
+            let name = self.code.name(value);
+            let stop =
+                Stop::invalid(format!("the definition of {name} does not dominate this use"));
+            return Err(self.blame_any(op, stop));
+        }
         let mut edges = vec![Vec::new(); region.blocks.len()];
         edges[0].push(entry);
         let mut walk = Walk { owner, region, graph, edges, yields: Vec::new() };
@@ -183,12 +197,7 @@ impl<'a> Executor<'a, '_> {
         by_dependence(block).map_err(|op| {
             let stop =
                 Stop::unsupported("it depends on its own result, and cycles are not modelled");
-            match op {
-                Op::Foreign(op) => self.blame(op, stop),
-                Op::Known(op) => {
-                    stop.at(self.side, &self.validator.registry.op(op.op).name, op.origin)
-                }
-            }
+            self.blame_any(op, stop)
         })
     }
 

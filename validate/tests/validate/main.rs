@@ -1,5 +1,6 @@
 mod blocks;
 mod cases;
+mod dominance;
 mod execution;
 mod exhaustive;
 mod meanings;

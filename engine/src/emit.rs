@@ -4,7 +4,7 @@
 use crate::explain::why_not;
 use crate::graph::Provenance;
 use crate::greedy::Greedy;
-use crate::load::Loaded;
+use crate::load::{Held, Loaded};
 use crate::node::{Head, Node};
 use crate::values::{Finished, Values};
 use egg::Id;
@@ -40,8 +40,8 @@ pub(crate) fn emit(
             emitter.finished.ops().push(op);
             continue;
         };
-        let copied = loaded.copied_class(position);
-        let is_pinned = copied.is_some() || loaded.why_pinned(position).is_some();
+        let held = loaded.held(position);
+        let is_held = held.is_some();
         emitter.shared.clear();
         if emitter.driver.builder.run.settings.track_values {
             tracked.extend(&op.results);
@@ -49,18 +49,18 @@ pub(crate) fn emit(
         while let Some(id) =
             ids.next_if(|id| emitter.driver.builder.graph.notes(*id).position == position)
         {
-            emitter.node(id, &op, is_pinned);
+            emitter.node(id, &op, is_held);
         }
         for result in &op.results {
             if !emitter.values.survey.usage(*result).escapes {
                 continue;
             }
             emitter.note_constant(*result, &op);
-            escaping.extend((!is_pinned).then_some(*result));
+            escaping.extend((!is_held).then_some(*result));
         }
-        if let Some(class) = copied {
-            emitter.copy(class, &op, is_emitted);
-        } else if is_pinned {
+        if let Some(Held::CopyOf(class)) = held {
+            emitter.copy(*class, &op, is_emitted);
+        } else if is_held {
             // An earlier window may have replaced an operand.
             let operands = op.operands.map(|it| emitter.value_of(emitter.values.resolve(it)));
             emitter.finished.ops().push(Op::Known(KnownOp { operands, ..op }));
@@ -139,20 +139,20 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    fn node(&mut self, id: Id, old: &KnownOp, is_pinned: bool) {
+    fn node(&mut self, id: Id, old: &KnownOp, is_held: bool) {
         let graph = &self.driver.builder.graph;
         let (head, class) = (*graph.head(id), graph.find(id));
         let value = match head.def {
             None => Value(graph.node(id).tag),
             Some(def) if def.results.len() > 1 && head.op != Head::UNMATCHED => {
-                self.one_of_several(id, old, is_pinned)
+                self.one_of_several(id, old, is_held)
             }
             Some(_) => {
                 let result = self.name_for(
                     class,
                     head.ty,
                     old,
-                    is_pinned,
+                    is_held,
                     graph.notes(id).provenance == Provenance::Input,
                 );
                 self.push(id, old, Results::one(result))[0]
@@ -167,13 +167,13 @@ impl Emitter<'_, '_, '_> {
         class: Id,
         ty: Type,
         old: &KnownOp,
-        is_pinned: bool,
+        is_held: bool,
         is_old: bool,
     ) -> Value {
         let is_it = |result: &&Value| {
             let is_alone = is_old
                 || old.results.len() == 1 && self.values.infos[result.0 as usize].member.is_none();
-            !is_pinned
+            !is_held
                 && is_alone
                 && self
                     .values
@@ -185,7 +185,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Each result of an op is an e-node of its own, and they are emitted as one op.
-    fn one_of_several(&mut self, id: Id, old: &KnownOp, is_pinned: bool) -> Value {
+    fn one_of_several(&mut self, id: Id, old: &KnownOp, is_held: bool) -> Value {
         let graph = &self.driver.builder.graph;
         let (head, node) = (*graph.head(id), graph.node(id));
         let is_twin = |other: Id| {
@@ -199,7 +199,7 @@ impl Emitter<'_, '_, '_> {
             None => {
                 let results =
                     match (packed, graph.result_types(self.driver.builder.run.registry(), node)) {
-                        _ if graph.notes(id).provenance == Provenance::Input && !is_pinned => {
+                        _ if graph.notes(id).provenance == Provenance::Input && !is_held => {
                             old.results.clone()
                         }
                         (Some((kind, _)), types) => {

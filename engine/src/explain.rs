@@ -5,7 +5,7 @@ use crate::graph::Provenance;
 use crate::greedy::Greedy;
 use crate::guards::Declined;
 use crate::legality::types_note;
-use crate::load::Loaded;
+use crate::load::{Held, Loaded, NAME_IS_FIXED};
 use crate::matches::{Matches, RuleId};
 use crate::report::Message;
 use egg::Id;
@@ -84,12 +84,16 @@ pub(crate) fn explain(driver: &mut Greedy<'_>, ops: &[Op], loaded: &Loaded, is_e
         let mut fired: Vec<_> =
             fired.map(|(_, provenance)| describe(driver.builder.run.engine, *provenance)).collect();
         fired.dedup();
-        let pinned = loaded.why_pinned(position);
+        let why_held = match loaded.held(position) {
+            Some(Held::AsWritten(reason)) => Some(&reason[..]),
+            Some(Held::CopyOf(_)) if fired.is_empty() => Some(NAME_IS_FIXED),
+            _ => None,
+        };
         let text = match stays {
             // It may yet be saturated, and then the ops that it leaves dead are of no interest.
             _ if fired.is_empty() && driver.builder.run.pass.def.saturates => continue,
-            _ if pinned.is_some() => {
-                notes = Vec::from_iter(pinned.cloned());
+            _ if why_held.is_some() => {
+                notes = Vec::from_iter(why_held.map(String::from));
                 format!("'{name}' stays")
             }
             Some(id)

@@ -14,7 +14,10 @@ use rustc_hash::FxHashSet;
 const IMPORT_DEPTH: u32 = 3;
 
 const AFFINE_SYMBOL: &str = "an affine op takes it as a symbol";
-const NAMED_IN_TEXT: &str = "an op that is copied as written needs the name of a result";
+pub(crate) const NAME_IS_FIXED: &str =
+    "the name of a result, or of the value that it equals, may mean something else in places";
+const EQUALS_EARLY_VALUE: &str =
+    "it equals a value that is used above its definition, as it is itself";
 
 #[derive(Default)]
 pub(crate) struct Loaded {
@@ -22,25 +25,22 @@ pub(crate) struct Loaded {
     pub roots: Vec<Id>,
     /// The classes that nothing used, which a pass that does not clean up leaves in place.
     pub kept: Vec<Id>,
-    /// The positions of the known ops that are emitted as they are, whatever the graph made of them, and why.
-    pinned: Vec<(u32, String)>,
-    /// Those of the ops that are emitted as a copy of the op that they turned out to equal.
-    copied: Vec<(u32, Id)>,
+    /// By position, the known ops that keep their results whatever the graph made of them.
+    held: Vec<(u32, Held)>,
+}
+
+pub(crate) enum Held {
+    /// It is emitted as it is, for this reason.
+    AsWritten(String),
+    /// It is emitted as a copy of the op that it turned out to equal.
+    CopyOf(Id),
 }
 
 impl Loaded {
-    pub fn why_pinned(&self, position: u32) -> Option<&String> {
-        entry_at(&self.pinned, position)
+    pub fn held(&self, position: u32) -> Option<&Held> {
+        let index = self.held.binary_search_by_key(&position, |(at, _)| *at).ok()?;
+        Some(&self.held[index].1)
     }
-
-    pub fn copied_class(&self, position: u32) -> Option<Id> {
-        entry_at(&self.copied, position).copied()
-    }
-}
-
-fn entry_at<T>(sorted: &[(u32, T)], position: u32) -> Option<&T> {
-    let index = sorted.binary_search_by_key(&position, |(at, _)| *at).ok()?;
-    Some(&sorted[index].1)
 }
 
 struct Loader<'a, 'e, 'b> {
@@ -142,6 +142,12 @@ impl Loader<'_, '_, '_> {
                 format!("the data layout gives `index` {width} bits, and this pass does not");
             return self.leave_alone(op, &children, reason);
         }
+        let is_pinned = |result: &Value| self.values.survey.usage(*result).is_pinned;
+        // Only a lone result hands its name on.
+        if self.values.survey.has_pinned && op.results.len() > 1 && op.results.iter().any(is_pinned)
+        {
+            return self.leave_alone(op, &children, NAME_IS_FIXED.into());
+        }
         let (pass, position) = (&self.driver.builder.run.pass.def, self.driver.builder.position);
         let tag = if pass.cleanup { 0 } else { self.unique_tag() };
         let (mut classes, mut meaning) = (Ids::default(), None);
@@ -170,21 +176,14 @@ impl Loader<'_, '_, '_> {
             self.values.survey.has_pinned && self.keeps_names(op, &classes, first_new);
         let stays = could_loop || is_symbol || keeps_names;
         if could_loop {
-            let reason = "it equals a value that is used above its definition, as it is itself";
-            self.leave_alone(op, &children, reason.into());
+            self.keep_results(op, &children, &classes, EQUALS_EARLY_VALUE);
         } else if is_symbol {
             let text = format!("this constant is not lowered, since {AFFINE_SYMBOL}");
             let notes = vec!["lower the affine ops first".into()];
             self.driver.report.warnings.push(Message { origin: op.origin, text, notes });
-            self.loaded.pinned.push((position, AFFINE_SYMBOL.into()));
+            self.loaded.held.push((position, Held::AsWritten(AFFINE_SYMBOL.into())));
         } else if keeps_names {
-            match self.class_to_copy(op, &classes) {
-                Some(class) => {
-                    self.loaded.copied.push((position, class));
-                    self.loaded.roots.push(class);
-                }
-                None => self.leave_alone(op, &children, NAMED_IN_TEXT.into()),
-            }
+            self.keep_results(op, &children, &classes, NAME_IS_FIXED);
         } else if usage(&op.results[0]).is_pinned {
             self.named.insert(self.driver.builder.graph.find(classes[0]));
         }
@@ -205,7 +204,7 @@ impl Loader<'_, '_, '_> {
     }
 
     /// Whether replacing the results of `op` by `classes` would take a pinned value's name away, or put it
-    /// in a new place. Only a lone result hands its name on, and only to a class that is made in its place.
+    /// in a new place. A result hands its name on only to a class that is made in its place.
     fn keeps_names(&self, op: &KnownOp, classes: &[Id], first_new: Id) -> bool {
         let (graph, survey) = (&self.driver.builder.graph, &self.values.survey);
         op.results.iter().zip(classes).any(|(result, class)| {
@@ -214,10 +213,20 @@ impl Loader<'_, '_, '_> {
                 None => survey.usage(Value(graph.node(oldest).tag)).is_pinned,
                 Some(_) => self.named.contains(&graph.find(*class)),
             };
-            usage.is_pinned
-                && (oldest < first_new || classes.len() > 1 || !self.is_lone_result(*class))
+            usage.is_pinned && (oldest < first_new || !self.is_lone_result(*class))
                 || usage.escapes && is_pinned_class
         })
+    }
+
+    /// Has the results of `op`, which equal `classes`, defined in its place.
+    fn keep_results(&mut self, op: &KnownOp, children: &[Id], classes: &[Id], reason: &str) {
+        match self.class_to_copy(op, classes) {
+            Some(class) => {
+                self.loaded.held.push((self.driver.builder.position, Held::CopyOf(class)));
+                self.loaded.roots.push(class);
+            }
+            None => self.leave_alone(op, children, reason.into()),
+        }
     }
 
     /// Has `op` emitted as it is, which is an error if it is illegal.
@@ -226,7 +235,7 @@ impl Loader<'_, '_, '_> {
         if run.pass.def.is_illegal(&run.registry().op(op.op).name) {
             self.values.reasons.insert(op.results[0], vec![reason.clone()]);
         }
-        self.loaded.pinned.push((self.driver.builder.position, reason));
+        self.loaded.held.push((self.driver.builder.position, Held::AsWritten(reason)));
         self.loaded.roots.extend(children);
     }
 

@@ -7,7 +7,7 @@ use crate::explain::explain;
 use crate::graph::Graph;
 use crate::greedy::Greedy;
 use crate::legality::{Casts, Legality};
-use crate::load::load;
+use crate::load::{Held, load};
 use crate::report::{Message, Report};
 use crate::run::PassRun;
 use crate::saturate::{self, Settled};
@@ -200,11 +200,12 @@ impl<'e> Rewriter<'e> {
         if self.run.settings.explain {
             explain(&mut self.driver, ops, &loaded, &is_emitted);
         }
-        for (_, provenance) in std::mem::take(&mut self.driver.firings)
-            .into_iter()
-            .filter(|_| self.run.settings.count_firings)
-        {
-            self.driver.report.count(self.run, provenance);
+        for (position, provenance) in std::mem::take(&mut self.driver.firings) {
+            if self.run.settings.count_firings
+                && !matches!(loaded.held(position), Some(Held::AsWritten(_)))
+            {
+                self.driver.report.count(self.run, provenance);
+            }
         }
         emit(&mut self.driver, rest.take(WINDOW), &loaded, &is_emitted, values, finished);
         values.classes.end_window();

@@ -18,6 +18,8 @@ pub struct Module {
     pub(crate) aliases: Arc<Aliases>,
     /// Values that give up their names once a rewrite has changed the body.
     pub(crate) fragile: Vec<Value>,
+    /// Those of them whose names an earlier region has too.
+    pub(crate) reused: Vec<Value>,
     /// The ops beside it, if it is a [`Unit`](crate::Unit).
     pub(crate) neighbours: Option<Arc<Symbols>>,
 }

@@ -1,6 +1,8 @@
 //! Names that an op with unknown syntax may bind for its regions. MLIR's test dialect has real ones.
 
 use crate::{check, opt};
+use fastrand::Rng;
+use plumb_testkit::tool::{output_of, run};
 
 /// Each way for an op to bind `%n`.
 const BINDERS: [&str; 21] = [
@@ -200,4 +202,73 @@ fn a_later_block_s_value_is_not_captured_by_an_earlier_region() {
     }"#;
     let output = opt(&["--canonicalize"], source);
     assert!(output.contains("(%r, %m)"), "{output}");
+}
+
+/// A graph region in any order: two values that nothing else equals, a copy of one, uses, and a region of the same kind.
+fn shuffled_region(rng: &mut Rng, depth: usize, visible: &[String]) -> String {
+    let mut names = Vec::from_iter((0..5).map(|it| format!("%{it}")));
+    rng.shuffle(&mut names);
+    let source = |(at, name): (usize, &String)| match (2 * depth + at, rng.bool()) {
+        (id, true) => format!("{name} = arith.trunci %a{id} : i64 to i32"),
+        (id, false) => format!("{name} = \"my.source\"(%a{id}) : (i64) -> i32"),
+    };
+    let mut ops = Vec::from_iter(names[..2].iter().enumerate().map(source));
+    ops.push(format!("%copy{depth} = arith.andi {0}, {0} : i32", names[0]));
+    let visible = [visible, &[format!("%copy{depth}"), names[1].clone()]].concat();
+    let used = [(); 2].map(|()| &visible[rng.usize(..visible.len())]);
+    ops.extend(used.map(|it| format!("\"my.use\"({it}) : (i32) -> ()")));
+    ops.extend((depth < 2 - rng.usize(..2)).then(|| shuffled_region(rng, depth + 1, &visible)));
+    rng.shuffle(&mut ops);
+    format!("\"my.graph\"() ({{\n{}\n\"my.end\"() : () -> ()\n}}) : () -> ()", ops.join("\n"))
+}
+
+#[test]
+fn no_region_captures_the_name_of_a_replacement() {
+    let rng = &mut Rng::with_seed(1);
+    let arguments = Vec::from_iter((0..6).map(|id| format!("%a{id}: i64"))).join(", ");
+    let function = |name| {
+        let region = shuffled_region(rng, 0, &[]);
+        format!("func.func @f{name}({arguments}) {{\n{region}\nreturn\n}}\n")
+    };
+    let functions = Vec::from_iter((0..1500).map(function));
+    let flags = ["--split-input-file", "--allow-unregistered-dialect", "--canonicalize"];
+    let read = String::from_utf8(run("mlir-opt-22", &flags, functions.join("// -----\n")).stdout);
+    let read = read.unwrap();
+    let valid =
+        functions.iter().enumerate().filter(|(name, _)| read.contains(&format!("@f{name}(")));
+    let valid = Vec::from_iter(valid.map(|(_, text)| &text[..]));
+    assert!(valid.len() > 300, "{}", valid.len());
+
+    let input = valid.join("// -----\n");
+    let output = opt(&["--split-input-file", "--canonicalize"], &input);
+    let [before, after] = [&input, &output].map(|it| output_of("mlir-opt-22", &flags, it));
+    for ((before, after), source) in
+        before.split("// -----").zip(after.split("// -----")).zip(valid)
+    {
+        assert_eq!(before, after, "{source}");
+    }
+}
+
+#[test]
+fn a_name_is_reused_even_if_an_outer_value_has_it_too() {
+    check(
+        &["--canonicalize"],
+        r#"func.func @f(%n: index) {
+          %0 = arith.muli %n, %n : index
+          "my.use"(%0) : (index) -> ()
+          test.isolated_region %n {
+            "my.graph"() ({
+              "my.graph"() ({
+                // CHECK: "my.use"(%copy)
+                "my.use"(%copy) : (i32) -> ()
+                %0 = "my.inner"() : () -> i32
+              }) : () -> ()
+              %0 = "my.outer"() : () -> i32
+              %copy = arith.andi %0, %0 : i32
+            }) : () -> ()
+            "my.end"() : () -> ()
+          }
+          return
+        }"#,
+    );
 }

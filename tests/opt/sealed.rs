@@ -4,18 +4,24 @@ use crate::{check, failure, messages, opt};
 
 const MASKED: &str = "%r = vector.mask %m { vector.reduction <add>, %q#0 : vector<4xi32> into i32 } : vector<4xi1> -> i32";
 
+/// A function whose `ops` define `%q` below a mask that names it, so that `%q` must keep its name.
+fn with_pinned_q(ops: &str) -> String {
+    format!(
+        "func.func @f(%a: vector<4xi32>, %m: vector<4xi1>) -> i32 {{
+          cf.br ^define
+        ^use:
+          {MASKED}
+          return %r : i32
+        ^define:
+          {ops}
+          cf.br ^use
+        }}"
+    )
+}
+
 #[test]
 fn a_sealed_region_keeps_a_value_that_is_defined_further_down() {
-    let source = "func.func @f(%a: vector<4xi32>, %m: vector<4xi1>) -> i32 {
-      cf.br ^define
-    ^use:
-      %r = vector.mask %m { vector.reduction <add>, %v : vector<4xi32> into i32 } : vector<4xi1> -> i32
-      return %r : i32
-    ^define:
-      // CHECK: %v =
-      %v = arith.muli %a, %a : vector<4xi32>
-      cf.br ^use
-    }";
+    let source = &with_pinned_q("%q = arith.muli %a, %a : vector<4xi32> // CHECK: %q =");
     for pass in ["--canonicalize", "--cse", "--convert-arith-to-llvm"] {
         check(&[pass], source);
     }
@@ -69,17 +75,20 @@ fn an_op_that_stays_gets_what_replaced_its_operand_anywhere_above() {
         [("", ""), ("cf.br ^next\n^next:", ""), ("scf.if %c {", "}"), (&filler[..], "")]
     {
         let source = format!(
-            "func.func @f(%a: vector<4xi32>, %m: vector<4xi1>, %c: i1) -> vector<4xi32> {{
+            r#"func.func @f(%a: vector<4xi32>, %x: i32, %t: tensor<4xi32>, %c: i1) -> vector<4xi32> {{
               %first = arith.muli %a, %a : vector<4xi32>
               %again = arith.muli %a, %a : vector<4xi32>
               {enter}
               // CHECK: %q:2 = arith.mului_extended %first, %a
               %q:2 = arith.mului_extended %again, %a : vector<4xi32>
-              {MASKED}
-              vector.print %r : i32
+              %r = "linalg.fill"(%x, %t) <{{operandSegmentSizes = array<i32: 1, 1>}}> ({{
+              ^bb0(%in: i32, %out: i32):
+                "my.use"(%q#0) : (vector<4xi32>) -> ()
+                "linalg.yield"(%in) : (i32) -> ()
+              }}) : (i32, tensor<4xi32>) -> tensor<4xi32>
               {leave}
               return %first : vector<4xi32>
-            }}"
+            }}"#
         );
         check(&["--cse"], &source.replace("my.filler", "\"my.filler\"() : () -> ()"));
     }
@@ -100,20 +109,49 @@ fn an_op_that_stays_gets_what_replaced_its_operand_anywhere_above() {
 
 #[test]
 fn an_op_that_stays_is_said_to_and_is_an_error_if_it_is_illegal() {
-    let source = format!(
-        "func.func @f(%a: vector<4xi32>, %m: vector<4xi1>) -> i32 {{
-          %q:2 = arith.mulsi_extended %a, %a : vector<4xi32>
-          {MASKED}
-          return %r : i32
-        }}"
-    );
-    let reason = "needs the name of a result";
+    let source = with_pinned_q("%q:2 = arith.mulsi_extended %a, %a : vector<4xi32>");
+    let reason = "the name of a result";
     let error = failure(&["--convert-arith-to-spirv"], &source);
     assert!(error.contains("legalize operation 'arith.mulsi_extended'"), "{error}");
     assert!(error.contains(reason), "{error}");
     let said = messages(&["--convert-arith-to-llvm", "--explain"], &source);
     assert!(said.contains("'arith.mulsi_extended' stays") && said.contains(reason), "{said}");
     assert!(!opt(&["--convert-arith-to-llvm"], &source).contains("llvm."));
+}
+
+#[test]
+fn an_op_that_stays_is_neither_repeated_nor_counted() {
+    let source = with_pinned_q(
+        "%q:2 = arith.mulsi_extended %a, %a : vector<4xi32>
+         %s = arith.addi %q#1, %a : vector<4xi32>
+         vector.print %s : vector<4xi32>",
+    );
+    assert_eq!(opt(&["--cse"], &source).matches("mulsi_extended").count(), 1);
+    let said = messages(&["--convert-arith-to-llvm", "--stats"], &source);
+    assert!(said.contains("1 rewrite") && !said.contains("mulsi"), "{said}");
+
+    let source = with_pinned_q(
+        "%p = arith.muli %a, %a : vector<4xi32>
+         vector.print %p : vector<4xi32>
+         %q = arith.muli %a, %a : vector<4xi32>",
+    );
+    let said = messages(&["--cse", "--explain"], &source);
+    assert!(said.contains("'arith.muli' stays") && !said.contains("removed"), "{said}");
+}
+
+#[test]
+fn a_mask_takes_what_replaces_the_values_above_it() {
+    check(
+        &["--convert-arith-to-spirv"],
+        "func.func @f(%a: vector<4xi32>) -> i32 {
+          // CHECK: [[SUM:%.*]] = spirv.IAdd %a, %a
+          // CHECK: [[CARRY:%.*]] = spirv.ULessThan
+          %q:2 = arith.addui_extended %a, %a : vector<4xi32>, vector<4xi1>
+          // CHECK: vector.mask [[CARRY]] { vector.reduction <add>, [[SUM]] :
+          %r = vector.mask %q#1 { vector.reduction <add>, %q#0 : vector<4xi32> into i32 } : vector<4xi1> -> i32
+          return %r : i32
+        }",
+    );
 }
 
 #[test]
@@ -145,15 +183,19 @@ fn a_name_that_a_sealed_region_defines_holds_no_later_value_back() {
 
 #[test]
 fn a_cast_keeps_the_name_of_an_illegal_op_that_comes_to_nothing() {
-    check(
-        &["--convert-arith-to-spirv"],
-        "func.func @f(%a: vector<4xi32>, %m: vector<4xi1>) -> i32 {
-          %ones = arith.constant dense<-1> : vector<4xi32>
-          // CHECK-NOT: cast
-          // CHECK: %q = builtin.unrealized_conversion_cast %a : vector<4xi32> to vector<4xi32>
-          %q = arith.andi %a, %ones : vector<4xi32>
-          %r = vector.mask %m { vector.reduction <add>, %q : vector<4xi32> into i32 } : vector<4xi1> -> i32
-          return %r : i32
-        }",
+    let ops = "%ones = arith.constant dense<-1> : vector<4xi32>
+      // CHECK-NOT: cast
+      // CHECK: %q = builtin.unrealized_conversion_cast %a : vector<4xi32> to vector<4xi32>
+      %q = arith.andi %a, %ones : vector<4xi32>";
+    let in_graph = format!(
+        r#""my.graph"() ({{
+          "my.use"(%q, %a) : (vector<4xi32>, vector<4xi32>) -> ()
+          {ops}
+          %a = "my.source"() : () -> vector<4xi32>
+          "my.end"() : () -> ()
+        }}) : () -> ()"#
     );
+    for source in [with_pinned_q(ops), in_graph] {
+        check(&["--convert-arith-to-spirv"], &source);
+    }
 }

@@ -189,7 +189,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Keeps a region as text. Its names may be its own or from outside, so the outer values are pinned.
+    /// Keeps a region as text. An outer value that it names is pinned, unless the name can mean nothing else.
     pub(super) fn sealed_region(&mut self, head: &Head, scan: &mut Scan) -> Parsed<()> {
         let mut inside = self.cursor;
         self.cursor.skip_braces()?;
@@ -228,7 +228,11 @@ impl Parser<'_> {
         for used in unbound {
             self.names.forward(used, Unbound::MaybeArgument);
         }
-        uses(&scan.pieces[settled..]).for_each(|(_, value)| self.names.pin(value));
+        for (_, value) in uses(&scan.pieces[settled..]) {
+            if !(head.info.structure.captures && self.names.is_within_barrier(value)) {
+                self.names.pin(value);
+            }
+        }
         scan.names.settled = scan.pieces.len().saturating_sub(1);
         Ok(())
     }

@@ -124,6 +124,7 @@ impl<'s> Parser<'s> {
         let (values, pinned) = (take(&mut self.names.values), take(&mut self.names.pinned));
         module.body = Body { values, region, pinned };
         module.fragile = take(&mut self.names.fragile);
+        module.reused = take(&mut self.names.reused);
         module.aliases = self.types.aliases.clone();
         Ok(module)
     }

@@ -27,8 +27,8 @@ struct Binding {
     count: u32,
     scope: u32,
     definer: Definer,
-    /// Whether an earlier region inside its scope has the name too.
-    is_reused: bool,
+    /// The last to open of the scopes that have defined the name.
+    last_scope: u32,
 }
 
 impl Binding {
@@ -77,6 +77,8 @@ pub(super) struct Names<'s> {
     resolved: FxHashMap<Value, Value>,
     /// Results of known ops whose names are valid only while the op stays whole and in its place.
     pub fragile: Vec<Value>,
+    /// Values whose names an earlier region inside their scope has too. That would capture a use from above it.
+    pub reused: Vec<Value>,
     /// See [`Body::pinned`](plumb_ir::Body::pinned).
     pub pinned: Vec<Value>,
     /// The values whose types were learned from a use.
@@ -101,6 +103,7 @@ impl<'s> Names<'s> {
         self.forwards.clear();
         self.resolved.clear();
         self.fragile.clear();
+        self.reused.clear();
         self.pinned.clear();
         self.typed.clear();
         self.barrier = 0;
@@ -178,10 +181,6 @@ impl<'s> Names<'s> {
                         self.values[value.0 as usize].ty.get_or_insert(ty);
                     }
                     self.resolved.insert(forward.placeholder, value);
-                    // What uses it early may be used in turn in the region that has the name too.
-                    if binding.is_reused && binding.definer != Definer::KnownOp {
-                        self.pinned.extend(binding.values());
-                    }
                 }
                 Some(binding) => self.pinned.extend(binding.values()),
             }
@@ -189,7 +188,8 @@ impl<'s> Names<'s> {
         self.is_open[self.scope as usize] = false;
         self.scope = scope.outer;
         for (key, outer) in self.shadowed.drain(scope.shadowed..).rev() {
-            self.bindings.insert(key, outer);
+            let last_scope = self.bindings.get(key).map_or(0, |inner| inner.last_scope);
+            self.bindings.insert(key, Binding { last_scope, ..outer });
         }
         Ok(())
     }
@@ -212,7 +212,7 @@ impl<'s> Names<'s> {
                 member: Some(at),
             })),
         }
-        let binding = Binding { first, count, scope: self.scope, definer, is_reused: false };
+        let binding = Binding { first, count, scope: self.scope, definer, last_scope: self.scope };
         let key = Key::of(self.source, name);
         let mut is_fragile = count > 1;
         if let Some(old) = self.bindings.insert(key, binding) {
@@ -224,7 +224,7 @@ impl<'s> Names<'s> {
         Ok(Value(first))
     }
 
-    /// Notes that `new` has taken `name` from `old`, and returns whether it is [reused](Binding::is_reused).
+    /// Notes that `new` has taken `name` from `old`, and returns whether it is [reused](Names::reused).
     #[cold]
     fn redefine(&mut self, name: Text, old: Binding, new: Binding) -> Parsed<bool> {
         let is_guess = matches!(old.definer, Definer::Argument | Definer::Unsure);
@@ -236,9 +236,11 @@ impl<'s> Names<'s> {
         if self.is_open[old.scope as usize] {
             self.shadowed.push((key, old));
         }
-        // An earlier region inside this one has the name too, so it must not move above that.
-        let is_reused = old.scope > self.scope;
-        self.bindings.insert(key, Binding { is_reused, ..new });
+        let is_reused = old.last_scope > self.scope;
+        if is_reused {
+            self.bindings.insert(key, Binding { last_scope: old.last_scope, ..new });
+            self.reused.extend(new.values());
+        }
         Ok(is_reused)
     }
 
@@ -352,9 +354,15 @@ impl<'s> Names<'s> {
         if !self.resolved.is_empty() {
             for_each_use(region, &mut |value| *value = *self.resolved.get(value).unwrap_or(value));
         }
+        // A value that is used early may be replaced by any below that use. Only a known op's can be renamed then.
+        if let Some(first_early) = self.resolved.keys().min() {
+            let is_fixed = |it: &&Value| self.fragile.binary_search(it).is_err();
+            self.pinned.extend(self.reused.iter().filter(|it| *it > first_early).filter(is_fixed));
+        }
         self.pinned.sort_unstable();
         self.pinned.dedup();
         self.fragile.retain(|value| self.pinned.binary_search(value).is_err());
+        self.reused.retain(|value| self.fragile.binary_search(value).is_ok());
         Ok(())
     }
 }

@@ -76,17 +76,20 @@ impl<'a> Printer<'a> {
     }
 
     pub fn module(&mut self, module: &Module, depth: usize) {
-        if !module.fragile.is_empty() && names::is_rewritten(&module.body.region) {
+        let region = &module.body.region;
+        if !module.fragile.is_empty()
+            && (names::is_rewritten(region) || names::is_any_used_early(region, &module.reused))
+        {
             self.names.give_up(&module.fragile);
         }
         self.comments_from = module.range.start;
-        let first_op = module.body.region.blocks.iter().flat_map(|block| &block.ops).map(origin_of);
+        let first_op = region.blocks.iter().flat_map(|block| &block.ops).map(origin_of);
         let first_op = first_op.map(|origin| origin.start).min().unwrap_or(0);
         for &text in &module.prologue {
             self.comments_before(text.start.min(first_op), 0);
             self.line(text);
         }
-        self.blocks(&module.body.region, depth);
+        self.blocks(region, depth);
         for &text in &module.epilogue {
             self.comments_before(text.start, 0);
             self.line(text);

@@ -2,6 +2,7 @@
 
 use crate::cursor::{Cursor, ValueUse, short};
 use plumb_ir::{Op, Piece, Region, Type, Value, ValueInfo};
+use rustc_hash::FxHashSet;
 
 /// Keeps the names that were written, and invents the others: numbers above every number that is a name.
 pub(super) struct Names<'a> {
@@ -31,6 +32,22 @@ pub(super) fn is_rewritten(region: &Region) -> bool {
         };
         is_changed || std::mem::replace(&mut last, origin.start) > origin.start
     })
+}
+
+/// Whether one of `results`, which are those of known ops, is used above its definition.
+pub(super) fn is_any_used_early(region: &Region, results: &[Value]) -> bool {
+    fn uses_any(region: &Region, below: &mut FxHashSet<Value>) -> bool {
+        region.blocks.iter().flat_map(|block| &block.ops).any(|op| {
+            let mut is_used = false;
+            op.for_each_operand(|value| is_used |= below.contains(&value));
+            match op {
+                Op::Known(op) => op.results.iter().for_each(|result| _ = below.remove(result)),
+                Op::Foreign(op) => is_used |= op.regions().any(|inner| uses_any(inner, below)),
+            }
+            is_used
+        })
+    }
+    !results.is_empty() && uses_any(region, &mut results.iter().copied().collect())
 }
 
 #[inline(never)]

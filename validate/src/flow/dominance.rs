@@ -1,36 +1,45 @@
-//! Whether each value is defined on every path to its uses. Blocks are executed in turn, so one that is not
-//! would still have a value.
+//! Whether the block that defines a value lies on every path to its uses. Blocks are executed in turn, so the value
+//! would be found even if not.
 
 use super::cycles::Graph;
-use crate::walk::{defined_in, each_op, regions, uses};
-use plumb_ir::{Op, Region, Value, post_order};
+use crate::walk::{defined_in, uses};
+use plumb_ir::{Block, Op, Region, Value, post_order};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// The first op that can be reached without passing the block that defines one of its operands, and that operand.
-pub(super) fn undominated_use<'r>(region: &'r Region, graph: &Graph) -> Option<(&'r Op, Value)> {
+/// `reached` gives the blocks of an inner region that its first leads to.
+pub(super) fn undominated_use<'r>(
+    region: &'r Region,
+    graph: &Graph,
+    reached: &impl Fn(&Region) -> Vec<usize>,
+) -> Option<(&'r Op, Value)> {
     if region.blocks.len() == 1 {
         return None;
     }
     let (spans, blocks) = (dominated_spans(graph), region.blocks.iter().enumerate());
     let homes: FxHashMap<_, _> =
         blocks.flat_map(|(at, block)| defined_in(block).map(move |value| (value, at))).collect();
-    let mut found = None;
-    for &at in &graph.order {
+    graph.order.iter().find_map(|&at| {
         let is_undominated = |value: &Value| {
             homes.get(value).is_some_and(|home| !spans[*home].contains(&(spans[at].end - 1)))
         };
-        let mut check = |op: &'r Op| {
-            found = found.or_else(|| Some((op, uses(op).into_iter().find(is_undominated)?)));
-        };
-        for op in &region.blocks[at].ops {
-            check(op);
-            if let Op::Foreign(op) = op {
-                regions(op).for_each(|inner| each_op(inner, &mut check));
-            }
-        }
-    }
-    found
+        find_use(&region.blocks[at], &is_undominated, reached)
+    })
+}
+
+fn find_use<'r>(
+    block: &'r Block,
+    is_sought: &impl Fn(&Value) -> bool,
+    reached: &impl Fn(&Region) -> Vec<usize>,
+) -> Option<(&'r Op, Value)> {
+    block.ops.iter().find_map(|op| {
+        let own = uses(op).into_iter().find(is_sought).map(|value| (op, value));
+        let Op::Foreign(op) = op else { return own };
+        let mut inner =
+            op.regions().flat_map(|it| reached(it).into_iter().map(move |at| &it.blocks[at]));
+        own.or_else(|| inner.find_map(|block| find_use(block, is_sought, reached)))
+    })
 }
 
 /// For each block, the places of those that it dominates in a post-order of the dominator tree. Its own is the last.

@@ -3,8 +3,8 @@
 use super::cycles::Graph;
 use super::dominance::undominated_use;
 use crate::execute::{Executor, Exit, Iteration, Loop, Source, Stop, Symbolic};
-use crate::walk::by_dependence;
-use plumb_ir::{Block, ForeignOp, Op, Region, Value};
+use crate::walk::{by_dependence, results};
+use plumb_ir::{Block, ForeignOp, Op, Region, Value, post_order};
 use rustc_hash::FxHashMap;
 
 /// Where the last op of a block may pass control.
@@ -56,7 +56,7 @@ impl<'a> Executor<'a, '_> {
                 _ => stop,
             }
         })?;
-        if let Some((op, value)) = undominated_use(region, graph) {
+        if let Some((op, value)) = undominated_use(region, graph, &|inner| self.reached(inner)) {
             let name = self.code.name(value);
             let stop =
                 Stop::invalid(format!("the definition of {name} does not dominate this use"));
@@ -85,6 +85,12 @@ impl<'a> Executor<'a, '_> {
                 .collect()
         };
         region.blocks.iter().map(of_block).collect()
+    }
+
+    /// The blocks that the first leads to. A region with a branch to no block is refused when it is executed.
+    fn reached(&self, region: &Region) -> Vec<usize> {
+        let successors = self.successors(region).unwrap_or_default();
+        post_order(0..successors.len().min(1), |at| successors[at].iter().copied())
     }
 
     /// Executes each of `blocks` that has been branched to. A loop leaves none of its own so.
@@ -168,6 +174,8 @@ impl<'a> Executor<'a, '_> {
         args: Vec<Symbolic>,
     ) -> Result<(), Stop> {
         let (block, region, owner) = (&walk.region.blocks[at], walk.region, walk.owner);
+        // A use above its definition must not find the value of an earlier iteration.
+        block.ops.iter().flat_map(results).for_each(|result| _ = self.values.remove(result));
         self.bind(&block.args, args, Source::Label("block argument"))?;
         for (position, op) in self.ops_of(owner, block)?.into_iter().enumerate() {
             match op {

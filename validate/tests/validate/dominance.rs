@@ -8,6 +8,13 @@ use plumb_verify::report::Verdict;
 
 const BLOCKS: usize = 6;
 
+const PLACES: [&str; 4] = [
+    "USE\n",
+    "scf.if %d {\nUSE\n}\n",
+    "scf.execute_region {\ncf.br ^next\n^next:\nUSE\nscf.yield\n}\n",
+    "scf.execute_region {\nscf.yield\n^unreachable:\nUSE\nscf.yield\n}\n",
+];
+
 /// Branches go forward, but for one loop around a stretch that only its head enters. One block defines `%v`.
 fn function(rng: &mut Rng, name: usize) -> String {
     let (home, user) = (rng.usize(1..BLOCKS), rng.usize(1..BLOCKS));
@@ -18,10 +25,8 @@ fn function(rng: &mut Rng, name: usize) -> String {
         if at == home {
             text += "  %v = arith.addi %x, %x : i8\n";
         }
-        if at == user && rng.bool() {
-            text += "  %w = arith.muli %v, %x : i8\n";
-        } else if at == user {
-            text += "  scf.if %d {\n    %w = arith.muli %v, %x : i8\n  }\n";
+        if at == user {
+            text += &rng.choice(PLACES).unwrap().replace("USE", "%w = arith.muli %v, %x : i8");
         }
         let [one, other] = [(); 2].map(|()| match rng.usize(at + 1..=BLOCKS.min(at + 3)) {
             next if at < head && (head..=latch).contains(&next) => head,
@@ -54,4 +59,22 @@ fn a_use_is_refused_where_mlir_refuses_it() {
         }
     }
     assert!((60..240).contains(&valid), "{valid} are valid");
+}
+
+#[test]
+fn a_use_does_not_find_the_value_of_an_earlier_iteration() {
+    let text = "func.func @f(%x: i8) -> i8 {
+      %true = arith.constant true
+      %false = arith.constant false
+      cf.br ^loop(%false : i1)
+    ^loop(%again: i1):
+      %r = scf.if %again -> i8 { scf.yield %v : i8 } else { scf.yield %x : i8 }
+      %v = arith.addi %x, %x : i8
+      cf.cond_br %again, ^end, ^loop(%true : i1)
+    ^end:
+      return %r : i8
+    }";
+    let report = validator().texts([("before", text), ("after", text)], Options::default());
+    let verdict = &report.unwrap().entries[0].verdict;
+    assert!(matches!(verdict, Verdict::Invalid(why) if why.contains("%v has no")), "{verdict:?}");
 }

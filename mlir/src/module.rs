@@ -18,8 +18,9 @@ pub struct Module {
     pub(crate) aliases: Arc<Aliases>,
     /// Values that give up their names once a rewrite has changed the body.
     pub(crate) fragile: Vec<Value>,
-    /// Those of them whose names an earlier region has too.
-    pub(crate) reused: Vec<Value>,
+    /// The definitions of names that an earlier region inside their scope defines too. MLIR binds a use to the next
+    /// definition of its name, however deep, so a value that is used above one of these gives up its name.
+    pub(crate) reused: Vec<Text>,
     /// The ops beside it, if it is a [`Unit`](crate::Unit).
     pub(crate) neighbours: Option<Arc<Symbols>>,
 }

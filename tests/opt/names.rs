@@ -201,7 +201,7 @@ fn a_later_block_s_value_is_not_captured_by_an_earlier_region() {
       cf.br ^early
     }"#;
     let output = opt(&["--canonicalize"], source);
-    assert!(output.contains("(%r, %m)"), "{output}");
+    assert!(output.contains("(%0, %m)") && output.contains("%0 = \"my.outer\""), "{output}");
 }
 
 /// A graph region in any order: two values that nothing else equals, a copy of one, uses, and a region of the same kind.
@@ -259,10 +259,11 @@ fn a_name_is_reused_even_if_an_outer_value_has_it_too() {
           test.isolated_region %n {
             "my.graph"() ({
               "my.graph"() ({
-                // CHECK: "my.use"(%copy)
+                // CHECK: "my.use"(%1)
                 "my.use"(%copy) : (i32) -> ()
                 %0 = "my.inner"() : () -> i32
               }) : () -> ()
+              // CHECK: %1 = "my.outer"
               %0 = "my.outer"() : () -> i32
               %copy = arith.andi %0, %0 : i32
             }) : () -> ()
@@ -271,4 +272,31 @@ fn a_name_is_reused_even_if_an_outer_value_has_it_too() {
           return
         }"#,
     );
+}
+
+#[test]
+fn an_argument_or_a_group_gives_up_a_name_that_would_be_captured() {
+    let source = r#"func.func @f(%a: i64, %c: i1) {
+      cf.br ^first(%a : i64)
+    ^use:
+      // CHECK: scf.if
+      scf.if %c {
+        %arg = arith.muli %a, %a : i64
+        %group = arith.subi %arg, %a : i64
+        // CHECK: func.call @g([[ARG:%[0-9]+]], [[SECOND:%[0-9]+]], %group)
+        %unused:2 = func.call @g(%x, %y, %group) : (i64, i64, i64) -> (i64, i64)
+      }
+      return
+    // CHECK: ^first([[ARG]]:
+    ^first(%arg: i64):
+      // CHECK: %{{[0-9]+}}, [[SECOND]] = func.call @g([[ARG]], %a, %a)
+      %group:2 = func.call @g(%arg, %a, %a) : (i64, i64, i64) -> (i64, i64)
+      %x = arith.andi %arg, %arg : i64
+      %y = arith.andi %group#1, %group#1 : i64
+      cf.br ^use
+    }
+    func.func private @g(i64, i64, i64) -> (i64, i64)"#;
+    let wide = "--arith-emulate-wide-int=widest-int-supported=32";
+    check(&["--canonicalize"], source);
+    check(&["--canonicalize", wide], source);
 }

@@ -77,8 +77,8 @@ pub(super) struct Names<'s> {
     resolved: FxHashMap<Value, Value>,
     /// Results of known ops whose names are valid only while the op stays whole and in its place.
     pub fragile: Vec<Value>,
-    /// Values whose names an earlier region inside their scope has too. That would capture a use from above it.
-    pub reused: Vec<Value>,
+    /// See [`Module::reused`](crate::Module::reused).
+    pub reused: Vec<Text>,
     /// See [`Body::pinned`](plumb_ir::Body::pinned).
     pub pinned: Vec<Value>,
     /// The values whose types were learned from a use.
@@ -239,7 +239,7 @@ impl<'s> Names<'s> {
         let is_reused = old.last_scope > self.scope;
         if is_reused {
             self.bindings.insert(key, Binding { last_scope: old.last_scope, ..new });
-            self.reused.extend(new.values());
+            self.reused.push(name);
         }
         Ok(is_reused)
     }
@@ -354,15 +354,9 @@ impl<'s> Names<'s> {
         if !self.resolved.is_empty() {
             for_each_use(region, &mut |value| *value = *self.resolved.get(value).unwrap_or(value));
         }
-        // A value that is used early may be replaced by any below that use. Only a known op's can be renamed then.
-        if let Some(first_early) = self.resolved.keys().min() {
-            let is_fixed = |it: &&Value| self.fragile.binary_search(it).is_err();
-            self.pinned.extend(self.reused.iter().filter(|it| *it > first_early).filter(is_fixed));
-        }
         self.pinned.sort_unstable();
         self.pinned.dedup();
         self.fragile.retain(|value| self.pinned.binary_search(value).is_err());
-        self.reused.retain(|value| self.fragile.binary_search(value).is_ok());
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 mod aliases;
 mod cache;
+mod capture;
 mod constant;
 mod known;
 mod names;
@@ -77,10 +78,11 @@ impl<'a> Printer<'a> {
 
     pub fn module(&mut self, module: &Module, depth: usize) {
         let region = &module.body.region;
-        if !module.fragile.is_empty()
-            && (names::is_rewritten(region) || names::is_any_used_early(region, &module.reused))
-        {
+        if !module.fragile.is_empty() && names::is_rewritten(region) {
             self.names.give_up(&module.fragile);
+        }
+        if !module.reused.is_empty() {
+            self.names.give_up(&capture::capturable(&module.body, &module.reused));
         }
         self.comments_from = module.range.start;
         let first_op = region.blocks.iter().flat_map(|block| &block.ops).map(origin_of);
@@ -169,7 +171,7 @@ impl<'a> Printer<'a> {
                 self.out.push_str("^bb");
                 write_number(&mut self.out, index as u64);
             }
-            whole if whole.ends_with(':') => return self.line(block.header),
+            whole if whole.ends_with(':') => return self.written_header(block),
             label => self.out.push_str(label),
         }
         // A conversion leaves only the label, and the arguments' locations are read on from there.
@@ -188,12 +190,37 @@ impl<'a> Printer<'a> {
         self.out.push_str("):\n");
     }
 
+    fn written_header(&mut self, block: &Block) {
+        let mut rest = block.header;
+        for &value in &block.args {
+            if let Some(name) = self.names.given_up(value) {
+                self.code(rest.start as usize..name.start as usize);
+                self.names.write(&mut self.out, value);
+                rest.start = name.end;
+            }
+        }
+        self.line(rest);
+    }
+
     fn foreign_op(&mut self, op: &ForeignOp, depth: usize) {
-        if matches!(op.pieces.first(), Some(Piece::Made(text)) if !text.starts_with('%')) {
+        let writes_results = op.results.iter().any(|result| self.names.is_renamed(*result))
+            || matches!(op.pieces.first(), Some(Piece::Made(text)) if !text.starts_with('%'));
+        if writes_results {
             self.names.write_results(&mut self.out, &op.results);
         }
+        let after_results = |mut cursor: Cursor| {
+            cursor.skip_results();
+            cursor.at
+        };
         for (index, piece) in op.pieces.iter().enumerate() {
             match piece {
+                Piece::Text(text) if index == 0 && writes_results => {
+                    let start = after_results(Cursor::over(self.mlir.source, *text));
+                    self.code(start..text.end as usize)
+                }
+                Piece::Made(text) if index == 0 && writes_results => {
+                    self.out.push_str(&text[after_results(Cursor::new(text))..])
+                }
                 Piece::Text(text) => self.code(text.range()),
                 Piece::Made(text) => self.out.push_str(text),
                 Piece::Use(value) | Piece::Argument(value) => {

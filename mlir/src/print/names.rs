@@ -1,8 +1,7 @@
 //! The names that values are printed under.
 
 use crate::cursor::{Cursor, ValueUse, short};
-use plumb_ir::{Op, Piece, Region, Type, Value, ValueInfo};
-use rustc_hash::FxHashSet;
+use plumb_ir::{Op, Piece, Region, Text, Type, Value, ValueInfo};
 
 /// Keeps the names that were written, and invents the others: numbers above every number that is a name.
 pub(super) struct Names<'a> {
@@ -34,22 +33,6 @@ pub(super) fn is_rewritten(region: &Region) -> bool {
     })
 }
 
-/// Whether one of `results`, which are those of known ops, is used above its definition.
-pub(super) fn is_any_used_early(region: &Region, results: &[Value]) -> bool {
-    fn uses_any(region: &Region, below: &mut FxHashSet<Value>) -> bool {
-        region.blocks.iter().flat_map(|block| &block.ops).any(|op| {
-            let mut is_used = false;
-            op.for_each_operand(|value| is_used |= below.contains(&value));
-            match op {
-                Op::Known(op) => op.results.iter().for_each(|result| _ = below.remove(result)),
-                Op::Foreign(op) => is_used |= op.regions().any(|inner| uses_any(inner, below)),
-            }
-            is_used
-        })
-    }
-    !results.is_empty() && uses_any(region, &mut results.iter().copied().collect())
-}
-
 #[inline(never)]
 pub(super) fn write_number(out: &mut String, number: u64) {
     out.push_str(itoa::Buffer::new().format(number));
@@ -73,6 +56,11 @@ impl<'a> Names<'a> {
     #[inline]
     pub fn is_renamed(&self, value: Value) -> bool {
         self.states[value.0 as usize] != WRITTEN
+    }
+
+    /// The name that `value` was defined with, if it is printed under another.
+    pub fn given_up(&self, value: Value) -> Option<Text> {
+        self.is_renamed(value).then(|| self.values[value.0 as usize].name)
     }
 
     /// Whether `value` is printed as `written`, which is a part of `text`.

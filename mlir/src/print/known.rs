@@ -58,7 +58,9 @@ impl Printer<'_> {
         }
         let (start, mut from, mut operands) = (self.out.len(), origin.start, op.operands.iter());
         let text = &source[..origin.end];
-        while let Some(at) = short::find(source, next..origin.end, *b"%") {
+        // A constant has no name to replace, and may be megabytes long.
+        let end = if op.operands.is_empty() { next } else { origin.end };
+        while let Some(at) = short::find(source, next..end, *b"%") {
             let mut cursor = Cursor { text, at, last: at };
             let (Some(&operand), Ok(written)) = (operands.next(), cursor.value_use()) else {
                 self.out.truncate(start);

@@ -164,6 +164,7 @@ pub fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
         size if size > limit => return Err(io::Error::other(plumb_mlir::NotText::TooLarge)),
         size => bytes.reserve_exact(size as usize + 1),
     }
+    huge_pages::use_for_input(&mut bytes);
     file.take(limit + 1).read_to_end(&mut bytes).map(|_| bytes)
 }
 
